@@ -1,0 +1,18 @@
+//! What the compiler and the runtime agree on: requests, kernel signatures, the stored format and the launch ABI.
+//!
+//! Only [`container`] is stored by users and so frozen. Everything else travels between a runtime and a compiler of one
+//! build, or sits in a cache keyed by that build, and may change freely.
+
+pub mod container;
+pub mod launch;
+pub mod request;
+pub mod signature;
+pub mod target;
+pub mod wire;
+
+/// Items in a sub-group, or warp, on every device.
+pub const SUB_GROUP_SIZE: u32 = 32;
+/// The most items in one work-group.
+pub const MAX_GROUP_SIZE: u32 = 1024;
+/// The most private memory, in bytes, that one work-item may use.
+pub const MAX_PRIVATE_BYTES: u64 = 512 << 10;

@@ -1,0 +1,140 @@
+//! What the runtime asks of the compiler. A program passes through these steps, each of which may be cached:
+//!
+//! ```text
+//! source ─Compile→ Module ─Link→ Module ─Prepare→ Prepared ─Generate→ Code
+//! ```
+//!
+//! Every fault of a program shows by `Prepare`. `Generate` runs once for each variant that is launched.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::container::Module;
+use crate::signature::ProgramInfo;
+use crate::target::Target;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Request {
+    Compile(Compile),
+    Link { modules: Vec<Module> },
+    Prepare { module: Module, target: Target },
+    Generate { program: Linked, target: Target, unit: Unit },
+}
+
+/// The answer to a [`Request`].
+pub type Response = Result<Reply, Failure>;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Reply {
+    Compiled(Compiled),
+    Linked(Module),
+    Prepared(Prepared),
+    Generated(Code),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{log}")]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub log: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FailureKind {
+    /// The option string is at fault.
+    Options,
+    /// The program is at fault.
+    Program,
+    /// The compiler is missing, died, or passed a limit.
+    Compiler,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Compile {
+    pub language: Language,
+    #[serde(with = "serde_bytes")]
+    pub source: Vec<u8>,
+    /// Headers held in memory, which are found before any on disk.
+    pub headers: Vec<Header>,
+    /// The user's options, as one string in the language's own syntax.
+    pub options: String,
+    /// The optional features and extensions that the device has, by the names of their macros.
+    pub features: Vec<String>,
+    /// Further macros that describe the device, as `NAME=VALUE`.
+    pub defines: Vec<String>,
+    /// What relative paths in the options and includes start from.
+    pub directory: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Language {
+    OpenClC,
+    Hip,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Header {
+    pub name: String,
+    #[serde(with = "serde_bytes")]
+    pub text: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Compiled {
+    pub module: Module,
+    /// Warnings.
+    pub log: String,
+    /// The user's files that the result depends on.
+    pub inputs: Vec<Input>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Input {
+    pub path: PathBuf,
+    /// The BLAKE3 hash of what was read, or `None` for a file that was looked for and not found.
+    pub hash: Option<[u8; 32]>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Prepared {
+    pub info: ProgramInfo,
+    pub program: Linked,
+}
+
+/// A checked program with its built-ins linked in, for one target. Only the compiler reads it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Linked {
+    #[serde(with = "serde_bytes")]
+    pub bitcode: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Unit {
+    /// The variables and address-taken functions. Each load of it must get variables of its own.
+    Shared,
+    Kernel(Variant),
+}
+
+/// One way to compile a kernel. The default runs any launch whose ids fit in 31 bits.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Variant {
+    pub kernel: String,
+    /// Runs only boxes whose local size and enqueued local size are both this.
+    pub group_size: Option<[u32; 3]>,
+    /// Also runs launches in which a global offset plus size passes `i32::MAX`.
+    pub wide_ids: bool,
+    /// Items per vector, a power of two up to 32, wherever the kernel's meaning leaves a choice. `None` lets the
+    /// compiler choose.
+    pub width: Option<u32>,
+}
+
+/// Machine code: for a CPU, an ELF shared object.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Code {
+    #[serde(with = "serde_bytes")]
+    pub image: Vec<u8>,
+    /// The arena that a kernel needs before its dynamic local memory, a multiple of
+    /// [`ARENA_ALIGN`](crate::launch::ARENA_ALIGN). Much of it may never be touched.
+    pub arena_bytes: u64,
+}

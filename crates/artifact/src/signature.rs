@@ -1,0 +1,91 @@
+//! What a built program offers: its kernels, their parameters, and its variables.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ProgramInfo {
+    pub kernels: Vec<KernelInfo>,
+    /// The variables that exist once per device: those that the host or a kernel can write.
+    pub variables: Vec<Variable>,
+    /// Whether kernels need [`Unit::Shared`](crate::request::Unit::Shared): the program has variables, or functions
+    /// whose address is taken.
+    pub has_shared_unit: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: String,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct KernelInfo {
+    pub name: String,
+    pub params: Vec<Param>,
+    /// The size of the block that holds all arguments.
+    pub arg_bytes: u32,
+    pub required_group_size: Option<[u32; 3]>,
+    /// The launch bound that the source states.
+    pub max_group_size: Option<u32>,
+    /// The attributes as the source spelt them, for queries.
+    pub attributes: String,
+    /// Local memory that the kernel declares with a fixed size.
+    pub static_local_bytes: u64,
+    pub private_bytes: u64,
+    /// Whether the global size must be a multiple of the group size.
+    pub needs_uniform_groups: bool,
+    /// False if the kernel cannot tell how its items are grouped, so that a device may group them as it likes.
+    pub observes_groups: bool,
+    /// Whether it uses atomics or volatile accesses outside local memory, and so may wait on an earlier group.
+    pub polls_memory: bool,
+    /// Whether it calls a [`Service`](crate::launch::Service).
+    pub uses_services: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Param {
+    pub kind: ParamKind,
+    /// Where it lies in the argument block: in order, each at its natural alignment.
+    pub offset: u32,
+    pub bytes: u32,
+    /// Empty if unknown.
+    pub name: String,
+    /// As the source spelt it, such as `float4*`. Empty if unknown.
+    pub type_name: String,
+    pub is_const: bool,
+    pub is_restrict: bool,
+    pub is_volatile: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ParamKind {
+    /// The value's own bytes.
+    Value,
+    /// An address.
+    Global,
+    /// An address that the kernel only reads.
+    Constant,
+    /// A `u64` offset into the launch's dynamic local memory, a multiple of [`ARENA_ALIGN`](crate::launch::ARENA_ALIGN).
+    Local,
+    /// The address of an image descriptor.
+    Image { shape: ImageShape, access: Access },
+    /// A sampler's bits, as a `u64`.
+    Sampler,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImageShape {
+    Line,
+    LineBuffer,
+    LineArray,
+    Plane,
+    PlaneArray,
+    Volume,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Access {
+    Read,
+    Write,
+    ReadWrite,
+}
