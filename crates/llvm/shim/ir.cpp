@@ -1,0 +1,53 @@
+// What LLVM's C API lacks for editing IR.
+#include <llvm-c/Core.h>
+#include <llvm/ADT/MapVector.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Operator.h>
+#include <llvm/IR/ReplaceConstant.h>
+
+using namespace llvm;
+
+extern "C" void lanewise_expand_constant_users(LLVMValueRef constant) {
+    convertUsersOfConstantsToInstructions({unwrap<Constant>(constant)});
+}
+
+// Gives `to`, whose parameters start as those of `from` do, the body and the attributes of `from`.
+extern "C" void lanewise_move_body(LLVMValueRef from, LLVMValueRef to) {
+    Function &old = *unwrap<Function>(from), &fresh = *unwrap<Function>(to);
+    fresh.copyAttributesFrom(&old);
+    fresh.setLinkage(old.getLinkage());
+    fresh.copyMetadata(&old, 0);
+    old.clearMetadata();
+    fresh.splice(fresh.begin(), &old);
+    for (Argument &arg : old.args()) arg.replaceAllUsesWith(fresh.getArg(arg.getArgNo()));
+    fresh.takeName(&old);
+}
+
+extern "C" void lanewise_copy_call_attributes(LLVMValueRef from, LLVMValueRef to) {
+    CallBase &old = *unwrap<CallBase>(from), &fresh = *unwrap<CallBase>(to);
+    fresh.setAttributes(old.getAttributes());
+    fresh.setCallingConv(old.getCallingConv());
+}
+
+// Reports each `index * scale` of a getelementptr and returns its constant part.
+extern "C" int64_t lanewise_address_terms(LLVMValueRef gep, void (*term)(void *, LLVMValueRef, int64_t), void *data) {
+    auto &instruction = *unwrap<GetElementPtrInst>(gep);
+    SmallMapVector<Value *, APInt, 4> terms;
+    APInt constant(64, 0);
+    instruction.collectOffset(instruction.getDataLayout(), 64, terms, constant);
+    for (auto &[index, scale] : terms) term(data, wrap(index), scale.getSExtValue());
+    return constant.getSExtValue();
+}
+
+extern "C" void lanewise_set_result_range(LLVMValueRef function, uint64_t low, uint64_t end) {
+    Function &target = *unwrap<Function>(function);
+    unsigned bits = target.getReturnType()->getIntegerBitWidth();
+    target.addRangeRetAttr(ConstantRange(APInt(bits, low), APInt(bits, end)));
+}
+
+extern "C" float lanewise_allowed_ulps(LLVMValueRef instruction) {
+    auto *operation = dyn_cast<FPMathOperator>(unwrap(instruction));
+    return operation ? operation->getFPAccuracy() : 0;
+}

@@ -1,0 +1,191 @@
+//! What all values have, and global variables.
+
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::{LLVMGetMetadataKind, LLVMMetadataKind};
+use llvm_sys::prelude::LLVMValueRef;
+
+use crate::{Function, Linkage, Type, ValueKind, Visibility, borrowed_text, context, list, owned_text};
+
+unsafe extern "C" {
+    fn lanewise_expand_constant_users(constant: LLVMValueRef);
+}
+
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Value(pub(crate) LLVMValueRef);
+
+impl Value {
+    pub(crate) fn present(raw: LLVMValueRef) -> Option<Self> {
+        (!raw.is_null()).then_some(Self(raw))
+    }
+
+    pub fn ty(self) -> Type {
+        Type(ffi!(LLVMTypeOf(self.0)))
+    }
+
+    pub fn kind(self) -> ValueKind {
+        ffi!(LLVMGetValueKind(self.0))
+    }
+
+    pub fn name(self) -> String {
+        let mut length = 0;
+        borrowed_text(ffi!(LLVMGetValueName2(self.0, &mut length)), length)
+    }
+
+    pub fn set_name(self, name: &str) {
+        ffi!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
+    }
+
+    pub fn as_function(self) -> Option<Function> {
+        (self.kind() == ValueKind::LLVMFunctionValueKind).then_some(Function(self))
+    }
+
+    pub fn is_variable(self) -> bool {
+        self.kind() == ValueKind::LLVMGlobalVariableValueKind
+    }
+
+    /// Of an instruction, a constant or a metadata node.
+    pub fn operand_count(self) -> u32 {
+        ffi!(LLVMGetNumOperands(self.0)) as u32
+    }
+
+    pub fn operand(self, index: u32) -> Value {
+        Self(ffi!(LLVMGetOperand(self.0, index)))
+    }
+
+    pub fn operands(self) -> impl Iterator<Item = Value> {
+        (0..self.operand_count()).map(move |index| self.operand(index))
+    }
+
+    pub fn set_operand(self, index: u32, value: Value) {
+        ffi!(LLVMSetOperand(self.0, index, value.0));
+    }
+
+    /// One entry for each use.
+    pub fn users(self) -> Vec<Value> {
+        list(ffi!(LLVMGetFirstUse(self.0)), LLVMGetNextUse, |used| Self(ffi!(LLVMGetUser(used))))
+    }
+
+    pub fn is_used(self) -> bool {
+        !ffi!(LLVMGetFirstUse(self.0)).is_null()
+    }
+
+    pub fn replace_uses(self, with: Value) {
+        ffi!(LLVMReplaceAllUsesWith(self.0, with.0));
+    }
+
+    /// Turns the constant expressions and aggregates through which functions use this constant into instructions.
+    pub fn expand_constant_users(self) {
+        ffi!(lanewise_expand_constant_users(self.0));
+    }
+
+    /// Of a global, an alloca or a memory access.
+    pub fn alignment(self) -> u32 {
+        ffi!(LLVMGetAlignment(self.0))
+    }
+
+    pub fn set_alignment(self, bytes: u32) {
+        ffi!(LLVMSetAlignment(self.0, bytes));
+    }
+
+    /// The node of this kind on an instruction or a global. Its members are its operands.
+    pub fn metadata(self, kind: &str) -> Option<Value> {
+        let kind = metadata_kind(kind);
+        if self.opcode().is_some() {
+            return Self::present(ffi!(LLVMGetMetadata(self.0, kind)));
+        }
+        let mut count = 0;
+        let entries = ffi!(LLVMGlobalCopyAllMetadata(self.0, &mut count));
+        let found = (0..count as u32).find(|&index| ffi!(LLVMValueMetadataEntriesGetKind(entries, index)) == kind).map(
+            |index| Self(ffi!(LLVMMetadataAsValue(context(), LLVMValueMetadataEntriesGetMetadata(entries, index)))),
+        );
+        ffi!(LLVMDisposeValueMetadataEntries(entries));
+        found
+    }
+
+    /// Puts a node of these constants on an instruction.
+    pub fn set_metadata(self, kind: &str, members: &[Value]) {
+        let mut members: Vec<_> = members.iter().map(|member| ffi!(LLVMValueAsMetadata(member.0))).collect();
+        let node = ffi!(LLVMMDNodeInContext2(context(), members.as_mut_ptr(), members.len()));
+        ffi!(LLVMSetMetadata(self.0, metadata_kind(kind), LLVMMetadataAsValue(context(), node)));
+    }
+
+    pub fn metadata_string(text: &str) -> Value {
+        Self(ffi!(LLVMMetadataAsValue(context(), LLVMMDStringInContext2(context(), text.as_ptr().cast(), text.len()))))
+    }
+
+    pub fn as_metadata_string(self) -> Option<String> {
+        let is_string = self.kind() == ValueKind::LLVMMetadataAsValueValueKind
+            && matches!(
+                ffi!(LLVMGetMetadataKind(LLVMValueAsMetadata(self.0))),
+                LLVMMetadataKind::LLVMMDStringMetadataKind
+            );
+        let mut length = 0;
+        is_string.then(|| borrowed_text(ffi!(LLVMGetMDString(self.0, &mut length)), length as usize))
+    }
+}
+
+fn metadata_kind(name: &str) -> u32 {
+    ffi!(LLVMGetMDKindIDInContext(context(), name.as_ptr().cast(), name.len() as u32))
+}
+
+/// Global variables and functions.
+impl Value {
+    /// The type of what the global holds.
+    pub fn value_type(self) -> Type {
+        Type(ffi!(LLVMGlobalGetValueType(self.0)))
+    }
+
+    pub fn is_declaration(self) -> bool {
+        ffi!(LLVMIsDeclaration(self.0)) != 0
+    }
+
+    pub fn linkage(self) -> Linkage {
+        ffi!(LLVMGetLinkage(self.0))
+    }
+
+    pub fn set_linkage(self, linkage: Linkage) {
+        ffi!(LLVMSetLinkage(self.0, linkage));
+    }
+
+    pub fn set_visibility(self, visibility: Visibility) {
+        ffi!(LLVMSetVisibility(self.0, visibility));
+    }
+
+    /// Hides a definition from other modules, so that it goes when nothing uses it.
+    pub fn internalise(self) {
+        self.set_visibility(Visibility::LLVMDefaultVisibility);
+        self.set_linkage(Linkage::LLVMInternalLinkage);
+        ffi!(llvm_sys::comdat::LLVMSetComdat(self.0, std::ptr::null_mut()));
+    }
+
+    pub fn initialiser(self) -> Option<Value> {
+        Self::present(ffi!(LLVMGetInitializer(self.0)))
+    }
+
+    pub fn set_initialiser(self, value: Value) {
+        ffi!(LLVMSetInitializer(self.0, value.0));
+    }
+
+    pub fn is_read_only(self) -> bool {
+        ffi!(LLVMIsGlobalConstant(self.0)) != 0
+    }
+
+    pub fn set_read_only(self, read_only: bool) {
+        ffi!(LLVMSetGlobalConstant(self.0, read_only.into()));
+    }
+
+    pub fn is_externally_initialised(self) -> bool {
+        ffi!(LLVMIsExternallyInitialized(self.0)) != 0
+    }
+
+    pub fn erase_variable(self) {
+        ffi!(LLVMDeleteGlobal(self.0));
+    }
+}
+
+impl std::fmt::Debug for Value {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(owned_text(ffi!(LLVMPrintValueToString(self.0))).trim())
+    }
+}
