@@ -1,0 +1,101 @@
+//! The CPU as a [`Device`].
+
+use std::sync::{Arc, OnceLock};
+
+use artifact::target::{CpuTarget, Target};
+use runtime::build::Executable;
+use runtime::memory::{Storage, allocate_host};
+use runtime::{AllocationKind, Device, DeviceInfo, DeviceKind, Error, Fence, LoadedProgram, Result, Task, Waiter};
+
+use crate::fence::Gate;
+use crate::machine;
+use crate::pool::{Job, Pool};
+use crate::variants::CpuProgram;
+
+/// More than any GPU's, and still within a core's second-level cache.
+const LOCAL_BYTES: u64 = 256 << 10;
+
+#[derive(Clone, Copy, Debug)]
+pub struct CpuOptions {
+    /// The device's place in its platform.
+    pub index: usize,
+    /// Whether it has buffer memory of its own and orders its own work, as a GPU does.
+    pub discrete: bool,
+    pub target: CpuTarget,
+    /// Forces every kernel's [`Variant::width`](artifact::request::Variant::width).
+    pub width: Option<u32>,
+}
+
+pub struct CpuDevice {
+    info: DeviceInfo,
+    pool: &'static Pool,
+    width: Option<u32>,
+}
+
+impl CpuDevice {
+    pub fn new(pool: &'static Pool, options: CpuOptions) -> Self {
+        static FACTS: OnceLock<(String, (String, u32), u64)> = OnceLock::new();
+        let (processor, (vendor, vendor_id), memory_bytes) =
+            FACTS.get_or_init(|| (machine::processor_name(), machine::vendor(), machine::memory_bytes())).clone();
+        let info = DeviceInfo {
+            index: options.index,
+            kind: DeviceKind::Cpu,
+            name: format!("Lanewise {} ({processor})", if options.discrete { "cpu-discrete" } else { "cpu" }),
+            vendor,
+            vendor_id,
+            target: Target::Cpu(options.target),
+            compute_units: pool.slots() as u32,
+            vector_bytes: options.target.level.vector_bytes(),
+            memory_bytes,
+            max_allocation_bytes: memory_bytes / 2,
+            cache_line_bytes: 64,
+            local_bytes: LOCAL_BYTES,
+            has_own_memory: options.discrete,
+            orders_own_work: options.discrete,
+        };
+        Self { info, pool, width: options.width }
+    }
+}
+
+impl Device for CpuDevice {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn megahertz(&self) -> u32 {
+        static MEGAHERTZ: OnceLock<u32> = OnceLock::new();
+        *MEGAHERTZ.get_or_init(|| machine::megahertz().unwrap_or(0))
+    }
+
+    fn cache_bytes(&self) -> u64 {
+        machine::cache_bytes()
+    }
+
+    fn allocate(&self, bytes: usize, _kind: AllocationKind) -> Result<Box<dyn Storage>> {
+        // The system may promise more than it has, and kill the process when the promise is called in.
+        if bytes as u64 > self.info.memory_bytes {
+            return Err(Error::OutOfMemory { bytes });
+        }
+        allocate_host(bytes)
+    }
+
+    fn load(&self, executable: &Arc<Executable>) -> Result<Box<dyn LoadedProgram>> {
+        Ok(Box::new(CpuProgram::load(executable.clone(), self.pool.slots() as u64, self.width)?))
+    }
+
+    fn submit(&self, task: Task, waits: &[Fence]) -> Option<Fence> {
+        if self.info.orders_own_work {
+            return Some(Gate::submit(self.pool, task, waits));
+        }
+        self.pool.submit(Job { task, gate: None });
+        None
+    }
+
+    fn assist(&self, waiter: &Waiter) {
+        self.pool.assist(waiter);
+    }
+
+    fn reprioritise(&self) {
+        self.pool.reprioritise();
+    }
+}

@@ -1,0 +1,13 @@
+//! The CPU device: loads compiled kernels, and runs them and copies on one pool of threads.
+
+mod device;
+mod fence;
+mod library;
+mod machine;
+mod pool;
+mod services;
+mod variants;
+mod work;
+
+pub use device::{CpuDevice, CpuOptions};
+pub use pool::Pool;

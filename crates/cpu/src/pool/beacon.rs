@@ -1,0 +1,74 @@
+//! What the board shows to threads that do not hold its lock. All of it is hints: the lock decides.
+//!
+//! Spinning on a line makes each write to it a cache miss for the writer. So only the signal for large work is polled
+//! tightly, and the lines that every small launch writes are read once in a while.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+use runtime::now;
+
+use super::tuning::LOOK_NANOS;
+
+/// Keeps its contents off other data's cache line, and off the neighbour that is prefetched with it.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct Padded<T>(pub T);
+
+#[derive(Default)]
+pub struct Beacon {
+    /// Counts listings of work that should start at once.
+    pub signal: Padded<AtomicU64>,
+    /// The ticket of the entry that has waited longest, or 0.
+    pub oldest: AtomicU64,
+    /// Counts small jobs from outside the pool.
+    pub small_jobs: AtomicU64,
+    pub entries: AtomicUsize,
+    /// The highest level that has an entry, or 0.
+    pub top_level: AtomicUsize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Seen {
+    Work,
+    Nothing,
+}
+
+pub struct Watch {
+    /// The signal, as read under the lock.
+    pub signal: u64,
+    pub nanos: u64,
+    /// Whether to stay for as long as small jobs keep coming, so that their enqueuers need wake nobody.
+    pub stays: bool,
+}
+
+impl Beacon {
+    pub fn watch(&self, watch: Watch, is_done: impl Fn() -> bool) -> Seen {
+        let start = now();
+        let (mut deadline, mut next_look) = (start + watch.nanos, start + LOOK_NANOS.min(watch.nanos));
+        let (mut oldest, mut small_jobs) = (self.oldest.load(Relaxed), self.small_jobs.load(Relaxed));
+        loop {
+            for _ in 0..16 {
+                if self.signal.0.load(Relaxed) != watch.signal || is_done() {
+                    return Seen::Work;
+                }
+                std::hint::spin_loop();
+            }
+            let time = now();
+            if time < next_look {
+                continue;
+            }
+            if std::mem::replace(&mut oldest, self.oldest.load(Relaxed)) == oldest && oldest != 0 {
+                return Seen::Work;
+            }
+            if std::mem::replace(&mut small_jobs, self.small_jobs.load(Relaxed)) != small_jobs && watch.stays {
+                deadline = time + watch.nanos;
+            }
+            if time >= deadline {
+                return Seen::Nothing;
+            }
+            std::thread::yield_now();
+            next_look = now() + LOOK_NANOS;
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! The executor: N slots for N usable CPUs, shared by every CPU device.
+//!
+//! Waking a thread costs more than a small kernel, so a thread that waits takes a slot and runs the work that it waits
+//! for. Enqueueing never relies on that: one worker stays on watch while small jobs keep coming, and takes any that is
+//! left lying. Large jobs call every worker at once. All of them sleep soon after the last job.
+
+mod beacon;
+mod board;
+mod rota;
+mod slot;
+mod spread;
+mod tuning;
+
+use std::cell::Cell;
+use std::num::NonZero;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{self, Arc, OnceLock};
+
+use beacon::{Beacon, Seen, Watch};
+use board::{Board, Class, Item, Turn};
+use rota::{Demand, Role, Rota};
+use runtime::{Result, Task, Waiter, now, threads};
+pub(crate) use slot::Slot;
+use smallvec::SmallVec;
+use spread::Spread;
+use tuning::{CHUNK_NANOS, CROWDED_SPIN_NANOS, QUANTUM_CHUNKS, spin_nanos};
+
+use crate::fence::Gate;
+use crate::machine::Affinity;
+use crate::work::Work;
+
+type Held = rota::Held<'static, Board>;
+type Successors = SmallVec<[Item; 2]>;
+
+pub(crate) struct Job {
+    pub task: Task,
+    /// Passes when the task has finished.
+    pub gate: Option<Arc<Gate>>,
+}
+
+thread_local! {
+    /// While this thread finishes a job: its pool, and where to put the jobs that become ready. The thread is about to
+    /// look for work, so they need wake nobody.
+    static FINISHING: Cell<Option<(*const Pool, *mut Successors)>> = const { Cell::new(None) };
+}
+
+pub struct Pool {
+    slots: usize,
+    /// That of the thread which sized the pool. The thread that happens to start a worker may be pinned.
+    affinity: Option<Affinity>,
+    beacon: Beacon,
+    rota: OnceLock<Rota<Board>>,
+}
+
+impl Pool {
+    /// A pool with a slot for each CPU that affinity and quota allow, up to `cap`. Threads start when there is work.
+    pub fn new(cap: Option<NonZero<usize>>) -> &'static Self {
+        let usable = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
+        Self::with_slots(cap.map_or(usable, |cap| cap.min(usable)))
+    }
+
+    /// A pool of exactly this size, whatever the machine.
+    pub fn with_slots(slots: NonZero<usize>) -> &'static Self {
+        let affinity = Affinity::of_this_thread();
+        Box::leak(Box::new(Self { slots: slots.get(), affinity, beacon: Beacon::default(), rota: OnceLock::new() }))
+    }
+
+    pub fn slots(&self) -> usize {
+        self.slots
+    }
+
+    fn rota(&'static self) -> &'static Rota<Board> {
+        let hire = move |number| threads::spawn("lanewise-worker", move || self.work(number)).is_ok();
+        self.rota.get_or_init(|| Rota::new(Board::new(self.slots, &self.beacon), self.slots, hire))
+    }
+
+    pub(crate) fn submit(&'static self, job: Job) {
+        let item = Item::new(job, self.slots);
+        if let Some((_, successors)) = FINISHING.get().filter(|&(pool, _)| std::ptr::eq(pool, self)) {
+            // SAFETY: `finish`, further up this thread's stack, lent the list for the time that the pointer is set.
+            return unsafe { (*successors).push(item) };
+        }
+        let mut board = self.rota().lock();
+        board.expects_small_jobs = matches!(item, Item::Small(_));
+        if board.expects_small_jobs {
+            self.beacon.small_jobs.store(self.beacon.small_jobs.load(Relaxed) + 1, Relaxed);
+        }
+        board.list(item);
+        // One slot is left for this thread, which will probably wait. If it does not, the first worker fills it.
+        let most = board.free_slots().saturating_sub(1);
+        board.unlock_staffing(most);
+    }
+
+    pub(crate) fn reprioritise(&'static self) {
+        let mut board = self.rota().lock();
+        board.reprioritise();
+        board.unlock();
+    }
+
+    fn watch(&'static self, board: Held, role: Role, nanos: u64, is_done: impl Fn() -> bool) -> (Held, Seen) {
+        let stays = matches!(role, Role::Worker) && board.watching(role) == 0;
+        let watch = Watch { signal: self.beacon.signal.0.load(Relaxed), nanos, stays };
+        board.watch(role, || self.beacon.watch(watch, is_done))
+    }
+
+    fn work(&'static self, number: usize) {
+        /// Times that a worker may see work, and not get any, before it sleeps.
+        const TRIES: u32 = 3;
+        self.affinity.iter().for_each(Affinity::apply_to_this_thread);
+        // Slot 0 is the one that waiters prefer.
+        let mut preferred = (number + 1) % self.slots;
+        let (mut board, mut tries) = (self.rota().report(), TRIES);
+        loop {
+            if let Some(turn) = board.take(preferred) {
+                preferred = Some(turn.slot.index).filter(|&index| index != 0).unwrap_or(preferred);
+                (board, tries) = (self.run(board, turn, None), TRIES);
+                continue;
+            }
+            let (watching, nanos) = (board.watching(Role::Worker), spin_nanos(board.throttle));
+            // One CPU is left to the host, since a crowd of spinners misleads the system's scheduler.
+            let has_room = match watching {
+                0 => board.free_slots() > 0 || board.expects_small_jobs,
+                _ => board.free_slots() > watching + 1,
+            };
+            if tries > 0 && nanos > 0 && has_room {
+                let seen;
+                (board, seen) = self.watch(board, Role::Worker, nanos, || false);
+                tries = if seen == Seen::Work { tries - 1 } else { 0 };
+            } else {
+                (board, tries) = (board.sleep(), TRIES);
+            }
+        }
+    }
+
+    /// Runs what the waiter needs, and spins briefly while others do. Returns when sleeping would be as good.
+    pub(crate) fn assist(&'static self, waiter: &Waiter) {
+        let (mut board, mut has_watched) = (self.rota().lock(), false);
+        while !waiter.is_done() {
+            if let Some(turn) = board.take_for(waiter) {
+                (board, has_watched) = (self.run(board, turn, Some(waiter)), false);
+                continue;
+            }
+            let nanos = match spin_nanos(waiter.throttle()) {
+                nanos if board.free_slots() > board.watching(Role::Waiter) => nanos,
+                nanos => nanos.min(CROWDED_SPIN_NANOS),
+            };
+            // On watch it stands in for a worker, so it leaves once watching has brought it nothing of its own. If the
+            // system has refused every worker, though, nobody else will do the work.
+            if (has_watched || nanos == 0) && (board.has_workers() || board.vacancies() == 0) {
+                break;
+            }
+            (board, has_watched) = (self.watch(board, Role::Waiter, nanos, || waiter.is_done()).0, true);
+        }
+        board.unlock();
+    }
+
+    /// Takes a turn outside the lock, and comes back with the slot returned.
+    fn run(&'static self, board: Held, turn: Turn, waiter: Option<&Waiter>) -> Held {
+        board.unlock();
+        let Turn { mut slot, class, mut item } = turn;
+        let (mut successors, mut chunks) = (Successors::new(), 0);
+        loop {
+            match item {
+                Item::Small(job) | Item::Single(job) => {
+                    self.run_alone(job, &mut slot, &mut successors);
+                    chunks += 1;
+                }
+                Item::Spread(spread) => {
+                    let ran = spread.run(&mut slot, |chunks| self.should_leave(spread.job.class(), chunks));
+                    let mut board = self.rota().lock();
+                    board.leave(&spread, ran >= QUANTUM_CHUNKS);
+                    chunks += ran;
+                    let Some(spread) = Arc::into_inner(spread) else {
+                        board.end_turn(slot, class, chunks);
+                        return board;
+                    };
+                    board.unlock();
+                    let (job, result) = spread.conclude();
+                    self.finish(job, result, &mut successors);
+                }
+            }
+            // A chain of jobs stays on this slot, and off the board, while nothing else is waiting.
+            let follows = |next: &Item| {
+                !matches!(next, Item::Spread(_))
+                    && next.class() == class
+                    && slot.index < self.slots
+                    && self.beacon.entries.load(Relaxed) == 0
+                    && waiter.is_none_or(|waiter| waiter.needs(&next.job().task))
+            };
+            match &successors[..] {
+                [next] if follows(next) => (item, chunks) = (successors.remove(0), 0),
+                _ => break,
+            }
+        }
+        let mut board = self.rota().lock();
+        board.end_turn(slot, class, chunks);
+        successors.into_iter().for_each(|item| board.list(item));
+        board
+    }
+
+    fn should_leave(&self, class: Class, chunks: u32) -> bool {
+        self.beacon.top_level.load(Relaxed) > class.level
+            || (chunks >= QUANTUM_CHUNKS && self.beacon.entries.load(Relaxed) > 1)
+    }
+
+    fn run_alone(&'static self, job: Job, slot: &mut Slot, successors: &mut Successors) {
+        let work = Work::of(job.task.command());
+        let units = work.units();
+        let mut attempt = || {
+            job.task.begin()?;
+            if !work.is_unpredictable() {
+                return work.run(slot, 0..units).map(|()| units);
+            }
+            // The estimate came from other arguments, so a first part tests it.
+            let (start, part) = (now(), units.div_ceil(8));
+            work.run(slot, 0..part)?;
+            if part < units {
+                let expected = (now() - start) as f32 / part as f32 * units as f32;
+                if expected > CHUNK_NANOS {
+                    work.learn(expected as u64);
+                    return Ok(part);
+                }
+                work.run(slot, part..units)?;
+            }
+            work.learn(now() - start);
+            Ok(units)
+        };
+        match attempt() {
+            Ok(done) if done < units => successors.push(Item::Spread(Arc::new(Spread::new(job, done, self.slots)))),
+            result => self.finish(job, result.map(drop), successors),
+        }
+    }
+
+    fn finish(&'static self, job: Job, result: Result<()>, successors: &mut Successors) {
+        let outer = FINISHING.replace(Some((self, successors)));
+        job.task.finish(result);
+        if let Some(gate) = job.gate {
+            gate.pass(self);
+        }
+        FINISHING.set(outer);
+    }
+}

@@ -1,0 +1,86 @@
+//! The right to run kernels on one CPU, with the stack and the arena that they use.
+//!
+//! Kernels never run on their thread's own stack, since a waiting thread's may be tiny. Both mappings are made on first
+//! need and cost only the pages that kernels touch.
+
+use std::ops::Range;
+
+use artifact::launch::{Entry, Launch, STACK_BYTES};
+use runtime::memory::Mapping;
+use runtime::{Error, Result};
+
+/// Wide enough that a frame full of private arrays cannot step over it.
+const GUARD_BYTES: usize = 1 << 20;
+const MIN_ARENA_BYTES: usize = 1 << 20;
+
+pub struct Slot {
+    pub index: usize,
+    stack: Option<Mapping>,
+    arena: Option<Mapping>,
+}
+
+impl Slot {
+    pub fn new(index: usize) -> Box<Self> {
+        Box::new(Self { index, stack: None, arena: None })
+    }
+
+    /// Runs some groups of a launch.
+    ///
+    /// # Safety
+    /// `entry` must be sound to call with `launch`, `groups` and an arena of `arena_bytes`.
+    pub unsafe fn call(&mut self, entry: Entry, launch: &Launch, arena_bytes: u64, groups: Range<u64>) -> Result<()> {
+        let stack = match &self.stack {
+            Some(stack) => stack,
+            None => self.stack.insert(guarded_stack()?),
+        };
+        let arena = match &self.arena {
+            Some(arena) if arena.bytes() as u64 >= arena_bytes => arena,
+            _ => self
+                .arena
+                .insert(Mapping::new((arena_bytes as usize).next_multiple_of(MIN_ARENA_BYTES) + MIN_ARENA_BYTES)?),
+        };
+        let top = stack.address() + stack.bytes();
+        // SAFETY: the caller's promise, and `&mut self` makes the stack and the arena this call's alone.
+        unsafe { call_on_stack(launch, arena.address() as *mut u8, groups.start, groups.end, entry, top) };
+        Ok(())
+    }
+}
+
+fn guarded_stack() -> Result<Mapping> {
+    let stack = Mapping::new(GUARD_BYTES + STACK_BYTES)?;
+    // SAFETY: both ranges lie in the fresh mapping.
+    unsafe {
+        // Or the first touch could cost two megabytes.
+        libc::madvise(stack.address() as *mut _, stack.bytes(), libc::MADV_NOHUGEPAGE);
+        if libc::mprotect(stack.address() as *mut _, GUARD_BYTES, libc::PROT_NONE) != 0 {
+            return Err(Error::system("guard a kernel's stack", std::io::Error::last_os_error()));
+        }
+    }
+    Ok(stack)
+}
+
+/// Calls `entry` with the first four arguments, on the stack that ends at `top`. Debuggers unwind through it.
+#[unsafe(naked)]
+unsafe extern "C" fn call_on_stack(
+    launch: *const Launch,
+    arena: *mut u8,
+    first: u64,
+    end: u64,
+    entry: Entry,
+    top: usize,
+) {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        ".cfi_def_cfa_offset 16",
+        ".cfi_offset rbp, -16",
+        "mov rbp, rsp",
+        ".cfi_def_cfa_register rbp",
+        "mov rsp, r9",
+        "call r8",
+        "leave",
+        ".cfi_def_cfa rsp, 8",
+        "ret",
+        ".cfi_endproc",
+    )
+}

@@ -1,0 +1,74 @@
+//! What a running kernel may ask of the host.
+
+use std::ffi::c_void;
+
+use artifact::launch::Service;
+use runtime::{Error, Result, printf};
+
+/// One thread's dealings with one launch.
+pub struct Services<'a> {
+    kernel: &'a str,
+    failure: Option<Error>,
+    has_printed: bool,
+}
+
+/// # Safety
+/// `address` must be null, or readable up to a NUL or for `limit` bytes.
+unsafe fn text<'a>(address: u64, limit: usize) -> &'a [u8] {
+    if address == 0 {
+        return &[];
+    }
+    // SAFETY: the caller's promise.
+    unsafe { std::slice::from_raw_parts(address as *const u8, libc::strnlen(address as *const _, limit.min(1 << 30))) }
+}
+
+impl<'a> Services<'a> {
+    pub fn new(kernel: &'a str) -> Self {
+        Self { kernel, failure: None, has_printed: false }
+    }
+
+    /// Delivers what was printed, and says whether the launch has failed.
+    pub fn close(self) -> Result<()> {
+        if self.has_printed {
+            printf::flush();
+        }
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    /// A [`ServiceFn`](artifact::launch::ServiceFn).
+    ///
+    /// # Safety
+    /// `data` must be this thread's `Services`, and the arguments as [`Service`] describes them.
+    pub unsafe extern "C" fn serve(data: *mut c_void, service: u32, a: u64, b: u64, c: u64, d: u64) -> u64 {
+        const PRINTF: u32 = Service::Printf as u32;
+        const ASSERT_FAILED: u32 = Service::AssertFailed as u32;
+        const MALLOC: u32 = Service::Malloc as u32;
+        const FREE: u32 = Service::Free as u32;
+        // SAFETY: the caller's promise covers `data` and each address below.
+        unsafe {
+            let this = &mut *data.cast::<Services>();
+            match service {
+                PRINTF => {
+                    let arguments = if c == 0 { &[] } else { std::slice::from_raw_parts(b as *const u8, c as usize) };
+                    let read_text = |address, limit| text(address, limit).to_vec();
+                    let Some(line) = printf::format(text(a, usize::MAX), arguments, &read_text) else {
+                        return u64::MAX;
+                    };
+                    printf::write(&line);
+                    this.has_printed = true;
+                    return line.len() as u64;
+                }
+                ASSERT_FAILED if this.failure.is_none() => {
+                    let [condition, file, function] =
+                        [a, b, d].map(|at| String::from_utf8_lossy(text(at, 4096)).into());
+                    let kernel = this.kernel.into();
+                    this.failure = Some(Error::Assertion { kernel, condition, file, line: c as u32, function });
+                }
+                MALLOC => return libc::malloc(a as usize) as u64,
+                FREE => libc::free(a as *mut _),
+                _ => _ = this.failure.get_or_insert_with(|| Error::Trap { kernel: this.kernel.into() }),
+            }
+        }
+        0
+    }
+}

@@ -1,0 +1,214 @@
+//! Which compiled form of a kernel runs a launch, and the group size when the program names none.
+//!
+//! Code specialised on the group size is fastest, but a program that sweeps sizes must not pay a compile for each. So a
+//! kernel's first size is specialised, and later ones run on the generic variant until they have used about as much
+//! time as a compile takes, or the cache turns out to have them.
+
+use std::any::Any;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use artifact::MAX_GROUP_SIZE;
+use artifact::launch::{ENTRY_SYMBOL, Entry, TABLE_SYMBOL};
+use artifact::request::{Unit, Variant};
+use artifact::signature::KernelInfo;
+use runtime::build::{Executable, Generated};
+use runtime::threads::lock;
+use runtime::{Grid, LoadedProgram, Result};
+
+use crate::library::Library;
+use crate::work::Pace;
+
+/// The processor time on the generic variant after which a size gets code of its own.
+const HOT_NANOS: f32 = 30e6;
+/// What a launch is taken to cost before its kernel has been timed, for each item.
+const ASSUMED_ITEM_NANOS: f32 = 0.5;
+/// The most sizes of one kernel whose use is tracked.
+const MAX_SIZES: usize = 64;
+
+/// One loaded variant.
+pub struct KernelCode {
+    pub entry: Entry,
+    pub arena_bytes: u64,
+    /// The address of the shared unit's table, or 0.
+    pub symbols: usize,
+    /// Nanoseconds for each item.
+    pub pace: Pace,
+    /// For a specialised variant, the generic one that runs the smaller groups at a grid's edges.
+    edges: OnceLock<Arc<KernelCode>>,
+    _library: Library,
+}
+
+impl KernelCode {
+    pub fn for_edges(&self) -> &Self {
+        self.edges.get().map_or(self, Arc::as_ref)
+    }
+}
+
+#[derive(Default)]
+struct Variants {
+    sizes: Vec<Size>,
+    /// Without and with wide ids.
+    generic: [Option<Arc<KernelCode>>; 2],
+}
+
+struct Size {
+    group: [u32; 3],
+    code: Option<Arc<KernelCode>>,
+    generic_nanos: f32,
+}
+
+pub struct CpuProgram {
+    executable: Arc<Executable>,
+    kernels: Vec<Mutex<Variants>>,
+    symbols: usize,
+    slots: u64,
+    width: Option<u32>,
+    _shared_unit: Option<Library>,
+}
+
+impl CpuProgram {
+    pub fn load(executable: Arc<Executable>, slots: u64, width: Option<u32>) -> Result<Self> {
+        let (mut symbols, mut shared_unit) = (0, None);
+        if executable.info().has_shared_unit {
+            let library = Library::private(&executable.generate(&Unit::Shared)?.code.image)?;
+            symbols = library.symbol(TABLE_SYMBOL)?.as_ptr() as usize;
+            shared_unit = Some(library);
+        }
+        let kernels = executable.info().kernels.iter().map(|_| Mutex::default()).collect();
+        Ok(Self { executable, kernels, symbols, slots, width, _shared_unit: shared_unit })
+    }
+
+    fn unit(&self, kernel: usize, group_size: Option<[u32; 3]>, wide_ids: bool) -> Unit {
+        let kernel = self.executable.info().kernels[kernel].name.clone();
+        Unit::Kernel(Variant { kernel, group_size, wide_ids, width: self.width })
+    }
+
+    fn open(&self, generated: &Generated) -> Result<Arc<KernelCode>> {
+        let library = Library::shared(generated)?;
+        // SAFETY: the compiler gives this symbol that signature.
+        let entry = unsafe { std::mem::transmute::<*mut _, Entry>(library.symbol(ENTRY_SYMBOL)?.as_ptr()) };
+        let (arena_bytes, symbols) = (generated.code.arena_bytes, self.symbols);
+        let (pace, edges) = Default::default();
+        Ok(Arc::new(KernelCode { entry, arena_bytes, symbols, pace, edges, _library: library }))
+    }
+
+    fn generic(&self, variants: &mut Variants, kernel: usize, wide_ids: bool) -> Result<Arc<KernelCode>> {
+        let known = &mut variants.generic[usize::from(wide_ids)];
+        if let Some(code) = known {
+            return Ok(code.clone());
+        }
+        Ok(known.insert(self.open(&self.executable.generate(&self.unit(kernel, None, wide_ids))?)?).clone())
+    }
+
+    /// The code for the grid's group size, if that has earned any.
+    fn specialised(&self, variants: &mut Variants, kernel: usize, grid: &Grid) -> Result<Option<Arc<KernelCode>>> {
+        let unit = || self.unit(kernel, Some(grid.local), false);
+        let known = variants.sizes.iter().position(|size| size.group == grid.local);
+        // A grid with edges needs the generic variant anyway, and one compile is enough for a first launch.
+        let is_first = variants.sizes.is_empty() && grid.is_uniform();
+        let size = match known {
+            Some(index) => &mut variants.sizes[index],
+            None => {
+                if variants.sizes.len() >= MAX_SIZES {
+                    variants.sizes.retain(|size| size.code.is_some() || size.generic_nanos > HOT_NANOS / 8.0);
+                }
+                let cached = if is_first { None } else { self.executable.cached(&unit()) };
+                let code = cached.map(|generated| self.open(&generated)).transpose()?;
+                variants.sizes.push_mut(Size { group: grid.local, code, generic_nanos: 0.0 })
+            }
+        };
+        if size.code.is_none() {
+            if !is_first && size.generic_nanos < HOT_NANOS {
+                let pace = variants.generic[0].as_ref().and_then(|code| code.pace.get());
+                size.generic_nanos += grid.items() as f32 * pace.unwrap_or(ASSUMED_ITEM_NANOS);
+                return Ok(None);
+            }
+            size.code = Some(self.open(&self.executable.generate(&unit())?)?);
+        }
+        Ok(size.code.clone())
+    }
+}
+
+impl LoadedProgram for CpuProgram {
+    fn variable_address(&self, variable: usize) -> usize {
+        assert!(variable < self.executable.info().variables.len() && self.symbols != 0);
+        // SAFETY: the shared unit is loaded, and its table starts with one address for each variable.
+        unsafe { (self.symbols as *const usize).add(variable).read() }
+    }
+
+    fn default_group_size(&self, kernel: usize, global: [u64; 3]) -> [u32; 3] {
+        default_group_size(&self.executable.info().kernels[kernel], global, self.slots)
+    }
+
+    fn code_for(&self, kernel: usize, grid: &Grid) -> Result<Arc<dyn Any + Send + Sync>> {
+        let variants = &mut *lock(&self.kernels[kernel]);
+        let wide_ids = (0..3).any(|d| grid.offset[d] + grid.global[d] > i32::MAX as u64);
+        let specialised = if wide_ids { None } else { self.specialised(variants, kernel, grid)? };
+        let Some(code) = specialised else { return Ok(self.generic(variants, kernel, wide_ids)?) };
+        if code.edges.get().is_none() && !grid.is_uniform() {
+            _ = code.edges.set(self.generic(variants, kernel, false)?);
+        }
+        Ok(code)
+    }
+}
+
+/// A row of this many items is whole vectors at any width and unrolling.
+const ROUND_ROW: u64 = 64;
+/// Groups for each slot that let the slots finish together.
+const GROUPS_PER_SLOT: u64 = 4;
+
+/// Long rows in x, which walk memory in order, as far as enough groups remain to share out.
+fn default_group_size(kernel: &KernelInfo, global: [u64; 3], slots: u64) -> [u32; 3] {
+    let global = global.map(|size| size.max(1));
+    let items = global.iter().fold(1, |items: u64, &size| items.saturating_mul(size));
+    let bound = u64::from(kernel.max_group_size.unwrap_or(MAX_GROUP_SIZE).clamp(1, MAX_GROUP_SIZE));
+    // Few items may each be long, so a small grid is still shared out, down to about one vector for each slot.
+    let fair = (items / (slots * GROUPS_PER_SLOT)).max((items / slots).clamp(16, ROUND_ROW));
+    let limit = fair.min(bound);
+    let largest_divisor = |size: u64, limit: u64, step: u64| {
+        (1..=limit.min(size) / step).rev().map(|count| count * step).find(|&divisor| size.is_multiple_of(divisor))
+    };
+    let round = largest_divisor(global[0], limit, ROUND_ROW).filter(|&row| row * 4 >= limit.min(global[0]));
+    let x = match round {
+        Some(row) => row,
+        None if global[0] <= limit => global[0],
+        None if !kernel.observes_groups => 1 << limit.ilog2(),
+        None => largest_divisor(global[0], limit, 1).unwrap_or(1),
+    };
+    // Short rows are stacked, so that a group still fills its vectors.
+    let room = if x < ROUND_ROW { limit.min(4 * ROUND_ROW) / x } else { 1 };
+    let y = largest_divisor(global[1], room, 1).unwrap_or(1);
+    let z = largest_divisor(global[2], room / y, 1).unwrap_or(1);
+    [x, y, z].map(|size| size as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn size(observes_groups: bool, global: [u64; 3]) -> [u32; 3] {
+        default_group_size(&KernelInfo { observes_groups, ..KernelInfo::default() }, global, 4)
+    }
+
+    #[test]
+    fn default_groups_are_long_rows() {
+        assert_eq!(size(true, [1 << 20, 1, 1]), [1024, 1, 1]);
+        assert_eq!(size(true, [1920, 1080, 1]), [960, 1, 1]);
+        assert_eq!(size(true, [1000, 1000, 1]), [1000, 1, 1]);
+        assert_eq!(size(true, [4, 1024, 1024]), [4, 64, 1]);
+        assert_eq!(size(true, [256, 1, 1]), [64, 1, 1]);
+    }
+
+    #[test]
+    fn an_awkward_grid_gets_edges_only_if_the_kernel_cannot_tell() {
+        assert_eq!(size(false, [1_000_003, 1, 1]), [1024, 1, 1]);
+        assert_eq!(size(true, [1_000_003, 1, 1]), [1, 1, 1]);
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let global = [5000, 100, 10].map(|most| random.u64(1..most));
+            let local = size(true, global);
+            assert!((0..3).all(|d| global[d].is_multiple_of(local[d].into())), "{global:?} {local:?}");
+            assert!(local.iter().product::<u32>() <= MAX_GROUP_SIZE);
+        }
+    }
+}

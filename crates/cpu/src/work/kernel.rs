@@ -1,0 +1,116 @@
+//! A launch's groups, numbered with x fastest.
+//!
+//! Compiled code runs boxes of equally sized groups. A grid whose last groups are smaller is up to eight boxes, and its
+//! groups are numbered box by box, which makes the calls long. If groups may wait for earlier ones they are numbered
+//! across the whole grid instead, and a call covers at most one row of one box.
+
+use std::ops::Range;
+
+use artifact::launch;
+use runtime::{Launch, Result};
+
+use super::Pace;
+use crate::pool::Slot;
+use crate::services::Services;
+use crate::variants::KernelCode;
+
+pub struct Groups<'a> {
+    pub(super) launch: &'a Launch,
+    code: &'a KernelCode,
+    /// In each dimension, how many groups are full, and the size of the one that follows them, or 0.
+    full: [u64; 3],
+    rest: [u64; 3],
+}
+
+impl<'a> Groups<'a> {
+    pub fn of(launch: &'a Launch) -> Option<Self> {
+        let (grid, code) = (launch.grid(), launch.code()?.downcast_ref()?);
+        let full = std::array::from_fn(|d| grid.global[d] / u64::from(grid.local[d]));
+        Some(Self { launch, code, full, rest: std::array::from_fn(|d| grid.global[d] % u64::from(grid.local[d])) })
+    }
+
+    fn all(&self) -> [u64; 3] {
+        std::array::from_fn(|d| self.full[d] + u64::from(self.rest[d] > 0))
+    }
+
+    pub fn count(&self) -> u64 {
+        self.all().iter().product()
+    }
+
+    pub fn items(&self) -> u64 {
+        self.launch.grid().items()
+    }
+
+    pub fn pace(&self) -> &Pace {
+        &self.code.pace
+    }
+
+    pub fn run(&self, slot: &mut Slot, groups: Range<u64>) -> Result<()> {
+        let info = self.launch.kernel().info();
+        let mut services = Services::new(&info.name);
+        let mut call = |is_edge, groups| self.call(slot, &mut services, is_edge, groups);
+        let called = if self.rest == [0; 3] {
+            call([false; 3], groups)
+        } else if info.polls_memory {
+            self.row_by_row(groups, call)
+        } else {
+            self.box_by_box(groups, call)
+        };
+        services.close().and(called)
+    }
+
+    fn box_size(&self, is_edge: [bool; 3]) -> [u64; 3] {
+        std::array::from_fn(|d| if is_edge[d] { u64::from(self.rest[d] > 0) } else { self.full[d] })
+    }
+
+    fn box_by_box(&self, groups: Range<u64>, mut call: impl FnMut([bool; 3], Range<u64>) -> Result<()>) -> Result<()> {
+        let mut start = 0;
+        for corner in 0..8 {
+            let is_edge = std::array::from_fn(|d| corner >> d & 1 == 1);
+            let end = start + self.box_size(is_edge).iter().product::<u64>();
+            let part = groups.start.max(start)..groups.end.min(end);
+            if !part.is_empty() {
+                call(is_edge, part.start - start..part.end - start)?;
+            }
+            start = end;
+        }
+        Ok(())
+    }
+
+    fn row_by_row(&self, groups: Range<u64>, mut call: impl FnMut([bool; 3], Range<u64>) -> Result<()>) -> Result<()> {
+        let ([across, down, _], mut next) = (self.all(), groups.start);
+        while next < groups.end {
+            let id = [next % across, next / across % down, next / across / down];
+            let is_edge = std::array::from_fn(|d| id[d] == self.full[d]);
+            let (size, [x, y, z]) =
+                (self.box_size(is_edge), std::array::from_fn(|d| if is_edge[d] { 0 } else { id[d] }));
+            let (first, count) = (x + size[0] * (y + size[1] * z), (size[0] - x).min(groups.end - next));
+            call(is_edge, first..first + count)?;
+            next += count;
+        }
+        Ok(())
+    }
+
+    fn call(&self, slot: &mut Slot, services: &mut Services, is_edge: [bool; 3], groups: Range<u64>) -> Result<()> {
+        let (grid, arguments) = (self.launch.grid(), self.launch.arguments());
+        let code = if is_edge == [false; 3] { self.code } else { self.code.for_edges() };
+        let enqueued_local_size = grid.local.map(u64::from);
+        let launch = launch::Launch {
+            args: arguments.block().as_ptr(),
+            symbols: code.symbols as *const _,
+            service: Services::serve,
+            service_data: std::ptr::from_mut(services).cast(),
+            global_offset: grid.offset,
+            global_size: grid.global,
+            num_groups: self.all(),
+            group_base: std::array::from_fn(|d| if is_edge[d] { self.full[d] } else { 0 }),
+            group_count: self.box_size(is_edge),
+            local_size: std::array::from_fn(|d| if is_edge[d] { self.rest[d] } else { enqueued_local_size[d] }),
+            enqueued_local_size,
+            work_dim: grid.dimensions.into(),
+            dynamic_local_bytes: arguments.dynamic_local_bytes(),
+        };
+        // SAFETY: the code was chosen for this grid, the groups lie in the box, and the enqueuer vouched for the rest.
+        unsafe { slot.call(code.entry, &launch, code.arena_bytes + launch.dynamic_local_bytes, groups) }
+    }
+}

@@ -1,0 +1,93 @@
+//! A command as a row of numbered units, any range of which may run on any slot.
+
+mod kernel;
+mod transfer;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use kernel::Groups;
+use runtime::{Command, Result};
+use transfer::Transfer;
+
+use crate::pool::Slot;
+
+/// A measured time for each item of a kernel.
+#[derive(Default)]
+pub struct Pace(AtomicU32);
+
+impl Pace {
+    pub fn get(&self) -> Option<f32> {
+        Some(f32::from_bits(self.0.load(Relaxed))).filter(|&nanos| nanos > 0.0)
+    }
+
+    /// Small changes are dropped, so that the line stays shared among the threads that read it.
+    fn set(&self, nanos: f32) {
+        if self.get().is_none_or(|old| !(old * 0.75..old * 1.33).contains(&nanos)) {
+            self.0.store(nanos.max(f32::MIN_POSITIVE).to_bits(), Relaxed);
+        }
+    }
+}
+
+pub enum Work<'a> {
+    Groups(Groups<'a>),
+    Transfer(Transfer<'a>),
+    Nothing,
+}
+
+impl<'a> Work<'a> {
+    pub fn of(command: &'a Command) -> Self {
+        match command {
+            Command::Launch(launch) => Groups::of(launch).map_or(Self::Nothing, Self::Groups),
+            _ => Transfer::of(command).map_or(Self::Nothing, Self::Transfer),
+        }
+    }
+
+    pub fn units(&self) -> u64 {
+        match self {
+            Self::Groups(groups) => groups.count(),
+            Self::Transfer(transfer) => transfer.pieces(),
+            Self::Nothing => 1,
+        }
+    }
+
+    /// How long one slot would take over all of it, if that is known.
+    pub fn expected_nanos(&self) -> Option<f32> {
+        match self {
+            Self::Groups(groups) => groups.pace().get().map(|nanos| nanos * groups.items() as f32),
+            Self::Transfer(transfer) => Some(transfer.expected_nanos()),
+            Self::Nothing => Some(0.0),
+        }
+    }
+
+    /// Whether its time depends on more than its size, and so must be measured.
+    pub fn is_unpredictable(&self) -> bool {
+        matches!(self, Self::Groups(_))
+    }
+
+    /// Records how long all of it took, summed over the slots.
+    pub fn learn(&self, nanos: u64) {
+        if let Self::Groups(groups) = self {
+            groups.pace().set(nanos as f32 / groups.items() as f32);
+        }
+    }
+
+    /// Whether a unit may wait for an earlier one, so that units must start in ascending order.
+    pub fn is_ordered(&self) -> bool {
+        matches!(self, Self::Groups(groups) if groups.launch.kernel().info().polls_memory)
+    }
+
+    /// Whether a unit may wait for any other, so that each needs a slot of its own.
+    pub fn is_cooperative(&self) -> bool {
+        matches!(self, Self::Groups(groups) if groups.launch.is_cooperative())
+    }
+
+    pub fn run(&self, slot: &mut Slot, units: Range<u64>) -> Result<()> {
+        match self {
+            Self::Groups(groups) => return groups.run(slot, units),
+            Self::Transfer(transfer) => transfer.run(units),
+            Self::Nothing => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! Copies and fills, cut into pieces so that every slot can take part and urgent work can get in between.
+
+use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+use std::ops::Range;
+
+use runtime::{Command, Extent, Place};
+
+const PIECE_BYTES: usize = 64 << 10;
+/// From this size the destination would not stay in the cache anyway, and reading it in first is a third of the traffic.
+const STREAMING_BYTES: usize = 16 << 20;
+const BYTES_PER_NANO: f32 = 20.0;
+const ROW_NANOS: f32 = 5.0;
+
+enum Source<'a> {
+    Place(&'a Place),
+    Pattern(&'a [u8]),
+}
+
+pub struct Transfer<'a> {
+    from: Source<'a>,
+    to: &'a Place,
+    extent: Extent,
+    piece_bytes: usize,
+}
+
+impl<'a> Transfer<'a> {
+    pub fn of(command: &'a Command) -> Option<Self> {
+        let (from, to, mut extent) = match command {
+            Command::Copy { from, to, extent } => (Source::Place(from), to, *extent),
+            Command::Fill { to, extent, pattern } => (Source::Pattern(pattern), to, *extent),
+            _ => return None,
+        };
+        if to.is_dense(extent) && !matches!(from, Source::Place(from) if !from.is_dense(extent)) {
+            extent = Extent::linear(extent.bytes());
+        }
+        let piece_bytes = match from {
+            Source::Place(from) if from.address().abs_diff(to.address()) < extent.row_bytes => extent.row_bytes,
+            Source::Place(_) => PIECE_BYTES,
+            Source::Pattern(pattern) => PIECE_BYTES.next_multiple_of(pattern.len()),
+        };
+        (extent.bytes() > 0).then_some(Self { from, to, extent, piece_bytes })
+    }
+
+    fn pieces_per_row(&self) -> usize {
+        self.extent.row_bytes.div_ceil(self.piece_bytes)
+    }
+
+    pub fn pieces(&self) -> u64 {
+        (self.pieces_per_row() * self.extent.rows * self.extent.slices) as u64
+    }
+
+    pub fn expected_nanos(&self) -> f32 {
+        self.extent.bytes() as f32 / BYTES_PER_NANO + self.pieces() as f32 * ROW_NANOS
+    }
+
+    pub fn run(&self, pieces: Range<u64>) {
+        let (per_row, mut next, end) = (self.pieces_per_row(), pieces.start as usize, pieces.end as usize);
+        let is_streaming = self.extent.bytes() >= STREAMING_BYTES;
+        while next < end {
+            let (row, piece) = (next / per_row, next % per_row);
+            let count = (per_row - piece).min(end - next);
+            let start = piece * self.piece_bytes;
+            let bytes = (count * self.piece_bytes).min(self.extent.row_bytes - start);
+            let (y, z) = (row % self.extent.rows, row / self.extent.rows);
+            let locate =
+                |place: &Place| (place.address() + z * place.slice_pitch + y * place.row_pitch + start) as *mut u8;
+            let to = locate(self.to);
+            // SAFETY: the runtime checked that the extent lies in each place, or the enqueuer vouched for it, and each
+            // piece is run once.
+            unsafe {
+                match self.from {
+                    Source::Pattern(pattern) => fill(to, bytes, pattern),
+                    Source::Place(from) => match locate(from) {
+                        from if from == to => {}
+                        from if is_streaming && from.addr().abs_diff(to.addr()) >= bytes => stream(from, to, bytes),
+                        from => from.copy_to(to, bytes),
+                    },
+                }
+            }
+            next += count;
+        }
+    }
+}
+
+/// Copies with stores that bypass the cache.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+unsafe fn stream(from: *const u8, to: *mut u8, bytes: usize) {
+    const LINE: usize = 64;
+    let head = to.align_offset(LINE).min(bytes);
+    let tail = head + (bytes - head) / LINE * LINE;
+    // SAFETY: every access lies in the first `bytes` of its side, and the streaming stores are aligned and fenced.
+    unsafe {
+        if tail - head < 16 * LINE {
+            return from.copy_to_nonoverlapping(to, bytes);
+        }
+        from.copy_to_nonoverlapping(to, head);
+        for line in (head..tail).step_by(LINE) {
+            let (from, to) = (from.add(line).cast::<__m128i>(), to.add(line).cast::<__m128i>());
+            let values: [_; 4] = std::array::from_fn(|i| _mm_loadu_si128(from.add(i)));
+            values.into_iter().enumerate().for_each(|(i, value)| _mm_stream_si128(to.add(i), value));
+        }
+        _mm_sfence();
+        from.add(tail).copy_to_nonoverlapping(to.add(tail), bytes - tail);
+    }
+}
+
+/// # Safety
+/// `to` must be writable for `bytes`, which is a non-zero multiple of the pattern's length.
+unsafe fn fill(to: *mut u8, bytes: usize, pattern: &[u8]) {
+    /// What is filled so far is doubled up to this size, and from there repeated out of the first-level cache.
+    const BLOCK_BYTES: usize = 8 << 10;
+    // SAFETY: every write lies in the first `bytes`, and every read in what has been written.
+    unsafe {
+        if pattern.iter().all(|&byte| byte == pattern[0]) {
+            return to.write_bytes(pattern[0], bytes);
+        }
+        pattern.as_ptr().copy_to_nonoverlapping(to, pattern.len());
+        let (mut filled, mut block) = (pattern.len(), pattern.len());
+        while filled < bytes {
+            let step = block.min(bytes - filled);
+            to.copy_to_nonoverlapping(to.add(filled), step);
+            filled += step;
+            if block < BLOCK_BYTES {
+                block = filled;
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The process's one list of devices, and its settings. Every front shares them, and so shares one pool of threads.
+
+mod settings;
+
+use std::sync::OnceLock;
+
+use cpu::{CpuDevice, CpuOptions, Pool};
+use runtime::DeviceRef;
+pub use settings::{DeviceChoice, MAX_DEVICES, SettingError, Settings};
+
+pub struct Platform {
+    devices: Vec<DeviceRef>,
+    problems: Vec<SettingError>,
+}
+
+impl Platform {
+    /// The platform that the environment describes. Making it starts no thread and no process.
+    ///
+    /// A bad setting is reported on standard error, since no API has a way to explain it, and its default is used.
+    pub fn get() -> &'static Self {
+        static PLATFORM: OnceLock<Platform> = OnceLock::new();
+        PLATFORM.get_or_init(|| {
+            let (settings, problems) = Settings::read(|name| Some(std::env::var_os(name)?.to_string_lossy().into()));
+            for problem in &problems {
+                use std::io::Write;
+                _ = writeln!(std::io::stderr(), "lanewise: {problem}");
+            }
+            Self { devices: make_devices(&settings), problems }
+        })
+    }
+
+    pub fn devices(&self) -> &[DeviceRef] {
+        &self.devices
+    }
+
+    /// The settings that were ignored.
+    pub fn problems(&self) -> &[SettingError] {
+        &self.problems
+    }
+}
+
+/// The process's devices.
+pub fn devices() -> &'static [DeviceRef] {
+    Platform::get().devices()
+}
+
+/// Devices apart from the process's own, with a pool of their own. They are never freed.
+pub fn make_devices(settings: &Settings) -> Vec<DeviceRef> {
+    let pool = Pool::new(settings.threads);
+    let make = |(index, choice): (usize, &DeviceChoice)| -> DeviceRef {
+        let discrete = *choice == DeviceChoice::CpuDiscrete;
+        let options = CpuOptions { index, discrete, target: settings.cpu_target, width: None };
+        Box::leak(Box::new(CpuDevice::new(pool, options)))
+    };
+    settings.devices.iter().enumerate().map(make).collect()
+}

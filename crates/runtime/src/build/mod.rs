@@ -1,0 +1,144 @@
+//! From source to machine code: each step is looked up in the cache, and otherwise sent to the compiler process.
+//!
+//! A step's key is the hash of its whole request and of the compiler's build, so a warm start runs no compiler at all.
+
+mod cache;
+mod helper;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use artifact::container::Module;
+use artifact::request::{Code, Compile, Compiled, Failure, FailureKind, Input, Prepared, Reply, Request, Unit};
+use artifact::signature::ProgramInfo;
+use artifact::target::Target;
+pub use cache::Cache;
+use cache::Key;
+pub use helper::{ask, compiler_path};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+fn compiler_fault(log: String) -> Error {
+    Failure { kind: FailureKind::Compiler, log }.into()
+}
+
+/// Sends a request, and unwraps the one kind of reply that answers it.
+macro_rules! ask_for {
+    ($reply:path, $request:expr) => {
+        match ask(&$request)? {
+            $reply(answer) => Ok(answer),
+            _ => Err(compiler_fault("the compiler is from another release of Lanewise: reinstall".into())),
+        }
+    };
+}
+
+fn key_of(step: &str, request: &impl Serialize) -> Key {
+    let mut hasher = blake3::Hasher::new();
+    let fields = (env!("CARGO_PKG_VERSION"), helper::build_id(), step, request);
+    // Only a path that is not UTF-8 fails, and then so does sending the request.
+    _ = postcard::to_io(&fields, &mut hasher);
+    hasher.finalize()
+}
+
+fn fetch<T: DeserializeOwned>(key: &Key) -> Option<T> {
+    postcard::from_bytes(&Cache::get()?.read(key)?).ok()
+}
+
+fn store(key: &Key, value: &impl Serialize) {
+    if let (Some(cache), Ok(bytes)) = (Cache::get(), postcard::to_stdvec(value)) {
+        cache.write(key, &bytes);
+    }
+}
+
+/// Returns what `find` finds, or else what `make` makes. Of processes that miss together, one makes and the rest find.
+fn find_or_make<T>(key: &Key, find: impl Fn() -> Option<T>, make: impl FnOnce() -> Result<T>) -> Result<T> {
+    if let Some(found) = find() {
+        return Ok(found);
+    }
+    let claim = Cache::get().and_then(|cache| cache.claim(key));
+    claim.as_ref().and_then(|_| find()).map_or_else(make, Ok)
+}
+
+fn is_unchanged(input: &Input) -> bool {
+    std::fs::read(&input.path).ok().map(|text| *blake3::hash(&text).as_bytes()) == input.hash
+}
+
+pub fn compile(mut request: Compile) -> Result<Compiled> {
+    // A source that reads no file means the same in every working directory.
+    let directory = std::mem::take(&mut request.directory);
+    let anywhere = key_of("compile", &request);
+    let here = key_of("compile in", &(anywhere.as_bytes(), directory.as_os_str().as_encoded_bytes()));
+    request.directory = directory;
+    let find = || fetch(&anywhere).or_else(|| fetch(&here).filter(|it: &Compiled| it.inputs.iter().all(is_unchanged)));
+    find_or_make(&here, find, || {
+        let compiled = ask_for!(Reply::Compiled, Request::Compile(request))?;
+        store(if compiled.inputs.is_empty() { &anywhere } else { &here }, &compiled);
+        Ok(compiled)
+    })
+}
+
+pub fn link(modules: Vec<Module>) -> Result<Module> {
+    let key = key_of("link", &modules);
+    let make = || ask_for!(Reply::Linked, Request::Link { modules }).inspect(|module| store(&key, module));
+    find_or_make(&key, || fetch(&key), make)
+}
+
+/// A whole program, checked for one target, from which machine code is generated as launches need it.
+pub struct Executable {
+    key: Key,
+    target: Target,
+    prepared: Prepared,
+}
+
+/// Machine code, and the cache file that starts with the same bytes, if there is one.
+pub struct Generated {
+    pub code: Code,
+    pub file: Option<PathBuf>,
+}
+
+impl Executable {
+    pub fn prepare(module: &Module, target: Target) -> Result<Arc<Self>> {
+        let key = key_of("prepare", &(module, target));
+        let make = || {
+            let request = Request::Prepare { module: module.clone(), target };
+            ask_for!(Reply::Prepared, request).inspect(|prepared| store(&key, prepared))
+        };
+        Ok(Arc::new(Self { key, target, prepared: find_or_make(&key, || fetch(&key), make)? }))
+    }
+
+    pub fn info(&self) -> &ProgramInfo {
+        &self.prepared.info
+    }
+
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    fn key_of(&self, unit: &Unit) -> Key {
+        key_of("generate", &(self.key.as_bytes(), unit))
+    }
+
+    /// The code of a unit, if it costs no compile.
+    pub fn cached(&self, unit: &Unit) -> Option<Generated> {
+        let (cache, key) = (Cache::get()?, self.key_of(unit));
+        let mut image = cache.read(&key)?;
+        let arena_bytes = u64::from_le_bytes(*image.last_chunk()?);
+        image.truncate(image.len() - size_of::<u64>());
+        Some(Generated { code: Code { image, arena_bytes }, file: Some(cache.path_of(&key)) })
+    }
+
+    pub fn generate(&self, unit: &Unit) -> Result<Generated> {
+        let key = self.key_of(unit);
+        let make = || {
+            let (program, target) = (self.prepared.program.clone(), self.target);
+            let code = ask_for!(Reply::Generated, Request::Generate { program, target, unit: unit.clone() })?;
+            // The image comes first, so that the entry itself can be loaded.
+            let entry = [&code.image[..], &code.arena_bytes.to_le_bytes()].concat();
+            let file = Cache::get().filter(|cache| cache.write(&key, &entry)).map(|cache| cache.path_of(&key));
+            Ok(Generated { code, file })
+        };
+        find_or_make(&key, || self.cached(unit), make)
+    }
+}

@@ -1,0 +1,87 @@
+//! What the runtime needs from a device.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use artifact::target::Target;
+
+use crate::build::Executable;
+use crate::memory::{AllocationKind, Storage};
+use crate::{Grid, Result, Task, Waiter};
+
+/// Devices last as long as the process, so naming one costs no reference count.
+pub type DeviceRef = &'static dyn Device;
+
+/// A point in the work of a device that orders its own. Only that device looks inside.
+pub type Fence = Arc<dyn Any + Send + Sync>;
+
+pub fn same_device(a: DeviceRef, b: DeviceRef) -> bool {
+    std::ptr::addr_eq(a, b)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceKind {
+    Cpu,
+    Gpu,
+}
+
+#[derive(Clone, Debug)]
+pub struct DeviceInfo {
+    /// Its place in the process's list of devices.
+    pub index: usize,
+    pub kind: DeviceKind,
+    pub name: String,
+    pub vendor: String,
+    /// The vendor's PCI id.
+    pub vendor_id: u32,
+    pub target: Target,
+    /// How many groups run at once.
+    pub compute_units: u32,
+    pub vector_bytes: u32,
+    pub memory_bytes: u64,
+    pub max_allocation_bytes: u64,
+    pub cache_line_bytes: u32,
+    /// The local memory that one group may use.
+    pub local_bytes: u64,
+    /// Whether a [`Buffer`](crate::Buffer) must be copied out of host memory for the device to use it.
+    pub has_own_memory: bool,
+    /// Whether it takes a command as soon as the command's predecessors on it are submitted.
+    pub orders_own_work: bool,
+}
+
+pub trait Device: Any + Send + Sync {
+    fn info(&self) -> &DeviceInfo;
+
+    /// The clock rate, or 0 if unknown. Like [`Device::cache_bytes`], it is too slow to find out at every start.
+    fn megahertz(&self) -> u32;
+
+    /// The size of the last level of cache, or 0 if unknown.
+    fn cache_bytes(&self) -> u64;
+
+    fn allocate(&self, bytes: usize, kind: AllocationKind) -> Result<Box<dyn Storage>>;
+
+    /// Loads a program, with variables of its own.
+    fn load(&self, executable: &Arc<Executable>) -> Result<Box<dyn LoadedProgram>>;
+
+    /// Takes a command, to run once `waits` have passed. Never blocks, and never finishes the task inside this call.
+    ///
+    /// A device that orders its own work returns a fence, which passes after [`Task::finish`]. Any other gets no waits.
+    fn submit(&self, task: Task, waits: &[Fence]) -> Option<Fence>;
+
+    /// Lends the device a thread that is about to sleep. It may return at any time.
+    fn assist(&self, _waiter: &Waiter) {}
+
+    /// Says that the [`Task::priority`] of a submitted task has risen.
+    fn reprioritise(&self) {}
+}
+
+/// A program on one device. Kernels and variables are numbered as in its `ProgramInfo`.
+pub trait LoadedProgram: Send + Sync {
+    fn variable_address(&self, variable: usize) -> usize;
+
+    /// A good group size for a launch that names none. It divides `global` unless the kernel cannot tell.
+    fn default_group_size(&self, kernel: usize, global: [u64; 3]) -> [u32; 3];
+
+    /// The code for a launch, which comes back as [`Launch::code`](crate::Launch::code). May compile.
+    fn code_for(&self, kernel: usize, grid: &Grid) -> Result<Arc<dyn Any + Send + Sync>>;
+}

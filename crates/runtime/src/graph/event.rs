@@ -1,0 +1,173 @@
+//! What a program sees of a command: its status, its times, and waiting for it.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::{Arc, PoisonError};
+
+use smallvec::SmallVec;
+
+use super::{Callback, Node};
+use crate::threads::{self, lock};
+use crate::{DeviceRef, Error, Result, Task, Throttle, observer, same_device};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    /// Waiting for its dependencies.
+    Queued,
+    /// With its device. A user event starts here.
+    Submitted,
+    Running,
+    /// Completed or failed.
+    Finished,
+}
+
+/// Readings of [`now`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Times {
+    pub queued: u64,
+    pub submitted: u64,
+    pub started: u64,
+    pub finished: u64,
+}
+
+/// Nanoseconds on the system's monotonic clock.
+pub fn now() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is valid to write.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// A command's progress, or a gate that the program opens.
+#[derive(Clone)]
+pub struct Event(pub(super) Arc<Node>);
+
+impl PartialEq for Event {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Event {
+    /// A number that no other live event has.
+    pub fn id(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+
+    /// The [`Queue::id`](crate::Queue::id) of its queue. User events have none, and moves of buffers have 0.
+    pub fn queue_id(&self) -> Option<u64> {
+        self.0.lane.as_ref().map(|lane| lane.id)
+    }
+
+    pub fn device(&self) -> Option<DeviceRef> {
+        self.0.lane.as_ref().map(|lane| lane.device)
+    }
+
+    pub fn status(&self) -> Status {
+        [Status::Queued, Status::Submitted, Status::Running, Status::Finished][self.0.status.load(Acquire) as usize]
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.0.status.load(Acquire) == Status::Finished as u8
+    }
+
+    /// `None` until it has finished.
+    pub fn outcome(&self) -> Option<Result<()>> {
+        self.is_finished().then(|| self.result())
+    }
+
+    pub(super) fn result(&self) -> Result<()> {
+        self.0.failure.get().map_or(Ok(()), |error| Err(Error::clone(error)))
+    }
+
+    /// `None` until it has finished, and if it was not timed.
+    pub fn times(&self) -> Option<Times> {
+        let finished = self.0.times[Status::Finished as usize].load(Acquire);
+        // A command that failed, or had nothing to run, skipped some steps.
+        let step = |status: Status| Some(self.0.times[status as usize].load(Relaxed)).filter(|&time| time != 0);
+        let started = step(Status::Running).unwrap_or(finished);
+        let submitted = step(Status::Submitted).unwrap_or(started);
+        (finished != 0).then(|| Times {
+            queued: step(Status::Queued).unwrap_or(submitted),
+            submitted,
+            started,
+            finished,
+        })
+    }
+
+    /// Runs `call` on the callback thread once the event has reached or passed `at`.
+    pub fn on(&self, at: Status, call: impl FnOnce(&Event) + Send + 'static) {
+        let mut links = lock(&self.0.links);
+        if self.status() < at {
+            return links.callbacks.push(Callback { at, call: Box::new(call) });
+        }
+        drop(links);
+        let event = self.clone();
+        threads::call_back(move || call(&event));
+    }
+
+    /// Returns when the event has finished. Meanwhile the calling thread may run the commands that it waits for.
+    pub fn wait(&self) -> Result<()> {
+        if !self.is_finished() {
+            threads::check_not_forked()?;
+            self.assist();
+        }
+        if !self.is_finished() {
+            let mut links = lock(&self.0.links);
+            links.has_sleepers = true;
+            drop(self.0.finished.wait_while(links, |_| !self.is_finished()).unwrap_or_else(PoisonError::into_inner));
+        }
+        observer::tell(|observer| observer.waited(self));
+        self.result()
+    }
+
+    fn assist(&self) {
+        let Some(lane) = &self.0.lane else { return };
+        thread_local!(static ANCHOR: u8 = const { 0 });
+        let waiter = Waiter { event: self, thread: ANCHOR.with(|anchor| std::ptr::from_ref(anchor) as usize) };
+        let mut devices = SmallVec::<[DeviceRef; 2]>::from_slice(&[lane.device]);
+        self.visit_unfinished_ancestry(|event| {
+            if let Some(device) = event.device().filter(|&new| !devices.iter().any(|&old| same_device(old, new))) {
+                devices.push(device);
+            }
+            event.0.awaited_by.swap(waiter.thread, Relaxed) != waiter.thread
+        });
+        for device in devices.into_iter().rev().take_while(|_| !self.is_finished()) {
+            device.assist(&waiter);
+        }
+    }
+
+    /// Visits this event, and the unfinished predecessors of each event for which `visit` returns true.
+    pub(super) fn visit_unfinished_ancestry(&self, mut visit: impl FnMut(&Event) -> bool) {
+        let mut unvisited = SmallVec::<[Event; 4]>::new();
+        let mut step = |event: &Event, unvisited: &mut SmallVec<_>| {
+            if visit(event) {
+                unvisited.extend(lock(&event.0.links).predecessors.iter().filter(|it| !it.is_finished()).cloned());
+            }
+        };
+        step(self, &mut unvisited);
+        while let Some(event) = unvisited.pop() {
+            step(&event, &mut unvisited);
+        }
+    }
+}
+
+/// A thread that is waiting for an event.
+pub struct Waiter<'a> {
+    event: &'a Event,
+    thread: usize,
+}
+
+impl Waiter<'_> {
+    pub fn is_done(&self) -> bool {
+        self.event.is_finished()
+    }
+
+    /// Whether the task stands between the thread and its event. Running any other could hold the thread up for ever.
+    pub fn needs(&self, task: &Task) -> bool {
+        task.event().0.awaited_by.load(Relaxed) == self.thread
+    }
+
+    pub fn throttle(&self) -> Throttle {
+        self.event.0.lane.as_ref().map_or(Throttle::default(), |lane| lane.options.throttle)
+    }
+}

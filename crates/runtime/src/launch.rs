@@ -1,0 +1,200 @@
+//! A kernel launch, checked once for every device and front.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use artifact::launch::ARENA_ALIGN;
+use artifact::signature::Param;
+use smallvec::SmallVec;
+
+use crate::{Access, Buffer, DeviceRef, Error, Kernel, Result, same_device};
+
+/// Unused dimensions have offset 0 and sizes 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    pub dimensions: u32,
+    pub offset: [u64; 3],
+    /// In items, not groups.
+    pub global: [u64; 3],
+    pub local: [u32; 3],
+}
+
+impl Grid {
+    /// A three-dimensional grid of whole groups.
+    pub fn of_groups(groups: [u32; 3], local: [u32; 3]) -> Self {
+        let global = std::array::from_fn(|d| u64::from(groups[d]) * u64::from(local[d]));
+        Self { dimensions: 3, offset: [0; 3], global, local }
+    }
+
+    /// Groups in each dimension, counting a smaller last one.
+    pub fn groups(&self) -> [u64; 3] {
+        std::array::from_fn(|d| self.global[d].div_ceil(self.local[d].into()))
+    }
+
+    pub fn items(&self) -> u64 {
+        self.global.iter().fold(1, |items, &size| items.saturating_mul(size))
+    }
+
+    pub fn is_uniform(&self) -> bool {
+        (0..3).all(|d| self.global[d].is_multiple_of(self.local[d].into()))
+    }
+}
+
+#[derive(Clone)]
+struct BufferArgument {
+    buffer: Arc<Buffer>,
+    /// Where in the argument block its address goes, if anywhere.
+    slot: Option<u32>,
+    access: Access,
+}
+
+/// A launch's argument block, and what the block refers to.
+#[derive(Clone, Default)]
+pub struct Arguments {
+    block: SmallVec<[u8; 64]>,
+    buffers: SmallVec<[BufferArgument; 2]>,
+    held: Vec<Arc<dyn Any + Send + Sync>>,
+    local_bytes: u64,
+}
+
+impl Arguments {
+    /// Every argument zero.
+    pub fn new(kernel: &Kernel) -> Self {
+        Self { block: SmallVec::from_elem(0, kernel.info().arg_bytes as usize), ..Self::default() }
+    }
+
+    /// Arguments that are already laid out as the kernel's signature says.
+    pub fn from_block(block: &[u8]) -> Self {
+        Self { block: SmallVec::from_slice(block), ..Self::default() }
+    }
+
+    /// # Panics
+    /// If `value` is not the size of `param`, or `param` is another kernel's.
+    pub fn set_value(&mut self, param: &Param, value: &[u8]) {
+        self.block[param.offset as usize..][..param.bytes as usize].copy_from_slice(value);
+    }
+
+    /// Passes the buffer's address on whichever device runs the launch. Call it once for a parameter.
+    pub fn set_buffer(&mut self, param: &Param, buffer: Arc<Buffer>, access: Access) {
+        self.buffers.push(BufferArgument { buffer, slot: Some(param.offset), access });
+    }
+
+    /// Declares a buffer that the kernel reaches through something else, such as a descriptor.
+    pub fn add_indirect_buffer(&mut self, buffer: Arc<Buffer>, access: Access) {
+        self.buffers.push(BufferArgument { buffer, slot: None, access });
+    }
+
+    /// Keeps `object` alive until the launch has finished.
+    pub fn hold(&mut self, object: Arc<dyn Any + Send + Sync>) {
+        self.held.push(object);
+    }
+
+    /// Adds to the launch's dynamic local memory, and returns the new part's offset.
+    pub fn reserve_local(&mut self, bytes: u64) -> u64 {
+        let offset = self.local_bytes.checked_next_multiple_of(ARENA_ALIGN).unwrap_or(u64::MAX);
+        self.local_bytes = offset.saturating_add(bytes);
+        offset
+    }
+
+    /// Holds the buffers' addresses once the launch is enqueued.
+    pub fn block(&self) -> &[u8] {
+        &self.block
+    }
+
+    pub fn buffers(&self) -> impl Iterator<Item = (&Arc<Buffer>, Access)> {
+        self.buffers.iter().map(|argument| (&argument.buffer, argument.access))
+    }
+
+    pub fn dynamic_local_bytes(&self) -> u64 {
+        self.local_bytes
+    }
+}
+
+#[derive(Clone)]
+pub struct Launch {
+    kernel: Kernel,
+    grid: Grid,
+    arguments: Arguments,
+    code: Option<Arc<dyn Any + Send + Sync>>,
+    cooperative: bool,
+}
+
+impl Launch {
+    /// Checks a launch against the limits of the kernel and its device.
+    pub fn new(kernel: Kernel, grid: Grid, arguments: Arguments) -> Result<Self> {
+        let (info, Grid { offset, global, local, .. }) = (kernel.info(), grid);
+        let name = || info.name.clone();
+        if let Some(required) = info.required_group_size.filter(|&required| required != local) {
+            return Err(Error::GroupNotAsRequired { kernel: name(), requested: local, required });
+        }
+        let requested = local.iter().fold(1, |items: u64, &size| items.saturating_mul(size.into()));
+        let limit = kernel.max_group_size().into();
+        if requested > limit {
+            return Err(Error::GroupTooLarge { kernel: name(), requested, limit });
+        }
+        if requested == 0 || (info.needs_uniform_groups && info.observes_groups && !grid.is_uniform()) {
+            return Err(Error::UnevenGroups { kernel: name(), global, local });
+        }
+        if grid.items() > i64::MAX as u64 || (0..3).any(|d| offset[d].checked_add(global[d]).is_none()) {
+            return Err(Error::GridTooLarge { global, offset });
+        }
+        let requested = info.static_local_bytes.saturating_add(arguments.local_bytes);
+        let limit = kernel.device().info().local_bytes;
+        if requested > limit {
+            return Err(Error::LocalMemoryTooLarge { kernel: name(), requested, limit });
+        }
+        let (given, expected) = (arguments.block.len(), info.arg_bytes as usize);
+        if given < expected {
+            return Err(Error::WrongArguments { kernel: name(), given, expected });
+        }
+        Ok(Self { kernel, grid, arguments, code: None, cooperative: false })
+    }
+
+    /// Asks that all groups run at once, so that they may wait for each other.
+    pub fn cooperative(mut self) -> Result<Self> {
+        let (requested, limit) =
+            (self.grid.groups().iter().product(), self.kernel.device().info().compute_units.into());
+        if requested > limit {
+            return Err(Error::TooManyResidentGroups { requested, limit });
+        }
+        self.cooperative = true;
+        Ok(self)
+    }
+
+    pub fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    pub fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
+    pub fn arguments(&self) -> &Arguments {
+        &self.arguments
+    }
+
+    pub fn is_cooperative(&self) -> bool {
+        self.cooperative
+    }
+
+    /// What the device chose to run. `None` before the launch is enqueued, and for a grid with no items.
+    pub fn code(&self) -> Option<&(dyn Any + Send + Sync)> {
+        self.code.as_deref()
+    }
+
+    pub(crate) fn bind(&mut self, device: DeviceRef) -> Result<()> {
+        if !same_device(device, self.kernel.device()) {
+            return Err(Error::WrongDevice { device: device.info().name.clone() });
+        }
+        for argument in &self.arguments.buffers {
+            let address = argument.buffer.address_on(Some(device))?.to_ne_bytes();
+            if let Some(slot) = argument.slot {
+                self.arguments.block[slot as usize..][..address.len()].copy_from_slice(&address);
+            }
+        }
+        if self.grid.items() > 0 {
+            self.code = Some(self.kernel.code_for(&self.grid)?);
+        }
+        Ok(())
+    }
+}

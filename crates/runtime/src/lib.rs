@@ -1,0 +1,33 @@
+//! Everything that is the same on every device and in every front: memory, queues, events, programs and the cache.
+//!
+//! A front describes work as a [`Command`] and hands it to a [`Queue`], which returns its [`Event`]. When the command's
+//! dependencies are met, its buffers are moved to where it needs them and its [`Device`] receives it as a [`Task`].
+//!
+//! # Lock order
+//!
+//! A queue's order, then a buffer's validity, then one event's links. No lock is held while a device or a user's
+//! callback runs.
+
+pub mod build;
+mod command;
+mod device;
+mod error;
+mod graph;
+mod launch;
+pub mod memory;
+pub mod observer;
+pub mod printf;
+mod program;
+mod queue;
+mod recording;
+pub mod threads;
+
+pub use command::{Command, Extent, HostFunction, Memory, Pattern, Place};
+pub use device::{Device, DeviceInfo, DeviceKind, DeviceRef, Fence, LoadedProgram, same_device};
+pub use error::{Error, Result};
+pub use graph::{Event, Status, Task, Times, Waiter, now};
+pub use launch::{Arguments, Grid, Launch};
+pub use memory::{Access, Allocation, AllocationKind, Buffer};
+pub use program::{Kernel, Program};
+pub use queue::{Priority, Queue, QueueOptions, Throttle};
+pub use recording::{Recording, StepId};

@@ -1,0 +1,84 @@
+//! Memory that never moves, and so can be named by a bare address.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, PoisonError, RwLock, Weak};
+
+use super::{Block, Borrowed, Storage};
+use crate::{DeviceRef, Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AllocationKind {
+    /// In the device's memory. The host reaches it through copies.
+    Device,
+    /// In host memory, where devices can reach it.
+    Host,
+    /// At one address for the host and for devices.
+    Managed,
+}
+
+/// Freed when the last reference goes; a command that names it holds one.
+pub struct Allocation {
+    block: Block,
+    bytes: usize,
+    kind: AllocationKind,
+    device: DeviceRef,
+}
+
+/// The end of each live allocation, and the allocation, by its start.
+static LIVE: RwLock<BTreeMap<usize, (usize, Weak<Allocation>)>> = RwLock::new(BTreeMap::new());
+
+impl Allocation {
+    pub fn new(device: DeviceRef, bytes: usize, kind: AllocationKind) -> Result<Arc<Self>> {
+        Self::register(device, device.allocate(bytes.max(1), kind)?, bytes, kind)
+    }
+
+    /// Makes memory that someone else owns, such as a program's variable, findable by address.
+    ///
+    /// # Safety
+    /// The memory must stay valid for as long as commands use it.
+    pub unsafe fn borrow(device: DeviceRef, address: usize, bytes: usize, kind: AllocationKind) -> Result<Arc<Self>> {
+        super::check_range(address, bytes.max(1), usize::MAX)?;
+        Self::register(device, Box::new(Borrowed(address)), bytes, kind)
+    }
+
+    fn register(device: DeviceRef, storage: Box<dyn Storage>, bytes: usize, kind: AllocationKind) -> Result<Arc<Self>> {
+        let address = storage.address();
+        let end = address + bytes.max(1);
+        let mut live = LIVE.write().unwrap_or_else(PoisonError::into_inner);
+        if live.range(..end).next_back().is_some_and(|(_, &(other_end, _))| other_end > address) {
+            return Err(Error::AlreadyKnown { address });
+        }
+        let allocation = Arc::new(Self { block: Block::new(storage, bytes), bytes, kind, device });
+        live.insert(address, (end, Arc::downgrade(&allocation)));
+        Ok(allocation)
+    }
+
+    /// The allocation that holds `address`, and the offset into it.
+    pub fn find(address: usize) -> Option<(Arc<Self>, usize)> {
+        let live = LIVE.read().unwrap_or_else(PoisonError::into_inner);
+        let (start, (_, allocation)) = live.range(..=address).next_back().filter(|(_, (end, _))| address < *end)?;
+        Some((allocation.upgrade()?, address - start))
+    }
+
+    pub fn address(&self) -> usize {
+        self.block.address
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn kind(&self) -> AllocationKind {
+        self.kind
+    }
+
+    pub fn device(&self) -> DeviceRef {
+        self.device
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        LIVE.write().unwrap_or_else(PoisonError::into_inner).remove(&self.block.address);
+    }
+}

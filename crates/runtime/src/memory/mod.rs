@@ -1,0 +1,57 @@
+//! Memory, in two layers. An [`Allocation`] has one fixed address, by which it can be found. A [`Buffer`] has a copy in
+//! each memory that uses it, and moves when a command needs it.
+
+mod allocation;
+mod buffer;
+mod coherence;
+mod host;
+
+pub use allocation::{Allocation, AllocationKind};
+pub use buffer::{Access, Buffer};
+pub use host::{Mapping, allocate_host};
+
+use crate::{Error, Result, observer};
+
+/// Every allocation starts at a multiple of this.
+pub const ALIGNMENT: usize = 256;
+
+/// Memory that is freed when dropped.
+pub trait Storage: Send + Sync {
+    fn address(&self) -> usize;
+}
+
+/// Memory that belongs to someone else.
+struct Borrowed(usize);
+
+impl Storage for Borrowed {
+    fn address(&self) -> usize {
+        self.0
+    }
+}
+
+/// Storage whose life the observer hears of.
+struct Block {
+    address: usize,
+    _storage: Box<dyn Storage>,
+}
+
+impl Block {
+    fn new(storage: Box<dyn Storage>, bytes: usize) -> Self {
+        let address = storage.address();
+        observer::tell(|observer| observer.allocated(address, bytes));
+        Self { address, _storage: storage }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        observer::tell(|observer| observer.freed(self.address));
+    }
+}
+
+pub(crate) fn check_range(offset: usize, bytes: usize, size: usize) -> Result<()> {
+    match offset.checked_add(bytes) {
+        Some(end) if end <= size => Ok(()),
+        _ => Err(Error::OutOfRange { offset, bytes, size }),
+    }
+}

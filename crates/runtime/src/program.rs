@@ -1,0 +1,89 @@
+//! A program on a device, and its kernels and variables.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use artifact::MAX_GROUP_SIZE;
+use artifact::container::Module;
+use artifact::signature::{KernelInfo, ProgramInfo};
+
+use crate::build::Executable;
+use crate::{DeviceRef, Grid, LoadedProgram, Result};
+
+/// Unloaded when the last kernel and launch that use it have gone.
+pub struct Program {
+    device: DeviceRef,
+    executable: Arc<Executable>,
+    loaded: Box<dyn LoadedProgram>,
+}
+
+impl Program {
+    /// Prepares a whole program for `device` and loads it. Every fault of the program shows here.
+    pub fn new(device: DeviceRef, module: &Module) -> Result<Arc<Self>> {
+        Self::load(device, Executable::prepare(module, device.info().target)?)
+    }
+
+    /// Loads a program that was prepared for the device's target. Each load has variables of its own.
+    pub fn load(device: DeviceRef, executable: Arc<Executable>) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self { device, loaded: device.load(&executable)?, executable }))
+    }
+
+    pub fn device(&self) -> DeviceRef {
+        self.device
+    }
+
+    pub fn executable(&self) -> &Arc<Executable> {
+        &self.executable
+    }
+
+    pub fn info(&self) -> &ProgramInfo {
+        self.executable.info()
+    }
+
+    pub fn kernel(self: &Arc<Self>, name: &str) -> Option<Kernel> {
+        let index = self.info().kernels.iter().position(|kernel| kernel.name == name)?;
+        Some(Kernel { program: self.clone(), index })
+    }
+
+    /// A variable's address on the device, and its size. The address is valid for as long as the program lives.
+    pub fn variable(&self, name: &str) -> Option<(usize, usize)> {
+        let variables = &self.info().variables;
+        let index = variables.iter().position(|variable| variable.name == name)?;
+        Some((self.loaded.variable_address(index), variables[index].bytes as usize))
+    }
+}
+
+#[derive(Clone)]
+pub struct Kernel {
+    program: Arc<Program>,
+    index: usize,
+}
+
+impl Kernel {
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    pub fn device(&self) -> DeviceRef {
+        self.program.device
+    }
+
+    pub fn info(&self) -> &KernelInfo {
+        &self.program.info().kernels[self.index]
+    }
+
+    /// The most items that one of its groups may have.
+    pub fn max_group_size(&self) -> u32 {
+        self.info().max_group_size.map_or(MAX_GROUP_SIZE, |bound| bound.clamp(1, MAX_GROUP_SIZE))
+    }
+
+    /// The group size for a launch that names none. It divides `global` unless the kernel cannot tell, or requires a
+    /// size that does not.
+    pub fn default_group_size(&self, global: [u64; 3]) -> [u32; 3] {
+        self.info().required_group_size.unwrap_or_else(|| self.program.loaded.default_group_size(self.index, global))
+    }
+
+    pub(crate) fn code_for(&self, grid: &Grid) -> Result<Arc<dyn Any + Send + Sync>> {
+        self.program.loaded.code_for(self.index, grid)
+    }
+}

@@ -1,0 +1,271 @@
+//! A queue is data, not a thread: it only decides which edges a new command gets. An idle queue is on no list.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex};
+
+use smallvec::SmallVec;
+
+use crate::graph::Link;
+use crate::threads::{self, lock};
+use crate::{Command, DeviceRef, Error, Event, Recording, Result, now};
+
+/// Which work runs first when there is more than the device can run at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    Low,
+    #[default]
+    Normal,
+    High,
+}
+
+impl Priority {
+    pub const ALL: [Self; 3] = [Self::Low, Self::Normal, Self::High];
+}
+
+/// How much power a queue's work may spend on being quick.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Throttle {
+    Low,
+    #[default]
+    Normal,
+    High,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct QueueOptions {
+    /// Whether only barriers and explicit dependencies order its commands.
+    pub out_of_order: bool,
+    /// Whether its events have [`Event::times`].
+    pub profiling: bool,
+    pub priority: Priority,
+    pub throttle: Throttle,
+}
+
+/// The part of a queue that its commands keep alive.
+pub(crate) struct Lane {
+    pub id: u64,
+    pub device: DeviceRef,
+    pub options: QueueOptions,
+    finished: AtomicU64,
+    has_fault: AtomicBool,
+    fault: Mutex<Option<Box<Error>>>,
+}
+
+impl Lane {
+    fn new(id: u64, device: DeviceRef, options: QueueOptions) -> Arc<Self> {
+        Arc::new(Self { id, device, options, finished: 0.into(), has_fault: false.into(), fault: Mutex::default() })
+    }
+
+    pub fn for_move(device: DeviceRef, priority: Priority, throttle: Throttle) -> Arc<Self> {
+        Self::new(0, device, QueueOptions { priority, throttle, ..QueueOptions::default() })
+    }
+
+    pub fn count_finished(&self, result: &Result<()>) {
+        self.finished.fetch_add(1, Relaxed);
+        if let Some(error) = result.as_ref().err().filter(|&error| *error != Error::DependencyFailed) {
+            lock(&self.fault).get_or_insert_with(|| Box::new(error.clone()));
+            self.has_fault.store(true, Release);
+        }
+    }
+}
+
+/// Dropping a queue does not wait: its commands still run.
+///
+/// A command that fails takes with it those that name it as a dependency, but not those that merely follow it in the
+/// queue. The queue remembers the fault instead, for [`Queue::finish`] or [`Queue::take_fault`] to report.
+pub struct Queue {
+    lane: Arc<Lane>,
+    order: Mutex<Order>,
+}
+
+#[derive(Default)]
+struct Order {
+    /// What every new command follows. In an in-order queue, the last command.
+    barrier: Option<Event>,
+    /// The commands that the barrier does not follow.
+    open: Vec<Event>,
+    enqueued: u64,
+    /// [`Lane::finished`] when the queue was last found not to be moving.
+    stalled_at: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+struct Placing {
+    follows_all: bool,
+    blocks_later: bool,
+}
+
+/// Unfinished commands beyond which an enqueuer gives way to a queue that is moving, so that memory stays flat.
+const BACKLOG: u64 = 2048;
+/// How long a queue may go without finishing a command and still count as moving.
+const STALL_NANOS: u64 = 200_000;
+
+impl Queue {
+    pub fn new(device: DeviceRef, options: QueueOptions) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        Self { lane: Lane::new(MADE.fetch_add(1, Relaxed) + 1, device, options), order: Mutex::default() }
+    }
+
+    /// A number from 1 up that no other queue has had.
+    pub fn id(&self) -> u64 {
+        self.lane.id
+    }
+
+    pub fn device(&self) -> DeviceRef {
+        self.lane.device
+    }
+
+    pub fn options(&self) -> QueueOptions {
+        self.lane.options
+    }
+
+    /// Adds a command, which will run after `waits` with no further call. It never runs on this thread now.
+    ///
+    /// # Safety
+    /// Raw addresses in the command must stay valid until it finishes, a kernel must keep within the memory that it is
+    /// given, and nothing else may touch what the command writes, or write what it reads, while it runs.
+    pub unsafe fn enqueue(&self, mut command: Command, waits: &[Event]) -> Result<Event> {
+        threads::check_not_forked()?;
+        command.bind(self.lane.device)?;
+        Ok(self.place(command, waits, Placing { follows_all: false, blocks_later: false }))
+    }
+
+    /// An event that finishes after `waits` or, if there are none, after every command so far.
+    pub fn marker(&self, waits: &[Event]) -> Result<Event> {
+        threads::check_not_forked()?;
+        Ok(self.place(Command::Marker, waits, Placing { follows_all: waits.is_empty(), blocks_later: false }))
+    }
+
+    /// A [`Queue::marker`] that all later commands follow.
+    pub fn barrier(&self, waits: &[Event]) -> Result<Event> {
+        threads::check_not_forked()?;
+        Ok(self.place(Command::Marker, waits, Placing { follows_all: waits.is_empty(), blocks_later: true }))
+    }
+
+    /// Runs a recording as if it were one command. Its steps are ordered only by their own dependencies.
+    ///
+    /// # Safety
+    /// As for [`Queue::enqueue`], for each step.
+    pub unsafe fn replay(&self, recording: &Recording, waits: &[Event]) -> Result<Event> {
+        threads::check_not_forked()?;
+        let mut steps = Vec::new();
+        for step in recording.in_order()? {
+            let mut command = recording.command(step)?.clone();
+            command.bind(self.lane.device)?;
+            steps.push((step, command));
+        }
+        let mut order = lock(&self.order);
+        order.enqueued += steps.len() as u64 + 1;
+        let held = |command| Event::held(Some(self.lane.clone()), Some(command));
+        let first = held(Command::Marker);
+        first.depend_on(order.barrier.iter().map(|event| (event, Link::Order)).chain(needs(waits)));
+        let mut events = vec![first.clone(); steps.len()];
+        for (step, command) in steps {
+            let event = held(command);
+            let earlier = recording.dependencies(step).unwrap_or_default();
+            let start = earlier.is_empty().then_some(&first);
+            event.depend_on(earlier.iter().map(|&step| &events[step]).chain(start).map(|event| (event, Link::Need)));
+            events[step] = event;
+        }
+        events.push(first);
+        let last = held(Command::Marker);
+        last.depend_on(needs(&events));
+        self.append(&mut order, &last, Placing { follows_all: false, blocks_later: false });
+        let is_long = order.enqueued.saturating_sub(self.lane.finished.load(Relaxed)) > BACKLOG;
+        drop(order);
+        last.release();
+        events.iter().for_each(Event::release);
+        if is_long {
+            self.give_way();
+        }
+        Ok(last)
+    }
+
+    fn place(&self, command: Command, waits: &[Event], placing: Placing) -> Event {
+        let event = Event::held(Some(self.lane.clone()), Some(command));
+        let mut order = lock(&self.order);
+        let open = if placing.follows_all { &order.open[..] } else { &[] };
+        event.depend_on(order.barrier.iter().chain(open).map(|event| (event, Link::Order)).chain(needs(waits)));
+        self.append(&mut order, &event, placing);
+        let is_long = order.enqueued.is_multiple_of(BACKLOG / 8)
+            && order.enqueued.saturating_sub(self.lane.finished.load(Relaxed)) > BACKLOG;
+        drop(order);
+        event.release();
+        if is_long {
+            self.give_way();
+        }
+        event
+    }
+
+    fn append(&self, order: &mut Order, event: &Event, placing: Placing) {
+        order.enqueued += 1;
+        if placing.follows_all {
+            order.open.clear();
+        }
+        if placing.blocks_later || !self.lane.options.out_of_order {
+            order.barrier = Some(event.clone());
+            return;
+        }
+        if order.open.len() == order.open.capacity() {
+            order.open.retain(|event| !event.is_finished());
+            order.open.reserve(order.open.len());
+        }
+        order.open.push(event.clone());
+    }
+
+    /// Waits for the backlog to shrink, but only while it is shrinking: it may be stuck behind this very thread.
+    #[cold]
+    fn give_way(&self) {
+        let (goal, stalled_at) = {
+            let order = lock(&self.order);
+            (order.enqueued - BACKLOG / 2, order.stalled_at)
+        };
+        let (mut seen, mut seen_at) = (self.lane.finished.load(Relaxed), now());
+        if stalled_at == Some(seen) {
+            return;
+        }
+        while seen < goal {
+            std::thread::sleep(std::time::Duration::from_nanos(STALL_NANOS / 4));
+            let finished = self.lane.finished.load(Relaxed);
+            if finished != seen {
+                (seen, seen_at) = (finished, now());
+            } else if now() - seen_at > STALL_NANOS {
+                lock(&self.order).stalled_at = Some(seen);
+                return;
+            }
+        }
+    }
+
+    /// Unfinished events whose finishing means that every command so far has finished. Empty if the queue is idle.
+    pub fn pending(&self) -> SmallVec<[Event; 1]> {
+        let order = lock(&self.order);
+        order.barrier.iter().chain(&order.open).filter(|event| !event.is_finished()).cloned().collect()
+    }
+
+    /// Waits for every command so far, and then reports as [`Queue::take_fault`] does.
+    pub fn finish(&self) -> Result<()> {
+        threads::check_not_forked()?;
+        // Finished commands are waited for too, so that an observer learns of the synchronisation.
+        let events: SmallVec<[Event; 1]> = {
+            let order = lock(&self.order);
+            order.barrier.iter().chain(&order.open).cloned().collect()
+        };
+        events.iter().for_each(|event| _ = event.wait());
+        self.take_fault()
+    }
+
+    /// Reports, once, the first command since the last report that failed of itself rather than through a dependency.
+    pub fn take_fault(&self) -> Result<()> {
+        if !self.lane.has_fault.load(Acquire) {
+            return Ok(());
+        }
+        let mut fault = lock(&self.lane.fault);
+        self.lane.has_fault.store(false, Relaxed);
+        fault.take().map_or(Ok(()), |error| Err(*error))
+    }
+}
+
+fn needs(events: &[Event]) -> impl Iterator<Item = (&Event, Link)> + Clone {
+    events.iter().map(|event| (event, Link::Need))
+}

@@ -1,0 +1,100 @@
+//! Commands and their dependencies, kept to be run many times by [`Queue::replay`](crate::Queue::replay).
+
+use crate::{Command, Error, Result};
+
+/// A step's place in its recording, counted from 0 in the order of adding.
+pub type StepId = usize;
+
+#[derive(Clone, Default)]
+pub struct Recording {
+    steps: Vec<Step>,
+}
+
+#[derive(Clone)]
+struct Step {
+    command: Command,
+    after: Vec<StepId>,
+}
+
+impl Recording {
+    pub fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    pub fn add(&mut self, command: Command, after: &[StepId]) -> Result<StepId> {
+        after.iter().try_for_each(|&step| self.step(step).map(drop))?;
+        self.steps.push(Step { command, after: after.to_vec() });
+        Ok(self.steps.len() - 1)
+    }
+
+    /// Makes `later` wait for `earlier`, whichever was added first. A circle shows at [`Recording::in_order`].
+    pub fn add_dependency(&mut self, earlier: StepId, later: StepId) -> Result<()> {
+        self.step(earlier).and(self.step(later))?;
+        self.steps[later].after.push(earlier);
+        Ok(())
+    }
+
+    fn step(&self, step: StepId) -> Result<&Step> {
+        self.steps.get(step).ok_or(Error::NoSuchStep { step })
+    }
+
+    pub fn command(&self, step: StepId) -> Result<&Command> {
+        Ok(&self.step(step)?.command)
+    }
+
+    /// Changes what a step does in later replays.
+    pub fn replace(&mut self, step: StepId, command: Command) -> Result<()> {
+        self.step(step)?;
+        self.steps[step].command = command;
+        Ok(())
+    }
+
+    pub fn dependencies(&self, step: StepId) -> Result<&[StepId]> {
+        Ok(&self.step(step)?.after)
+    }
+
+    /// Every step, each after those that it waits for.
+    pub fn in_order(&self) -> Result<Vec<StepId>> {
+        let all = 0..self.steps.len();
+        if all.clone().all(|step| self.steps[step].after.iter().all(|&earlier| earlier < step)) {
+            return Ok(all.collect());
+        }
+        let mut unmet: Vec<_> = self.steps.iter().map(|step| step.after.len()).collect();
+        let mut dependants = vec![Vec::new(); self.steps.len()];
+        for step in all.clone() {
+            self.steps[step].after.iter().for_each(|&earlier| dependants[earlier].push(step));
+        }
+        let mut order: Vec<_> = all.filter(|&step| unmet[step] == 0).collect();
+        let mut next = 0;
+        while let Some(&step) = order.get(next) {
+            for &later in &dependants[step] {
+                unmet[later] -= 1;
+                order.extend((unmet[later] == 0).then_some(later));
+            }
+            next += 1;
+        }
+        if order.len() == self.steps.len() { Ok(order) } else { Err(Error::Cycle) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn late_dependencies_reorder_steps_and_circles_are_refused() {
+        let mut recording = Recording::default();
+        let a = recording.add(Command::Marker, &[]).unwrap();
+        let b = recording.add(Command::Marker, &[a]).unwrap();
+        let c = recording.add(Command::Marker, &[]).unwrap();
+        recording.add_dependency(c, a).unwrap();
+        assert_eq!(recording.in_order(), Ok(vec![c, a, b]));
+        recording.add_dependency(b, c).unwrap();
+        assert_eq!(recording.in_order(), Err(Error::Cycle));
+        assert_eq!(recording.add(Command::Marker, &[9]), Err(Error::NoSuchStep { step: 9 }));
+    }
+}
