@@ -16,3 +16,5 @@ pub const SUB_GROUP_SIZE: u32 = 32;
 pub const MAX_GROUP_SIZE: u32 = 1024;
 /// The most private memory, in bytes, that one work-item may use.
 pub const MAX_PRIVATE_BYTES: u64 = 512 << 10;
+/// The most local memory, in bytes, that one work-group may use on any device.
+pub const MAX_LOCAL_BYTES: u64 = 256 << 10;

@@ -13,7 +13,7 @@ use crate::pool::{Job, Pool};
 use crate::variants::CpuProgram;
 
 /// More than any GPU's, and still within a core's second-level cache.
-const LOCAL_BYTES: u64 = 256 << 10;
+const LOCAL_BYTES: u64 = artifact::MAX_LOCAL_BYTES;
 
 #[derive(Clone, Copy, Debug)]
 pub struct CpuOptions {

@@ -192,6 +192,11 @@ impl Block {
 }
 
 impl Value {
+    /// The function that this is a parameter of.
+    pub fn parent_function(self) -> Function {
+        Function(Value(ffi!(LLVMGetParamParent(self.0))))
+    }
+
     /// Removes a function attribute from a call.
     pub fn remove_call_attribute(self, name: &str) {
         ffi!(LLVMRemoveCallSiteEnumAttribute(self.0, u32::MAX, attribute_kind(name)));

@@ -18,11 +18,14 @@ macro_rules! ffi {
 }
 
 mod builder;
+pub mod clang;
 mod constant;
 mod function;
 mod instruction;
+mod library;
 mod machine;
 mod module;
+pub mod process;
 mod types;
 mod value;
 

@@ -1,0 +1,31 @@
+# make           builds dist/, which may be moved anywhere
+# make test      runs every test
+# make demo      runs an OpenCL example that checks its result, writes a picture and prints its speed
+# make install   copies dist/ to PREFIX
+# Each first installs the system packages that are missing.
+
+CARGO ?= cargo
+PREFIX ?= /usr/local
+BUILD := $(or $(CARGO_TARGET_DIR),target)/release
+
+.PHONY: dist test demo install packages clean
+
+# `install` replaces a file instead of writing into it, so programs that are running from dist/ are not disturbed.
+dist: packages
+	$(CARGO) build --release --workspace
+	install -D $(BUILD)/lanewise-compiler dist/libexec/lanewise-compiler
+
+# In the profile of dist/, so that nothing is built twice.
+test: dist
+	$(CARGO) test --release --workspace
+
+install: dist
+	mkdir -p "$(DESTDIR)$(PREFIX)"
+	cp -R --remove-destination dist/. "$(DESTDIR)$(PREFIX)"
+
+packages:
+	@scripts/install-packages
+
+clean:
+	$(CARGO) clean
+	rm -rf dist

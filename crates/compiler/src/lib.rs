@@ -1,0 +1,52 @@
+//! Lanewise's compiler: the answer to each [`Request`], and the [`server`] that gives it in a process of its own.
+
+mod builtins;
+mod diagnostic;
+mod files;
+mod opencl;
+mod prepare;
+pub mod server;
+pub mod signature;
+
+use artifact::container;
+use artifact::request::{Compile, Compiled, Failure, FailureKind, Language, Reply, Request, Response};
+use diagnostic::program_error;
+pub use files::MAX_SOURCE_BYTES;
+pub use prepare::prepare;
+
+/// Answers one request on this thread, with no limit on its time or memory.
+pub fn answer(request: &Request) -> Response {
+    match request {
+        Request::Compile(request) => compile(request).map(Reply::Compiled),
+        Request::Link { modules } => link(modules).map(Reply::Linked),
+        Request::Prepare { module, target } => prepare(module, *target).map(Reply::Prepared),
+        Request::Generate { .. } => {
+            Err(Failure { kind: FailureKind::Compiler, log: "error: this compiler has no code generator".into() })
+        }
+    }
+}
+
+/// Turns source into a portable module.
+pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
+    llvm::scoped(|| match request.language {
+        Language::OpenClC => opencl::compile(request),
+        Language::Hip => Err(program_error("HIP source is compiled by `hipcc`")),
+    })
+}
+
+/// Joins portable modules. Names that none defines stay undefined.
+pub fn link(modules: &[container::Module]) -> Result<container::Module, Failure> {
+    llvm::scoped(|| {
+        let (first, rest) = modules.split_first().ok_or_else(|| program_error("there is nothing to link"))?;
+        let linked = open(first)?;
+        for module in rest {
+            linked.link(open(module)?).map_err(program_error)?;
+        }
+        Ok(container::Module { bitcode: linked.to_bitcode() })
+    })
+}
+
+fn open(module: &container::Module) -> Result<llvm::Module, Failure> {
+    llvm::Module::from_bitcode(&module.bitcode)
+        .map_err(|why| program_error(format!("the program's binary cannot be read: {why}")))
+}

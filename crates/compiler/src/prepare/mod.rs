@@ -1,0 +1,109 @@
+//! Turns a portable module into what a code generator takes, and finds every fault of the program on the way.
+//!
+//! The result is still shaped as for `spir64` and is not inlined. Its only undefined functions are LLVM's intrinsics
+//! and the primitives, it has no opaque types, and only its kernels and variables are visible from outside.
+
+mod check;
+mod printf;
+
+use artifact::container;
+use artifact::request::{Failure, Linked, Prepared};
+use artifact::target::{CpuLevel, Target};
+use llvm::{Builder, Module, Opcode, Ordering, Place, Value};
+
+use crate::builtins;
+use crate::diagnostic::{compiler_error, program_error};
+use crate::signature::{self, MAX_GROUP_SIZE_SETTING, calls::CallGraph};
+
+/// Cheap, and leaves less for every later step to read. Unused code goes before the checks, as a linker would drop it.
+const CLEAN_UP: &str = "function(sroa,instsimplify,simplifycfg),globaldce";
+
+pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, Failure> {
+    llvm::scoped(|| {
+        let module = crate::open(module)?;
+        take_annotations(&module);
+        hide_all_but_kernels_and_variables(&module);
+        printf::lower(&module);
+        builtins::link(&module).map_err(program_error)?;
+        module.replace_opaque_types();
+        hide_all_but_kernels_and_variables(&module);
+        resolve_has_fma(&module, target);
+        module.run_passes(CLEAN_UP, None).map_err(compiler_error)?;
+        lower_empty_assembly(&module);
+
+        let calls = CallGraph::of(&module);
+        let info = signature::describe_with(&module, &calls);
+        check::program(&module, &calls, &info)?;
+        module.verify().map_err(|why| program_error(format!("the program is not well formed: {why}")))?;
+        Ok(Prepared { info, program: Linked { bitcode: module.to_bitcode() } })
+    })
+}
+
+/// Moves launch bounds onto their kernels, and drops the lists that would make functions look address-taken.
+fn take_annotations(module: &Module) {
+    let annotations = module.variable("llvm.global.annotations").and_then(Value::initialiser);
+    for entry in annotations.iter().flat_map(|list| list.operands()) {
+        if let (Some(kernel), Some(bound)) = (without_casts(entry.operand(0)).as_function(), launch_bound(entry)) {
+            kernel.set(MAX_GROUP_SIZE_SETTING, &bound.to_string());
+        }
+    }
+    for list in ["llvm.global.annotations", "llvm.used", "llvm.compiler.used"] {
+        module.variable(list).into_iter().for_each(Value::erase_variable);
+    }
+}
+
+/// Reads `annotate("lanewise.max_group_size=N")`, or `annotate("lanewise.max_group_size", N)` as a template needs.
+fn launch_bound(annotation: Value) -> Option<i64> {
+    let contents =
+        |field| Some(without_casts(annotation.operand(field))).filter(|value| value.is_variable())?.initialiser();
+    let text = String::from_utf8(contents(1)?.as_bytes()?).ok()?;
+    match text.trim_end_matches('\0').strip_prefix("lanewise.max_group_size")? {
+        "" => contents(4)?.const_member(0)?.as_int(),
+        rest => rest.strip_prefix('=')?.trim().parse().ok(),
+    }
+}
+
+fn without_casts(constant: Value) -> Value {
+    if constant.const_opcode().is_some() { without_casts(constant.operand(0)) } else { constant }
+}
+
+fn hide_all_but_kernels_and_variables(module: &Module) {
+    for alias in module.aliases() {
+        alias.replace_uses(alias.operand(0));
+        alias.internalise();
+    }
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        function.remove_attribute(Place::Function, "optnone");
+        if signature::is_kernel(function) {
+            function.set_linkage(llvm::Linkage::LLVMExternalLinkage);
+        } else {
+            function.internalise();
+        }
+    }
+    for variable in module.variables().into_iter().filter(|variable| !variable.is_declaration()) {
+        if !signature::is_program_variable(variable) {
+            variable.internalise();
+        } else if variable.is_externally_initialised() {
+            // The host may name it though no kernel does.
+            variable.set_linkage(llvm::Linkage::LLVMExternalLinkage);
+        }
+    }
+}
+
+fn resolve_has_fma(module: &Module, target: Target) {
+    let Target::Cpu(cpu) = target;
+    for call in module.function("__lw_has_fma").iter().flat_map(|function| function.calls()) {
+        call.replace(call.ty().const_int((cpu.level > CpuLevel::Baseline).into()));
+    }
+}
+
+/// `asm volatile("" ::: "memory")` is how C spells a fence for the compiler, and means the same on every device.
+fn lower_empty_assembly(module: &Module) {
+    for call in module.functions().into_iter().flat_map(|function| function.instructions()) {
+        let text = call.is(Opcode::LLVMCall).then(|| call.called_value().as_assembly()).flatten();
+        if text.is_some_and(|text| text.trim().is_empty()) && call.ty().is_void() {
+            Builder::before(call).fence(Ordering::LLVMAtomicOrderingAcquireRelease);
+            call.erase();
+        }
+    }
+}

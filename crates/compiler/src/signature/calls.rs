@@ -1,0 +1,210 @@
+//! Who calls whom, and what each function does itself. A kernel's properties are sums over what it reaches.
+
+use llvm::{Function, Module, Opcode, Ordering, Value, ValueKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{GENERIC, GLOBAL, LOCAL};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default)]
+    pub struct Effects: u8 {
+        const OBSERVES_GROUPS = 1;
+        /// A barrier or a sub-group operation.
+        const SYNCHRONISES = 2;
+        const POLLS_MEMORY = 4;
+        const USES_SERVICES = 8;
+    }
+}
+
+impl Effects {
+    /// `None` for a name that is no primitive.
+    pub fn of_primitive(name: &str) -> Option<Self> {
+        Some(match name.strip_prefix("__lw_")? {
+            "global_id" | "global_size" | "global_offset" | "work_dim" | "address_space" | "clock" | "exit" => {
+                Self::empty()
+            }
+            "local_id" | "group_id" | "local_size" | "enqueued_local_size" | "num_groups" | "lane" => {
+                Self::OBSERVES_GROUPS
+            }
+            "barrier" | "active_mask" | "shuffle" | "ballot" | "sub_group_barrier" => {
+                Self::OBSERVES_GROUPS | Self::SYNCHRONISES
+            }
+            "service" => Self::USES_SERVICES,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Default)]
+struct Node {
+    callees: FxHashSet<Function>,
+    calls_pointers: bool,
+    effects: Effects,
+    frame_bytes: u64,
+    local_variables: Vec<Value>,
+}
+
+pub struct CallGraph {
+    nodes: FxHashMap<Function, Node>,
+    address_taken: Vec<Function>,
+}
+
+impl CallGraph {
+    pub fn of(module: &Module) -> Self {
+        let functions = module.functions();
+        let mut nodes: FxHashMap<_, _> = functions.iter().map(|&function| (function, node(module, function))).collect();
+        for variable in module.variables().into_iter().filter(|variable| variable.ty().address_space() == Some(LOCAL)) {
+            for user in using_instructions(variable) {
+                let node = nodes.entry(user.block().function()).or_default();
+                node.effects |= Effects::OBSERVES_GROUPS;
+                node.local_variables.push(variable);
+            }
+        }
+        Self { nodes, address_taken: functions.into_iter().filter(|&function| is_address_taken(function)).collect() }
+    }
+
+    pub fn has_address_taken(&self) -> bool {
+        !self.address_taken.is_empty()
+    }
+
+    fn callees(&self, function: Function) -> impl Iterator<Item = Function> {
+        let node = &self.nodes[&function];
+        node.callees.iter().chain(self.address_taken.iter().filter(|_| node.calls_pointers)).copied()
+    }
+
+    /// What a call of `function` may call in turn.
+    fn below(&self, function: Function) -> FxHashSet<Function> {
+        let (mut pending, mut reached) = (vec![function], FxHashSet::default());
+        while let Some(caller) = pending.pop() {
+            pending.extend(self.callees(caller).filter(|&callee| reached.insert(callee)));
+        }
+        reached
+    }
+
+    fn reached(&self, function: Function) -> impl Iterator<Item = &Node> {
+        self.below(function).into_iter().chain([function]).map(|function| &self.nodes[&function])
+    }
+
+    pub fn is_recursive(&self, function: Function) -> bool {
+        self.below(function).contains(&function)
+    }
+
+    pub fn effects(&self, function: Function) -> Effects {
+        self.reached(function).map(|node| node.effects).collect()
+    }
+
+    pub fn local_variables(&self, function: Function) -> FxHashSet<Value> {
+        self.reached(function).flat_map(|node| &node.local_variables).copied().collect()
+    }
+
+    /// The frames on the deepest chain of calls, with each recursive function counted once.
+    pub fn private_bytes(&self, function: Function) -> u64 {
+        self.deepest(function, &mut FxHashMap::default())
+    }
+
+    fn deepest(&self, function: Function, known: &mut FxHashMap<Function, u64>) -> u64 {
+        if let Some(&bytes) = known.get(&function) {
+            return bytes;
+        }
+        known.insert(function, 0);
+        let below = self.callees(function).map(|callee| self.deepest(callee, known)).max().unwrap_or_default();
+        let bytes = below.saturating_add(self.nodes[&function].frame_bytes);
+        known.insert(function, bytes);
+        bytes
+    }
+}
+
+fn node(module: &Module, function: Function) -> Node {
+    let mut node = Node::default();
+    if function.is_declaration() {
+        let name = function.name();
+        let is_trap = name == "llvm.trap";
+        node.effects = if is_trap { Effects::USES_SERVICES } else { Effects::of_primitive(&name).unwrap_or_default() };
+    }
+    for instruction in function.instructions() {
+        if let Some(callee) = instruction.callee() {
+            node.callees.insert(callee);
+        } else if instruction.is(Opcode::LLVMCall) {
+            node.calls_pointers = true;
+        } else if instruction.is(Opcode::LLVMAlloca) {
+            let count = instruction.operand(0).as_int().unwrap_or(1) as u64;
+            let bytes = module.layout().size(instruction.allocated_type()).saturating_mul(count);
+            node.frame_bytes = node.frame_bytes.saturating_add(bytes);
+        } else if polled_address(instruction).is_some_and(may_be_global) {
+            node.effects |= Effects::POLLS_MEMORY;
+        }
+    }
+    node
+}
+
+/// The instructions that use a constant, directly or through other constants.
+fn using_instructions(constant: Value) -> Vec<Value> {
+    let (mut pending, mut seen, mut found) = (constant.users(), FxHashSet::default(), Vec::new());
+    while let Some(user) = pending.pop() {
+        if user.opcode().is_some() {
+            found.push(user);
+        } else if seen.insert(user) {
+            pending.extend(user.users());
+        }
+    }
+    found
+}
+
+pub fn is_address_taken(function: Function) -> bool {
+    // Constants that nothing uses any more linger among a value's users.
+    let takes_address = |user: Value| match user.opcode() {
+        Some(_) => user.callee() != Some(function) || user.args().contains(&function),
+        None => is_held(user),
+    };
+    function.users().into_iter().any(takes_address)
+}
+
+fn is_held(user: Value) -> bool {
+    user.opcode().is_some() || user.is_variable() || user.users().into_iter().any(is_held)
+}
+
+/// The address of an atomic or volatile access.
+fn polled_address(instruction: Value) -> Option<Value> {
+    let is_ordered = || instruction.is_volatile() || instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic;
+    match instruction.opcode()? {
+        Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg => Some(instruction.operand(0)),
+        Opcode::LLVMLoad if is_ordered() => Some(instruction.operand(0)),
+        Opcode::LLVMStore if is_ordered() => Some(instruction.operand(1)),
+        _ => None,
+    }
+}
+
+/// Follows a generic pointer back to where it was made, through every call that passes it.
+fn may_be_global(pointer: Value) -> bool {
+    let (mut pending, mut seen) = (vec![pointer], FxHashSet::default());
+    while let Some(pointer) = pending.pop() {
+        match pointer.ty().address_space() {
+            Some(GLOBAL) => return true,
+            Some(GENERIC) if seen.insert(pointer) => match origins(pointer) {
+                Some(origins) => pending.extend(origins),
+                None => return true,
+            },
+            _ => {}
+        }
+    }
+    false
+}
+
+fn origins(pointer: Value) -> Option<Vec<Value>> {
+    if pointer.kind() == ValueKind::LLVMArgumentValueKind {
+        let function = pointer.parent_function();
+        let index = function.params().iter().position(|&param| param == pointer)?;
+        let all_known = !super::is_kernel(function) && !is_address_taken(function);
+        return function
+            .calls()
+            .iter()
+            .map(|call| call.args().get(index).copied())
+            .collect::<Option<_>>()
+            .filter(|_| all_known);
+    }
+    match pointer.opcode().or(pointer.const_opcode())? {
+        Opcode::LLVMAddrSpaceCast | Opcode::LLVMGetElementPtr => Some(vec![pointer.operand(0)]),
+        Opcode::LLVMPHI | Opcode::LLVMSelect => Some(pointer.operands().collect()),
+        _ => None,
+    }
+}

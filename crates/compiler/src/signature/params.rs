@@ -1,0 +1,64 @@
+//! A kernel's parameters. Sizes come from their types; names, qualifiers and what is an image or a sampler come from
+//! OpenCL's `kernel_arg_*` metadata, where the kernel has it.
+
+use artifact::signature::{Access, ImageShape, Param, ParamKind};
+use llvm::{Function, Layout, Place};
+
+use super::{CONSTANT, LOCAL};
+
+pub fn describe(layout: Layout, kernel: Function) -> Vec<Param> {
+    let mut end = 0_u32;
+    let describe = |index: u32| {
+        let text = |kind| {
+            let list = kernel.metadata(kind).filter(|list| index < list.operand_count());
+            list.and_then(|list| list.operand(index).as_metadata_string()).unwrap_or_default()
+        };
+        let (place, own_type) = (Place::Param(index), kernel.param(index).ty());
+        let copied = kernel.attribute_type(place, "byval").or_else(|| kernel.attribute_type(place, "byref"));
+        let ty = copied.unwrap_or(own_type);
+        // On any other pointer, `align` is about what it points to.
+        let stated_alignment = copied.and(kernel.attribute_number(place, "align"));
+        let offset = end.checked_next_multiple_of(stated_alignment.map_or(layout.alignment(ty), |bytes| bytes as u32));
+        let (offset, bytes) = (offset.unwrap_or(u32::MAX), layout.size(ty).try_into().unwrap_or(u32::MAX));
+        end = offset.saturating_add(bytes);
+
+        let kind = opaque_kind(&text("kernel_arg_base_type"), &text("kernel_arg_access_qual"));
+        let kind = kind.unwrap_or(match own_type.address_space().filter(|_| copied.is_none()) {
+            None => ParamKind::Value,
+            Some(CONSTANT) => ParamKind::Constant,
+            Some(LOCAL) => ParamKind::Local,
+            Some(_) => ParamKind::Global,
+        });
+        let qualifiers = text("kernel_arg_type_qual");
+        Param {
+            kind,
+            offset,
+            bytes,
+            name: text("kernel_arg_name"),
+            type_name: text("kernel_arg_type"),
+            is_const: qualifiers.contains("const"),
+            is_restrict: qualifiers.contains("restrict"),
+            is_volatile: qualifiers.contains("volatile"),
+        }
+    };
+    (0..kernel.params().len() as u32).map(describe).collect()
+}
+
+fn opaque_kind(type_name: &str, access: &str) -> Option<ParamKind> {
+    let shape = match type_name {
+        "sampler_t" => return Some(ParamKind::Sampler),
+        "image1d_t" => ImageShape::Line,
+        "image1d_buffer_t" => ImageShape::LineBuffer,
+        "image1d_array_t" => ImageShape::LineArray,
+        "image2d_t" | "image2d_depth_t" => ImageShape::Plane,
+        "image2d_array_t" | "image2d_array_depth_t" => ImageShape::PlaneArray,
+        "image3d_t" => ImageShape::Volume,
+        _ => return None,
+    };
+    let access = match access {
+        "write_only" => Access::Write,
+        "read_write" => Access::ReadWrite,
+        _ => Access::Read,
+    };
+    Some(ParamKind::Image { shape, access })
+}

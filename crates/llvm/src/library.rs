@@ -1,0 +1,44 @@
+//! Bringing a program and its libraries into one plain module.
+
+use std::mem::ManuallyDrop;
+
+use llvm_sys::core::{LLVMGetInlineAsmAsmString, LLVMGetModuleInlineAsm};
+use llvm_sys::prelude::{LLVMBool, LLVMModuleRef};
+
+use crate::module::diagnosed;
+use crate::{Module, Value, ValueKind, borrowed_text};
+
+unsafe extern "C" {
+    fn lanewise_link_needed(into: LLVMModuleRef, from: LLVMModuleRef) -> LLVMBool;
+    fn lanewise_replace_opaque_types(module: LLVMModuleRef);
+}
+
+impl Module {
+    /// Takes from `library` what this module declares, and what that needs. The rest is never read.
+    pub fn link_needed(&self, library: &'static [u8]) -> Result<(), String> {
+        let library = ManuallyDrop::new(Module::lazily_from_bitcode(library)?);
+        diagnosed(|| ffi!(lanewise_link_needed(self.0, library.0)))
+    }
+
+    /// Makes image types `ptr addrspace(1)`, and samplers, events and other target types `i64`. It replaces the
+    /// functions that take or return one.
+    pub fn replace_opaque_types(&self) {
+        ffi!(lanewise_replace_opaque_types(self.0));
+    }
+
+    /// Whether there is assembly outside any function.
+    pub fn has_assembly(&self) -> bool {
+        let mut length = 0;
+        ffi!(LLVMGetModuleInlineAsm(self.0, &mut length));
+        length != 0
+    }
+}
+
+impl Value {
+    /// The text, if this is inline assembly.
+    pub fn as_assembly(self) -> Option<String> {
+        let mut length = 0;
+        (self.kind() == ValueKind::LLVMInlineAsmValueKind)
+            .then(|| borrowed_text(ffi!(LLVMGetInlineAsmAsmString(self.0, &mut length)), length))
+    }
+}
