@@ -14,6 +14,8 @@ BUILD := $(or $(CARGO_TARGET_DIR),target)/release
 dist: packages
 	$(CARGO) build --release --workspace
 	install -D $(BUILD)/lanewise-compiler dist/libexec/lanewise-compiler
+	install -D $(BUILD)/lanewise dist/bin/lanewise
+	install -D $(BUILD)/liblanewise_driver.so dist/lib/liblanewise.so
 
 # In the profile of dist/, so that nothing is built twice.
 test: dist

@@ -1,0 +1,36 @@
+//! `lanewise run`.
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+/// The exit statuses that `env` and the shells use.
+const OWN_FAILURE: u8 = 125;
+const CANNOT_RUN: u8 = 126;
+const NOT_FOUND: u8 = 127;
+
+/// The driver, in an installation or in cargo's target folder.
+pub fn library() -> Result<PathBuf, String> {
+    let program = std::env::current_exe().map_err(|error| format!("cannot find this program's own file: {error}"))?;
+    let places = ["../lib/liblanewise.so", "liblanewise_driver.so"].map(|name| program.with_file_name(name));
+    let found = places.iter().find_map(|place| place.canonicalize().ok());
+    found.ok_or_else(|| format!("{} is missing: build or install Lanewise again", places[0].display()))
+}
+
+/// Becomes the command, so that its signals and exit status are its own.
+pub fn run(command: &[OsString]) -> ExitCode {
+    let library = match library() {
+        Ok(library) => library,
+        Err(problem) => {
+            eprintln!("lanewise: {problem}");
+            return OWN_FAILURE.into();
+        }
+    };
+    // ocl-icd takes a library in place of a vendors folder. Khronos's loader finds no vendors there, and reads the list.
+    let settings = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"].map(|name| (name, &library));
+    let error = Command::new(&command[0]).args(&command[1..]).envs(settings).exec();
+    eprintln!("lanewise: cannot run {}: {error}", command[0].display());
+    if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN }.into()
+}

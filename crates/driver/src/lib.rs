@@ -1,0 +1,3 @@
+//! `liblanewise.so`: every C front in one library, so that a process has one list of devices and one thread pool.
+
+use opencl as _;

@@ -1,0 +1,91 @@
+//! Buffers and sub-buffers.
+
+use std::ffi::c_void;
+
+use opencl_sys::*;
+use runtime::Buffer;
+use runtime::threads::lock;
+
+use super::device::BASE_ALIGNMENT;
+use crate::error::{ClResult, ensure, error, unknown_query};
+use crate::ffi::{Answer, Callback, Id, In, Object, UserData};
+use crate::objects::{Context, MemFlags, MemObject};
+
+pub fn create(context: Id<Context>, flags: cl_mem_flags, bytes: usize, host: In<c_void>) -> ClResult<cl_mem> {
+    create_with_properties(context, In::NULL, flags, bytes, host)
+}
+
+pub fn create_with_properties(
+    context: Id<Context>,
+    properties: In<cl_mem_properties>,
+    flags: cl_mem_flags,
+    bytes: usize,
+    host: In<c_void>,
+) -> ClResult<cl_mem> {
+    let (context, properties) = (context.get()?, properties.properties().to_vec());
+    ensure(properties.len() <= 1, CL_INVALID_PROPERTY, "buffers have no properties")?;
+    let flags = MemFlags::parse(if flags == 0 { CL_MEM_READ_WRITE } else { flags })?;
+    let fits = context.cores.iter().any(|device| bytes as u64 <= device.info().max_allocation_bytes);
+    ensure(bytes > 0 && fits, CL_INVALID_BUFFER_SIZE, "the size is 0, or over CL_DEVICE_MAX_MEM_ALLOC_SIZE")?;
+    let needs_host = flags.has(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+    ensure(needs_host != host.is_null(), CL_INVALID_HOST_PTR, "a host pointer goes with a flag to use or copy it")?;
+    let buffer = if flags.has(CL_MEM_USE_HOST_PTR) {
+        // SAFETY: the specification has the program keep the memory valid while commands use the buffer.
+        unsafe { Buffer::over_host(host.address().cast_mut(), bytes, &context.cores) }
+    } else if let Some(contents) = host.cast().slice(bytes) {
+        Buffer::from_bytes(contents, &context.cores)?
+    } else {
+        Buffer::new(bytes, &context.cores)?
+    };
+    let (context, mapped) = (context.share(), Default::default());
+    Ok(Object::create(MemObject { buffer, flags, parent: None, properties, mapped, context }))
+}
+
+pub fn create_sub_buffer(
+    parent: Id<MemObject>,
+    flags: cl_mem_flags,
+    kind: cl_buffer_create_type,
+    region: In<c_void>,
+) -> ClResult<cl_mem> {
+    let parent = parent.get()?;
+    ensure(parent.parent.is_none(), CL_INVALID_MEM_OBJECT, "the parent is itself a sub-buffer")?;
+    let flags = MemFlags::parse(flags)?.inherit_from(parent.flags)?;
+    let region = region.cast::<cl_buffer_region>().read().filter(|_| kind == CL_BUFFER_CREATE_TYPE_REGION);
+    let region = region.ok_or_else(|| error(CL_INVALID_VALUE, "a sub-buffer needs a region"))?;
+    ensure(region.size > 0, CL_INVALID_BUFFER_SIZE, "the region is empty")?;
+    let buffer = parent.buffer.view(region.origin, region.size)?;
+    let is_aligned = region.origin.is_multiple_of(BASE_ALIGNMENT);
+    ensure(is_aligned, CL_MISALIGNED_SUB_BUFFER_OFFSET, "the origin must be a multiple of 128 bytes")?;
+    let (context, parent, (properties, mapped)) =
+        (parent.context.clone(), (parent.share(), region.origin), Default::default());
+    Ok(Object::create(MemObject { buffer, flags, parent: Some(parent), properties, mapped, context }))
+}
+
+pub fn set_destructor_callback(memory: Id<MemObject>, callback: Option<Callback>, data: UserData) -> ClResult {
+    let memory = memory.get()?;
+    let callback = callback.ok_or_else(|| error(CL_INVALID_VALUE, "the callback is null"))?;
+    let handle = UserData::new(memory.handle());
+    memory.buffer.on_release(move || callback.call(handle, data));
+    Ok(())
+}
+
+pub fn info(memory: Id<MemObject>, name: cl_mem_info) -> ClResult<Answer> {
+    let memory = memory.get()?;
+    Ok(match name {
+        CL_MEM_TYPE => CL_MEM_OBJECT_BUFFER.into(),
+        CL_MEM_FLAGS => memory.flags.bits().into(),
+        CL_MEM_SIZE => memory.buffer.bytes().into(),
+        CL_MEM_HOST_PTR if memory.flags.has(CL_MEM_USE_HOST_PTR) => memory.buffer.address_on(None)?.into(),
+        CL_MEM_HOST_PTR => 0usize.into(),
+        CL_MEM_MAP_COUNT => (lock(&memory.mapped).len() as cl_uint).into(),
+        CL_MEM_REFERENCE_COUNT => memory.reference_count().into(),
+        CL_MEM_CONTEXT => memory.context.handle().into(),
+        CL_MEM_ASSOCIATED_MEMOBJECT => {
+            memory.parent.as_ref().map_or(std::ptr::null_mut(), |(parent, _)| parent.handle()).into()
+        }
+        CL_MEM_OFFSET => memory.root().1.into(),
+        CL_MEM_USES_SVM_POINTER => false.into(),
+        CL_MEM_PROPERTIES => Answer::list(memory.properties.iter().copied()),
+        _ => return unknown_query(name),
+    })
+}

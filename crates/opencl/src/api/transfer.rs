@@ -1,0 +1,259 @@
+//! Reading, writing, copying, filling, mapping and migrating buffers.
+
+use std::ffi::c_void;
+
+use opencl_sys::*;
+use runtime::threads::lock;
+use runtime::{Access, Command, Extent, Memory, Place};
+
+use super::rect::Rect;
+use crate::error::{ClResult, ensure, error};
+use crate::ffi::{Id, In, Out};
+use crate::objects::{Event, Mapped, MemObject, Order, Queue};
+
+fn host_memory(host: In<c_void>, offset: usize) -> ClResult<Memory> {
+    ensure(!host.is_null(), CL_INVALID_VALUE, "the host pointer is null")?;
+    Ok(Memory::host(host.address().wrapping_add(offset)))
+}
+
+pub fn read(
+    queue: Id<Queue>,
+    buffer: Id<MemObject>,
+    blocks: cl_bool,
+    offset: usize,
+    bytes: usize,
+    host: In<c_void>,
+    count: cl_uint,
+    waits: In<Id<Event>>,
+    event: Out<cl_event>,
+) -> ClResult {
+    let order = Order::new(queue, count, waits, event)?.blocking(blocks);
+    let buffer = order.memory(buffer)?;
+    buffer.flags.check_host_reads()?;
+    order.enqueue(CL_COMMAND_READ_BUFFER, Command::copy(buffer.at(offset), host_memory(host, 0)?, bytes))
+}
+
+pub fn write(
+    queue: Id<Queue>,
+    buffer: Id<MemObject>,
+    blocks: cl_bool,
+    offset: usize,
+    bytes: usize,
+    host: In<c_void>,
+    count: cl_uint,
+    waits: In<Id<Event>>,
+    event: Out<cl_event>,
+) -> ClResult {
+    let order = Order::new(queue, count, waits, event)?.blocking(blocks);
+    let buffer = order.memory(buffer)?;
+    buffer.flags.check_host_writes()?;
+    order.enqueue(CL_COMMAND_WRITE_BUFFER, Command::copy(host_memory(host, 0)?, buffer.at(offset), bytes))
+}
+
+fn copy_between(
+    order: Order,
+    kind: cl_command_type,
+    (from, from_rect): (&MemObject, Rect),
+    (to, to_rect): (&MemObject, Rect),
+    extent: Extent,
+) -> ClResult {
+    from_rect.check_fits(extent, from.buffer.bytes())?;
+    to_rect.check_fits(extent, to.buffer.bytes())?;
+    let ((from_root, from_start), (to_root, to_start)) = (from.root(), to.root());
+    let overlaps =
+        std::ptr::eq(from_root, to_root) && from_rect.after(from_start).overlaps(to_rect.after(to_start), extent);
+    ensure(!overlaps, CL_MEM_COPY_OVERLAP, "the source and the destination overlap")?;
+    let (from, to) = (from_rect.place(from.at(from_rect.offset)), to_rect.place(to.at(to_rect.offset)));
+    order.enqueue(kind, Command::Copy { from, to, extent })
+}
+
+pub fn copy(
+    queue: Id<Queue>,
+    from: Id<MemObject>,
+    to: Id<MemObject>,
+    from_offset: usize,
+    to_offset: usize,
+    bytes: usize,
+    count: cl_uint,
+    waits: In<Id<Event>>,
+    event: Out<cl_event>,
+) -> ClResult {
+    let order = Order::new(queue, count, waits, event)?;
+    let (from, to) = (order.memory(from)?, order.memory(to)?);
+    let (from_rect, to_rect) = (Rect::linear(from_offset, bytes), Rect::linear(to_offset, bytes));
+    copy_between(order, CL_COMMAND_COPY_BUFFER, (from, from_rect), (to, to_rect), Extent::linear(bytes))
+}
+
+pub fn fill(
+    queue: Id<Queue>,
+    buffer: Id<MemObject>,
+    pattern: In<c_void>,
+    length: usize,
+    offset: usize,
+    bytes: usize,
+    count: cl_uint,
+    waits: In<Id<Event>>,
+    event: Out<cl_event>,
+) -> ClResult {
+    let order = Order::new(queue, count, waits, event)?;
+    let buffer = order.memory(buffer)?;
+    ensure(length.is_power_of_two() && length <= 128, CL_INVALID_VALUE, "a pattern has 1, 2, 4 ... or 128 bytes")?;
+    ensure(offset.is_multiple_of(length), CL_INVALID_VALUE, "the offset must be a multiple of the pattern's size")?;
+    let pattern = pattern.cast().slice(length).ok_or_else(|| error(CL_INVALID_VALUE, "the pattern is null"))?;
+    order.enqueue(CL_COMMAND_FILL_BUFFER, Command::fill(buffer.at(offset), bytes, pattern))
+}
+
+/// The buffer's side and the host's side of a rectangular read or write.
+fn rect_places(
+    buffer: &MemObject,
+    host: In<c_void>,
+    origins: [In<usize>; 2],
+    pitches: [[usize; 2]; 2],
+    extent: Extent,
+) -> ClResult<(Place, Place)> {
+    let (inside, outside) = (Rect::new(origins[0], pitches[0], extent)?, Rect::new(origins[1], pitches[1], extent)?);
+    Ok((inside.place(buffer.at(inside.offset)), outside.place(host_memory(host, outside.offset)?)))
+}
+
+pub fn read_rect(
+    queue: Id<Queue>,
+    buffer: Id<MemObject>,
+    blocks: cl_bool,
+    origin: In<usize>,
+    host_origin: In<usize>,
+    region: In<usize>,
+    row: usize,
+    slice: usize,
+    host_row: usize,
+    host_slice: usize,
+    host: In<c_void>,
+    count: cl_uint,
+    waits: In<Id<Event>>,
+    event: Out<cl_event>,
+) -> ClResult {
+    let order = Order::new(queue, count, waits, event)?.blocking(blocks);
+    let (buffer, extent) = (order.memory(buffer)?, Rect::extent(region)?);
+    buffer.flags.check_host_reads()?;
+    let (from, to) = rect_places(buffer, host, [origin, host_origin], [[row, slice], [host_row, host_slice]], extent)?;
+    order.enqueue(CL_COMMAND_READ_BUFFER_RECT, Command::Copy { from, to, extent })
+}
+
+pub fn write_rect(
+    queue: Id<Queue>,
+    buffer: Id<MemObject>,
+    blocks: cl_bool,
+    origin: In<usize>,
+    host_origin: In<usize>,
+    region: In<usize>,
+    row: usize,
+    slice: usize,
+    host_row: usize,
+    host_slice: usize,
+    host: In<c_void>,
+    count: cl_uint,
+    waits: In<Id<Event>>,
+    event: Out<cl_event>,
+) -> ClResult {
+    let order = Order::new(queue, count, waits, event)?.blocking(blocks);
+    let (buffer, extent) = (order.memory(buffer)?, Rect::extent(region)?);
+    buffer.flags.check_host_writes()?;
+    let (to, from) = rect_places(buffer, host, [origin, host_origin], [[row, slice], [host_row, host_slice]], extent)?;
+    order.enqueue(CL_COMMAND_WRITE_BUFFER_RECT, Command::Copy { from, to, extent })
+}
+
+pub fn copy_rect(
+    queue: Id<Queue>,
+    from: Id<MemObject>,
+    to: Id<MemObject>,
+    from_origin: In<usize>,
+    to_origin: In<usize>,
+    region: In<usize>,
+    from_row: usize,
+    from_slice: usize,
+    to_row: usize,
+    to_slice: usize,
+    count: cl_uint,
+    waits: In<Id<Event>>,
+    event: Out<cl_event>,
+) -> ClResult {
+    let order = Order::new(queue, count, waits, event)?;
+    let (from, to, extent) = (order.memory(from)?, order.memory(to)?, Rect::extent(region)?);
+    let from_rect = Rect::new(from_origin, [from_row, from_slice], extent)?;
+    let to_rect = Rect::new(to_origin, [to_row, to_slice], extent)?;
+    let differ = from_rect.row_pitch != to_rect.row_pitch && from_rect.slice_pitch != to_rect.slice_pitch;
+    ensure(from.handle() != to.handle() || !differ, CL_INVALID_VALUE, "within one buffer the pitches must agree")?;
+    copy_between(order, CL_COMMAND_COPY_BUFFER_RECT, (from, from_rect), (to, to_rect), extent)
+}
+
+pub fn map(
+    queue: Id<Queue>,
+    buffer: Id<MemObject>,
+    blocks: cl_bool,
+    flags: cl_map_flags,
+    offset: usize,
+    bytes: usize,
+    count: cl_uint,
+    waits: In<Id<Event>>,
+    event: Out<cl_event>,
+) -> ClResult<*mut c_void> {
+    let order = Order::new(queue, count, waits, event)?.blocking(blocks);
+    let buffer = order.memory(buffer)?;
+    let access = match flags {
+        CL_MAP_READ => Access::Read,
+        CL_MAP_WRITE_INVALIDATE_REGION => Access::Overwrite,
+        _ if flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 => Access::ReadWrite,
+        _ => return Err(error(CL_INVALID_VALUE, "the flags are unknown or exclude each other")),
+    };
+    ensure(bytes > 0, CL_INVALID_VALUE, "the range is empty")?;
+    Rect::linear(offset, bytes).check_fits(Extent::linear(bytes), buffer.buffer.bytes())?;
+    if flags & CL_MAP_READ != 0 {
+        buffer.flags.check_host_reads()?;
+    }
+    if flags & !CL_MAP_READ != 0 {
+        buffer.flags.check_host_writes()?;
+    }
+    let (address, range) = (buffer.buffer.address_on(None)? + offset, offset..offset + bytes);
+    let ranges = vec![(buffer.buffer.clone(), range.clone())];
+    order.enqueue(CL_COMMAND_MAP_BUFFER, Command::Migrate { ranges, access, to_host: true })?;
+    lock(&buffer.mapped).push(Mapped { address, range, is_written: access != Access::Read });
+    Ok(address as *mut c_void)
+}
+
+pub fn unmap(
+    queue: Id<Queue>,
+    memory: Id<MemObject>,
+    address: In<c_void>,
+    count: cl_uint,
+    waits: In<Id<Event>>,
+    event: Out<cl_event>,
+) -> ClResult {
+    let order = Order::new(queue, count, waits, event)?;
+    let memory = order.memory(memory)?;
+    let Mapped { range, is_written, .. } = {
+        let mut mapped = lock(&memory.mapped);
+        let index = mapped.iter().position(|it| it.address == address.address() as usize);
+        mapped.remove(index.ok_or_else(|| error(CL_INVALID_VALUE, "the object is not mapped at this address"))?)
+    };
+    // A kernel on the rest of the buffer may meanwhile have claimed all of it, so the host claims its range again.
+    let ranges = is_written.then(|| (memory.buffer.clone(), range)).into_iter().collect();
+    order.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, Command::Migrate { ranges, access: Access::Overwrite, to_host: true })
+}
+
+pub fn migrate(
+    queue: Id<Queue>,
+    number: cl_uint,
+    objects: In<Id<MemObject>>,
+    flags: cl_mem_migration_flags,
+    count: cl_uint,
+    waits: In<Id<Event>>,
+    event: Out<cl_event>,
+) -> ClResult {
+    let order = Order::new(queue, count, waits, event)?;
+    let whole = |&memory| order.memory(memory).map(|memory| (memory.buffer.clone(), 0..memory.buffer.bytes()));
+    let ranges = objects.required_list(number)?.iter().map(whole).collect::<ClResult<_>>()?;
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure(flags & !known == 0, CL_INVALID_VALUE, "a flag is unknown")?;
+    let access = if flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED == 0 { Access::Read } else { Access::Overwrite };
+    let to_host = flags & CL_MIGRATE_MEM_OBJECT_HOST != 0;
+    order.enqueue(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::Migrate { ranges, access, to_host })
+}

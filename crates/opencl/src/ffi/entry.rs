@@ -1,0 +1,126 @@
+//! Makes C entry points from plain functions: converts the arguments, catches panics, and maps the result.
+//!
+//! The C signatures are those of the dispatch table's fields, so a function that disagrees with OpenCL's headers does
+//! not compile.
+
+use std::ffi::c_void;
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+
+use opencl_sys::*;
+
+use crate::error::{ClError, ClResult, error};
+
+/// The form in which an API function takes a C argument.
+pub trait FromC<C> {
+    /// # Safety
+    /// `value` must be an argument of the current call, as valid as the specification demands.
+    unsafe fn from_c(value: C) -> Self;
+}
+
+impl<T> FromC<T> for T {
+    unsafe fn from_c(value: T) -> T {
+        value
+    }
+}
+
+#[cold]
+fn explain(call: &str, failure: &ClError) -> cl_int {
+    static IS_LOGGING: OnceLock<bool> = OnceLock::new();
+    if *IS_LOGGING
+        .get_or_init(|| std::env::var_os("LANEWISE_LOG").is_some_and(|value| !value.is_empty() && value != "0"))
+    {
+        _ = writeln!(std::io::stderr(), "lanewise: {call} returned {}: {}", failure.code, failure.reason);
+    }
+    failure.code
+}
+
+#[inline]
+fn guard<T>(call: &str, body: impl FnOnce() -> ClResult<T>) -> Result<T, cl_int> {
+    let result = catch_unwind(AssertUnwindSafe(body));
+    let result = result.unwrap_or_else(|_| Err(error(CL_OUT_OF_RESOURCES, "Lanewise has a fault: please report it")));
+    result.map_err(|failure| explain(call, &failure))
+}
+
+#[inline]
+pub fn status(call: &str, body: impl FnOnce() -> ClResult) -> cl_int {
+    guard(call, body).err().unwrap_or(CL_SUCCESS)
+}
+
+/// What a creating call returns: an object and a status. Only a failed link has both an object and an error.
+pub struct Created(pub *mut c_void, pub cl_int);
+
+impl From<*mut c_void> for Created {
+    fn from(object: *mut c_void) -> Self {
+        Self(object, CL_SUCCESS)
+    }
+}
+
+#[inline]
+pub fn creation<T: Into<Created>>(
+    call: &str,
+    code: super::Out<cl_int>,
+    body: impl FnOnce() -> ClResult<T>,
+) -> *mut c_void {
+    let Created(object, status) = guard(call, body).map_or_else(|code| Created(std::ptr::null_mut(), code), Into::into);
+    code.write(status);
+    object
+}
+
+/// A closure that captures nothing, as a C function. Rust coerces such closures only to Rust functions.
+pub trait AsC<Function> {
+    const FUNCTION: Function;
+}
+
+pub const fn as_c<F: AsC<Function> + Copy, Function>(_closure: F) -> Option<Function> {
+    const { assert!(size_of::<F>() == 0) };
+    Some(F::FUNCTION)
+}
+
+/// A function of any signature that only returns the error `CODE`.
+pub trait Refusal<const CODE: cl_int> {
+    const FUNCTION: Self;
+}
+
+macro_rules! for_each_arity {
+    () => { for_each_arity!(@one); };
+    ($first:ident $($rest:ident)*) => {
+        for_each_arity!(@one $first $($rest)*);
+        for_each_arity!($($rest)*);
+    };
+    (@one $($T:ident)*) => {
+        impl<Closure: Fn($($T),*) -> R + Copy, R, $($T),*> AsC<unsafe extern "C" fn($($T),*) -> R> for Closure {
+            const FUNCTION: unsafe extern "C" fn($($T),*) -> R = {
+                #[allow(non_snake_case)]
+                unsafe extern "C" fn call<Closure: Fn($($T),*) -> R, R, $($T),*>($($T: $T),*) -> R {
+                    // SAFETY: `as_c` was given a value of this type, which is `Copy` and has no bytes.
+                    let closure: Closure = unsafe { std::mem::zeroed() };
+                    closure($($T),*)
+                }
+                call::<Closure, R, $($T),*>
+            };
+        }
+
+        impl<const CODE: cl_int, $($T),*> Refusal<CODE> for unsafe extern "C" fn($($T),*) -> cl_int {
+            const FUNCTION: Self = {
+                extern "C" fn refuse<const CODE: cl_int, $($T),*>($(_: $T),*) -> cl_int {
+                    CODE
+                }
+                refuse::<CODE, $($T),*>
+            };
+        }
+
+        impl<const CODE: cl_int, $($T),*> Refusal<CODE> for unsafe extern "C" fn($($T,)* *mut cl_int) -> *mut c_void {
+            const FUNCTION: Self = {
+                unsafe extern "C" fn refuse<const CODE: cl_int, $($T),*>($(_: $T,)* code: *mut cl_int) -> *mut c_void {
+                    // SAFETY: the caller passes null or a place for the status.
+                    unsafe { super::Out::from_c(code) }.write(CODE);
+                    std::ptr::null_mut()
+                }
+                refuse::<CODE, $($T),*>
+            };
+        }
+    };
+}
+for_each_arity!(A B C D E F G H I J K L M N);

@@ -1,0 +1,143 @@
+//! OpenCL's handles.
+//!
+//! A handle is the address of an [`Object`] inside an `Arc`. Each reference that the program holds is one of the `Arc`'s,
+//! and is also counted apart, so that releasing too often is an error while other objects still need this one.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::*;
+
+use super::dispatch::DISPATCH;
+use super::entry::FromC;
+use super::pointer::Wraps;
+use crate::error::{ClResult, error};
+
+/// A kind of object that has handles.
+pub trait Kind: Send + Sync + 'static {
+    /// The error for a handle that is not one of these. It also tags the objects.
+    const INVALID: cl_int;
+}
+
+#[repr(C)]
+pub struct Object<T> {
+    /// The loader looks for this first.
+    dispatch: &'static cl_icd_dispatch,
+    tag: AtomicU32,
+    references: AtomicU32,
+    inner: T,
+}
+
+pub type Shared<T> = Arc<Object<T>>;
+
+impl<T: Kind> Object<T> {
+    const TAG: u32 = u32::from_le_bytes(*b"\0lnw") | T::INVALID.unsigned_abs();
+
+    pub fn new(inner: T) -> Shared<T> {
+        Arc::new(Self { dispatch: &DISPATCH, tag: Self::TAG.into(), references: 0.into(), inner })
+    }
+
+    /// A new object, with one reference that belongs to the program.
+    pub fn create(inner: T) -> *mut c_void {
+        Arc::into_raw(Arc::new(Self { dispatch: &DISPATCH, tag: Self::TAG.into(), references: 1.into(), inner })) as _
+    }
+
+    pub fn handle(&self) -> *mut c_void {
+        std::ptr::from_ref(self) as _
+    }
+
+    /// Another reference for the runtime's own use.
+    pub fn share(&self) -> Shared<T> {
+        // SAFETY: objects are made only inside an `Arc`, and `self` shows that this one is alive.
+        unsafe {
+            Arc::increment_strong_count(self);
+            Arc::from_raw(self)
+        }
+    }
+
+    /// Another reference for the program.
+    pub fn retain(&self) -> *mut c_void {
+        self.references.fetch_add(1, Relaxed);
+        Arc::into_raw(self.share()) as _
+    }
+
+    pub fn reference_count(&self) -> cl_uint {
+        self.references.load(Relaxed).max(1)
+    }
+}
+
+impl<T> Deref for Object<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.inner
+    }
+}
+
+impl<T> Drop for Object<T> {
+    fn drop(&mut self) {
+        // Until the memory is reused, a stale handle is then an error. Volatile, since it is about to be freed.
+        // SAFETY: the tag is valid to write.
+        unsafe { self.tag.as_ptr().write_volatile(0) }
+    }
+}
+
+/// What the caller gave as a handle: null, or by its promise the handle of some live object.
+#[repr(transparent)]
+pub struct Id<T>(*mut c_void, PhantomData<T>);
+
+impl<T> Clone for Id<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Id<T> {}
+
+impl<T> FromC<*mut c_void> for Id<T> {
+    unsafe fn from_c(handle: *mut c_void) -> Self {
+        Self(handle, PhantomData)
+    }
+}
+
+// SAFETY: `Id` is a transparent handle.
+unsafe impl<T> Wraps<*mut c_void> for Id<T> {}
+
+impl<T: Kind> Id<T> {
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+
+    pub fn get<'a>(self) -> ClResult<&'a Object<T>> {
+        /// Nothing is mapped below this, so a small number passed by mistake is caught.
+        const LOWEST: usize = 1 << 16;
+        let object = self.0.cast::<Object<T>>().cast_const();
+        // SAFETY: every driver's objects start with a table, and ours go on with a tag that names `T`. The caller
+        // keeps the object alive during the call.
+        unsafe {
+            let is_ours = object.addr() >= LOWEST
+                && object.is_aligned()
+                && std::ptr::eq(object.cast::<*const cl_icd_dispatch>().read(), &DISPATCH)
+                && (*object.cast::<Object<()>>()).tag.load(Relaxed) == Object::<T>::TAG;
+            if is_ours { Ok(&*object) } else { Err(error(T::INVALID, "a handle is null, released or of another kind")) }
+        }
+    }
+
+    pub fn retain(self) -> ClResult {
+        self.get()?.retain();
+        Ok(())
+    }
+
+    pub fn release(self) -> ClResult {
+        let references = self.get()?.references.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
+        references.map_err(|_| error(T::INVALID, "the object was released more often than it was retained"))?;
+        // SAFETY: the program held this reference, and has just given it up.
+        unsafe { Arc::decrement_strong_count(self.0.cast::<Object<T>>()) };
+        Ok(())
+    }
+}
