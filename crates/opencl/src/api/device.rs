@@ -75,6 +75,7 @@ pub fn info(device: Id<Device>, name: cl_device_info) -> ClResult<Answer> {
         CL_DEVICE_VERSION => version_text().into(),
         CL_DEVICE_NUMERIC_VERSION => version(OPENCL.0, OPENCL.1).into(),
         CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 Lanewise".into(),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => version(1, 2).into(),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Answer::list(LANGUAGE_VERSIONS.map(|it| Named("OpenCL C", it))),
         CL_DEVICE_OPENCL_C_FEATURES => Answer::list(features::language_features().map(|it| Named(it, version(3, 0)))),
         CL_DEVICE_EXTENSIONS => extension_names(),

@@ -1,0 +1,145 @@
+//! Order, failure, callbacks and recordings.
+
+use std::sync::{Arc, Barrier, mpsc};
+
+use runtime::{Command, Error, Event, QueueOptions, Recording, Status};
+
+use crate::rig::{Rig, at, buffer};
+
+on_every_device! {
+    a_gate_holds_its_queue work_starts_without_a_wait a_long_chain_needs_no_stack failure_reaches_only_dependants
+    a_fault_is_reported_once barriers_order_an_unordered_queue callbacks_come_in_order times_rise
+    host_functions_may_block_each_other a_recording_replays_in_its_own_order memory_outlives_its_handles
+    threads_share_a_queue
+}
+
+fn a_gate_holds_its_queue(rig: &Rig) {
+    let (gate, data) = (Event::user(), buffer(&[0]));
+    rig.set(&data, 1, std::slice::from_ref(&gate));
+    let later = rig.set(&data, 2, &[]);
+    assert_eq!(Rig::with(rig.device, QueueOptions::default()).read(&data), [0]);
+    assert_eq!(later.status(), Status::Queued);
+    assert!(gate.signal(Ok(())) && !gate.signal(Ok(())));
+    assert_eq!(rig.read(&data), [2]);
+    assert!(rig.queue.pending().is_empty());
+}
+
+fn work_starts_without_a_wait(rig: &Rig) {
+    let (sender, finished) = mpsc::channel();
+    rig.set(&buffer(&[0]), 1, &[]).on(Status::Finished, move |event| sender.send(event.outcome()).unwrap());
+    assert_eq!(finished.recv(), Ok(Some(Ok(()))));
+}
+
+fn a_long_chain_needs_no_stack(rig: &Rig) {
+    for verdict in [Ok(()), Err(Error::Cancelled { code: -1 })] {
+        let gate = Event::user();
+        let last = (0..50_000).fold(gate.clone(), |earlier, _| rig.queue.marker(&[earlier]).unwrap());
+        gate.signal(verdict.clone());
+        assert_eq!(last.wait(), verdict.map_err(|_| Error::DependencyFailed));
+    }
+}
+
+fn failure_reaches_only_dependants(rig: &Rig) {
+    let (gate, doomed, spared) = (Event::user(), buffer(&[0]), buffer(&[0]));
+    let first = rig.set(&doomed, 1, std::slice::from_ref(&gate));
+    let second = rig.set(&doomed, 2, &[first]);
+    rig.set(&spared, 3, &[]);
+    gate.signal(Err(Error::Cancelled { code: -7 }));
+    assert_eq!(second.wait(), Err(Error::DependencyFailed));
+    assert_eq!(rig.set(&doomed, 4, &[second]).wait(), Err(Error::DependencyFailed));
+    assert_eq!((rig.read(&doomed), rig.read(&spared)), (vec![0], vec![3]));
+    assert_eq!(rig.queue.finish(), Ok(()));
+}
+
+fn a_fault_is_reported_once(rig: &Rig) {
+    let fault = || Error::Trap { kernel: "k".into() };
+    rig.enqueue(Command::Host(Arc::new(move || Err(fault()))), &[]);
+    rig.queue.marker(&[]).unwrap();
+    assert_eq!((rig.queue.finish(), rig.queue.finish()), (Err(fault()), Ok(())));
+}
+
+fn barriers_order_an_unordered_queue(rig: &Rig) {
+    let rig = Rig::with(rig.device, QueueOptions { out_of_order: true, ..QueueOptions::default() });
+    let (gate, held, free) = (Event::user(), buffer(&[0]), buffer(&[0]));
+    rig.set(&held, 1, std::slice::from_ref(&gate));
+    let marker = rig.queue.marker(&[]).unwrap();
+    rig.set(&free, 2, &[]).wait().unwrap();
+    rig.queue.barrier(&[]).unwrap();
+    let copy = rig.enqueue(Command::copy(at(&held, 0), at(&free, 0), 4), &[]);
+    assert!(!marker.is_finished() && !copy.is_finished());
+    gate.signal(Ok(()));
+    rig.queue.finish().unwrap();
+    assert_eq!(rig.read(&free), [1]);
+}
+
+fn callbacks_come_in_order(rig: &Rig) {
+    let (gate, (sender, calls)) = (Event::user(), mpsc::channel());
+    let event = rig.set(&buffer(&[0]), 1, std::slice::from_ref(&gate));
+    for status in [Status::Finished, Status::Submitted, Status::Running] {
+        let sender = sender.clone();
+        event.on(status, move |event| sender.send((status, event.status() >= status)).unwrap());
+    }
+    drop(sender);
+    gate.signal(Ok(()));
+    assert!(calls.into_iter().eq([Status::Submitted, Status::Running, Status::Finished].map(|status| (status, true))));
+}
+
+fn times_rise(rig: &Rig) {
+    let rig = Rig::with(rig.device, QueueOptions { profiling: true, ..QueueOptions::default() });
+    let events = [rig.set(&buffer(&[0; 1000]), 1, &[]), rig.queue.marker(&[]).unwrap()];
+    rig.queue.finish().unwrap();
+    let [first, second] = events.map(|event| event.times().unwrap());
+    assert!(
+        [1, first.queued, first.submitted, first.started, first.finished, second.started, second.finished].is_sorted()
+    );
+}
+
+fn host_functions_may_block_each_other(rig: &Rig) {
+    let meeting = Arc::new(Barrier::new(9));
+    let meet = |_| {
+        let meeting = meeting.clone();
+        let function = move || {
+            meeting.wait();
+            Ok(())
+        };
+        Rig::with(rig.device, QueueOptions::default()).enqueue(Command::Host(Arc::new(function)), &[])
+    };
+    let events: Vec<_> = (0..8).map(meet).collect();
+    assert_eq!(rig.read(&buffer(&[5])), [5]);
+    meeting.wait();
+    assert!(events.iter().all(|event| event.wait().is_ok()));
+}
+
+fn a_recording_replays_in_its_own_order(rig: &Rig) {
+    let (data, mut recording) = (buffer(&[1, 0, 0]), Recording::default());
+    let late = recording.add(Command::copy(at(&data, 4), at(&data, 8), 4), &[]).unwrap();
+    let early = recording.add(Command::copy(at(&data, 0), at(&data, 4), 4), &[]).unwrap();
+    recording.add_dependency(early, late).unwrap();
+    for word in [7, 8] {
+        rig.set(&data.view(0, 4).unwrap(), word, &[]);
+        // SAFETY: the steps name only buffers.
+        unsafe { rig.queue.replay(&recording, &[]) }.unwrap();
+        assert_eq!(rig.read(&data), [word; 3]);
+    }
+}
+
+fn memory_outlives_its_handles(rig: &Rig) {
+    let (gate, data, (sender, released)) = (Event::user(), buffer(&[0]), mpsc::channel());
+    data.on_release(move || sender.send(()).unwrap());
+    let event = Rig::with(rig.device, QueueOptions::default()).set(&data, 1, std::slice::from_ref(&gate));
+    drop(data);
+    assert!(released.try_recv().is_err());
+    gate.signal(Ok(()));
+    assert_eq!((event.wait(), released.recv()), (Ok(()), Ok(())));
+}
+
+fn threads_share_a_queue(rig: &Rig) {
+    let round_trips = |thread: u32| {
+        let data = buffer(&[0; 100]);
+        for round in 0..300 {
+            rig.set(&data, thread << 16 | round, &[]);
+            assert_eq!(rig.read(&data), [thread << 16 | round; 100]);
+        }
+    };
+    std::thread::scope(|scope| (0..4).for_each(|thread| _ = scope.spawn(move || round_trips(thread))));
+}

@@ -1,0 +1,144 @@
+//! Priority and throttle, shown by the order in which things happen and never by how long they take.
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::SeqCst;
+
+use artifact::target::CpuTarget;
+use cpu::{CpuDevice, CpuOptions, Pool};
+use runtime::{Buffer, Command, DeviceRef, Event, Kernel, Priority, Program, QueueOptions, Throttle};
+
+use crate::rig::{Rig, build, launch, line};
+
+const SOURCE: &str = "
+    kernel void note(global uint *w, uint name) { w[8 + atomic_inc(w)] = name; }
+    kernel void hold(global uint *w) { atomic_inc(w + 1); while (!atomic_or(w + 2, 0)) {} }
+    kernel void meet(global uint *w) { atomic_inc(w + 1); while (atomic_or(w + 1, 0) < get_num_groups(0)) {} }
+    kernel void until_noted(global uint *w) { atomic_inc(w + 1); if (atomic_or(w, 0)) __builtin_trap(); }";
+const NOTES: usize = 0;
+const HOLDERS: usize = 1;
+const RELEASED: usize = 2;
+const LOG: usize = 8;
+
+/// A device with a pool of its own, and words that its kernels and the test share.
+struct Stage {
+    device: DeviceRef,
+    program: Arc<Program>,
+    words: &'static [AtomicU32],
+    buffer: Arc<Buffer>,
+}
+
+impl Stage {
+    fn new(slots: usize) -> Self {
+        let options = CpuOptions { index: 0, discrete: false, target: CpuTarget::host(), width: None };
+        let device = Box::leak(Box::new(CpuDevice::new(Pool::with_slots(NonZero::new(slots).unwrap()), options)));
+        let words = Vec::from_iter((0..1024).map(|_| AtomicU32::new(0))).leak();
+        // SAFETY: the words are never freed.
+        let buffer = unsafe { Buffer::over_host(words.as_ptr().cast_mut().cast(), size_of_val(words), &[device]) };
+        Self { device, program: build(device, SOURCE), words, buffer }
+    }
+
+    fn kernel(&self, name: &str) -> Kernel {
+        self.program.kernel(name).unwrap()
+    }
+
+    /// Launches on a new queue.
+    fn run(&self, options: QueueOptions, kernel: &str, groups: u64, name: u32, waits: &[Event]) -> Event {
+        Rig::with(self.device, options).launch(&self.kernel(kernel), line(groups, 1), &self.buffer, &[name], waits)
+    }
+
+    fn note(&self, priority: Priority, name: u32, waits: &[Event]) -> Event {
+        self.run(at(priority), "note", 1, name, waits)
+    }
+
+    fn await_holders(&self, count: u32) {
+        while self.words[HOLDERS].load(SeqCst) < count {
+            std::thread::yield_now();
+        }
+    }
+
+    /// Keeps the only slot busy while `enqueue` runs, and returns the names in the order that they were noted.
+    fn order_of(&self, enqueue: impl FnOnce() -> Vec<Event>) -> Vec<u32> {
+        self.run(at(Priority::High), "hold", 1, 0, &[]);
+        self.await_holders(1);
+        let events = enqueue();
+        self.words[RELEASED].store(1, SeqCst);
+        // Polled, since a thread that waits may itself run what it waits for.
+        while !events.iter().all(Event::is_finished) {
+            std::thread::yield_now();
+        }
+        self.words[LOG..][..self.words[NOTES].load(SeqCst) as usize].iter().map(|word| word.load(SeqCst)).collect()
+    }
+}
+
+fn at(priority: Priority) -> QueueOptions {
+    QueueOptions { priority, ..QueueOptions::default() }
+}
+
+#[test]
+fn higher_priorities_run_first() {
+    use Priority::{High, Low, Normal};
+    let stage = Stage::new(1);
+    let jobs = [(Low, 5), (Normal, 3), (High, 1), (Low, 6), (High, 2), (Normal, 4)];
+    assert_eq!(
+        stage.order_of(|| jobs.map(|(priority, name)| stage.note(priority, name, &[])).into()),
+        [1, 2, 3, 4, 5, 6]
+    );
+}
+
+#[test]
+fn what_urgent_work_waits_for_is_promoted() {
+    let stage = Stage::new(1);
+    let order = stage.order_of(|| {
+        let bystander = stage.note(Priority::Normal, 4, &[]);
+        let needed = stage.note(Priority::Low, 2, &[stage.note(Priority::Low, 1, &[])]);
+        vec![bystander, stage.note(Priority::High, 3, &[needed])]
+    });
+    assert_eq!(order, [1, 2, 3, 4]);
+}
+
+#[test]
+fn low_priority_keeps_a_small_share() {
+    let stage = Stage::new(1);
+    let order = stage.order_of(|| {
+        let low = stage.note(Priority::Low, 0, &[]);
+        (1..=200).map(|name| stage.note(Priority::High, name, &[])).chain([low]).collect()
+    });
+    assert!((10..100).contains(&order.iter().position(|&name| name == 0).unwrap()));
+}
+
+/// The long launch would outlast any test, and is ended only by the short one.
+#[test]
+fn a_long_launch_lets_others_in() {
+    for priority in Priority::ALL {
+        let stage = Stage::new(1);
+        let long = stage.run(at(Priority::Normal), "until_noted", 1 << 31, 0, &[]);
+        stage.await_holders(1);
+        stage.note(priority, 1, &[]);
+        assert_eq!(long.wait(), Err(runtime::Error::Trap { kernel: "until_noted".into() }));
+    }
+}
+
+#[test]
+fn a_low_throttle_leaves_half_the_slots() {
+    let stage = Stage::new(4);
+    let throttled = QueueOptions { throttle: Throttle::Low, ..QueueOptions::default() };
+    let holds = [(); 3].map(|()| stage.run(throttled, "hold", 4, 0, &[]));
+    stage.await_holders(2);
+    // These were listed last, so the holds would have taken their slots if they could.
+    (0..20).for_each(|name| stage.note(Priority::Low, name, &[]).wait().unwrap());
+    assert_eq!(stage.words[HOLDERS].load(SeqCst), 2);
+    stage.words[RELEASED].store(1, SeqCst);
+    assert!(holds.iter().all(|hold| hold.wait().is_ok()));
+    assert_eq!(stage.words[HOLDERS].load(SeqCst), 12);
+}
+
+#[test]
+fn a_cooperative_launch_gets_every_slot() {
+    let stage = Stage::new(4);
+    let meeting = |groups| launch(&stage.kernel("meet"), line(groups, 1), &stage.buffer, &[]).cooperative();
+    assert!(meeting(5).is_err());
+    let rig = Rig::with(stage.device, QueueOptions::default());
+    assert_eq!(rig.enqueue(Command::Launch(meeting(4).unwrap()), &[]).wait(), Ok(()));
+}
