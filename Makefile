@@ -16,6 +16,15 @@ dist: packages
 	install -D $(BUILD)/lanewise-compiler dist/libexec/lanewise-compiler
 	install -D $(BUILD)/lanewise dist/bin/lanewise
 	install -D $(BUILD)/liblanewise_driver.so dist/lib/liblanewise.so
+	install $(BUILD)/hipcc $(BUILD)/hipconfig dist/bin
+	rm -rf dist/include dist/lib/cmake
+	cp -R include dist/include
+	cp -R cmake dist/lib/cmake
+# The names under which build files look for HIP's libraries, and CMake for its compiler.
+	ln -sf liblanewise.so dist/lib/libamdhip64.so
+	ln -sf liblanewise.so dist/lib/libhiprtc.so
+	mkdir -p dist/libexec/hip
+	ln -sf ../../bin/hipcc dist/libexec/hip/clang++
 
 # In the profile of dist/, so that nothing is built twice.
 test: dist

@@ -53,6 +53,23 @@ fn compile(part: &Part, tools: &Path, headers: &Path) -> Result<String> {
     run(Command::new(tools.join("llvm-nm")).args(["--defined-only", "--extern-only", "-j"]).arg(&part.output))
 }
 
+/// Lists HIP's headers, which the compiler carries.
+fn list_hip_headers(out: &Path) -> Result<()> {
+    let root = fs::canonicalize("../../include")?;
+    println!("cargo::rerun-if-changed={}", root.display());
+    let mut rows = Vec::new();
+    for folder in ["hip", "hip/detail"] {
+        for entry in fs::read_dir(root.join(folder))? {
+            let path = entry?.path();
+            if path.is_file() {
+                rows.push(format!("({:?}, include_bytes!({path:?})),", path.strip_prefix(&root)?));
+            }
+        }
+    }
+    rows.sort();
+    Ok(fs::write(out.join("hip_headers.rs"), format!("static HIP_HEADERS: &[(&str, &[u8])] = &[{}];", rows.concat()))?)
+}
+
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=builtins");
     let prefix = PathBuf::from(env::var("DEP_LANEWISE_LLVM_PREFIX")?);
@@ -61,6 +78,7 @@ fn main() -> Result<()> {
     println!("cargo::rustc-env=CLANG_HEADERS={}", headers.display());
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    list_hip_headers(&out)?;
     let parts = parts(&out)?;
     let queue = Mutex::new(parts.iter().enumerate());
     let work = || -> Result<Vec<(String, usize)>> {

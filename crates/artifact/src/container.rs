@@ -11,7 +11,7 @@
 
 use serde::{Deserialize, Serialize};
 
-const MAGIC: &[u8; 8] = b"LANEWISE";
+pub const MAGIC: &[u8; 8] = b"LANEWISE";
 const VERSION: u32 = 1;
 const CHECKSUM_AT: usize = 24;
 /// Bytes that [`stored_length`] needs to see.

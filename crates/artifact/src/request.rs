@@ -87,7 +87,12 @@ pub struct Compiled {
     pub log: String,
     /// The user's files that the result depends on.
     pub inputs: Vec<Input>,
+    /// The symbols that the source's [`NAME_EXPRESSION_PREFIX`] variables point to, in order.
+    pub named: Vec<String>,
 }
+
+/// HIP source asks for mangled names by defining pointers with this name and a number, counting from 0.
+pub const NAME_EXPRESSION_PREFIX: &str = "__lw_named_";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Input {

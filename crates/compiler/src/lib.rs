@@ -3,6 +3,7 @@
 mod builtins;
 mod diagnostic;
 mod files;
+mod hip;
 mod opencl;
 mod prepare;
 pub mod server;
@@ -30,7 +31,7 @@ pub fn answer(request: &Request) -> Response {
 pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
     llvm::scoped(|| match request.language {
         Language::OpenClC => opencl::compile(request),
-        Language::Hip => Err(program_error("HIP source is compiled by `hipcc`")),
+        Language::Hip => hip::compile(request),
     })
 }
 

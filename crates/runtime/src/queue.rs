@@ -137,6 +137,13 @@ impl Queue {
         Ok(self.place(Command::Marker, waits, Placing { follows_all: waits.is_empty(), blocks_later: false }))
     }
 
+    /// A [`Queue::marker`] that has [`Event::times`] even if the queue does not profile.
+    pub fn timestamp(&self, waits: &[Event]) -> Result<Event> {
+        threads::check_not_forked()?;
+        let event = Event::held_and_timed(Some(self.lane.clone()), Some(Command::Marker), true);
+        Ok(self.place_event(event, waits, Placing { follows_all: waits.is_empty(), blocks_later: false }))
+    }
+
     /// A [`Queue::marker`] that all later commands follow.
     pub fn barrier(&self, waits: &[Event]) -> Result<Event> {
         threads::check_not_forked()?;
@@ -183,7 +190,10 @@ impl Queue {
     }
 
     fn place(&self, command: Command, waits: &[Event], placing: Placing) -> Event {
-        let event = Event::held(Some(self.lane.clone()), Some(command));
+        self.place_event(Event::held(Some(self.lane.clone()), Some(command)), waits, placing)
+    }
+
+    fn place_event(&self, event: Event, waits: &[Event], placing: Placing) -> Event {
         let mut order = lock(&self.order);
         let open = if placing.follows_all { &order.open[..] } else { &[] };
         event.depend_on(order.barrier.iter().chain(open).map(|event| (event, Link::Order)).chain(needs(waits)));

@@ -54,7 +54,7 @@ pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
     if !options.optimise {
         kernels(&module).for_each(|kernel| kernel.set("lanewise-unoptimised", ""));
     }
-    Ok(Compiled { module: container::Module { bitcode: module.to_bitcode() }, log, inputs })
+    Ok(Compiled { module: container::Module { bitcode: module.to_bitcode() }, log, inputs, named: Vec::new() })
 }
 
 fn arguments(request: &Compile, options: &Options) -> Vec<String> {

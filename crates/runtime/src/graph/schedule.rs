@@ -56,11 +56,16 @@ impl Ready {
 impl Event {
     /// A node that cannot start until [`Event::release`].
     pub(crate) fn held(lane: Option<Arc<Lane>>, command: Option<Command>) -> Self {
+        Self::held_and_timed(lane, command, false)
+    }
+
+    /// With `always`, it has times even if its queue does not profile.
+    pub(crate) fn held_and_timed(lane: Option<Arc<Lane>>, command: Option<Command>, always: bool) -> Self {
         let options = lane.as_ref().map(|lane| lane.options).unwrap_or_default();
         // Host functions and migrations act outside the device, so its fences cannot order them.
         let is_fenced = lane.as_ref().is_some_and(|lane| lane.device.info().orders_own_work)
             && !matches!(command, Some(Command::Host(_) | Command::Migrate { .. }));
-        let is_timed = options.profiling || observer::is_attached();
+        let is_timed = always || options.profiling || observer::is_attached();
         Self(Arc::new(Node {
             lane,
             command: command.into(),

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    hipcc::main(std::env::args_os().skip(1))
+}

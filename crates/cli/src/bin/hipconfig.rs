@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    hipcc::config::main(std::env::args_os())
+}

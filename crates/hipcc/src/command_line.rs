@@ -1,0 +1,320 @@
+//! Sorts a compiler's command line into what `hipcc` acts on, what it drops, and what it passes to clang.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+const MAX_RESPONSE_DEPTH: usize = 32;
+
+/// clang's options whose value is the next argument.
+const TAKE_A_VALUE: &[&str] = &[
+    "-B",
+    "-D",
+    "-I",
+    "-U",
+    "-Xassembler",
+    "-Xclang",
+    "-Xpreprocessor",
+    "-idirafter",
+    "-imacros",
+    "-include",
+    "-include-pch",
+    "-iprefix",
+    "-iquote",
+    "-isysroot",
+    "-isystem",
+    "-iwithprefix",
+    "-mllvm",
+    "-target",
+    "--param",
+    "--sysroot",
+    "--serialize-diagnostics",
+    "-Xarch_host",
+    "-Xarch_device",
+];
+const LINKER_TAKE_A_VALUE: &[&str] = &["-L", "-l", "-T", "-Xlinker", "-e", "-rpath", "-u", "-z"];
+
+/// Beginnings of the options that choose or tune AMD's hardware and toolchain, which mean nothing here.
+const DROPPED: &[&str] = &[
+    "--amdgpu-target",
+    "--cuda-gpu-arch",
+    "--gpu-bundle-output",
+    "--gpu-max-threads-per-block",
+    "--hip-device-lib",
+    "--hip-link",
+    "--hip-path",
+    "--hipcc-",
+    "--no-gpu-bundle-output",
+    "--no-offload-arch",
+    "--offload-arch",
+    "--offload-compress",
+    "--rocm-device-lib-path",
+    "--rocm-path",
+    "-amdgpu-",
+    "--amdgpu-",
+    "-mamdgpu-",
+    "-mcode-object-version",
+    "-mcumode",
+    "-mno-cumode",
+    "-mno-unsafe-fp-atomics",
+    "-mno-wavefrontsize64",
+    "-mno-xnack",
+    "-mprintf-kind",
+    "-munsafe-fp-atomics",
+    "-mwavefrontsize64",
+    "-mxnack",
+    "-parallel-jobs",
+];
+/// AMD's libraries whose part liblanewise plays.
+const REPLACED_LIBRARIES: &[&str] = &["-lamdhip64", "-lhiprtc", "-lhip_hcc"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Goal {
+    #[default]
+    Link,
+    Object,
+    Assembly,
+    /// The device code alone, for `hipModuleLoad`.
+    CodeObject,
+    Check,
+    Preprocess,
+}
+
+impl Goal {
+    /// Where the result for `source` goes without `-o`. `None` is the standard output.
+    pub fn default_output(self, source: &Path) -> Option<PathBuf> {
+        let extension = match self {
+            Self::Link | Self::Object => "o",
+            Self::Assembly => "s",
+            Self::CodeObject => "co",
+            Self::Check | Self::Preprocess => return None,
+        };
+        Some(Path::new(source.file_name()?).with_extension(extension))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    pub path: PathBuf,
+    /// As `-x` names it.
+    pub language: OsString,
+}
+
+/// What the linker must see in the order given.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Item {
+    Source(Source),
+    /// An object, an archive or a shared library.
+    Binary(PathBuf),
+    LinkerOption(OsString),
+}
+
+#[derive(Debug, Default)]
+pub struct CommandLine {
+    pub goal: Goal,
+    pub output: Option<PathBuf>,
+    pub items: Vec<Item>,
+    /// Options for every run of clang.
+    pub options: Vec<OsString>,
+    /// The `-M` family, which only the host's pass gets.
+    pub dependency_options: Vec<OsString>,
+    pub relocatable_device_code: bool,
+    pub device_only: bool,
+    pub static_library: bool,
+    pub asks_version: bool,
+}
+
+impl CommandLine {
+    /// Reads the process's arguments, with its response files and the additions that the environment makes.
+    pub fn from_process(arguments: impl IntoIterator<Item = OsString>) -> Result<Self> {
+        let mut words = Vec::new();
+        expand(arguments.into_iter().collect(), 0, &mut words)?;
+        let mut line = Self::parse(words.clone())?;
+        let links = line.goal == Goal::Link;
+        let additions = [("HIPCC_COMPILE_FLAGS_APPEND", true), ("HIPCC_LINK_FLAGS_APPEND", links)];
+        for (name, _) in additions.into_iter().filter(|&(_, applies)| applies) {
+            if let Some(text) = std::env::var_os(name) {
+                words.extend(split(text.as_bytes(), name)?);
+                line = Self::parse(words.clone())?;
+            }
+        }
+        Ok(line)
+    }
+
+    fn parse(words: Vec<OsString>) -> Result<Self> {
+        let mut line = Self::default();
+        let mut language: Option<OsString> = None;
+        let mut words = words.into_iter();
+        while let Some(word) = words.next() {
+            let text = word.to_string_lossy().into_owned();
+            let mut next = || words.next().ok_or_else(|| Error::MissingValue(text.clone()));
+            // The value of a two-letter option, joined to it or apart.
+            let mut value =
+                || if text.len() > 2 { Ok(OsStr::from_bytes(&word.as_bytes()[2..]).into()) } else { next() };
+            match text.as_str() {
+                "-c" => line.aim_at(Goal::Object),
+                "-S" => line.aim_at(Goal::Assembly),
+                "--genco" => line.aim_at(Goal::CodeObject),
+                "-fsyntax-only" => line.aim_at(Goal::Check),
+                "-E" => line.aim_at(Goal::Preprocess),
+                "-M" | "-MM" => {
+                    line.aim_at(Goal::Preprocess);
+                    line.dependency_options.push(word);
+                }
+                "-MF" | "-MT" | "-MQ" | "-MJ" => line.dependency_options.extend([word.clone(), next()?]),
+                "-fgpu-rdc" | "-fno-gpu-rdc" => line.relocatable_device_code = text == "-fgpu-rdc",
+                "--cuda-device-only" | "--offload-device-only" => line.device_only = true,
+                "--cuda-host-only" | "--offload-host-only" => {}
+                "--emit-static-lib" => line.static_library = true,
+                "-use_fast_math" | "--use_fast_math" => line.options.push("-ffast-math".into()),
+                "--offload-arch" | "-Xoffload-linker" => drop(next()?),
+                "--version" => {
+                    line.asks_version = true;
+                    line.options.push(word);
+                }
+                _ if is_dropped(&word) => {}
+                name if TAKE_A_VALUE.contains(&name) => {
+                    let value = next()?;
+                    if !is_dropped(&value) {
+                        line.options.extend([word, value]);
+                    }
+                }
+                name if name.starts_with("-l") || name.starts_with("-L") => {
+                    let mut joined = OsString::from(&name[..2]);
+                    joined.push(value()?);
+                    if !REPLACED_LIBRARIES.iter().any(|&library| joined == library) {
+                        line.items.push(Item::LinkerOption(joined));
+                    }
+                }
+                name if LINKER_TAKE_A_VALUE.contains(&name) => {
+                    line.items.extend([word.clone(), next()?].map(Item::LinkerOption));
+                }
+                name if name.starts_with("-Wl,") => line.items.push(Item::LinkerOption(word)),
+                name if name.starts_with("-M") => line.dependency_options.push(word),
+                name if name.starts_with("-o") => line.output = Some(value()?.into()),
+                name if name.starts_with("-x") => language = Some(value()?).filter(|name| name != "none"),
+                name if name.starts_with('-') && name != "-" => line.options.push(word),
+                _ => line.items.push(input(word.into(), language.as_deref())),
+            }
+        }
+        if line.device_only && line.goal <= Goal::Object {
+            line.goal = Goal::CodeObject;
+        }
+        Ok(line)
+    }
+
+    /// Of several goals, the one that stops earliest wins.
+    fn aim_at(&mut self, goal: Goal) {
+        self.goal = self.goal.max(goal);
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.items.iter().filter_map(|item| if let Item::Source(source) = item { Some(source) } else { None })
+    }
+
+    pub fn has_option(&self, test: impl Fn(&[u8]) -> bool) -> bool {
+        self.options.iter().any(|option| test(option.as_bytes()))
+    }
+}
+
+fn is_dropped(word: &OsStr) -> bool {
+    DROPPED.iter().any(|start| word.as_bytes().starts_with(start.as_bytes()))
+}
+
+/// Build files put `-x hip` among the flags that they also link with, so it does not apply to what is plainly binary.
+fn input(path: PathBuf, language: Option<&OsStr>) -> Item {
+    let language = match (path.extension().and_then(OsStr::to_str), language) {
+        (Some("o" | "obj" | "a" | "so"), _) => return Item::Binary(path),
+        (_, Some(name)) if name == "cu" || name == "cuda" => "hip".as_ref(),
+        (_, Some(name)) => name,
+        (Some("hip" | "cu" | "cpp" | "cc" | "cxx" | "c++" | "C"), None) => "hip".as_ref(),
+        (Some("c"), None) => "c".as_ref(),
+        (Some("s"), None) => "assembler".as_ref(),
+        (Some("S"), None) => "assembler-with-cpp".as_ref(),
+        _ => return Item::Binary(path),
+    };
+    Item::Source(Source { path, language: language.to_owned() })
+}
+
+fn split(text: &[u8], origin: &str) -> Result<Vec<OsString>> {
+    let words = shlex::bytes::split(text).ok_or_else(|| Error::OpenQuote(origin.to_owned()))?;
+    Ok(words.into_iter().map(OsString::from_vec).collect())
+}
+
+/// Replaces each `@FILE` with the words in that file.
+fn expand(words: Vec<OsString>, depth: usize, into: &mut Vec<OsString>) -> Result {
+    for word in words {
+        let Some(path) = word.as_bytes().strip_prefix(b"@").map(OsStr::from_bytes) else {
+            into.push(word);
+            continue;
+        };
+        let name = path.to_string_lossy();
+        if depth == MAX_RESPONSE_DEPTH {
+            return Err(Error::EndlessResponseFiles(name.into_owned()));
+        }
+        let mut text = std::fs::read(path).map_err(Error::io(path))?;
+        text.retain(|&byte| byte != b'\r');
+        expand(split(&text, &name)?, depth + 1, into)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> CommandLine {
+        CommandLine::parse(text.split(' ').map(OsString::from).collect()).unwrap()
+    }
+
+    fn source(path: &str, language: &str) -> Item {
+        Item::Source(Source { path: path.into(), language: language.into() })
+    }
+
+    #[test]
+    fn inputs_keep_their_order_among_the_libraries() {
+        let line = parse("a.cu -l m b.o c.c -lamdhip64 -x cu d.txt e.o -x none f.c");
+        let expected = [
+            source("a.cu", "hip"),
+            Item::LinkerOption("-lm".into()),
+            Item::Binary("b.o".into()),
+            source("c.c", "c"),
+            source("d.txt", "hip"),
+            Item::Binary("e.o".into()),
+            source("f.c", "c"),
+        ];
+        assert_eq!(line.items, expected);
+    }
+
+    #[test]
+    fn amds_options_go_and_values_stay_with_their_option() {
+        let line = parse(
+            "--offload-arch=gfx90a -mllvm -amdgpu-early-inline-all=true -include a.cu -munsafe-fp-atomics -c -oa.o",
+        );
+        assert_eq!(line.options, ["-include", "a.cu"]);
+        assert_eq!((line.goal, line.output, line.items), (Goal::Object, Some("a.o".into()), vec![]));
+    }
+
+    #[test]
+    fn an_option_without_its_value_is_named() {
+        let error = CommandLine::parse(vec!["a.cu".into(), "-o".into()]).unwrap_err();
+        assert_eq!(error.to_string(), "-o needs a value after it");
+    }
+
+    #[test]
+    fn response_files_nest_and_quote_but_may_not_loop() {
+        let folder = tempfile::tempdir().unwrap();
+        let (outer, inner) = (folder.path().join("outer"), folder.path().join("inner"));
+        let named = |path: &Path| format!("@{}", path.display());
+        std::fs::write(&outer, format!("-c\r\n{}", named(&inner))).unwrap();
+        std::fs::write(&inner, "'two words.cu'").unwrap();
+        let mut words = Vec::new();
+        expand(vec![named(&outer).into()], 0, &mut words).unwrap();
+        assert_eq!(words, ["-c", "two words.cu"]);
+
+        std::fs::write(&inner, named(&outer)).unwrap();
+        assert!(matches!(expand(vec![named(&outer).into()], 0, &mut words), Err(Error::EndlessResponseFiles(_))));
+    }
+}

@@ -1,0 +1,72 @@
+//! `hipcc` and `hipconfig`, which stand in for AMD's.
+//!
+//! clang compiles each HIP source twice: for the device, to a portable module, and for the host, with that module
+//! embedded in a container. No machine code for any device is made here, so what `hipcc` builds runs on every device of
+//! this release and of later ones. Options that are not ours pass to clang as they are.
+
+mod command_line;
+mod compile;
+pub mod config;
+mod diagnostics;
+mod error;
+mod installation;
+mod link;
+mod modules;
+mod relocatable;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use command_line::{CommandLine, Goal, Item, Source};
+use error::{Error, Result};
+use installation::Installation;
+
+/// Runs `hipcc` with the arguments that follow its name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    error::report("hipcc", CommandLine::from_process(arguments).and_then(|line| run(&line, &Installation::find()?)))
+}
+
+fn run(line: &CommandLine, installation: &Installation) -> Result {
+    if line.asks_version {
+        println!("HIP version: {}", config::VERSION);
+    }
+    let sources: Vec<&Source> = line.sources().collect();
+    if line.items.iter().all(|item| matches!(item, Item::LinkerOption(_))) {
+        return compile::without_input(line, installation);
+    }
+    if line.goal == Goal::Link {
+        return build(line, installation);
+    }
+    if line.output.is_some() && sources.len() > 1 {
+        return Err(Error::OneOutputForSeveral);
+    }
+    // As with any compiler, one faulty source does not hide the faults of the next.
+    let results = sources.iter().map(|source| {
+        let output = line.output.clone().or_else(|| line.goal.default_output(&source.path));
+        compile::source(line, installation, source, output.as_deref())
+    });
+    results.fold(Ok(()), Result::and)
+}
+
+fn build(line: &CommandLine, installation: &Installation) -> Result {
+    let scratch = tempfile::tempdir().map_err(Error::io(Path::new("a temporary folder")))?;
+    let mut linker_items = Vec::new();
+    let mut outcome = Ok(());
+    for (index, item) in line.items.iter().enumerate() {
+        linker_items.push(match item {
+            Item::Source(source) => {
+                let stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
+                let object: PathBuf = scratch.path().join(format!("{stem}-{index}.o"));
+                outcome = outcome.and(compile::source(line, installation, source, Some(&object)));
+                Item::Binary(object)
+            }
+            other => other.clone(),
+        });
+    }
+    outcome?;
+    if let Some(glue) = relocatable::link_device_code(installation, &linker_items, scratch.path())? {
+        linker_items.push(Item::Binary(glue));
+    }
+    link::link(line, installation, &linker_items)
+}

@@ -1,0 +1,96 @@
+// C++'s overloads of the device's maths, in the global namespace and in `std`, and `min` and `max`.
+#pragma once
+
+namespace __lw {
+// The type that the standard library computes in for arguments of mixed type; for anything but numbers, no type.
+template <class T, bool = __is_arithmetic(T) || __is_enum(T)> struct Real {};
+template <class T> struct Real<T, true> { typedef double type; };
+template <> struct Real<float> { typedef float type; };
+template <> struct Real<_Float16> { typedef float type; };
+template <> struct Real<long double> {};
+template <class T, class U = T, class V = T>
+using Promoted = decltype(typename Real<T>::type() + typename Real<U>::type() + typename Real<V>::type());
+template <class T, bool = __is_arithmetic(T)> struct Number {};
+template <class T> struct Number<T, true> { typedef T type; };
+template <class T, class U> using Common = decltype(typename Number<T>::type() + typename Number<U>::type());
+}  // namespace __lw
+
+#ifdef __HIPCC_RTC__
+#define __LW_IN_STD(name)
+#else
+#define __LW_IN_STD(name) namespace std { using ::name; }
+#endif
+
+#define __LW_OVERLOAD(Result, name, parameters, ...) \
+    static __LW_DEVICE Result name parameters { return name##f(__VA_ARGS__); } \
+    __LW_IN_STD(name)
+#define __LW_UNARY(name, mangled) \
+    template <class T, class R = __lw::Promoted<T>> static __LW_DEVICE R name(T x) { return name(R(x)); } \
+    __LW_OVERLOAD(float, name, (float x), x)
+#define __LW_BINARY(name, mangled) \
+    template <class T, class U, class R = __lw::Promoted<T, U>> static __LW_DEVICE R name(T x, U y) { \
+        return name(R(x), R(y)); \
+    } \
+    __LW_OVERLOAD(float, name, (float x, float y), x, y)
+__LW_UNARY_MATH(__LW_UNARY)
+__LW_UNARY(sqrt, )
+__LW_BINARY_MATH(__LW_BINARY)
+
+template <class T, class U, class V, class R = __lw::Promoted<T, U, V>> static __LW_DEVICE R fma(T x, U y, V z) {
+    return fma(R(x), R(y), R(z));
+}
+__LW_OVERLOAD(float, fma, (float x, float y, float z), x, y, z)
+__LW_OVERLOAD(float, frexp, (float x, int *exponent), x, exponent)
+__LW_OVERLOAD(float, ldexp, (float x, int exponent), x, exponent)
+__LW_OVERLOAD(float, scalbn, (float x, int exponent), x, exponent)
+__LW_OVERLOAD(float, scalbln, (float x, long exponent), x, exponent)
+__LW_OVERLOAD(float, modf, (float x, float *whole), x, whole)
+__LW_OVERLOAD(float, remquo, (float x, float y, int *quotient), x, y, quotient)
+__LW_OVERLOAD(int, ilogb, (float x), x)
+__LW_OVERLOAD(long, lrint, (float x), x)
+__LW_OVERLOAD(long, lround, (float x), x)
+__LW_OVERLOAD(long long, llrint, (float x), x)
+__LW_OVERLOAD(long long, llround, (float x), x)
+
+static __LW_DEVICE long abs(long x) { return labs(x); }
+static __LW_DEVICE long long abs(long long x) { return llabs(x); }
+static __LW_DEVICE float abs(float x) { return fabsf(x); }
+static __LW_DEVICE double abs(double x) { return fabs(x); }
+__LW_IN_STD(abs)
+
+#define __LW_TEST(name) \
+    static __LW_DEVICE bool name(float x) { return __builtin_##name(x); } \
+    static __LW_DEVICE bool name(double x) { return __builtin_##name(x); } \
+    template <class T, class R = __lw::Promoted<T>> static __LW_DEVICE bool name(T x) { return name(R(x)); } \
+    __LW_IN_STD(name)
+__LW_TEST(isfinite)
+__LW_TEST(isinf)
+__LW_TEST(isnan)
+__LW_TEST(isnormal)
+__LW_TEST(signbit)
+
+// Numbers of mixed type are compared as C++ would compare them, and a NaN loses to any number. A program's own `min`
+// of either form is preferred to these: a function because they are templates, and a template because these are the
+// more general.
+namespace __lw {
+template <class T> __LW_BOTH T least(T a, T b) { return b < a ? b : a; }
+template <class T> __LW_BOTH T greatest(T a, T b) { return a < b ? b : a; }
+__LW_DEVICE float least(float a, float b) { return fminf(a, b); }
+__LW_DEVICE double least(double a, double b) { return fmin(a, b); }
+__LW_DEVICE float greatest(float a, float b) { return fmaxf(a, b); }
+__LW_DEVICE double greatest(double a, double b) { return fmax(a, b); }
+}  // namespace __lw
+template <class T, class U, class R = __lw::Common<T, U>> __LW_BOTH R min(T a, U b) { return __lw::least(R(a), R(b)); }
+template <class T, class U, class R = __lw::Common<T, U>> __LW_BOTH R max(T a, U b) {
+    return __lw::greatest(R(a), R(b));
+}
+
+// For operands that are not numbers but convert to them, such as unscoped enumerations.
+__LW_BOTH int min(int a, int b) { return b < a ? b : a; }
+__LW_BOTH int max(int a, int b) { return a < b ? b : a; }
+
+#undef __LW_TEST
+#undef __LW_UNARY
+#undef __LW_BINARY
+#undef __LW_OVERLOAD
+#undef __LW_IN_STD

@@ -1,0 +1,118 @@
+// The fast maths intrinsics, and arithmetic and conversions with a stated rounding.
+//
+// No device changes its rounding mode. A result is rounded to nearest, the sign of its error is found exactly, and it
+// moves to its neighbour if that sign says so.
+#pragma once
+
+__device__ float __sinf(float) __LW_BUILT_IN(10native_sinf);
+__device__ float __cosf(float) __LW_BUILT_IN(10native_cosf);
+__device__ float __tanf(float) __LW_BUILT_IN(10native_tanf);
+__device__ float __expf(float) __LW_BUILT_IN(10native_expf);
+__device__ float __exp10f(float) __LW_BUILT_IN(12native_exp10f);
+__device__ float __logf(float) __LW_BUILT_IN(10native_logf);
+__device__ float __log2f(float) __LW_BUILT_IN(11native_log2f);
+__device__ float __log10f(float) __LW_BUILT_IN(12native_log10f);
+__device__ float __powf(float, float) __LW_BUILT_IN(3powff);
+__device__ float __fdividef(float, float) __LW_BUILT_IN(13native_divideff);
+static __LW_DEVICE void __sincosf(float x, float *sine, float *cosine) { *sine = __sinf(x), *cosine = __cosf(x); }
+__LW_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }
+__LW_DEVICE float __frsqrt_rn(float x) { return float(1 / sqrt(double(x))); }
+
+#pragma float_control(precise, on, push)
+#pragma clang fp contract(off)
+namespace __lw {
+enum Rounding { rn, rz, rd, ru };
+
+// `nearest`, rounded as `mode` asks. `excess` has the sign of the exact value less `nearest`.
+template <class T, class E> __LW_DEVICE T settle(Rounding mode, T nearest, E excess) {
+    bool up = excess > 0 && (mode == ru || (mode == rz && nearest < 0));
+    bool down = excess < 0 && (mode == rd || (mode == rz && nearest > 0));
+    return up || down ? nextafter(nearest, T(up ? infinity : -infinity)) : nearest;
+}
+
+// The error of a sum, by Knuth's two-sum.
+template <class T> __LW_DEVICE T sum_error(T a, T b, T sum) { return (a - (sum - (sum - a))) + (b - (sum - a)); }
+
+template <class T> __LW_DEVICE T add(Rounding mode, T a, T b) {
+    T sum = a + b;
+    if (mode == rd && sum == 0) return -(-a - b);
+    return settle(mode, sum, isinf(sum) && isfinite(a) && isfinite(b) ? -sum : sum_error(a, b, sum));
+}
+
+// A number with the sign of a * b - c. Scaling to near one first keeps a tiny difference from underflowing to zero.
+template <class T> __LW_DEVICE T product_excess(T a, T b, T c) {
+    int first, second;
+    a = frexp(a, &first), b = frexp(b, &second);
+    return fma(a, b, -ldexp(c, -first - second));
+}
+
+template <class T> __LW_DEVICE T multiply(Rounding mode, T a, T b) {
+    return settle(mode, a * b, product_excess(a, b, a * b));
+}
+template <class T> __LW_DEVICE T divide(Rounding mode, T a, T b) {
+    return settle(mode, a / b, product_excess(a / b, b, a) * (b < 0 ? 1 : -1));
+}
+template <class T> __LW_DEVICE T root(Rounding mode, T a) {
+    return settle(mode, sqrt(a), -product_excess(sqrt(a), sqrt(a), a));
+}
+
+// The error of a fused multiply-add, by Boldo and Muller's method, in double so that no float product underflows.
+template <class T> __LW_DEVICE T fuse(Rounding mode, T a, T b, T c) {
+    T nearest = fma(a, b, c);
+    double high = double(a) * b, low = fma(double(a), double(b), -high);
+    double first = c + low, second = high + first;
+    double excess = (second - nearest) + sum_error(high, first, second) + sum_error(double(c), low, first);
+    if (mode == rd && nearest == 0 && excess == 0) return -fma(-a, b, -c);
+    return settle(mode, nearest, isinf(nearest) && isfinite(a) && isfinite(b) && isfinite(c) ? -nearest : excess);
+}
+
+template <class T> __LW_DEVICE T whole(Rounding mode, T x) {
+    return mode == rn ? rint(x) : mode == rz ? trunc(x) : mode == rd ? floor(x) : ceil(x);
+}
+
+template <class I> constexpr I lowest() { return I(-1) < 0 ? I(1ull << (8 * sizeof(I) - 1)) : I(0); }
+
+// Saturates, and takes NaN to zero, as GPUs do.
+template <class I, class T> __LW_DEVICE I to_integer(Rounding mode, T x) {
+    constexpr I least = lowest<I>(), greatest = ~least;
+    x = whole(mode, x);
+    return x != x ? 0 : x <= T(least) ? least : x >= T(greatest) ? greatest : I(x);
+}
+
+template <class T, class I> __LW_DEVICE T from_integer(Rounding mode, I n) {
+    constexpr T past = T(I(~lowest<I>()) / 2 + 1) * 2;
+    T nearest = T(n);
+    return settle(mode, nearest, nearest >= past ? -1 : (n > I(nearest)) - (n < I(nearest)));
+}
+}  // namespace __lw
+
+#define __LW_ARITHMETIC(mode, prefix, T) \
+    __LW_DEVICE T prefix##add_##mode(T a, T b) { return __lw::add(__lw::mode, a, b); } \
+    __LW_DEVICE T prefix##sub_##mode(T a, T b) { return __lw::add(__lw::mode, a, -b); } \
+    __LW_DEVICE T prefix##mul_##mode(T a, T b) { return __lw::multiply(__lw::mode, a, b); } \
+    __LW_DEVICE T prefix##div_##mode(T a, T b) { return __lw::divide(__lw::mode, a, b); } \
+    __LW_DEVICE T prefix##rcp_##mode(T a) { return __lw::divide(__lw::mode, T(1), a); } \
+    __LW_DEVICE T prefix##sqrt_##mode(T a) { return __lw::root(__lw::mode, a); }
+#define __LW_CONVERSIONS(mode, name, I) \
+    __LW_DEVICE I __float2##name##_##mode(float x) { return __lw::to_integer<I>(__lw::mode, x); } \
+    __LW_DEVICE I __double2##name##_##mode(double x) { return __lw::to_integer<I>(__lw::mode, x); } \
+    __LW_DEVICE float __##name##2float_##mode(I n) { return __lw::from_integer<float>(__lw::mode, n); } \
+    __LW_DEVICE double __##name##2double_##mode(I n) { return __lw::from_integer<double>(__lw::mode, n); }
+#define __LW_ROUNDED(mode) \
+    __LW_ARITHMETIC(mode, __f, float) \
+    __LW_ARITHMETIC(mode, __d, double) \
+    __LW_CONVERSIONS(mode, int, int) \
+    __LW_CONVERSIONS(mode, uint, unsigned) \
+    __LW_CONVERSIONS(mode, ll, long long) \
+    __LW_CONVERSIONS(mode, ull, unsigned long long) \
+    __LW_DEVICE float __fmaf_##mode(float a, float b, float c) { return __lw::fuse(__lw::mode, a, b, c); } \
+    __LW_DEVICE double __fma_##mode(double a, double b, double c) { return __lw::fuse(__lw::mode, a, b, c); } \
+    __LW_DEVICE float __double2float_##mode(double x) { return __lw::settle(__lw::mode, float(x), x - float(x)); }
+__LW_ROUNDED(rn)
+__LW_ROUNDED(rz)
+__LW_ROUNDED(rd)
+__LW_ROUNDED(ru)
+#undef __LW_ROUNDED
+#undef __LW_CONVERSIONS
+#undef __LW_ARITHMETIC
+#pragma float_control(pop)

@@ -1,0 +1,95 @@
+// Operations across a warp of 32. HIP's masks have 64 bits, of which the upper half is ignored and returned as zero.
+//
+// The `_sync` forms are templates, so a program that defines its own, as many do for AMD's sake, still compiles.
+#pragma once
+
+namespace __lw {
+template <class T> struct Words { unsigned word[(sizeof(T) + 3) / 4]; };
+
+template <class T> __LW_DEVICE Words<T> words_of(const T &value) {
+    Words<T> words = {};
+    __builtin_memcpy(&words, &value, sizeof(T));
+    return words;
+}
+
+template <class T> __LW_DEVICE T shuffle(unsigned mask, T value, unsigned lane) {
+    Words<T> words = words_of(value);
+#pragma unroll
+    for (unsigned i = 0; i < sizeof words / 4; i++) words.word[i] = __lw_shuffle(mask, words.word[i], lane);
+    __builtin_memcpy(&value, &words, sizeof(T));
+    return value;
+}
+
+// The lanes of `mask` whose value has the same bits as this lane's, found bit by bit.
+template <class T> __LW_DEVICE unsigned match(unsigned mask, T value) {
+    Words<T> words = words_of(value);
+    unsigned same = __lw_ballot(mask, 1);
+    for (unsigned bit = 0; bit < 8 * sizeof(T); bit++) {
+        unsigned mine = words.word[bit / 32] >> bit % 32 & 1;
+        same &= __lw_ballot(mask, mine) ^ (mine - 1);
+    }
+    return same;
+}
+
+// The lane that each kind of shuffle reads. A warp is cut into segments of `width` lanes.
+__LW_DEVICE unsigned lane_at(int index, int width) { return (__lw_lane() & -width) | (index & (width - 1)); }
+__LW_DEVICE unsigned lane_up(unsigned delta, int width) {
+    return (__lw_lane() & (width - 1)) < delta ? __lw_lane() : __lw_lane() - delta;
+}
+__LW_DEVICE unsigned lane_down(unsigned delta, int width) {
+    return (__lw_lane() & (width - 1)) + delta >= unsigned(width < 32 ? width : 32) ? __lw_lane() : __lw_lane() + delta;
+}
+__LW_DEVICE unsigned lane_xor(int flip, int width) {
+    unsigned other = __lw_lane() ^ flip;
+    return other > ((__lw_lane() | (width - 1)) & 31) ? __lw_lane() : other;
+}
+}  // namespace __lw
+
+#define __LW_SHUFFLE(name, Operand, source) \
+    template <class T> __LW_DEVICE T name##_sync(unsigned long long mask, T value, Operand operand, int width = 32) { \
+        return __lw::shuffle(mask, value, __lw::source(operand, width)); \
+    } \
+    template <class T> __LW_DEVICE T name(T value, Operand operand, int width = 32) { \
+        return __lw::shuffle(__lw_active_mask(), value, __lw::source(operand, width)); \
+    }
+__LW_SHUFFLE(__shfl, int, lane_at)
+__LW_SHUFFLE(__shfl_up, unsigned, lane_up)
+__LW_SHUFFLE(__shfl_down, unsigned, lane_down)
+__LW_SHUFFLE(__shfl_xor, int, lane_xor)
+#undef __LW_SHUFFLE
+
+__LW_DEVICE unsigned __lane_id() { return __lw_lane(); }
+__LW_DEVICE unsigned long long __lanemask_eq() { return 1u << __lw_lane(); }
+__LW_DEVICE unsigned long long __lanemask_lt() { return (1u << __lw_lane()) - 1; }
+__LW_DEVICE unsigned long long __lanemask_gt() { return ~1u << __lw_lane(); }
+
+template <class = void> __LW_DEVICE unsigned long long __activemask() { return __lw_active_mask(); }
+template <class = void> __LW_DEVICE void __syncwarp(unsigned long long mask = ~0ull) { __lw_sub_group_barrier(mask); }
+
+template <class = void> __LW_DEVICE unsigned long long __ballot_sync(unsigned long long mask, int vote) {
+    return __lw_ballot(mask, vote);
+}
+template <class = void> __LW_DEVICE int __any_sync(unsigned long long mask, int vote) {
+    return __lw_ballot(mask, vote) != 0;
+}
+template <class = void> __LW_DEVICE int __all_sync(unsigned long long mask, int vote) {
+    return __lw_ballot(mask, !vote) == 0;
+}
+__LW_DEVICE unsigned long long __ballot(int vote) { return __lw_ballot(__lw_active_mask(), vote); }
+__LW_DEVICE unsigned long long __ballot64(int vote) { return __ballot(vote); }
+__LW_DEVICE int __any(int vote) { return __ballot(vote) != 0; }
+__LW_DEVICE int __all(int vote) { return __ballot(!vote) == 0; }
+
+template <class T> __LW_DEVICE unsigned long long __match_any_sync(unsigned long long mask, T value) {
+    return __lw::match(mask, value);
+}
+template <class T> __LW_DEVICE unsigned long long __match_all_sync(unsigned long long mask, T value, int *all) {
+    *all = __lw::match(mask, value) == __lw_ballot(mask, 1);
+    return *all ? mask : 0;
+}
+template <class T> __LW_DEVICE unsigned long long __match_any(T value) {
+    return __lw::match(__lw_active_mask(), value);
+}
+template <class T> __LW_DEVICE unsigned long long __match_all(T value, int *all) {
+    return __match_all_sync<T>(__lw_active_mask(), value, all);
+}
