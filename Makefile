@@ -30,6 +30,10 @@ dist: packages
 test: dist
 	$(CARGO) test --release --workspace
 
+demo: dist
+	$(CC) -O2 -ffp-contract=off examples/mandelbrot.c -lOpenCL -lm -o $(BUILD)/mandelbrot
+	dist/bin/lanewise run -- $(BUILD)/mandelbrot mandelbrot.bmp
+
 install: dist
 	mkdir -p "$(DESTDIR)$(PREFIX)"
 	cp -R --remove-destination dist/. "$(DESTDIR)$(PREFIX)"

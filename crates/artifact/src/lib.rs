@@ -8,6 +8,7 @@ pub mod image;
 pub mod launch;
 pub mod request;
 pub mod signature;
+pub mod spirv;
 pub mod target;
 pub mod wire;
 

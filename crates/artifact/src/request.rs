@@ -71,6 +71,8 @@ pub struct Compile {
 pub enum Language {
     OpenClC,
     Hip,
+    /// A binary module, with its specialisation constants already set (see [`crate::spirv`]).
+    Spirv,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

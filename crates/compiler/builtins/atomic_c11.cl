@@ -1,4 +1,4 @@
-// The atomic types' functions. Every scope is served by the widest, and an order by the next that costs less.
+// The atomic types' functions. Every scope is served by the widest, and most orders by the strongest.
 
 #include "prelude.h"
 
@@ -10,8 +10,9 @@
         const memory_order order = memory_order_seq_cst;                                  \
         body;                                                                             \
     }
-#define ORDERED(operation, ...) \
-    (order == memory_order_relaxed ? operation(__VA_ARGS__, __ATOMIC_RELAXED) : operation(__VA_ARGS__, __ATOMIC_SEQ_CST))
+#define ORDERED(operation, ...)                                                \
+    (order == memory_order_relaxed ? operation(__VA_ARGS__, __ATOMIC_RELAXED)  \
+                                   : operation(__VA_ARGS__, __ATOMIC_SEQ_CST))
 
 #define COMPARE_EXCHANGE(T, U, name)                                                                             \
     BUILTIN bool name##_explicit(volatile atomic_##T *p, T *expected, T x, memory_order success,                 \
@@ -41,7 +42,8 @@
     COMPARE_EXCHANGE(T, U, atomic_compare_exchange_weak)
 
 #define FETCH(T, Operand, name) \
-    WITH_ORDERS(T, atomic_fetch_##name, return ORDERED(__atomic_fetch_##name, (T *)p, x), volatile atomic_##T *p, Operand x)
+    WITH_ORDERS(T, atomic_fetch_##name, return ORDERED(__atomic_fetch_##name, (T *)p, x), \
+                volatile atomic_##T *p, Operand x)
 #define BITWISE_AND_EXTREMES(T, Operand) \
     FETCH(T, Operand, and) FETCH(T, Operand, or) FETCH(T, Operand, xor) FETCH(T, Operand, min) FETCH(T, Operand, max)
 #define INTEGER(T, U) ANY_TYPE(T, U) FETCH(T, T, add) FETCH(T, T, sub) BITWISE_AND_EXTREMES(T, T)

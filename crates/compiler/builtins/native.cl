@@ -7,7 +7,7 @@
 // sin(pi x) for x - shift within a half of an integer. Like a GPU's, its error is absolute and grows with x.
 HELPER float sin_of_half_turns(float x, float shift) {
     float sum = (shift != 0 ? x + shift : x) + ROUNDER, rest = x - ((sum - ROUNDER) - shift);
-    return flip_sign(rest * POLYNOMIAL(SINPI, rest * rest), as_word(sum) << 31);
+    return flip_sign(within(rest * POLYNOMIAL(SINPI, rest * rest), -1, 1), as_word(sum) << 31);
 }
 
 BUILTIN float native_sin(float x) { return sin_of_half_turns(x * M_1_PI_F, 0); }

@@ -2,15 +2,16 @@
 
 #include "collective.h"
 
+HELPER uint enqueued_items(void) {
+    return __lw_enqueued_local_size(0) * __lw_enqueued_local_size(1) * __lw_enqueued_local_size(2);
+}
+
 BUILTIN uint get_sub_group_size(void) { return sub_group_size(); }
-BUILTIN uint get_max_sub_group_size(void) { return SUB_GROUP_SIZE; }
+BUILTIN uint get_max_sub_group_size(void) { return __builtin_elementwise_min(enqueued_items(), SUB_GROUP_SIZE); }
 BUILTIN uint get_num_sub_groups(void) { return sub_groups_for(group_items()); }
 BUILTIN uint get_sub_group_id(void) { return sub_group_id(); }
 BUILTIN uint get_sub_group_local_id(void) { return __lw_lane(); }
-
-BUILTIN uint get_enqueued_num_sub_groups(void) {
-    return sub_groups_for(__lw_enqueued_local_size(0) * __lw_enqueued_local_size(1) * __lw_enqueued_local_size(2));
-}
+BUILTIN uint get_enqueued_num_sub_groups(void) { return sub_groups_for(enqueued_items()); }
 
 BUILTIN void sub_group_barrier(cl_mem_fence_flags flags) { __lw_sub_group_barrier(members()); }
 
@@ -50,6 +51,12 @@ EACH_FOLD(FOLDS)
 HELPER uint first_active(void) { return __builtin_ctz(__lw_active_mask()); }
 HELPER uint active_ballot(int predicate) { return __lw_ballot(__lw_active_mask(), predicate); }
 
+HELPER uint rotated_lane(int delta) {
+    int size = get_max_sub_group_size();
+    uint lane = __lw_lane() + (delta % size + size) % size;
+    return lane < size ? lane : lane - size;
+}
+
 #define MOVES(T, ...)                                                                                         \
     BUILTIN T sub_group_broadcast(T x, uint lane) { return from_lane(members(), x, lane); }                   \
     BUILTIN T sub_group_shuffle(T x, uint lane) { return from_lane(__lw_active_mask(), x, lane); }            \
@@ -58,7 +65,7 @@ HELPER uint active_ballot(int predicate) { return __lw_ballot(__lw_active_mask()
     BUILTIN T sub_group_shuffle_xor(T x, uint mask) { return sub_group_shuffle(x, __lw_lane() ^ mask); }      \
     BUILTIN T sub_group_shuffle_up(T x, uint delta) { return sub_group_shuffle(x, __lw_lane() - delta); }     \
     BUILTIN T sub_group_shuffle_down(T x, uint delta) { return sub_group_shuffle(x, __lw_lane() + delta); }   \
-    BUILTIN T sub_group_rotate(T x, int delta) { return sub_group_shuffle(x, __lw_lane() + delta); }          \
+    BUILTIN T sub_group_rotate(T x, int delta) { return sub_group_shuffle(x, rotated_lane(delta)); }          \
     BUILTIN T sub_group_clustered_rotate(T x, int delta, uint cluster) {                                      \
         return sub_group_shuffle(x, (__lw_lane() & -cluster) | ((__lw_lane() + delta) & (cluster - 1)));      \
     }                                                                                                         \

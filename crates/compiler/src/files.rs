@@ -78,7 +78,7 @@ impl<'a> Files<'a> {
     }
 }
 
-fn check_size(path: &Path, bytes: u64) -> Result<(), Failure> {
+pub fn check_size(path: &Path, bytes: u64) -> Result<(), Failure> {
     if bytes > MAX_SOURCE_BYTES {
         return Err(program_error(format!(
             "{} has {bytes} bytes, and the limit is {MAX_SOURCE_BYTES}",

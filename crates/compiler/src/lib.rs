@@ -8,6 +8,7 @@ mod opencl;
 mod prepare;
 pub mod server;
 pub mod signature;
+mod spirv;
 
 use artifact::container;
 use artifact::request::{Compile, Compiled, Failure, FailureKind, Language, Reply, Request, Response};
@@ -32,6 +33,7 @@ pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
     llvm::scoped(|| match request.language {
         Language::OpenClC => opencl::compile(request),
         Language::Hip => hip::compile(request),
+        Language::Spirv => spirv::compile(request),
     })
 }
 

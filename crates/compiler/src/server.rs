@@ -1,8 +1,8 @@
 //! Answers requests on a socket, one at a time, until it closes.
 //!
 //! Clang and LLVM cannot be interrupted, so they run on a thread of their own while the first thread watches the clock,
-//! the memory and the socket. When a limit is passed it sends a failure and returns, and the process ends. A crash, such
-//! as running out of stack on absurdly nested source, ends the process too, which the runtime sees as a closed socket.
+//! the memory and the socket. When a limit is passed it sends a failure and returns, and the process ends. A crash,
+//! such as running out of stack on absurdly nested source, ends it too, which the runtime sees as a closed socket.
 
 use std::io::{self, ErrorKind};
 use std::os::unix::net::UnixStream;

@@ -29,8 +29,10 @@ struct PlainTypes : ValueMapTypeRemapper {
 
     Type *plain(Type *type) {
         LLVMContext &context = type->getContext();
-        if (auto *opaque = dyn_cast<TargetExtType>(type))
-            return opaque->getName().ends_with("Image") ? (Type *)PointerType::get(context, 1) : Type::getInt64Ty(context);
+        if (auto *opaque = dyn_cast<TargetExtType>(type)) {
+            if (opaque->getName().ends_with("Image")) return PointerType::get(context, 1);
+            return Type::getInt64Ty(context);
+        }
         SmallVector<Type *> parts;
         for (Type *part : type->subtypes()) parts.push_back(remapType(part));
         if (ArrayRef(parts) == type->subtypes()) return type;

@@ -1,12 +1,14 @@
 //! Bringing a program and its libraries into one plain module.
 
 use std::mem::ManuallyDrop;
+use std::ptr::null_mut;
 
-use llvm_sys::core::{LLVMGetInlineAsmAsmString, LLVMGetModuleInlineAsm};
+use llvm_sys::core::*;
+use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::prelude::{LLVMBool, LLVMModuleRef};
 
 use crate::module::diagnosed;
-use crate::{Module, Value, ValueKind, borrowed_text};
+use crate::{Module, NO_NAME, Value, ValueKind, borrowed_text, context, owned_text};
 
 unsafe extern "C" {
     fn lanewise_link_needed(into: LLVMModuleRef, from: LLVMModuleRef) -> LLVMBool;
@@ -14,6 +16,19 @@ unsafe extern "C" {
 }
 
 impl Module {
+    /// Reads LLVM's textual form, and verifies it.
+    pub fn from_text(text: &str) -> Result<Self, String> {
+        let (mut module, mut message) = (null_mut(), null_mut());
+        let buffer = ffi!(LLVMCreateMemoryBufferWithMemoryRangeCopy(text.as_ptr().cast(), text.len(), NO_NAME));
+        let failed = ffi!(LLVMParseIRInContext2(context(), buffer, &mut module, &mut message)) != 0;
+        ffi!(LLVMDisposeMemoryBuffer(buffer));
+        if failed {
+            return Err(owned_text(message));
+        }
+        let module = Self(module);
+        module.verify().map(|()| module)
+    }
+
     /// Takes from `library` what this module declares, and what that needs. The rest is never read.
     pub fn link_needed(&self, library: &'static [u8]) -> Result<(), String> {
         let library = ManuallyDrop::new(Module::lazily_from_bitcode(library)?);

@@ -119,25 +119,24 @@ static constant real SIN_OCTANT[] = {
 static constant real COS_OCTANT[] = {
     -0x1.000000p-1, 0x1.5555555555539p-5, -0x1.6c16c16c13ba7p-10, 0x1.a01a019b2d88ep-16, -0x1.27e4f72b75891p-22,
     0x1.1ee96cc7c1f30p-29, -0x1.8f75448742b6ep-37};
-// atan(x) = x + x^3 P(x^2); error 2^-57.6
+// atan(x) = x + x^3 P(x^2); error 2^-55.0
 static constant real ATAN[] = {
-    -0x1.5555555555526p-2, 0x1.9999999995549p-3, -0x1.249249237e27ep-3, 0x1.c71c717f95778p-4, -0x1.745d11ab01ef3p-4,
-    0x1.3b136676a229fp-4, -0x1.110e5021d8175p-4, 0x1.e1bb9b56cf9b5p-5, -0x1.ae5e4526ce33ep-5, 0x1.82da471f7e79cp-5,
-    -0x1.59a29ae09d950p-5, 0x1.2c2bad74b30a9p-5, -0x1.e9f1f1fecefd7p-6, 0x1.683340e40de04p-6, -0x1.c77e8a5c14424p-7,
-    0x1.d7a193099ced9p-8, -0x1.7a221c1fdc539p-9, 0x1.b3da9673dd18ep-11, -0x1.3f1b2804e260ep-13,
-    0x1.bbc338fa0762dp-17};
+    -0x1.555555555544cp-2, 0x1.99999999840d0p-3, -0x1.2492491fa16fcp-3, 0x1.c71c709dfdd92p-4, -0x1.745d022f85e7bp-4,
+    0x1.3b12b2db23346p-4, -0x1.11089ca94094bp-4, 0x1.e17813dad263cp-5, -0x1.ad32ae3388679p-5, 0x1.7ee3d4cbad23ap-5,
+    -0x1.4f44dac6759f4p-5, 0x1.171566212102ap-5, -0x1.a725805bb5624p-6, 0x1.162b1ddc07eb4p-6, -0x1.2cf5c9c7ec7b6p-7,
+    0x1.f96955d2eb100p-9, -0x1.3127c33a76507p-10, 0x1.d3b6ae1d2c5f4p-13, -0x1.53e23589687efp-16};
 // asin(x) = x + x^3 P(x^2); error 2^-55.9
 static constant real ASIN[] = {
     0x1.5555555555390p-3, 0x1.333333336e7bdp-4, 0x1.6db6db427d003p-5, 0x1.f1c72c383adc3p-6, 0x1.6e89f4504e3dep-6,
     0x1.1c6be0c56d992p-6, 0x1.c6fdd1ec4e8dep-7, 0x1.8ec2979d92cbap-7, 0x1.abd29f1637023p-8, 0x1.3ff2852922375p-6,
     -0x1.09cfe919eb898p-6, 0x1.056c58492a9b3p-5};
-// erfc(x) = (1 + x P(x) / 16)^-16; error 2^-50.5
+// erfc(x) = (1 + x P(x) / 16)^-16; error 2^-52.5
 static constant real ERF[] = {
-    0x1.20dd750429b70p+0, 0x1.5a52374a65e4ap-1, 0x1.3057adb11b8ebp-3, 0x1.3881cc989b9acp-9, 0x1.e738be1423511p-9,
-    0x1.bcf4f22a390e5p-10, -0x1.159b631518863p-11, 0x1.0310525dde92bp-14, 0x1.c9fd553adf4a7p-15,
-    -0x1.e9726e42116c2p-16, 0x1.11c5e5febd141p-18, 0x1.a27fd4a821968p-19, -0x1.514866304e4a3p-19,
-    0x1.14cb5047a94c3p-20, -0x1.3653f907854aep-22, 0x1.f571f6abe4e13p-25, -0x1.21d9768e455a0p-27,
-    0x1.c93520b788906p-31, -0x1.b9a9fff01ec8fp-35, 0x1.8a68e485a9c37p-40};
+    0x1.20dd750429b6cp+0, 0x1.5a52374a6675cp-1, 0x1.3057adb0af02fp-3, 0x1.3881ce995a3dbp-9, 0x1.e738aa35c5994p-9,
+    0x1.bcf5e0f369710p-10, -0x1.15a2c7c42abcbp-11, 0x1.03b3b1a0020a1p-14, 0x1.c7702beaa9b67p-15,
+    -0x1.e1de73d67619bp-16, 0x1.df722791e9b5fp-19, 0x1.dd0aa3f451277p-19, -0x1.7809a2fbe0ddcp-19,
+    0x1.3c5a4fced3872p-20, -0x1.74523a3be6c1dp-22, 0x1.447eeb010106bp-24, -0x1.a4940995fda86p-27,
+    0x1.8b685ccea5088p-30, -0x1.fe0c43e53e373p-34, 0x1.93347c584d2bap-38, -0x1.25ce1a16fe1b9p-43};
 // erfc(x) = exp(-x^2) P((x - 3) / (x + 3)) / (x + 1/2); error 2^-55.5
 static constant real ERFC[] = {
     0x1.40c522d7e4987p-1, -0x1.15c084bb9e8dcp-4, -0x1.85a15c58aa511p-6, 0x1.098366a5b3ca4p-4, -0x1.e88b803a4a6dfp-5,

@@ -119,10 +119,10 @@ FITS = [
         for terms, end in [((4, 0), m.pi / 4 * 1.13), ((0, 7), m.pi / 4)]
     ),
     relative("SINPI", "sin(pi x) = x P(x^2)", (5, 0), lambda z: m.sinpi(z**0.5) / z**0.5, (0, 0.25)),
-    odd("ATAN", "atan(x) = x + x^3 P(x^2)", (8, 20), m.atan, m.mpf(1)),
+    odd("ATAN", "atan(x) = x + x^3 P(x^2)", (8, 19), m.atan, m.mpf(1)),
     odd("ASIN", "asin(x) = x + x^3 P(x^2)", (5, 12), m.asin, m.mpf(0.5)),
     erf((8, 0), 4),
-    erf((0, 20), 6),
+    erf((0, 21), 6),
     erfc((10, 0), 10.5),
     erfc((0, 23), 27.5),
     above_one("RGAMMA", "1 / gamma(1 + x) = 1 + x P(x)", (0, 15), lambda x: m.rgamma(1 + x), m.mpf(0.5)),

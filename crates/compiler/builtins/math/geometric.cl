@@ -21,7 +21,7 @@ HELPER bool is_unsafe(real square) {
     return as_word(square) - as_word(SMALL_SQUARE) >= as_word(INF) - as_word(SMALL_SQUARE);
 }
 
-HELPER real rescaling(real square) { return square < 1 ? BY_TYPE(0x1p100f, 0x1p600) : BY_TYPE(0x1p-70f, 0x1p-600); }
+HELPER real rescaling(real square) { return square < 1 ? BY_TYPE(0x1p100f, 0x1p600) : BY_TYPE(0x1p-66f, 0x1p-514); }
 
 #define LENGTHS(V, N)                                                           \
     BUILTIN real length(V x) {                                                  \

@@ -68,17 +68,22 @@ COLD real huge_sin(real a) { return sine(reduce_huge(a)); }
 COLD real huge_cos(real a) { return cosine(reduce_huge(a)); }
 COLD real huge_tan(real a) { return tangent(reduce_huge(a)); }
 
-// `sin` and `cos` alone reduce by half turns, and so need one polynomial and no selection.
+// `sin` and `cos` alone reduce by half turns, and so need one polynomial and no selection. Rounding could take it past
+// one, which would turn a caller's acos(c) or sqrt(1 - c c) into NaN.
+HELPER real sine_after(real rounded_half_turns, real rest) {
+    return flip_sign(within(ODD_POLYNOMIAL(SIN, rest), -1, 1), as_word(rounded_half_turns) << (BITS - 1));
+}
+
 BUILTIN real sin(real x) {
     real a = fabs(x), sum = mad(a, M_1_PI, ROUNDER), rest = minus_half_turns(a, sum - ROUNDER);
-    real result = flip_sign(ODD_POLYNOMIAL(SIN, rest), as_word(sum) << (BITS - 1));
+    real result = sine_after(sum, rest);
     if (RARELY(a >= HUGE_ANGLE)) result = huge_sin(a);
     return flip_sign(result, as_word(x));
 }
 
 BUILTIN real cos(real x) {
     real a = fabs(x), sum = mad(a, M_1_PI, 0.5) + ROUNDER, rest = minus_half_turns(a, (sum - ROUNDER) - R(0.5));
-    real result = flip_sign(ODD_POLYNOMIAL(SIN, rest), as_word(sum) << (BITS - 1));
+    real result = sine_after(sum, rest);
     if (RARELY(a >= HUGE_ANGLE)) result = huge_cos(a);
     return result;
 }

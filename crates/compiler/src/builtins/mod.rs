@@ -5,7 +5,7 @@
 //! substance. The rest are written here when a program calls them: a vector overload calls the scalar one for each
 //! element, and a pointer to a named address space is cast to a generic one.
 
-mod mangling;
+pub mod mangling;
 
 use std::collections::BTreeSet;
 

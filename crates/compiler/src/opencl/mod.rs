@@ -1,13 +1,12 @@
 //! The OpenCL C front end: clang, told exactly what the device has.
 
-mod options;
+pub mod options;
 
 use artifact::container;
 use artifact::request::{Compile, Compiled, Failure, FailureKind};
 use options::{Options, Version};
 
 use crate::files::{Files, OWN_HEADERS, SOURCE_NAME};
-use crate::signature::kernels;
 
 /// Clang declares a built-in when a program first names it, which takes a fraction of the time that reading the full
 /// header would.
@@ -51,9 +50,7 @@ pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
     let Some(module) = module else {
         return Err(Failure { kind: FailureKind::Program, log });
     };
-    if !options.optimise {
-        kernels(&module).for_each(|kernel| kernel.set("lanewise-unoptimised", ""));
-    }
+    options.mark_kernels(&module);
     Ok(Compiled { module: container::Module { bitcode: module.to_bitcode() }, log, inputs, named: Vec::new() })
 }
 

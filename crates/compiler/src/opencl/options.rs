@@ -52,7 +52,6 @@ const PASSED_ON: &[&str] = &[
     "-cl-unsafe-math-optimizations",
     "-cl-finite-math-only",
     "-cl-fast-relaxed-math",
-    "-cl-uniform-work-group-size",
 ];
 
 /// Options that ask for what is always done, or permit what never is.
@@ -62,13 +61,14 @@ const WITHOUT_EFFECT: &[&str] =
 #[derive(Debug, PartialEq)]
 pub struct Options {
     pub version: Version,
-    pub optimise: bool,
+    optimise: bool,
+    uniform_groups: bool,
     pub for_clang: Vec<String>,
 }
 
 impl Options {
     pub fn parse(text: &str) -> Result<Self, Failure> {
-        let mut options = Self { version: Version::V1_2, optimise: true, for_clang: Vec::new() };
+        let mut options = Self { version: Version::V1_2, optimise: true, uniform_groups: false, for_clang: Vec::new() };
         let mut words = words(text)?.into_iter();
         while let Some(word) = words.next() {
             if let Some(flag @ ("-D" | "-U" | "-I")) = word.get(..2) {
@@ -79,6 +79,8 @@ impl Options {
                 options.version = Version::named(name)?;
             } else if word == "-cl-opt-disable" {
                 options.optimise = false;
+            } else if word == "-cl-uniform-work-group-size" {
+                options.uniform_groups = true;
             } else if PASSED_ON.contains(&word.as_str()) || is_warning_flag(&word) {
                 options.for_clang.push(word);
             } else if !WITHOUT_EFFECT.contains(&word.as_str()) {
@@ -87,6 +89,18 @@ impl Options {
         }
         Ok(options)
     }
+
+    /// Records in a module what later steps need to know of the options.
+    pub fn mark_kernels(&self, module: &llvm::Module) {
+        for kernel in crate::signature::kernels(module) {
+            if !self.optimise {
+                kernel.set("lanewise-unoptimised", "");
+            }
+            if self.uniform_groups {
+                kernel.set("uniform-work-group-size", "true");
+            }
+        }
+    }
 }
 
 fn is_warning_flag(word: &str) -> bool {
@@ -94,7 +108,7 @@ fn is_warning_flag(word: &str) -> bool {
 }
 
 /// Splits at white space. Double quotes group, and so do single quotes around a whole word; elsewhere those are a
-/// character constant's. A backslash escapes a quote, a space or itself. No shell reads this, so nothing else is special.
+/// character constant's. A backslash escapes a quote, a space or itself. Nothing else is special.
 fn words(text: &str) -> Result<Vec<String>, Failure> {
     let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
     let mut characters = text.chars().peekable();

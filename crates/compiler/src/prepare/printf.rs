@@ -1,4 +1,4 @@
-//! Lowers `printf` to [`Service::Printf`]. The host reads the format, so all that is done here is to pack the arguments.
+//! Lowers `printf` to [`Service::Printf`]. The host reads the format, so this only packs the arguments.
 
 use artifact::launch::Service;
 use llvm::{Builder, Layout, Module, Opcode, Type, Value};

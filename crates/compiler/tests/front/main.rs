@@ -1,8 +1,12 @@
 //! The compiler up to `Prepare`, and the built-in library.
 
+mod accuracy;
+mod coverage;
+mod measure;
 mod programs;
 mod server;
 mod signatures;
+mod spirv;
 
 use artifact::request::{Compile, Failure, Language, Prepared};
 use artifact::target::{CpuLevel, CpuTarget, Target};

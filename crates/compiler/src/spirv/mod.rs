@@ -1,0 +1,147 @@
+//! The SPIR-V front end.
+//!
+//! It writes LLVM's textual form. LLVM's builders trust their caller, while its parser and verifier check every type,
+//! name and use, so whatever is wrong with a module that this reader does not notice is still an error and never a
+//! crash. Instructions that OpenCL C has as built-ins become calls to those.
+
+mod arithmetic;
+mod body;
+mod calls;
+mod globals;
+mod groups;
+mod memory;
+mod types;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use artifact::container;
+use artifact::request::{Compile, Compiled, Failure};
+use artifact::spirv::Spirv;
+use body::Body;
+use globals::Globals;
+use spirv::{ExecutionMode, ExecutionModel, Op};
+
+use crate::diagnostic::program_error;
+use crate::files::{SOURCE_NAME, check_size};
+use crate::opencl::options::Options;
+
+type Id = u32;
+type Result<T> = std::result::Result<T, String>;
+
+const HEADER: &str = r#"target triple = "spir64"
+target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1"
+"#;
+
+#[derive(Clone, Copy)]
+struct Instruction<'a> {
+    op: Op,
+    operands: &'a [u32],
+}
+
+impl<'a> Instruction<'a> {
+    fn new(opcode: u32, operands: &'a [u32]) -> Result<Self> {
+        Ok(Self { op: Op::from_u32(opcode).ok_or_else(|| format!("unknown opcode {opcode}"))?, operands })
+    }
+
+    fn word(self, index: usize) -> Result<u32> {
+        self.operands.get(index).copied().ok_or_else(|| "an operand is missing".into())
+    }
+
+    fn from(self, index: usize) -> &'a [u32] {
+        self.operands.get(index..).unwrap_or_default()
+    }
+
+    /// Says in an error which instruction was being read.
+    fn blame<T>(self, result: Result<T>) -> Result<T> {
+        result.map_err(|why| format!("Op{:?} {:?}: {why}", self.op, &self.operands[..self.operands.len().min(8)]))
+    }
+}
+
+fn unsupported<T>() -> Result<T> {
+    Err("not supported".into())
+}
+
+fn string(words: &[u32]) -> String {
+    let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// Any text as a string of LLVM's.
+fn quoted(text: &str) -> String {
+    let escape =
+        |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte).into() } else { format!("\\{byte:02X}") };
+    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
+}
+
+fn comma_separated(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+pub fn compile(request: &Compile) -> std::result::Result<Compiled, Failure> {
+    let options = Options::parse(&request.options)?;
+    check_size(Path::new(SOURCE_NAME), request.source.len() as u64)?;
+    let text = translate(&Spirv::parse(&request.source).map_err(program_error)?)
+        .map_err(|why| program_error(format!("the SPIR-V module cannot be built: {why}")))?;
+    let module = llvm::Module::from_text(&text).map_err(|why| {
+        program_error(format!("the SPIR-V module is not valid; translated, it has this fault: {why}"))
+    })?;
+    options.mark_kernels(&module);
+    Ok(Compiled {
+        module: container::Module { bitcode: module.to_bitcode() },
+        log: String::new(),
+        inputs: Vec::new(),
+        named: Vec::new(),
+    })
+}
+
+fn translate(module: &Spirv) -> Result<String> {
+    let instructions = module.instructions().map(|(opcode, operands)| Instruction::new(opcode, operands));
+    let instructions = instructions.collect::<Result<Vec<_>>>()?;
+    let first_function = instructions.iter().position(|first| first.op == Op::Function).unwrap_or(instructions.len());
+    let (preamble, rest) = instructions.split_at(first_function);
+    let functions: Vec<_> = rest.split_inclusive(|last| last.op == Op::FunctionEnd).collect();
+
+    let globals = Globals::read(preamble, &functions)?;
+    let mut text = [HEADER, &globals.text].concat();
+    let mut built_ins = BTreeMap::new();
+    for function in functions {
+        text += &Body::translate(&globals, function, &mut built_ins)?;
+    }
+    for &entry in preamble.iter().filter(|instruction| instruction.op == Op::EntryPoint) {
+        text += &entry.blame(kernel(&globals, entry, preamble))?;
+    }
+    for function in globals.functions.values() {
+        built_ins.remove(&function.symbol);
+    }
+    text.extend(built_ins.into_values());
+    Ok(text)
+}
+
+/// An entry point is a kernel that calls its function, which other functions may also call.
+fn kernel(globals: &Globals, entry: Instruction, preamble: &[Instruction]) -> Result<String> {
+    if ExecutionModel::from_u32(entry.word(0)?) != Some(ExecutionModel::Kernel) {
+        return Err("it is a shader, not a kernel".into());
+    }
+    let (id, name) = (entry.word(1)?, quoted(&string(entry.from(2))));
+    let function = globals.function(id)?;
+    let names = function.params.iter().map(|param| format!("!{}", quoted(&globals.name(param.id))));
+    let mut metadata = format!("!kernel_arg_name !{{{}}}", comma_separated(names));
+    let modes = preamble.iter().filter(|mode| matches!(mode.op, Op::ExecutionMode | Op::ExecutionModeId));
+    for &mode in modes.filter(|mode| mode.word(0) == Ok(id)) {
+        let size = |&word: &u32| if mode.op == Op::ExecutionMode { Ok(word.into()) } else { globals.number(word) };
+        let sizes = || mode.from(2).iter().map(|word| Ok(format!("i32 {}", size(word)?))).collect::<Result<Vec<_>>>();
+        let (kind, members) = match ExecutionMode::from_u32(mode.word(1)?) {
+            Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId) => ("reqd_work_group_size", sizes()?),
+            Some(ExecutionMode::LocalSizeHint | ExecutionMode::LocalSizeHintId) => ("work_group_size_hint", sizes()?),
+            Some(ExecutionMode::SubgroupSize) if mode.word(2)? != artifact::SUB_GROUP_SIZE => {
+                return Err(format!("sub-groups have {} items, not {}", artifact::SUB_GROUP_SIZE, mode.word(2)?));
+            }
+            _ => continue,
+        };
+        metadata += &format!(" !{kind} !{{{}}}", comma_separated(members));
+    }
+    let (params, symbol) = (function.param_list(), &function.symbol);
+    let body = format!("call spir_func void {symbol}({params})\nret void");
+    Ok(format!("define spir_kernel void @{name}({params}) {metadata} {{\n{body}\n}}\n"))
+}
