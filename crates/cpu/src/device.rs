@@ -80,7 +80,7 @@ impl Device for CpuDevice {
     }
 
     fn load(&self, executable: &Arc<Executable>) -> Result<Box<dyn LoadedProgram>> {
-        Ok(Box::new(CpuProgram::load(executable.clone(), self.pool.slots() as u64, self.width)?))
+        Ok(Box::new(CpuProgram::load(executable.clone(), self.pool, self.width)?))
     }
 
     fn submit(&self, task: Task, waits: &[Fence]) -> Option<Fence> {

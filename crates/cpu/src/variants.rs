@@ -16,6 +16,7 @@ use runtime::threads::lock;
 use runtime::{Grid, LoadedProgram, Result};
 
 use crate::library::Library;
+use crate::pool::Pool;
 use crate::work::Pace;
 
 /// The processor time on the generic variant after which a size gets code of its own.
@@ -61,13 +62,13 @@ pub struct CpuProgram {
     executable: Arc<Executable>,
     kernels: Vec<Mutex<Variants>>,
     symbols: usize,
-    slots: u64,
+    pool: &'static Pool,
     width: Option<u32>,
     _shared_unit: Option<Library>,
 }
 
 impl CpuProgram {
-    pub fn load(executable: Arc<Executable>, slots: u64, width: Option<u32>) -> Result<Self> {
+    pub fn load(executable: Arc<Executable>, pool: &'static Pool, width: Option<u32>) -> Result<Self> {
         let (mut symbols, mut shared_unit) = (0, None);
         if executable.info().has_shared_unit {
             let library = Library::private(&executable.generate(&Unit::Shared)?.code.image)?;
@@ -75,7 +76,7 @@ impl CpuProgram {
             shared_unit = Some(library);
         }
         let kernels = executable.info().kernels.iter().map(|_| Mutex::default()).collect();
-        Ok(Self { executable, kernels, symbols, slots, width, _shared_unit: shared_unit })
+        Ok(Self { executable, kernels, symbols, pool, width, _shared_unit: shared_unit })
     }
 
     fn unit(&self, kernel: usize, group_size: Option<[u32; 3]>, wide_ids: bool) -> Unit {
@@ -137,17 +138,18 @@ impl LoadedProgram for CpuProgram {
     }
 
     fn default_group_size(&self, kernel: usize, global: [u64; 3]) -> [u32; 3] {
-        default_group_size(&self.executable.info().kernels[kernel], global, self.slots)
+        default_group_size(&self.executable.info().kernels[kernel], global, self.pool.slots() as u64)
     }
 
     fn code_for(&self, kernel: usize, grid: &Grid) -> Result<Arc<dyn Any + Send + Sync>> {
         let variants = &mut *lock(&self.kernels[kernel]);
         let wide_ids = (0..3).any(|d| grid.offset[d] + grid.global[d] > i32::MAX as u64);
         let specialised = if wide_ids { None } else { self.specialised(variants, kernel, grid)? };
-        let Some(code) = specialised else { return Ok(self.generic(variants, kernel, wide_ids)?) };
-        if code.edges.get().is_none() && !grid.is_uniform() {
+        if let Some(code) = specialised.as_ref().filter(|code| code.edges.get().is_none() && !grid.is_uniform()) {
             _ = code.edges.set(self.generic(variants, kernel, false)?);
         }
+        let code = specialised.map_or_else(|| self.generic(variants, kernel, wide_ids), Ok)?;
+        self.pool.announce(code.pace.get().map(|nanos| nanos * grid.items() as f32));
         Ok(code)
     }
 }

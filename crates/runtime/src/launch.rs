@@ -31,12 +31,24 @@ impl Grid {
         std::array::from_fn(|d| self.global[d].div_ceil(self.local[d].into()))
     }
 
+    #[inline]
     pub fn items(&self) -> u64 {
         self.global.iter().fold(1, |items, &size| items.saturating_mul(size))
     }
 
+    /// In each dimension, the number of full groups and the items left over.
+    #[inline]
+    pub fn divided(&self) -> [(u64, u64); 3] {
+        std::array::from_fn(|d| match (self.global[d], u64::from(self.local[d])) {
+            // The usual case, in which a division would be a good part of a small launch's cost.
+            (global, local) if local.is_power_of_two() => (global >> local.trailing_zeros(), global & (local - 1)),
+            (global, local) => (global.checked_div(local).unwrap_or(0), global.checked_rem(local).unwrap_or(global)),
+        })
+    }
+
+    #[inline]
     pub fn is_uniform(&self) -> bool {
-        (0..3).all(|d| self.global[d].is_multiple_of(self.local[d].into()))
+        self.divided().iter().all(|&(_, rest)| rest == 0)
     }
 }
 
@@ -64,6 +76,7 @@ impl Arguments {
     }
 
     /// Arguments that are already laid out as the kernel's signature says.
+    #[inline]
     pub fn from_block(block: &[u8]) -> Self {
         Self { block: SmallVec::from_slice(block), ..Self::default() }
     }
@@ -75,6 +88,7 @@ impl Arguments {
     }
 
     /// Passes the buffer's address on whichever device runs the launch. Call it once for a parameter.
+    #[inline]
     pub fn set_buffer(&mut self, param: &Param, buffer: Arc<Buffer>, access: Access) {
         self.buffers.push(BufferArgument { buffer, slot: Some(param.offset), access });
     }
@@ -121,6 +135,7 @@ pub struct Launch {
 
 impl Launch {
     /// Checks a launch against the limits of the kernel and its device.
+    #[inline]
     pub fn new(kernel: Kernel, grid: Grid, arguments: Arguments) -> Result<Self> {
         let (info, Grid { offset, global, local, .. }) = (kernel.info(), grid);
         let name = || info.name.clone();

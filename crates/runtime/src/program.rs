@@ -68,11 +68,13 @@ impl Kernel {
         self.program.device
     }
 
+    #[inline]
     pub fn info(&self) -> &KernelInfo {
         &self.program.info().kernels[self.index]
     }
 
     /// The most items that one of its groups may have.
+    #[inline]
     pub fn max_group_size(&self) -> u32 {
         self.info().max_group_size.map_or(MAX_GROUP_SIZE, |bound| bound.clamp(1, MAX_GROUP_SIZE))
     }

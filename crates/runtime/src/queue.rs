@@ -125,6 +125,7 @@ impl Queue {
     /// # Safety
     /// Raw addresses in the command must stay valid until it finishes, a kernel must keep within the memory that it is
     /// given, and nothing else may touch what the command writes, or write what it reads, while it runs.
+    #[inline]
     pub unsafe fn enqueue(&self, mut command: Command, waits: &[Event]) -> Result<Event> {
         threads::check_not_forked()?;
         command.bind(self.lane.device)?;
@@ -189,6 +190,7 @@ impl Queue {
         Ok(last)
     }
 
+    #[inline]
     fn place(&self, command: Command, waits: &[Event], placing: Placing) -> Event {
         self.place_event(Event::held(Some(self.lane.clone()), Some(command)), waits, placing)
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use runtime::now;
 
-use super::tuning::LOOK_NANOS;
+use super::tuning::{BURST_LAUNCHES, BURST_NANOS, LOOK_NANOS};
 
 /// Keeps its contents off other data's cache line, and off the neighbour that is prefetched with it.
 #[derive(Default)]
@@ -23,6 +23,8 @@ pub struct Beacon {
     pub oldest: AtomicU64,
     /// Counts small jobs from outside the pool.
     pub small_jobs: AtomicU64,
+    /// Small launches enqueued, ready or not, since the last large one.
+    pub streak: AtomicU64,
     pub entries: AtomicUsize,
     /// The highest level that has an entry, or 0.
     pub top_level: AtomicUsize,
@@ -47,6 +49,7 @@ impl Beacon {
         let start = now();
         let (mut deadline, mut next_look) = (start + watch.nanos, start + LOOK_NANOS.min(watch.nanos));
         let (mut oldest, mut small_jobs) = (self.oldest.load(Relaxed), self.small_jobs.load(Relaxed));
+        let (mut streak, mut oldest_since) = (self.streak.load(Relaxed), start);
         loop {
             for _ in 0..16 {
                 if self.signal.0.load(Relaxed) != watch.signal || is_done() {
@@ -58,10 +61,14 @@ impl Beacon {
             if time < next_look {
                 continue;
             }
-            if std::mem::replace(&mut oldest, self.oldest.load(Relaxed)) == oldest && oldest != 0 {
+            let is_burst = std::mem::replace(&mut streak, self.streak.load(Relaxed)) + BURST_LAUNCHES <= streak;
+            if std::mem::replace(&mut oldest, self.oldest.load(Relaxed)) != oldest || oldest == 0 {
+                oldest_since = time;
+            } else if !(is_burst && watch.stays) || time - oldest_since > BURST_NANOS {
                 return Seen::Work;
             }
-            if std::mem::replace(&mut small_jobs, self.small_jobs.load(Relaxed)) != small_jobs && watch.stays {
+            let has_more = std::mem::replace(&mut small_jobs, self.small_jobs.load(Relaxed)) != small_jobs;
+            if (has_more || is_burst) && watch.stays {
                 deadline = time + watch.nanos;
             }
             if time >= deadline {

@@ -52,6 +52,10 @@ impl Item {
         self.job().class()
     }
 
+    fn is_pressing(&self) -> bool {
+        !matches!(self, Self::Small(job) if job.task.throttle() != Throttle::High)
+    }
+
     fn width(&self, slots: usize) -> usize {
         if let Self::Spread(spread) = self { spread.width(slots) } else { 1 }
     }
@@ -97,6 +101,8 @@ pub struct Board {
     /// The slots that the entries could use, by whether throttled.
     demand: [usize; 2],
     entries: usize,
+    /// Entries that should start at once.
+    pub pressing: usize,
     tickets: u64,
     slots: usize,
     #[allow(clippy::vec_box, reason = "slots are handed from thread to thread")]
@@ -125,6 +131,7 @@ impl Board {
             running_throttled: 0,
             demand: [0; 2],
             entries: 0,
+            pressing: 0,
             tickets: 0,
             slots,
             free: (0..slots).map(Slot::new).collect(),
@@ -165,7 +172,8 @@ impl Board {
     pub fn list(&mut self, item: Item) {
         let class = item.class();
         self.throttle = item.job().task.throttle();
-        let is_pressing = !matches!(item, Item::Small(_)) || self.throttle == Throttle::High;
+        let is_pressing = item.is_pressing();
+        self.pressing += usize::from(is_pressing);
         if !self.has_entries(class.level) {
             self.passed_over[class.level] = 0;
         }
@@ -184,6 +192,7 @@ impl Board {
         let item = self.list_of(class).remove(index)?.item;
         self.demand[usize::from(class.is_throttled)] -= item.width(self.slots);
         self.entries -= 1;
+        self.pressing -= usize::from(item.is_pressing());
         self.publish();
         Some(item)
     }

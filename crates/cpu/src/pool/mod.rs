@@ -19,14 +19,14 @@ use std::sync::{self, Arc, OnceLock};
 use beacon::{Beacon, Seen, Watch};
 use board::{Board, Class, Item, Turn};
 use rota::{Demand, Role, Rota};
-use runtime::{Result, Task, Waiter, now, threads};
+use runtime::{Result, Task, Waiter, threads};
 pub(crate) use slot::Slot;
 use smallvec::SmallVec;
 use spread::Spread;
-use tuning::{CHUNK_NANOS, CROWDED_SPIN_NANOS, QUANTUM_CHUNKS, spin_nanos};
+use tuning::{CHUNK_NANOS, CROWDED_SPIN_NANOS, PROBED_UNITS, QUANTUM_CHUNKS, SMALL_NANOS, spin_nanos};
 
 use crate::fence::Gate;
-use crate::machine::Affinity;
+use crate::machine::{Affinity, rough_nanos};
 use crate::work::Work;
 
 type Held = rota::Held<'static, Board>;
@@ -91,6 +91,12 @@ impl Pool {
         board.unlock_staffing(most);
     }
 
+    /// Notes that a launch is being enqueued, so that the watch can tell a burst of small ones.
+    pub(crate) fn announce(&self, expected_nanos: Option<f32>) {
+        let is_small = expected_nanos.is_some_and(|nanos| nanos < SMALL_NANOS);
+        self.beacon.streak.store(if is_small { self.beacon.streak.load(Relaxed) + 1 } else { 0 }, Relaxed);
+    }
+
     pub(crate) fn reprioritise(&'static self) {
         let mut board = self.rota().lock();
         board.reprioritise();
@@ -110,8 +116,13 @@ impl Pool {
         // Slot 0 is the one that waiters prefer.
         let mut preferred = (number + 1) % self.slots;
         let (mut board, mut tries) = (self.rota().report(), TRIES);
+        let mut is_fresh = true;
         loop {
-            if let Some(turn) = board.take(preferred) {
+            // A worker that has just woken watches first, since small work may be about to get a waiter.
+            let holds_back = std::mem::take(&mut is_fresh) && board.pressing == 0 && board.watching(Role::Worker) == 0;
+            if !(holds_back && spin_nanos(board.throttle) > 0)
+                && let Some(turn) = board.take(preferred)
+            {
                 preferred = Some(turn.slot.index).filter(|&index| index != 0).unwrap_or(preferred);
                 (board, tries) = (self.run(board, turn, None), TRIES);
                 continue;
@@ -127,7 +138,8 @@ impl Pool {
                 (board, seen) = self.watch(board, Role::Worker, nanos, || false);
                 tries = if seen == Seen::Work { tries - 1 } else { 0 };
             } else {
-                (board, tries) = (board.sleep(), TRIES);
+                let is_needed = board.vacancies() > 0;
+                (board, tries, is_fresh) = (board.sleep(), TRIES, !is_needed);
             }
         }
     }
@@ -212,17 +224,17 @@ impl Pool {
                 return work.run(slot, 0..units).map(|()| units);
             }
             // The estimate came from other arguments, so a first part tests it.
-            let (start, part) = (now(), units.div_ceil(8));
+            let (start, part) = (rough_nanos(), if units < PROBED_UNITS { units } else { units.div_ceil(8) });
             work.run(slot, 0..part)?;
             if part < units {
-                let expected = (now() - start) as f32 / part as f32 * units as f32;
+                let expected = rough_nanos().saturating_sub(start) as f32 / part as f32 * units as f32;
                 if expected > CHUNK_NANOS {
                     work.learn(expected as u64);
                     return Ok(part);
                 }
                 work.run(slot, part..units)?;
             }
-            work.learn(now() - start);
+            work.learn(rough_nanos().saturating_sub(start));
             Ok(units)
         };
         match attempt() {

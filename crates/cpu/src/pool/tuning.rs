@@ -13,6 +13,13 @@ pub const SHARE_CHUNKS: u32 = 32;
 /// How often a thread on watch looks at small work. It takes what it sees twice, and so leaves alone the work of a
 /// thread that enqueues and then waits.
 pub const LOOK_NANOS: u64 = 10_000;
+/// Small launches between two looks that count as a burst. A worker that chased the enqueuer would share every cache line
+/// with it, which doubles the cost of a launch, so it leaves a burst alone...
+pub const BURST_LAUNCHES: u64 = 4;
+/// ...for this long at most.
+pub const BURST_NANOS: u64 = 500_000;
+/// Small work with fewer units is not worth a separate first part.
+pub const PROBED_UNITS: u64 = 4;
 /// How far from either end of a list a waiter looks for its own work.
 pub const SEARCH_DEPTH: usize = 16;
 /// How long a waiter spins when every slot is busy, and it is taking a CPU from one of them.

@@ -23,10 +23,10 @@ pub struct Groups<'a> {
 }
 
 impl<'a> Groups<'a> {
+    #[inline]
     pub fn of(launch: &'a Launch) -> Option<Self> {
-        let (grid, code) = (launch.grid(), launch.code()?.downcast_ref()?);
-        let full = std::array::from_fn(|d| grid.global[d] / u64::from(grid.local[d]));
-        Some(Self { launch, code, full, rest: std::array::from_fn(|d| grid.global[d] % u64::from(grid.local[d])) })
+        let (parts, code) = (launch.grid().divided(), launch.code()?.downcast_ref()?);
+        Some(Self { launch, code, full: parts.map(|(full, _)| full), rest: parts.map(|(_, rest)| rest) })
     }
 
     fn all(&self) -> [u64; 3] {

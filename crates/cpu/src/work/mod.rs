@@ -36,6 +36,7 @@ pub enum Work<'a> {
 }
 
 impl<'a> Work<'a> {
+    #[inline]
     pub fn of(command: &'a Command) -> Self {
         match command {
             Command::Launch(launch) => Groups::of(launch).map_or(Self::Nothing, Self::Groups),

@@ -54,6 +54,7 @@ pub struct Order<'a> {
 }
 
 impl Order<'_> {
+    #[inline]
     pub fn new(queue: Id<Queue>, count: cl_uint, waits: In<Id<Event>>, event: Out<cl_event>) -> ClResult<Self> {
         let mut order = Self { queue: queue.get()?, waits: SmallVec::new(), event, blocks: false };
         for wait in waits.list(count, CL_INVALID_EVENT_WAIT_LIST)? {

@@ -55,6 +55,7 @@ impl Ready {
 
 impl Event {
     /// A node that cannot start until [`Event::release`].
+    #[inline]
     pub(crate) fn held(lane: Option<Arc<Lane>>, command: Option<Command>) -> Self {
         Self::held_and_timed(lane, command, false)
     }

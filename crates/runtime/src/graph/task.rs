@@ -14,20 +14,24 @@ impl Task {
         &self.0
     }
 
+    #[inline]
     pub fn command(&self) -> &Command {
         // SAFETY: the task owns the command, and only `finish`, which consumes the task, writes it.
         unsafe { &*self.0.0.command.get() }.as_ref().unwrap_or(&Command::Marker)
     }
 
+    #[inline]
     pub fn priority(&self) -> Priority {
         Priority::ALL[self.0.0.priority.load(SeqCst) as usize]
     }
 
+    #[inline]
     pub fn throttle(&self) -> Throttle {
         self.0.0.lane.as_ref().map_or(Throttle::default(), |lane| lane.options.throttle)
     }
 
     /// Says that the command is about to run. Fails, and it must not run, if a fence that it waited for failed.
+    #[inline]
     pub fn begin(&self) -> Result<()> {
         self.0.result()?;
         self.0.advance(Status::Running);
