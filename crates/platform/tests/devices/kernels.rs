@@ -86,7 +86,7 @@ fn each_load_has_its_own_variables(rig: &Rig) {
 fn a_trap_fails_only_its_launch(rig: &Rig) {
     let kernel = rig.kernel("kernel void k(global uint *o, uint n) { if (get_global_id(0) == n) __builtin_trap(); }");
     let data = buffer(&[0]);
-    let trapped = rig.launch(&kernel, line(4096, 64), &data, &[3000], &[]);
+    let trapped = rig.launch(&kernel, line(4096, 64), &buffer(&[0]), &[3000], &[]);
     let dependant = rig.set(&data, 1, std::slice::from_ref(&trapped));
     assert_eq!(rig.queue.finish(), Err(Error::Trap { kernel: "k".into() }));
     assert_eq!(dependant.outcome(), Some(Err(Error::DependencyFailed)));

@@ -36,6 +36,8 @@ struct Node {
     is_fenced: bool,
     is_timed: bool,
     has_its_buffers: AtomicBool,
+    /// Whether a predecessor could still fail it after it has been submitted.
+    may_be_cancelled: AtomicBool,
     /// The thread that last began to wait for this node or a dependant, or 0.
     awaited_by: AtomicUsize,
     /// Set before it runs if a predecessor fails, and otherwise as it finishes.

@@ -10,7 +10,7 @@ use super::task::Task;
 use super::{Callback, Edge, Met, Node};
 use crate::queue::Lane;
 use crate::threads::{self, lock};
-use crate::{Command, DeviceRef, Error, Event, Fence, Priority, Result, Status, now, observer, same_device};
+use crate::{Access, Command, DeviceRef, Error, Event, Fence, Priority, Result, Status, now, observer, same_device};
 
 thread_local!(static RETIRING: Cell<bool> = const { Cell::new(false) });
 
@@ -76,6 +76,7 @@ impl Event {
             is_fenced,
             is_timed,
             has_its_buffers: false.into(),
+            may_be_cancelled: false.into(),
             awaited_by: 0.into(),
             failure: Default::default(),
             times: [if is_timed { now() } else { 0 }, 0, 0, 0].map(Into::into),
@@ -132,6 +133,9 @@ impl Event {
             (true, None) => Met::WhenSubmitted,
             (true, Some(_)) => Met::Already,
         };
+        if carries_failure && met != Met::WhenFinished {
+            self.0.may_be_cancelled.store(true, Relaxed);
+        }
         if met != Met::Already {
             self.0.unmet.fetch_add(1, Relaxed);
         }
@@ -290,7 +294,10 @@ impl Task {
             event
         };
         let mut waits = Vec::new();
+        let may_be_cancelled = node.may_be_cancelled.load(Relaxed);
         command.visit_buffers(|buffer, range, access| {
+            // A command that then never ran would have lost the old contents.
+            let access = if may_be_cancelled && access == Access::Overwrite { Access::ReadWrite } else { access };
             if let Err(error) = buffer.acquire(range, access, at, &mut mover, &mut waits) {
                 _ = node.failure.set(Box::new(error));
             }
