@@ -1,6 +1,7 @@
 //! The compiler up to `Prepare`, and the built-in library.
 
 mod accuracy;
+mod collectives;
 mod coverage;
 mod measure;
 mod programs;

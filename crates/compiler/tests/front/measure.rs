@@ -1,6 +1,7 @@
 //! Runs expressions of OpenCL C on the host, one value at a time, beside their references in `reference.c`.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use artifact::request::Compile;
@@ -28,8 +29,11 @@ pub fn output_of(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// The cases' kernels as plain functions for the host.
-fn host_bitcode(cases: &[Case], request: fn(&str) -> Compile, level: CpuLevel) -> Vec<u8> {
+pub fn clang(folder: &Path, args: &[&str]) {
+    output_of(Command::new(concat!(env!("LLVM_PREFIX"), "/bin/clang")).current_dir(folder).arg("-w").args(args));
+}
+
+fn source(cases: &[Case]) -> String {
     let mut source = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
     for (index, Case { types: [x, y, result], call, .. }) in cases.iter().enumerate() {
         source += &format!(
@@ -38,7 +42,12 @@ fn host_bitcode(cases: &[Case], request: fn(&str) -> Compile, level: CpuLevel) -
                 *(global {result} *)(p + 3) = ({call}); }}\n"
         );
     }
-    let module = compiler::compile(&request(&source)).unwrap_or_else(|log| panic!("{log}")).module;
+    source
+}
+
+/// A program's kernels as plain functions for the host.
+pub fn host_bitcode(request: &Compile, level: CpuLevel) -> Vec<u8> {
+    let module = compiler::compile(request).unwrap_or_else(|log| panic!("{log}")).module;
     let program = compiler::prepare(&module, target(level)).unwrap_or_else(|log| panic!("{log}")).program;
     llvm::scoped(|| {
         let module = llvm::Module::from_bitcode(&program.bitcode).unwrap();
@@ -57,17 +66,14 @@ pub fn check(cases: &[Case], request: fn(&str) -> Compile, levels: &[CpuLevel], 
     };
     write("cases.h", cases.iter().enumerate().map(row).collect::<String>().as_bytes());
     write("reference.c", include_bytes!("reference.c"));
-    let clang = |args: &[&str]| {
-        output_of(Command::new(concat!(env!("LLVM_PREFIX"), "/bin/clang")).current_dir(&folder).arg("-w").args(args))
-    };
-    clang(&["-c", "-fno-builtin", "reference.c"]);
+    clang(folder.path(), &["-c", "-fno-builtin", "reference.c"]);
 
     let samples = std::env::var("LANEWISE_TEST_SAMPLES").unwrap_or(samples.to_string());
     let mut failures = String::new();
     for &level in levels.iter().filter(|&&level| level <= CpuTarget::host().level) {
-        write("kernels.bc", &host_bitcode(cases, request, level));
+        write("kernels.bc", &host_bitcode(&request(&source(cases)), level));
         let processor = if level == CpuLevel::Baseline { "-march=x86-64" } else { "-march=x86-64-v3" };
-        clang(&["-O1", processor, "kernels.bc", "reference.o", "-lm", "-o", "measure"]);
+        clang(folder.path(), &["-O1", processor, "kernels.bc", "reference.o", "-lm", "-o", "measure"]);
         let report = output_of(Command::new(folder.path().join("measure")).arg(&samples));
         assert_eq!(report.lines().count(), cases.len());
         for (case, line) in cases.iter().zip(report.lines()) {

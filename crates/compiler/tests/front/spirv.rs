@@ -1,7 +1,6 @@
 //! The SPIR-V reader, on modules that clang's own SPIR-V back end writes.
 
 use std::fs;
-use std::process::Command;
 
 use ::spirv::Op;
 use artifact::request::{Compile, FailureKind, Language};
@@ -9,7 +8,7 @@ use artifact::signature::ParamKind;
 use artifact::spirv::{Spirv, SpirvError};
 use artifact::target::CpuTarget;
 
-use crate::measure::{case, check, output_of};
+use crate::measure::{case, check, clang};
 use crate::{build, request, text_of};
 
 fn module_request(module: &[u8]) -> Compile {
@@ -19,16 +18,7 @@ fn module_request(module: &[u8]) -> Compile {
 fn through_spirv(source: &str) -> Compile {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("k.cl"), source).unwrap();
-    let mut clang = Command::new(concat!(env!("LLVM_PREFIX"), "/bin/clang"));
-    output_of(clang.current_dir(&folder).args([
-        "--target=spirv64v1.4",
-        "-cl-std=CL3.0",
-        "-O1",
-        "-c",
-        "k.cl",
-        "-o",
-        "k.spv",
-    ]));
+    clang(folder.path(), &["--target=spirv64v1.4", "-cl-std=CL3.0", "-O1", "-c", "k.cl", "-o", "k.spv"]);
     module_request(&fs::read(folder.path().join("k.spv")).unwrap())
 }
 
