@@ -15,7 +15,7 @@ enum { WIDTH = 1600, HEIGHT = 1200, LIMIT = 500, RUNS = 5 };
 static const float LEFT = -0.80f, BOTTOM = 0.075f, STEP = 0.08f / WIDTH;
 
 /* One text for both sides. Neither fuses multiplications with additions, so they agree to the bit. */
-#define BOTH(code) static code static const char *SHARED = #code;
+#define BOTH(...) static __VA_ARGS__ static const char *SHARED = #__VA_ARGS__;
 BOTH(int escape_time(float cx, float cy, int limit) {
     float x = 0, y = 0;
     int n = 0;
