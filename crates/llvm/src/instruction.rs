@@ -74,6 +74,13 @@ impl Value {
         (0..ffi!(LLVMGetNumArgOperands(self.0))).map(|index| self.operand(index)).collect()
     }
 
+    /// The alignment that a call promises of a pointer argument.
+    pub fn argument_alignment(self, index: u32) -> Option<u32> {
+        let kind = ffi!(LLVMGetEnumAttributeKindForName(c"align".as_ptr(), 5));
+        let found = ffi!(LLVMGetCallSiteEnumAttribute(self.0, index + 1, kind));
+        (!found.is_null()).then(|| ffi!(LLVMGetEnumAttributeValue(found)) as u32)
+    }
+
     pub fn set_call_convention(self, convention: u32) {
         ffi!(LLVMSetInstructionCallConv(self.0, convention));
     }
@@ -163,8 +170,16 @@ impl Value {
         ffi!(LLVMGetNSW(self.0)) != 0
     }
 
+    pub fn has_no_unsigned_wrap(self) -> bool {
+        ffi!(LLVMGetNUW(self.0)) != 0
+    }
+
     pub fn set_no_signed_wrap(self) {
         ffi!(LLVMSetNSW(self.0, 1));
+    }
+
+    pub fn set_no_unsigned_wrap(self) {
+        ffi!(LLVMSetNUW(self.0, 1));
     }
 
     /// Whether a `zext` promises that its operand is not negative.

@@ -1,0 +1,180 @@
+//! The work-group function: loops over groups and tiles around each region, and the jumps from region to region.
+
+use std::cell::RefCell;
+
+use llvm::{Builder, Function, IntPredicate, Type, Value};
+
+use crate::cut::{Region, Regions};
+use crate::ir::{Func, Op};
+use crate::tile::{Reason, Tile};
+use crate::tree::Tree;
+use crate::widen::Widener;
+use crate::{Machine, Options, RegionReport, SLACK_BYTES};
+
+/// The work-group function's own parameters and variables.
+pub struct Frame {
+    pub scratch: Value,
+    pub size: [Value; 3],
+    pub slots: Vec<Value>,
+    /// The region that the items have reached.
+    pub next: Value,
+    /// Memory that inactive lanes may read and write.
+    pub dummy: Value,
+    buffers: RefCell<Vec<Value>>,
+}
+
+impl Frame {
+    /// Room for a value of each item of a tile.
+    pub fn buffer(&self, b: &Builder, index: usize) -> Value {
+        let mut buffers = self.buffers.borrow_mut();
+        while buffers.len() <= index {
+            buffers.push(aligned(b, 16 * MOST_ITEMS));
+        }
+        buffers[index]
+    }
+}
+
+/// The most items in a tile.
+pub const MOST_ITEMS: u64 = 128;
+
+fn aligned(b: &Builder, bytes: u64) -> Value {
+    let memory = b.alloca(Type::int(8).array(bytes));
+    memory.set_alignment(64);
+    memory
+}
+
+/// The parameters that follow the item function's: the scratch memory, the group's size, the first and the end of the
+/// groups' x ids, and their y and z ids.
+pub fn own_params() -> [Type; 8] {
+    let (word, long) = (Type::int(32), Type::int(64));
+    [Type::pointer(0), word, word, word, long, long, long, long]
+}
+
+/// Runs `body` for `first`, `first + step`… below `end`, and at least once.
+fn count(b: &Builder, first: Value, end: Value, step: usize, body: impl FnOnce(Value)) {
+    if first.as_int().zip(end.as_int()).is_some_and(|(first, end)| first + step as i64 >= end) {
+        return body(first);
+    }
+    let (before, top) = (b.block(), b.new_block());
+    b.jump(top);
+    b.move_to(top);
+    let index = b.phi(first.ty(), &[(first, before)]);
+    body(index);
+    let (next, done) = (b.add(index, first.ty().const_int(step as i64)), b.new_block());
+    next.set_no_signed_wrap();
+    next.set_no_unsigned_wrap();
+    index.add_incoming(next, b.block());
+    b.branch(b.icmp(IntPredicate::LLVMIntULT, next, end), top, done);
+    b.move_to(done);
+}
+
+struct Writer<'a> {
+    b: Builder,
+    frame: Frame,
+    machine: &'a Machine,
+    options: &'a Options,
+    private_items: Option<u64>,
+}
+
+pub fn emit(
+    function: Function,
+    regions: Regions,
+    private_items: Option<u64>,
+    machine: &Machine,
+    options: &Options,
+) -> Vec<RegionReport> {
+    let params = function.params();
+    let &[scratch, x, y, z, first, end, group_y, group_z] = &params[params.len() - own_params().len()..] else {
+        unreachable!()
+    };
+    let b = Builder::at_end(function.append_block());
+    let word = Type::int(32);
+    let frame = Frame {
+        scratch,
+        size: options.group_size.map_or([x, y, z], |size| size.map(|extent| word.const_int(extent.into()))),
+        slots: regions.slots.iter().map(|&ty| b.alloca(ty)).collect(),
+        next: b.alloca(word),
+        dummy: aligned(&b, SLACK_BYTES),
+        buffers: RefCell::default(),
+    };
+    let writer = Writer { b, frame, machine, options, private_items };
+    let (b, frame) = (&writer.b, &writer.frame);
+    let mut reports = Vec::new();
+    let mut list = regions.list;
+    if list.len() == 1 && options.merge_groups && runs_in_long_rows(&list[0].func) {
+        reports.push(writer.region(list.remove(0), [first, group_y, group_z], Some(end)));
+    } else {
+        count(b, first, end, 1, |group_x| {
+            let starts: Vec<llvm::Block> = list.iter().map(|_| b.new_block()).collect();
+            let finished = b.new_block();
+            b.jump(starts[0]);
+            for (region, &start) in list.into_iter().zip(&starts) {
+                b.move_to(start);
+                let (yields, returns) = (region.yields(), region.returns());
+                b.store(word.const_int(-1), frame.next);
+                reports.push(writer.region(region, [group_x, group_y, group_z], None));
+                match yields[..] {
+                    [only] if !returns => drop(b.jump(starts[only])),
+                    _ => {
+                        let cases: Vec<_> = yields.iter().map(|&to| (word.const_int(to as i64), starts[to])).collect();
+                        b.switch(b.load(word, frame.next), finished, &cases);
+                    }
+                }
+            }
+            b.move_to(finished);
+        });
+    }
+    b.ret(None);
+    reports
+}
+
+/// Whether it is better to run a row of many groups before the next row of any: so when each item touches memory a
+/// few times, which then streams, but not when a loop's accesses are what the rows of a group share.
+fn runs_in_long_rows(func: &Func) -> bool {
+    let tree = Tree::of(func);
+    let in_loop = |id: crate::ir::Id| func[id].block.is_some_and(|block| tree.loop_of[block].is_some());
+    !func.placed().any(|id| func[id].op.polls() || matches!(func[id].op, Op::Load(_)) && in_loop(id))
+}
+
+impl Writer<'_> {
+    /// Runs a region for all items of `group`, or if `row_end` is given, of all groups from it up to that x id.
+    fn region(&self, Region { mut func, once }: Region, group: [Value; 3], row_end: Option<Value>) -> RegionReport {
+        let (b, word) = (&self.b, Type::int(32));
+        let tile = if once { Tile::single(Reason::Uniform) } else { Tile::choose(&func, self.machine, self.options) };
+        tile.lay_out(&mut func, self.options.group_size, self.private_items);
+        let live = func.sweep();
+        let mut widener = Widener::new(&func, &live, &tile, self.machine, &self.frame, b);
+        let ([x, y, z], one) = (self.frame.size, word.const_int(1));
+        let extents = match (once, tile.flat) {
+            (true, _) => [one; 3],
+            (_, true) => [b.mul(b.mul(x, y), z), one, one],
+            _ => [x, y, z],
+        };
+        let rows = |body: &mut dyn FnMut(Value, Value)| {
+            count(b, word.zero(), extents[2], 1, |z| count(b, word.zero(), extents[1], tile.rows, |y| body(y, z)));
+        };
+        let row = |widener: &mut Widener, y: Value, z: Value| {
+            count(b, word.zero(), extents[0], tile.row_length(), |x| widener.emit_tile([x, y, z], extents[0]));
+        };
+        if let Some(end) = row_end {
+            rows(&mut |y, z| {
+                count(b, group[0], end, 1, |group_x| {
+                    widener.emit_floating([group_x, group[1], group[2]]);
+                    row(&mut widener, y, z);
+                });
+            });
+        } else {
+            widener.emit_floating(group);
+            rows(&mut |y, z| row(&mut widener, y, z));
+        }
+        let lines = func.placed().filter_map(|id| func[id].origin).map(Value::line).filter(|&line| line != 0);
+        RegionReport {
+            line: lines.min().unwrap_or(0),
+            lanes: tile.lanes,
+            columns: tile.columns,
+            rows: tile.rows,
+            reason: tile.reason,
+            notes: widener.notes,
+        }
+    }
+}

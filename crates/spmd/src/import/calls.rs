@@ -1,0 +1,123 @@
+//! Calls: this crate's primitives, LLVM's intrinsics, and functions that could not be inlined.
+
+use llvm::{IntPredicate, Opcode, Type, Value};
+use smallvec::smallvec;
+
+use super::{Importer, Scalars, flags, leaves};
+use crate::Primitive;
+use crate::ir::{End, Flags, Id, Op};
+
+/// Intrinsics that have a vector form.
+const BY_LANE: &str = "abs bitreverse bswap canonicalize ceil copysign ctlz ctpop cttz fabs floor fma fmuladd fptosi.sat \
+    fptoui.sat fshl fshr is.fpclass maximum maximumnum maxnum minimum minimumnum minnum nearbyint rint round roundeven \
+    sadd.sat scmp smax smin sqrt ssub.sat trunc uadd.sat ucmp umax umin usub.sat";
+
+/// Intrinsics that only give hints.
+const HINTS: &str = "assume donothing experimental.noalias.scope.decl invariant.end lifetime.end lifetime.start prefetch \
+    sideeffect";
+
+impl Importer {
+    pub(super) fn call(&mut self, call: Value) -> Scalars {
+        let callee = call.callee();
+        if let Some(primitive) = callee.and_then(|callee| Primitive::named(&callee.name())) {
+            return self.primitive(primitive, call);
+        }
+        let intrinsic = callee.and_then(|callee| callee.intrinsic_name());
+        if let Some(scalars) = intrinsic.and_then(|name| self.intrinsic(name.strip_prefix("llvm.")?, call)) {
+            return scalars;
+        }
+        let mut args = self.scalars(call.called_value());
+        call.args().into_iter().for_each(|arg| args.extend(self.scalars(arg)));
+        let id = self.out().push(Op::Call(call), Type::void(), &args);
+        let results = leaves(call.ty()).into_iter().enumerate();
+        results.map(|(index, ty)| self.out().push(Op::Returned(index), ty, &[id])).collect()
+    }
+
+    fn primitive(&mut self, primitive: Primitive, call: Value) -> Scalars {
+        let (ty, args) = (call.ty(), call.args());
+        let dimension = || args[0].as_int().unwrap_or(0).clamp(0, 2) as usize;
+        let (op, natural) = match primitive {
+            Primitive::LocalId => (Op::LocalId(dimension()), Type::int(32)),
+            Primitive::LinearId => (Op::LinearId, Type::int(32)),
+            Primitive::GroupId | Primitive::NarrowGroupId => (Op::GroupId(dimension()), Type::int(64)),
+            Primitive::Shuffle => return self.each(&Op::Shuffle, ty, &args),
+            Primitive::Ballot => return self.each(&Op::Ballot, ty, &args),
+            Primitive::WarpBarrier => {
+                self.out().push(Op::WarpBarrier, ty, &[]);
+                return Scalars::new();
+            }
+            Primitive::Barrier => {
+                let next = self.func.new_block();
+                self.func[next].barrier = true;
+                self.func.finish(self.block, End::Jump(next));
+                self.block = next;
+                return Scalars::new();
+            }
+            // `unreachable` follows, which is a return.
+            Primitive::Exit => return Scalars::new(),
+        };
+        let id = self.out().push(op, natural, &[]);
+        smallvec![self.out().resize(id, ty, false)]
+    }
+
+    fn intrinsic(&mut self, name: &str, call: Value) -> Option<Scalars> {
+        let (ty, args) = (call.ty(), call.args());
+        let listed = |list: &str| list.split(' ').any(|entry| entry == name);
+        if listed(BY_LANE) {
+            return Some(self.each(&Op::Intrinsic(name.into(), flags(call)), ty, &args));
+        }
+        if let Some(operation) = name.strip_suffix(".with.overflow") {
+            return self.with_overflow(operation, &args);
+        }
+        if let Some(operation) = name.strip_prefix("vector.reduce.") {
+            return self.reduction(operation, ty, &args);
+        }
+        match name {
+            _ if listed(HINTS) => Some(Scalars::new()),
+            "expect" | "expect.with.probability" | "launder.invariant.group" | "strip.invariant.group" => {
+                Some(self.scalars(args[0]))
+            }
+            "invariant.start" => Some(self.scalars(ty.undef())),
+            "memcpy" | "memcpy.inline" => self.block_operation(call, true).map(|()| Scalars::new()),
+            "memset" | "memset.inline" => self.block_operation(call, false).map(|()| Scalars::new()),
+            _ => None,
+        }
+    }
+
+    /// Computes at twice the width, and sees whether the result fits.
+    fn with_overflow(&mut self, operation: &str, args: &[Value]) -> Option<Scalars> {
+        let (ty, signed) = (args[0].ty(), operation.starts_with('s'));
+        let opcode = match &operation[1..] {
+            "add" => Opcode::LLVMAdd,
+            "sub" => Opcode::LLVMSub,
+            _ => Opcode::LLVMMul,
+        };
+        let double = Type::int(2 * ty.int_bits()?);
+        let [a, b] = [args[0], args[1]].map(|arg| {
+            let arg = self.scalar(arg);
+            self.out().resize(arg, double, signed)
+        });
+        let mut out = self.out();
+        let exact = out.binary(opcode, a, b);
+        let result = out.resize(exact, ty, signed);
+        let back = out.resize(result, double, signed);
+        Some(smallvec![result, out.compare(IntPredicate::LLVMIntNE, exact, back)])
+    }
+
+    fn reduction(&mut self, operation: &str, ty: Type, args: &[Value]) -> Option<Scalars> {
+        let binary = |opcode| Op::Binary(opcode, Flags::default());
+        let op = match operation {
+            "add" => binary(Opcode::LLVMAdd),
+            "mul" => binary(Opcode::LLVMMul),
+            "and" => binary(Opcode::LLVMAnd),
+            "or" => binary(Opcode::LLVMOr),
+            "xor" => binary(Opcode::LLVMXor),
+            "fadd" => binary(Opcode::LLVMFAdd),
+            "fmul" => binary(Opcode::LLVMFMul),
+            "smax" | "smin" | "umax" | "umin" => Op::Intrinsic(operation.into(), Flags::default()),
+            _ => return None,
+        };
+        let terms: Vec<Id> = args.iter().flat_map(|&arg| self.scalars(arg)).collect();
+        Some(smallvec![terms.into_iter().reduce(|a, b| self.out().push(op.clone(), ty, &[a, b]))?])
+    }
+}

@@ -1,0 +1,277 @@
+//! From LLVM to the scalar form. A short vector or an aggregate becomes the list of its scalars, so that `float4`
+//! arithmetic widens across items like any other, and barriers become block boundaries.
+
+mod calls;
+mod memory;
+
+use llvm::{Function, Layout, Opcode, Type, Value, ValueKind};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use crate::ir::{BlockId, Cursor, End, Flags, Func, Id, Op};
+use crate::tree::reverse_post_order;
+
+type Scalars = SmallVec<[Id; 4]>;
+
+struct Importer {
+    func: Func,
+    layout: Layout,
+    /// Whether a 32-bit index may be trusted not to wrap between the lanes of one access.
+    narrow: bool,
+    values: FxHashMap<Value, Scalars>,
+    block: BlockId,
+    origin: Option<Value>,
+}
+
+/// Imports `item`, whose parameters become the first ones of `group`.
+pub fn import(item: Function, group: Function, layout: Layout, narrow: bool) -> Result<Func, String> {
+    let mut func = Func::default();
+    let successors = |block: llvm::Block| block.terminator().map(Value::successors).unwrap_or_default();
+    let order = reverse_post_order(item.entry(), successors);
+    // Each way to a bare return gets its own, so that items that leave early do not look as if they rejoin the rest.
+    let is_bare_return = |block: llvm::Block| {
+        block != item.entry() && successors(block).is_empty() && block.first_instruction() == block.terminator()
+    };
+    let order: Vec<llvm::Block> = order.into_iter().filter(|&block| !is_bare_return(block)).collect();
+    let starts: FxHashMap<llvm::Block, BlockId> = order.iter().map(|&block| (block, func.new_block())).collect();
+
+    let mut importer = Importer { func, layout, narrow, values: FxHashMap::default(), block: BlockId(0), origin: None };
+    for (param, passed) in item.params().into_iter().zip(group.params()) {
+        let id = importer.func.float(Op::Fixed(passed), flat(param.ty()), &[]);
+        importer.values.insert(param, smallvec![id]);
+    }
+    let mut sources = FxHashMap::default();
+    for &block in &order {
+        importer.block = starts[&block];
+        for instruction in block.instructions() {
+            importer.origin = Some(instruction);
+            if Some(instruction) == block.terminator() {
+                importer.terminator(instruction, &starts)?;
+            } else {
+                let scalars = importer.instruction(instruction)?;
+                importer.values.insert(instruction, scalars);
+            }
+        }
+        sources.insert(importer.block, block);
+    }
+    for block in order {
+        for phi in block.instructions().into_iter().take_while(|phi| phi.is(Opcode::LLVMPHI)) {
+            let incoming: FxHashMap<_, _> = phi.incoming().into_iter().map(|(value, from)| (from, value)).collect();
+            for pred in importer.func[starts[&block]].preds.clone() {
+                for (id, arg) in importer.scalars(phi).into_iter().zip(importer.scalars(incoming[&sources[&pred]])) {
+                    importer.func[id].args.push(arg);
+                }
+            }
+        }
+    }
+    importer.func.sweep();
+    Ok(importer.func)
+}
+
+/// All pointers are alike on a CPU.
+fn flat(ty: Type) -> Type {
+    if ty.is_pointer() { Type::pointer(0) } else { ty }
+}
+
+/// The types of the scalars that make up `ty`.
+pub fn leaves(ty: Type) -> SmallVec<[Type; 4]> {
+    match ty.member_count() {
+        Some(count) => (0..count as u32).flat_map(|member| leaves(ty.member(member))).collect(),
+        None if ty.is_void() => SmallVec::new(),
+        None => smallvec![flat(ty)],
+    }
+}
+
+fn flags(instruction: Value) -> Flags {
+    use Opcode::*;
+    let wraps = matches!(instruction.opcode(), Some(LLVMAdd | LLVMSub | LLVMMul | LLVMShl));
+    Flags {
+        no_signed_wrap: wraps && instruction.has_no_signed_wrap(),
+        no_unsigned_wrap: wraps && instruction.has_no_unsigned_wrap(),
+        fast_math: instruction.fast_math(),
+    }
+}
+
+impl Importer {
+    fn out(&mut self) -> Cursor<'_> {
+        Cursor { func: &mut self.func, block: self.block, origin: self.origin }
+    }
+
+    fn scalars(&mut self, value: Value) -> Scalars {
+        if let Some(known) = self.values.get(&value) {
+            return known.clone();
+        }
+        let ty = value.ty();
+        if let Some(count) = ty.member_count() {
+            let member = |index| value.const_member(index).unwrap_or_else(|| ty.member(index).undef());
+            return (0..count as u32).flat_map(|index| self.scalars(member(index))).collect();
+        }
+        smallvec![match value.as_int() {
+            Some(number) => self.func.int(ty, number),
+            // Poison in one lane must not spread to a mask.
+            None if value.kind() == ValueKind::LLVMPoisonValueKind =>
+                self.func.float(Op::Fixed(ty.undef()), flat(ty), &[]),
+            None => self.func.float(Op::Fixed(value), flat(ty), &[]),
+        }]
+    }
+
+    fn scalar(&mut self, value: Value) -> Id {
+        self.scalars(value)[0]
+    }
+
+    /// Applies `op` to each component. A scalar operand serves all components.
+    fn each(&mut self, op: &Op, ty: Type, operands: &[Value]) -> Scalars {
+        let operands: SmallVec<[Scalars; 3]> = operands.iter().map(|&operand| self.scalars(operand)).collect();
+        let component = |(index, ty): (usize, Type)| {
+            let args: Scalars = operands.iter().map(|scalars| scalars[index % scalars.len()]).collect();
+            self.out().push(op.clone(), ty, &args)
+        };
+        leaves(ty).into_iter().enumerate().map(component).collect()
+    }
+
+    fn terminator(&mut self, end: Value, starts: &FxHashMap<llvm::Block, BlockId>) -> Result<(), String> {
+        let end = match end.opcode() {
+            Some(Opcode::LLVMRet | Opcode::LLVMUnreachable) => End::Return,
+            Some(Opcode::LLVMBr) => {
+                let mut successors = end.successors();
+                successors.dedup();
+                let start = |to| starts.get(to).copied().unwrap_or_else(|| self.func.new_block());
+                match successors.iter().map(start).collect::<Vec<_>>()[..] {
+                    [then, otherwise] => End::Branch(self.scalar(end.condition().expect("two ways")), then, otherwise),
+                    ref only => End::Jump(only[0]),
+                }
+            }
+            _ => return Err(unsupported(end)),
+        };
+        self.func.finish(self.block, end);
+        Ok(())
+    }
+
+    fn instruction(&mut self, instruction: Value) -> Result<Scalars, String> {
+        use Opcode::*;
+        let (ty, opcode) = (instruction.ty(), instruction.opcode().expect("an instruction"));
+        let operands: SmallVec<[Value; 3]> = instruction.operands().collect();
+        let op = match opcode {
+            LLVMOr if instruction.is_disjoint() => {
+                Op::Binary(LLVMAdd, Flags { no_signed_wrap: true, no_unsigned_wrap: true, fast_math: 0 })
+            }
+            LLVMAShr if let Some(extended) = self.shifted_extension(instruction) => return Ok(smallvec![extended]),
+            LLVMAdd | LLVMSub | LLVMMul | LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMShl | LLVMLShr | LLVMAShr
+            | LLVMAnd | LLVMOr | LLVMXor | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMFRem => {
+                Op::Binary(opcode, flags(instruction))
+            }
+            LLVMTrunc | LLVMZExt | LLVMSExt | LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP | LLVMFPTrunc
+            | LLVMFPExt | LLVMPtrToInt | LLVMIntToPtr => Op::Cast(opcode),
+            LLVMFNeg => Op::Negate,
+            LLVMICmp => Op::ICmp(instruction.int_predicate()),
+            LLVMFCmp => Op::FCmp(instruction.real_predicate(), flags(instruction)),
+            LLVMSelect => Op::Select,
+            LLVMPHI => return Ok(self.each(&Op::Phi, ty, &[])),
+            LLVMFreeze | LLVMAddrSpaceCast => return Ok(self.frozen(operands[0])),
+            LLVMBitCast => return Ok(self.bit_cast(operands[0], ty)),
+            LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector | LLVMExtractValue | LLVMInsertValue => {
+                return Ok(self.rearrange(instruction, &operands));
+            }
+            LLVMCall => return Ok(self.call(instruction)),
+            _ => return self.memory(instruction, &operands).ok_or_else(|| unsupported(instruction)),
+        };
+        Ok(self.each(&op, ty, &operands))
+    }
+
+    fn frozen(&mut self, value: Value) -> Scalars {
+        self.scalars(if value.is_undefined() { value.ty().zero() } else { value })
+    }
+
+    /// Undoes LLVM's spelling of a sign extension from 32 bits as `(x << 32) + c >> n`, which would hide an index.
+    fn shifted_extension(&mut self, shift: Value) -> Option<Id> {
+        let (word, long) = (Type::int(32), Type::int(64));
+        let by = shift.operand(1).as_int().filter(|&by| shift.ty() == long && (16..=32).contains(&by))?;
+        let (mut high, mut addend) = (shift.operand(0), 0);
+        if high.is(Opcode::LLVMAdd) {
+            addend = high.operand(1).as_int().filter(|&addend| addend as i32 == 0)? >> 32;
+            high = high.operand(0);
+        }
+        let factor = match (high.opcode()?, high.operands().nth(1)?.as_int()?) {
+            (Opcode::LLVMShl, left @ 32..64) => 1 << (left - 32),
+            (Opcode::LLVMMul, factor) if factor as i32 == 0 => factor >> 32,
+            _ => return None,
+        };
+        let source = self.scalar(high.operand(0));
+        let mut out = self.out();
+        let low = out.resize(source, word, true);
+        let scaled = out.binary_const(Opcode::LLVMMul, low, factor);
+        let sum = out.binary_const(Opcode::LLVMAdd, scaled, addend);
+        let extended = out.resize(sum, long, true);
+        Some(out.binary_const(Opcode::LLVMShl, extended, 32 - by))
+    }
+
+    /// Regroups the bits of a value, through integers.
+    fn bit_cast(&mut self, value: Value, to: Type) -> Scalars {
+        let scalars = self.scalars(value);
+        let [from_bits, to_bits] = [value.ty(), to].map(|ty| i64::from(ty.scalar().scalar_bits().unwrap_or(64)));
+        let mut out = self.out();
+        if from_bits == to_bits {
+            return scalars.iter().map(|&id| out.cast(Opcode::LLVMBitCast, id, flat(to.scalar()))).collect();
+        }
+        let piece = Type::int(to_bits as u32);
+        let component = |index: i64| {
+            let start = index * to_bits;
+            let mut whole = out.func.int(Type::int(to_bits.min(64) as u32), 0);
+            for source in start / from_bits..=(start + to_bits - 1) / from_bits {
+                let bits = out.cast(Opcode::LLVMBitCast, scalars[source as usize], Type::int(from_bits as u32));
+                let distance = source * from_bits - start;
+                let bits = if distance < 0 { out.binary_const(Opcode::LLVMLShr, bits, -distance) } else { bits };
+                let bits = out.resize(bits, piece, false);
+                let bits = if distance > 0 { out.binary_const(Opcode::LLVMShl, bits, distance) } else { bits };
+                whole = if distance > 0 { out.binary(Opcode::LLVMOr, whole, bits) } else { bits };
+            }
+            out.cast(Opcode::LLVMBitCast, whole, to.scalar())
+        };
+        (0..i64::from(to.lanes().unwrap_or(1))).map(component).collect()
+    }
+
+    /// Moves components about, which costs nothing unless a vector's index is a variable.
+    fn rearrange(&mut self, instruction: Value, operands: &[Value]) -> Scalars {
+        let mut whole = self.scalars(operands[0]);
+        let undefined = self.scalars(operands[0].ty().scalar().undef());
+        match instruction.opcode() {
+            Some(Opcode::LLVMShuffleVector) => {
+                whole.extend(self.scalars(operands[1]));
+                let pick = |lane: Option<u32>| lane.map_or(undefined[0], |lane| whole[lane as usize]);
+                instruction.shuffle_mask().into_iter().map(pick).collect()
+            }
+            Some(Opcode::LLVMExtractElement) => {
+                let picks = whole.iter().enumerate();
+                smallvec![picks.fold(whole[0], |rest, (lane, &id)| self.if_lane(operands[1], lane, id, rest))]
+            }
+            Some(Opcode::LLVMInsertElement) => {
+                let new = self.scalar(operands[1]);
+                whole.iter().enumerate().map(|(lane, &old)| self.if_lane(operands[2], lane, new, old)).collect()
+            }
+            _ => {
+                let (mut ty, mut start) = (operands[0].ty(), 0);
+                for index in instruction.indices() {
+                    start += (0..index).map(|member| leaves(ty.member(member)).len()).sum::<usize>();
+                    ty = ty.member(index);
+                }
+                let range = start..start + leaves(ty).len();
+                let Some(&new) = operands.get(1) else { return whole[range].into() };
+                whole[range].copy_from_slice(&self.scalars(new));
+                whole
+            }
+        }
+    }
+
+    fn if_lane(&mut self, index: Value, lane: usize, then: Id, otherwise: Id) -> Id {
+        if let Some(index) = index.as_int() {
+            return if index == lane as i64 { then } else { otherwise };
+        }
+        let (index, ty) = (self.scalar(index), self.func[then].ty);
+        let chosen = self.out().compare_const(llvm::IntPredicate::LLVMIntEQ, index, lane as i64);
+        self.out().push(Op::Select, ty, &[chosen, then, otherwise])
+    }
+}
+
+fn unsupported(instruction: Value) -> String {
+    format!("a kernel cannot hold the instruction `{instruction:?}`")
+}

@@ -1,0 +1,18 @@
+//! The compiler's tuning constants.
+
+/// A block copy of more words than this is a loop. It covers a 4×4 matrix of doubles.
+pub const UNROLLED_COPY_WORDS: i64 = 32;
+
+/// The most integer operations that are run again to spare a value an array across a cut. Addresses built from ids
+/// take under twenty, and are scalar work, since they keep their pattern.
+pub const RECOMPUTED_OPERATIONS: u32 = 48;
+
+/// A divergent block of at most this many cheap operations runs without a test for "no lane": the test and its
+/// mispredictions cost about as much.
+pub const SPECULATED_OPERATIONS: usize = 8;
+
+/// Lanes whose elements lie within this many vectors of each other are read whole and shuffled, instead of one by one.
+pub const SHUFFLED_VECTORS: i64 = 4;
+
+/// The instructions, times the vectors in flight, that a region may grow to. Build time follows this product.
+pub const WIDENED_INSTRUCTIONS: usize = 2400;

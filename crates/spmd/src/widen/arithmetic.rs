@@ -1,0 +1,203 @@
+//! Pure operations, on bases and on vectors, and the tests that guard patterns.
+
+use llvm::IntPredicate::*;
+use llvm::Opcode::{self, *};
+use llvm::{Builder, Type, Value};
+
+use super::{Mask, Rep, Values, Widener};
+use crate::ir::{Id, Op};
+use crate::shape::Guard;
+
+pub fn is_division(opcode: Opcode) -> bool {
+    matches!(opcode, LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMFDiv | LLVMFRem)
+}
+
+/// The divisor, or 1 where dividing would trap. A kernel's division by zero has no defined result, but does no harm.
+pub fn safe_divisor(b: &Builder, opcode: Opcode, dividend: Value, divisor: Value) -> Value {
+    let ty = divisor.ty();
+    let constant = if divisor.is_constant() && ty.lanes().is_some() { splat_value(divisor) } else { divisor.as_int() };
+    if constant.is_some_and(|constant| constant != 0 && constant != -1) {
+        return divisor;
+    }
+    let divisor = b.freeze(divisor);
+    let mut traps = b.icmp(LLVMIntEQ, divisor, ty.zero());
+    if matches!(opcode, LLVMSDiv | LLVMSRem) {
+        let least = b.shl(ty.const_int(1), ty.const_int(i64::from(ty.scalar().int_bits().unwrap_or(1)) - 1));
+        let overflows = b.and(b.icmp(LLVMIntEQ, dividend, least), b.icmp(LLVMIntEQ, divisor, ty.const_int(-1)));
+        traps = b.or(traps, overflows);
+    }
+    b.select(traps, ty.const_int(1), divisor)
+}
+
+fn splat_value(vector: Value) -> Option<i64> {
+    let first = vector.const_member(0)?;
+    (1..vector.ty().lanes()?).all(|lane| vector.const_member(lane) == Some(first)).then(|| first.as_int())?
+}
+
+impl Widener<'_> {
+    pub(super) fn pure(&mut self, id: Id, mask: &Mask) {
+        let (inst, shape) = (&self.func[id], &self.shapes[id]);
+        let base = |part: usize| match (self.shapes.guards[id], self.pattern(id)) {
+            (Guard::Side(side), _) => self.first(inst.args[side], part),
+            (_, pattern) if pattern.is_known() && inst.ty.int_bits().is_some() => inst.ty.const_int(pattern.lane(0)),
+            _ => self.operate(id, &self.base_operands(id, part)),
+        };
+        let mut rep = Rep { bases: self.base_parts(shape).map(base).collect(), ..Rep::default() };
+        if shape.certain().is_none() {
+            rep.vectors = self.vector_parts(shape).map(|part| self.operate_on_part(id, part)).collect();
+        }
+        if shape.guarded {
+            let inherited = inst.args.iter().filter_map(|&arg| self.reps[arg].guard);
+            let own: Values = match self.shapes.guards[id] {
+                Guard::None => Values::new(),
+                Guard::Side(side) => {
+                    let others = self.narrowed(mask, inst.args[0], side != 1);
+                    [self.b.not(self.any(others.0.into_iter().flatten()))][..].into()
+                }
+                guard => self.base_parts(shape).map(|part| self.test(id, guard, part)).collect(),
+            };
+            rep.guard = Some(self.all_of(inherited.chain(own)));
+        }
+        self.reps[id] = rep;
+    }
+
+    fn base_operands(&self, id: Id, part: usize) -> Values {
+        let inst = &self.func[id];
+        let mut args: Values = inst.args.iter().map(|&arg| self.first(arg, part)).collect();
+        // `in[i - 1]` with `i` unsigned wraps in an inactive first lane, so count back from the highest one.
+        if let Op::Index { signed: false, .. } = inst.op
+            && !self.pattern(inst.args[1]).is_confined()
+        {
+            let (_, high) = self.pattern(inst.args[1]).span();
+            args[1] = self.shifted(self.b.resize(self.shifted(args[1], high), Type::int(64), false), -high);
+        }
+        args
+    }
+
+    /// Whether the pattern of `id` holds in the run that starts at this part.
+    fn test(&self, id: Id, guard: Guard, part: usize) -> Value {
+        let (b, args) = (self.b, self.base_operands(id, part));
+        let is_zero = |value: Value| b.icmp(LLVMIntEQ, value, value.ty().zero());
+        let ends_are_apart = |moving: usize, signed: bool, slides: bool| {
+            let run = self.pattern(id).run;
+            let (low, high) = self.pattern(self.func[id].args[moving]).weakened(0, run, 64).span();
+            let ends = [low, high].map(|by| self.shifted(args[moving], by));
+            let results = ends.map(|end| {
+                let mut args = args.clone();
+                args[moving] = end;
+                self.operate(id, &args)
+            });
+            let expected = self.shifted(results[0], if slides { high - low } else { 0 });
+            let in_order = b.icmp(if signed { LLVMIntSLE } else { LLVMIntULE }, ends[0], ends[1]);
+            b.and(in_order, b.icmp(LLVMIntEQ, results[1], expected))
+        };
+        match guard {
+            Guard::Slides { moving, signed } => ends_are_apart(moving, signed, true),
+            Guard::Steps { signed } => ends_are_apart(0, signed, false),
+            Guard::LowMask { moving } => {
+                let mask = args[1 - moving];
+                b.and(is_zero(b.and(mask, self.shifted(mask, 1))), ends_are_apart(moving, false, true))
+            }
+            Guard::Clear { other, bits } => is_zero(b.and(args[other], args[other].ty().const_int((1 << bits) - 1))),
+            Guard::None | Guard::Side(_) => unreachable!("these are no tests of bases"),
+        }
+    }
+
+    fn operate_on_part(&self, id: Id, part: usize) -> Value {
+        let inst = &self.func[id];
+        let is_bool = |ty: Type| ty.int_bits() == Some(1);
+        let vector = |position: usize| self.vector(inst.args[position], part);
+        match inst.op {
+            Op::Binary(opcode @ (LLVMAnd | LLVMOr | LLVMXor), _) => return self.b.binary(opcode, vector(0), vector(1)),
+            Op::Select if is_bool(inst.ty) => {
+                let (condition, b) = (vector(0), self.b);
+                return b.or(b.and(condition, vector(1)), b.and(b.not(condition), vector(2)));
+            }
+            Op::Select => return self.blend(Some(vector(0)), vector(1), vector(2)),
+            _ => {}
+        }
+        let operand = |(position, &arg): (usize, &Id)| match &inst.op {
+            Op::Index { .. } if self.shapes[arg].is_flat() => self.first(arg, part),
+            Op::Intrinsic(name, _) if position == 1 && takes_option(name) => self.scalar(arg),
+            _ if is_bool(self.func[arg].ty) => self.predicate(vector(position)),
+            _ => vector(position),
+        };
+        let result = self.operate(id, &inst.args.iter().enumerate().map(operand).collect::<Values>());
+        if is_bool(inst.ty) { self.mask_from(result) } else { result }
+    }
+
+    /// The operation of `id` on these scalars or vectors.
+    pub(super) fn operate(&self, id: Id, args: &[Value]) -> Value {
+        let (b, inst) = (self.b, &self.func[id]);
+        let ty = args[0].ty().with_scalar(inst.ty);
+        let (result, flags) = match &inst.op {
+            &Op::Binary(opcode @ (LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem), _) => {
+                return self.divide(opcode, args[0], args[1]);
+            }
+            &Op::Binary(opcode, flags) => (b.binary(opcode, args[0], args[1]), flags),
+            &Op::FCmp(predicate, flags) => (b.fcmp(predicate, args[0], args[1]), flags),
+            Op::Intrinsic(name, flags) => (self.intrinsic(name, ty, args), *flags),
+            Op::Negate => return b.fneg(args[0]),
+            &Op::Cast(opcode) => return b.cast(opcode, args[0], ty),
+            &Op::ICmp(predicate) => return b.icmp(predicate, args[0], args[1]),
+            Op::Select => return b.select(args[0], args[1], args[2]),
+            &Op::Index { scale, signed } => {
+                let index = b.resize(args[1], args[1].ty().with_scalar(Type::int(64)), signed);
+                return match u64::try_from(scale) {
+                    Ok(scale) => b.index(Type::int(8).array(scale), args[0], index),
+                    Err(_) => b.index(Type::int(8), args[0], b.mul(index, index.ty().const_int(scale))),
+                };
+            }
+            op => unreachable!("{op:?} is not arithmetic"),
+        };
+        result.set_fast_math(flags.fast_math);
+        // This lets LLVM count loops. It is not so of a base in general: that lane may be inactive.
+        let is_one_value = inst.args.iter().all(|&arg| self.shapes[arg].is_uniform());
+        if is_one_value && result.opcode().is_some() {
+            if flags.no_signed_wrap {
+                result.set_no_signed_wrap();
+            }
+            if flags.no_unsigned_wrap {
+                result.set_no_unsigned_wrap();
+            }
+        }
+        result
+    }
+
+    fn intrinsic(&self, name: &str, ty: Type, args: &[Value]) -> Value {
+        let b = self.b;
+        let order = [("smin", LLVMIntSLT), ("smax", LLVMIntSGT), ("umin", LLVMIntULT), ("umax", LLVMIntUGT)];
+        // Folding keeps the lanes of a shuffle known.
+        if let Some((_, predicate)) = order.into_iter().find(|(known, _)| *known == name)
+            && args.iter().all(|arg| arg.is_constant())
+        {
+            return b.select(b.icmp(predicate, args[0], args[1]), args[0], args[1]);
+        }
+        let types: &[Type] = match name {
+            "is.fpclass" => &[args[0].ty()],
+            "fptosi.sat" | "fptoui.sat" | "scmp" | "ucmp" => &[ty, args[0].ty()],
+            _ => &[ty],
+        };
+        b.intrinsic(&format!("llvm.{name}"), types, args)
+    }
+
+    /// x86 has no vector division of integers, but floating point is exact for those that fit its mantissa.
+    fn divide(&self, opcode: Opcode, dividend: Value, divisor: Value) -> Value {
+        let (b, ty) = (self.b, dividend.ty());
+        let bits = ty.scalar().int_bits().unwrap_or(64);
+        if ty.lanes().is_none() || bits > 32 || divisor.is_constant() {
+            return b.binary(opcode, dividend, safe_divisor(b, opcode, dividend, divisor));
+        }
+        let real = ty.with_scalar(if bits <= 16 { Type::float() } else { Type::double() });
+        let (to_real, back) =
+            if matches!(opcode, LLVMSDiv | LLVMSRem) { (LLVMSIToFP, LLVMFPToSI) } else { (LLVMUIToFP, LLVMFPToUI) };
+        let exact = b.fdiv(b.cast(to_real, dividend, real), b.cast(to_real, divisor, real));
+        let quotient = b.freeze(b.cast(back, exact, ty));
+        if matches!(opcode, LLVMUDiv | LLVMSDiv) { quotient } else { b.sub(dividend, b.mul(quotient, divisor)) }
+    }
+}
+
+/// Whether an intrinsic's second operand is a scalar constant even in its vector form.
+fn takes_option(name: &str) -> bool {
+    matches!(name, "abs" | "ctlz" | "cttz" | "is.fpclass")
+}

@@ -1,0 +1,155 @@
+//! Loads and stores whose lanes each go their own way. An inactive lane is sent to a dummy, so that none branches.
+
+use llvm::{Type, Value};
+
+use super::memory::{Request, concatenate};
+use super::{Mask, Values, Widener};
+use crate::Gathers;
+use crate::ir::{Id, Op};
+
+/// An address as `base + index * scale`, where only the index, of 32 bits, differs between the lanes.
+struct Indexed {
+    base: Value,
+    index: Value,
+    scale: i64,
+    signed: bool,
+}
+
+impl Widener<'_> {
+    fn indexed(&self, pointer: Id, part: usize) -> Option<Indexed> {
+        let Op::Index { scale, signed } = self.func[pointer].op else { return None };
+        let [inner, index] = [0, 1].map(|position| self.func[pointer].args[position]);
+        if self.shapes[index].is_flat() {
+            let found = self.indexed(inner, part)?;
+            return Some(Indexed { base: self.operate(pointer, &[found.base, self.first(index, part)]), ..found });
+        }
+        let fits = self.shapes[inner].is_flat() && self.func[index].ty == Type::int(32) && scale > 0;
+        fits.then(|| Indexed { base: self.first(inner, part), index: self.vector(index, part), scale, signed })
+    }
+
+    /// The address in each lane of a part, by its pattern.
+    pub(super) fn pattern_addresses(&self, request: &Request) -> Vec<Value> {
+        let (base, pattern) = (self.base(request.pointer, request.part), self.pattern(request.pointer));
+        self.lanes_of(request.part)
+            .map(|lane| self.b.offset(base, pattern.offset(lane).wrapping_add(request.displacement)))
+            .collect()
+    }
+
+    /// The address in each lane of a part, or the dummy's if it is inactive.
+    pub(super) fn addresses(&self, request: &Request) -> Vec<Value> {
+        let (b, lanes) = (self.b, 0..self.tile.lanes as u32);
+        if request.mask.is_none() && self.shapes[request.pointer].certain().is_some() {
+            return self.pattern_addresses(request);
+        }
+        if let Some(Indexed { base, index, scale, signed }) =
+            request.mask.is_none().then(|| self.indexed(request.pointer, request.part)).flatten()
+        {
+            let (base, element) = (b.offset(base, request.displacement), Type::int(8).array(scale as u64));
+            return lanes
+                .map(|lane| b.index(element, base, b.resize(b.extract_lane(index, lane), Type::int(64), signed)))
+                .collect();
+        }
+        let pointers = self.pointers(request);
+        let pointers = self.blend(request.mask, pointers, b.splat(self.frame.dummy, lanes.end));
+        lanes.map(|lane| b.extract_lane(pointers, lane)).collect()
+    }
+
+    /// The addresses as a vector, in the form that LLVM matches to a gather with 32-bit indices where it can.
+    fn pointers(&self, request: &Request) -> Value {
+        let b = self.b;
+        let Some(Indexed { mut base, mut index, scale, signed }) = self.indexed(request.pointer, request.part) else {
+            return b.offset(self.vector(request.pointer, request.part), request.displacement);
+        };
+        if !signed {
+            (base, index) = (b.offset(base, scale << 31), b.xor(index, index.ty().const_int(1 << 31)));
+        }
+        b.index(Type::int(8).array(scale as u64), b.offset(base, request.displacement), index)
+    }
+
+    fn has_gather(&self, request: &Request) -> bool {
+        self.machine.gathers != Gathers::None
+            && self.tile.lanes >= 4
+            && matches!(request.ty.scalar_bits(), Some(32 | 64))
+    }
+
+    /// `rare` asks for short code rather than fast code.
+    pub(super) fn gather(&self, request: &Request, rare: bool) -> Values {
+        let is_best = request.fields == 1 && (self.machine.gathers == Gathers::Fast || request.mask.is_some());
+        if !self.has_gather(request) || !(is_best || rare) || request.access.polled {
+            return self.gather_from(request, &self.addresses(request));
+        }
+        let ty = self.vector_type(request.ty);
+        let active = self.predicate(request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0)));
+        let field = |field: usize| {
+            let pointers = self
+                .pointers(&Request { displacement: request.displacement + field as i64 * request.bytes(), ..*request });
+            self.b.intrinsic("llvm.masked.gather", &[ty, pointers.ty()], &[pointers, active, ty.zero()])
+        };
+        (0..request.fields).map(field).collect()
+    }
+
+    /// Reads each lane's fields in one piece, and transposes.
+    pub(super) fn gather_from(&self, request: &Request, addresses: &[Value]) -> Values {
+        let (b, fields) = (self.b, request.fields as u32);
+        let load = |ty: Type, address: Value| {
+            let load = b.load_aligned(ty, address, 1);
+            load.set_volatile(request.access.polled);
+            load
+        };
+        if fields == 1 {
+            let insert = |vector, (lane, &address)| b.insert_lane(vector, load(request.ty, address), lane);
+            return [(0..).zip(addresses).fold(self.vector_type(request.ty).poison(), insert)][..].into();
+        }
+        let padded = fields.next_power_of_two();
+        let piece = |&address: &Value| {
+            let piece = load(request.ty.vector(fields), address);
+            b.shuffle(piece, piece.ty().poison(), (0..padded).map(|field| (field < fields).then_some(field)))
+        };
+        let all = concatenate(b, addresses.iter().map(piece).collect());
+        let field = |field: u32| {
+            b.shuffle(all, all.ty().poison(), (0..addresses.len() as u32).map(|lane| Some(lane * padded + field)))
+        };
+        (0..fields).map(field).collect()
+    }
+
+    pub(super) fn scatter(&self, request: &Request, values: &[Value]) {
+        let is_best = self.machine.mask_registers && self.machine.gathers == Gathers::Fast && request.fields == 1;
+        if !is_best || !self.has_gather(request) || request.access.polled {
+            return self.scatter_to(request, &self.addresses(request), values);
+        }
+        let pointers = self.pointers(request);
+        let active = request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0));
+        self.b.intrinsic("llvm.masked.scatter", &[values[0].ty(), pointers.ty()], &[values[0], pointers, active]);
+    }
+
+    pub(super) fn scatter_to(&self, request: &Request, addresses: &[Value], values: &[Value]) {
+        let (b, lanes) = (self.b, addresses.len() as u32);
+        let all = concatenate(b, values.into());
+        for (lane, &address) in (0..).zip(addresses) {
+            let piece = match request.fields as u32 {
+                1 => b.extract_lane(all, lane),
+                fields => b.shuffle(all, all.ty().poison(), (0..fields).map(|field| Some(field * lanes + lane))),
+            };
+            b.store_aligned(piece, address, 1).set_volatile(request.access.polled);
+        }
+    }
+
+    /// A scatter as a short loop over the active lanes.
+    pub(super) fn scatter_rarely(&self, requests: &[Request], values: &[Values]) -> Values {
+        let first = &requests[0];
+        let mut inputs =
+            vec![requests.iter().map(|request| self.vector(request.pointer, request.part)).collect::<Values>()];
+        inputs.extend((0..first.fields).map(|field| values.iter().map(|part| part[field]).collect::<Values>()));
+        let mut masks: Values =
+            requests.iter().map(|request| request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0))).collect();
+        masks.resize(self.tile.parts(), self.mask_type().zero());
+        self.by_lanes(&Mask(Some(masks)), &inputs, &[], |lane| {
+            for (field, &value) in lane[1..].iter().enumerate() {
+                let address = self.b.offset(lane[0], first.displacement + field as i64 * first.bytes());
+                self.b.store_aligned(value, address, 1).set_volatile(first.access.polled);
+            }
+            Values::new()
+        });
+        Values::new()
+    }
+}
