@@ -9,6 +9,8 @@ pub const ENTRY_SYMBOL: &str = "lanewise_entry";
 pub const TABLE_SYMBOL: &str = "lanewise_symbols";
 /// The alignment of an arena, and of the dynamic local memory inside it.
 pub const ARENA_ALIGN: u64 = 128;
+/// How far past its dynamic local memory an [`Entry`] may read the arena, and write back what it read.
+pub const ARENA_SLACK: u64 = 4096;
 /// The stack that an [`Entry`] may use.
 pub const STACK_BYTES: usize = 8 << 20;
 

@@ -4,6 +4,7 @@
 //! build, or sits in a cache keyed by that build, and may change freely.
 
 pub mod container;
+pub mod explain;
 pub mod image;
 pub mod launch;
 pub mod request;

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::container::Module;
+use crate::explain::Explanation;
 use crate::signature::ProgramInfo;
 use crate::target::Target;
 
@@ -20,6 +21,7 @@ pub enum Request {
     Link { modules: Vec<Module> },
     Prepare { module: Module, target: Target },
     Generate { program: Linked, target: Target, unit: Unit },
+    Explain { program: Linked, target: Target, variant: Variant },
 }
 
 /// The answer to a [`Request`].
@@ -31,6 +33,7 @@ pub enum Reply {
     Linked(Module),
     Prepared(Prepared),
     Generated(Code),
+    Explained(Explanation),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -129,11 +132,33 @@ pub struct Variant {
     pub kernel: String,
     /// Runs only boxes whose local size and enqueued local size are both this.
     pub group_size: Option<[u32; 3]>,
+    /// Runs only launches with no global offset.
+    pub no_offset: bool,
     /// Also runs launches in which a global offset plus size passes `i32::MAX`.
     pub wide_ids: bool,
     /// Items per vector, a power of two up to 32, wherever the kernel's meaning leaves a choice. `None` lets the
     /// compiler choose.
     pub width: Option<u32>,
+    /// For a hot kernel, which is worth a slower build.
+    pub tuning: Option<Tuning>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Tuning {
+    /// Runs only launches in which these integer parameters, by position, have these values.
+    pub constants: Vec<(u32, u64)>,
+    pub strategy: Strategy,
+}
+
+/// Choices that never change results, and whose worth only timing shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Strategy {
+    /// Vectors that run together: 1, 2, 4 or 8; or 0, for the compiler's guess.
+    pub in_flight: u8,
+    /// Items run one by one.
+    pub scalar: bool,
+    /// Whole vectors are stored past the caches.
+    pub streams: bool,
 }
 
 /// Machine code: for a CPU, an ELF shared object.
@@ -144,4 +169,6 @@ pub struct Code {
     /// The arena that a kernel needs before its dynamic local memory, a multiple of
     /// [`ARENA_ALIGN`](crate::launch::ARENA_ALIGN). Much of it may never be touched.
     pub arena_bytes: u64,
+    /// For a tuned kernel, other strategies that may be faster, the likeliest first.
+    pub alternatives: Vec<Strategy>,
 }

@@ -1,5 +1,6 @@
 //! The `lanewise` program.
 
+mod explain;
 mod info;
 mod run;
 
@@ -26,11 +27,14 @@ enum Action {
     },
     /// Show the devices, the compiler and the cache, and whatever is wrong with the installation
     Info,
+    /// Show how the kernels of an OpenCL C or HIP file are vectorised for the CPU, and what is not
+    Explain(explain::Arguments),
 }
 
 fn main() -> ExitCode {
     match Arguments::parse().action {
         Action::Run { command } => run::run(&command),
         Action::Info => info::info(),
+        Action::Explain(arguments) => explain::explain(&arguments),
     }
 }

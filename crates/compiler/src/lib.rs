@@ -1,6 +1,7 @@
 //! Lanewise's compiler: the answer to each [`Request`], and the [`server`] that gives it in a process of its own.
 
 mod builtins;
+mod cpu;
 mod diagnostic;
 mod files;
 mod hip;
@@ -11,7 +12,8 @@ pub mod signature;
 mod spirv;
 
 use artifact::container;
-use artifact::request::{Compile, Compiled, Failure, FailureKind, Language, Reply, Request, Response};
+use artifact::request::{Compile, Compiled, Failure, Language, Reply, Request, Response};
+use artifact::target::Target;
 use diagnostic::program_error;
 pub use files::MAX_SOURCE_BYTES;
 pub use prepare::prepare;
@@ -22,8 +24,11 @@ pub fn answer(request: &Request) -> Response {
         Request::Compile(request) => compile(request).map(Reply::Compiled),
         Request::Link { modules } => link(modules).map(Reply::Linked),
         Request::Prepare { module, target } => prepare(module, *target).map(Reply::Prepared),
-        Request::Generate { .. } => {
-            Err(Failure { kind: FailureKind::Compiler, log: "error: this compiler has no code generator".into() })
+        Request::Generate { program, target: Target::Cpu(target), unit } => {
+            cpu::generate(program, *target, unit).map(Reply::Generated)
+        }
+        Request::Explain { program, target: Target::Cpu(target), variant } => {
+            cpu::explain(program, *target, variant).map(Reply::Explained)
         }
     }
 }

@@ -81,7 +81,7 @@ impl CpuProgram {
 
     fn unit(&self, kernel: usize, group_size: Option<[u32; 3]>, wide_ids: bool) -> Unit {
         let kernel = self.executable.info().kernels[kernel].name.clone();
-        Unit::Kernel(Variant { kernel, group_size, wide_ids, width: self.width })
+        Unit::Kernel(Variant { kernel, group_size, wide_ids, width: self.width, ..Variant::default() })
     }
 
     fn open(&self, generated: &Generated) -> Result<Arc<KernelCode>> {

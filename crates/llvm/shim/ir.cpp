@@ -31,6 +31,11 @@ extern "C" void lanewise_copy_call_attributes(LLVMValueRef from, LLVMValueRef to
     fresh.setCallingConv(old.getCallingConv());
 }
 
+extern "C" void lanewise_copy_parameter_attributes(LLVMValueRef function, LLVMValueRef call) {
+    Function &callee = *unwrap<Function>(function);
+    unwrap<CallBase>(call)->setAttributes(callee.getAttributes().removeFnAttributes(callee.getContext()));
+}
+
 // Reports each `index * scale` of a getelementptr and returns its constant part.
 extern "C" int64_t lanewise_address_terms(LLVMValueRef gep, void (*term)(void *, LLVMValueRef, int64_t), void *data) {
     auto &instruction = *unwrap<GetElementPtrInst>(gep);

@@ -14,6 +14,7 @@ type TermFn = extern "C" fn(*mut c_void, LLVMValueRef, i64);
 unsafe extern "C" {
     fn lanewise_address_terms(gep: LLVMValueRef, term: TermFn, data: *mut c_void) -> i64;
     fn lanewise_copy_call_attributes(from: LLVMValueRef, to: LLVMValueRef);
+    fn lanewise_copy_parameter_attributes(function: LLVMValueRef, call: LLVMValueRef);
     fn lanewise_allowed_ulps(instruction: LLVMValueRef) -> f32;
 }
 
@@ -88,6 +89,11 @@ impl Value {
     /// Gives this call the attributes and the convention of another.
     pub fn copy_call_attributes(self, from: Value) {
         ffi!(lanewise_copy_call_attributes(from.0, self.0));
+    }
+
+    /// Gives this call the attributes of a function's parameters and result.
+    pub fn copy_parameter_attributes(self, from: Function) {
+        ffi!(lanewise_copy_parameter_attributes(from.0.0, self.0));
     }
 
     /// A phi's edges.

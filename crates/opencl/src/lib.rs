@@ -5,7 +5,7 @@
 
 mod api;
 mod error;
-mod features;
+pub mod features;
 mod ffi;
 mod objects;
 

@@ -112,8 +112,8 @@ pub struct Options {
     pub group_size: Option<[u32; 3]>,
     /// Items that run together, wherever the kernel's meaning leaves a choice.
     pub width: Option<u32>,
-    /// Without `width`, the most vectors that run together: 1, 2, 4 or 8.
-    pub in_flight: u32,
+    /// Without `width`, the most vectors that run together: 1, 2, 4 or 8. `None` leaves it to a guess.
+    pub in_flight: Option<u32>,
     /// Whether a 32-bit index may reach the ends of its range.
     pub wide_indices: bool,
     /// Whether items of different groups may take turns, as they may if they have no memory of their own.

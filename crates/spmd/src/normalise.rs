@@ -4,15 +4,15 @@
 //! one latch and pass values out through phis. They must not copy a barrier, so nothing here threads jumps or unswitches
 //! loops. After, they only tidy: `instcombine` would undo the form in which masks are kept.
 
-use llvm::{Function, Machine};
+use llvm::{Effort, Function, Machine};
 
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const SHAPE: &str = "lower-switch,fix-irreducible,loop-simplify,lcssa";
 
 /// Optimises an item function into which all that can be has been inlined.
-pub fn normalise(item: Function, machine: &Machine, optimise: bool) -> Result<(), String> {
-    let passes = match optimise {
+pub fn normalise(item: Function, machine: &Machine, effort: Effort) -> Result<(), String> {
+    let passes = match effort != Effort::None {
         true => format!(
             "sroa,early-cse,{COMBINE},simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,\
              early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),adce,{SHAPE}"
@@ -23,8 +23,8 @@ pub fn normalise(item: Function, machine: &Machine, optimise: bool) -> Result<()
 }
 
 /// Cleans a work-group function for code generation.
-pub fn tidy(group: Function, machine: &Machine, optimise: bool) -> Result<(), String> {
-    let passes = match optimise {
+pub fn tidy(group: Function, machine: &Machine, effort: Effort) -> Result<(), String> {
+    let passes = match effort != Effort::None {
         true => "simplifycfg,mem2reg,early-cse,adce,simplifycfg,loop-mssa(licm),sink",
         false => "simplifycfg,mem2reg,adce",
     };

@@ -65,7 +65,7 @@ impl Tile {
             (_, Some(width)) => (native.min(width as usize), (width as usize).div_ceil(native)),
             _ => {
                 let affordable = WIDENED_INSTRUCTIONS / func.placed().count().max(1);
-                (native, 1 << affordable.clamp(1, options.in_flight as usize).ilog2())
+                (native, 1 << affordable.clamp(1, options.in_flight.unwrap_or(4) as usize).ilog2())
             }
         };
         let mut tile = Self { lanes, columns: parts, rows: 1, flat: false, spans_row: false, ragged: true, reason };

@@ -2,7 +2,7 @@
 //! so both get it from here.
 
 pub(crate) mod calls;
-mod params;
+pub(crate) mod params;
 
 use artifact::signature::{KernelInfo, ParamKind, ProgramInfo, Variable};
 use calls::{CallGraph, Effects};

@@ -110,7 +110,8 @@ impl<'a> Groups<'a> {
             work_dim: grid.dimensions.into(),
             dynamic_local_bytes: arguments.dynamic_local_bytes(),
         };
+        let arena_bytes = code.arena_bytes + launch.dynamic_local_bytes + launch::ARENA_SLACK;
         // SAFETY: the code was chosen for this grid, the groups lie in the box, and the enqueuer vouched for the rest.
-        unsafe { slot.call(code.entry, &launch, code.arena_bytes + launch.dynamic_local_bytes, groups) }
+        unsafe { slot.call(code.entry, &launch, arena_bytes, groups) }
     }
 }

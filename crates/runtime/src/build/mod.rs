@@ -9,7 +9,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use artifact::container::Module;
-use artifact::request::{Code, Compile, Compiled, Failure, FailureKind, Input, Prepared, Reply, Request, Unit};
+use artifact::explain::Explanation;
+use artifact::request::{
+    Code, Compile, Compiled, Failure, FailureKind, Input, Prepared, Reply, Request, Unit, Variant,
+};
 use artifact::signature::ProgramInfo;
 use artifact::target::Target;
 pub use cache::Cache;
@@ -116,6 +119,12 @@ impl Executable {
         self.target
     }
 
+    /// What the compiler makes of a variant. This is never cached.
+    pub fn explain(&self, variant: Variant) -> Result<Explanation> {
+        let (program, target) = (self.prepared.program.clone(), self.target);
+        ask_for!(Reply::Explained, Request::Explain { program, target, variant })
+    }
+
     fn key_of(&self, unit: &Unit) -> Key {
         key_of("generate", &(self.key.as_bytes(), unit))
     }
@@ -124,9 +133,11 @@ impl Executable {
     pub fn cached(&self, unit: &Unit) -> Option<Generated> {
         let (cache, key) = (Cache::get()?, self.key_of(unit));
         let mut image = cache.read(&key)?;
-        let arena_bytes = u64::from_le_bytes(*image.last_chunk()?);
-        image.truncate(image.len() - size_of::<u64>());
-        Some(Generated { code: Code { image, arena_bytes }, file: Some(cache.path_of(&key)) })
+        let (rest, length) = image.split_last_chunk()?;
+        let length = usize::from_le_bytes(*length);
+        let (arena_bytes, alternatives) = postcard::from_bytes(rest.get(length..)?).ok()?;
+        image.truncate(length);
+        Some(Generated { code: Code { image, arena_bytes, alternatives }, file: Some(cache.path_of(&key)) })
     }
 
     pub fn generate(&self, unit: &Unit) -> Result<Generated> {
@@ -135,7 +146,8 @@ impl Executable {
             let (program, target) = (self.prepared.program.clone(), self.target);
             let code = ask_for!(Reply::Generated, Request::Generate { program, target, unit: unit.clone() })?;
             // The image comes first, so that the entry itself can be loaded.
-            let entry = [&code.image[..], &code.arena_bytes.to_le_bytes()].concat();
+            let details = postcard::to_stdvec(&(code.arena_bytes, &code.alternatives)).unwrap_or_default();
+            let entry = [&code.image[..], &details, &code.image.len().to_le_bytes()].concat();
             let file = Cache::get().filter(|cache| cache.write(&key, &entry)).map(|cache| cache.path_of(&key));
             Ok(Generated { code, file })
         };

@@ -1,0 +1,134 @@
+//! `lanewise explain`.
+
+use std::error::Error;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use artifact::explain::Region;
+use artifact::request::{Language, Strategy, Tuning, Variant};
+use artifact::signature::KernelInfo;
+use artifact::target::{CpuLevel, CpuTarget, Target};
+use runtime::build::{self, Executable};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// OpenCL C, or HIP if it ends in .hip, .cu or .cpp
+    file: PathBuf,
+    /// Only kernels whose name contains this
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// The group size, as X, XxY or XxYxZ [default: the kernel's required size, or 256]
+    #[arg(long, value_name = "SIZE", value_parser = group_size)]
+    group: Option<[u32; 3]>,
+    /// Build options, as one argument
+    #[arg(long, default_value = "", allow_hyphen_values = true)]
+    options: String,
+    /// x86-64, avx2 or avx512 [default: this machine's]
+    #[arg(long, env = "LANEWISE_CPU_TARGET", value_parser = level)]
+    target: Option<CpuLevel>,
+    /// Show the code of the first launches, not that of a hot kernel
+    #[arg(long)]
+    cold: bool,
+    /// An integer argument that stays the same from launch to launch, and so is folded into hot code
+    #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = argument, conflicts_with = "cold")]
+    constants: Vec<(String, i64)>,
+    /// Vectors that run together: 1, 2, 4 or 8 [default: the compiler's first guess]
+    #[arg(long, value_name = "COUNT", value_parser = in_flight, conflicts_with = "cold")]
+    in_flight: Option<u8>,
+    /// Print the assembly too
+    #[arg(long)]
+    assembly: bool,
+}
+
+fn group_size(text: &str) -> Result<[u32; 3], String> {
+    let mut sizes = text.split('x').map(str::parse).collect::<Result<Vec<u32>, _>>().map_err(|why| why.to_string())?;
+    let items = sizes.iter().fold(1, |items: u32, &size| items.saturating_mul(size));
+    sizes.resize(sizes.len().max(3), 1);
+    let limit = artifact::MAX_GROUP_SIZE;
+    let sizes = sizes.try_into().ok().filter(|_| (1..=limit).contains(&items));
+    sizes.ok_or_else(|| format!("a group has up to three dimensions, and from 1 to {limit} items"))
+}
+
+fn level(text: &str) -> Result<CpuLevel, &'static str> {
+    CpuLevel::ALL.into_iter().find(|level| level.name() == text).ok_or("it is x86-64, avx2 or avx512")
+}
+
+fn argument(text: &str) -> Result<(String, i64), &'static str> {
+    let pair = text.split_once('=').and_then(|(name, value)| Some((name.into(), value.parse().ok()?)));
+    pair.ok_or("it is a parameter's name or position, `=`, and an integer")
+}
+
+fn in_flight(text: &str) -> Result<u8, &'static str> {
+    text.parse().ok().filter(|count| [1, 2, 4, 8].contains(count)).ok_or("it is 1, 2, 4 or 8")
+}
+
+pub fn explain(arguments: &Arguments) -> ExitCode {
+    match report(arguments, &mut std::io::stdout().lock()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(problem) => {
+            eprintln!("lanewise: {}: {problem}", arguments.file.display());
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
+    let mut request = opencl::features::compile_request(std::fs::read(&arguments.file)?, arguments.options.clone());
+    if arguments.file.extension().is_some_and(|extension| ["hip", "cu", "cpp"].iter().any(|hip| extension == *hip)) {
+        request.language = Language::Hip;
+    }
+    let host = CpuTarget::host();
+    let target = CpuTarget { level: arguments.target.unwrap_or(host.level), ..host };
+    let program = Executable::prepare(&build::compile(request)?.module, Target::Cpu(target))?;
+    let is_wanted = |kernel: &&KernelInfo| arguments.kernel.as_ref().is_none_or(|name| kernel.name.contains(name));
+    let kernels: Vec<&KernelInfo> = program.info().kernels.iter().filter(is_wanted).collect();
+    if kernels.is_empty() {
+        return Err("it has no such kernel".into());
+    }
+    let takes = |name: &str| kernels.iter().any(|kernel| position(kernel, name).is_some());
+    if let Some((name, _)) = arguments.constants.iter().find(|(name, _)| !takes(name)) {
+        return Err(format!("no kernel has an integer parameter `{name}`").into());
+    }
+    for kernel in kernels {
+        let size @ [x, y, z] = kernel.required_group_size.or(arguments.group).unwrap_or([256, 1, 1]);
+        let constants = arguments.constants.iter();
+        let tuning = Tuning {
+            constants: constants.filter_map(|(name, value)| Some((position(kernel, name)?, *value as u64))).collect(),
+            strategy: Strategy { in_flight: arguments.in_flight.unwrap_or(0), ..Strategy::default() },
+        };
+        let tuning = (!arguments.cold).then_some(tuning);
+        let variant = Variant {
+            kernel: kernel.name.clone(),
+            group_size: Some(size),
+            no_offset: true,
+            tuning,
+            ..Variant::default()
+        };
+        let explanation = program.explain(variant)?;
+        writeln!(out, "kernel {}, in groups of {x}x{y}x{z}, for {}", kernel.name, target.level.name())?;
+        explanation.regions.iter().try_for_each(|region| describe(region, out))?;
+        if arguments.assembly {
+            writeln!(out, "\n{}", explanation.assembly)?;
+        }
+    }
+    Ok(())
+}
+
+fn position(kernel: &KernelInfo, name: &str) -> Option<u32> {
+    let found = kernel.params.iter().position(|param| param.name == name).or(name.parse().ok())?;
+    kernel.params.get(found)?.is_integer.then_some(found as u32)
+}
+
+fn describe(region: &Region, out: &mut impl Write) -> std::io::Result<()> {
+    let Region { line, lanes, columns, rows, .. } = region;
+    write!(out, "  region from line {line}: width {}", lanes * columns * rows)?;
+    if columns * rows > 1 {
+        write!(out, " ({lanes} lanes, {columns} across, {rows} down)")?;
+    }
+    writeln!(out, "{}", region.constraint.as_ref().map(|why| format!("; {why}")).unwrap_or_default())?;
+    region
+        .costs
+        .iter()
+        .try_for_each(|cost| writeln!(out, "    line {}: {}: {}", cost.line, cost.kind.name(), cost.reason))
+}

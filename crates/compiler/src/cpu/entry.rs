@@ -1,0 +1,131 @@
+//! The two ends of a variant: the item function, which unpacks the arguments and calls the kernel, and the entry that
+//! the runtime calls.
+
+use std::mem::offset_of;
+
+use artifact::launch::{ARENA_ALIGN, ENTRY_SYMBOL, Launch};
+use artifact::request::Variant;
+use artifact::signature::{Param, ParamKind};
+use llvm::{Builder, Function, IntPredicate, Module, Place, Type, Value};
+use spmd::{GroupFunction, SLACK_BYTES};
+
+use super::state::{ARGUMENTS_AT, STATE_ALIGN, State, launch};
+
+/// Round to nearest, keep denormals, and mask every exception.
+const FLOAT_MODE: i64 = 0x1f80;
+/// The bits of MXCSR that only record what happened.
+const FLOAT_FLAGS: i64 = 0x3f;
+
+const _: () = assert!(SLACK_BYTES <= artifact::launch::ARENA_SLACK);
+
+fn argument_bytes(params: &[Param]) -> u64 {
+    params.last().map_or(0, |last| u64::from(last.offset + last.bytes))
+}
+
+fn describe_state(function: Function, params: &[Param]) {
+    let size = ARGUMENTS_AT + argument_bytes(params);
+    for (name, number) in [("noalias", 0), ("readonly", 0), ("dereferenceable", size), ("align", STATE_ALIGN.into())] {
+        function.add_attribute(Place::Param(0), name, number);
+    }
+}
+
+pub fn item_function(module: &Module, kernel: Function, params: &[Param], variant: &Variant) -> Function {
+    let item = module.add_function("lanewise.item", Type::function(Type::void(), &[Type::pointer(0)]));
+    describe_state(item, params);
+    item.add_attribute(Place::Function, "convergent", 0);
+    let (b, state) = (Builder::at_end(item.append_block()), item.param(0));
+    let constants = variant.tuning.iter().flat_map(|tuning| &tuning.constants);
+    let argument = |(index, param): (u32, &Param)| {
+        let (ty, place) = (kernel.param(index).ty(), b.offset(state, (ARGUMENTS_AT + u64::from(param.offset)) as i64));
+        let copied = |name| kernel.attribute_type(Place::Param(index), name);
+        if let Some(&(_, value)) = constants.clone().find(|&&(position, _)| position == index) {
+            ty.const_int(value as i64)
+        } else if copied("byval").or(copied("byref")).is_some() {
+            b.reinterpret(place, ty)
+        } else if param.kind == ParamKind::Local {
+            let start = b.load(ty, b.offset(state, offset_of!(State, dynamic_local) as i64));
+            b.index(Type::int(8), start, b.load(Type::int(64), place))
+        } else {
+            b.load(ty, place)
+        }
+    };
+    let args: Vec<Value> = (0..).zip(params).map(argument).collect();
+    let call = b.call(kernel, &args);
+    call.copy_parameter_attributes(kernel);
+    b.ret(None);
+    item
+}
+
+/// Returns the size of the arena before its dynamic local memory.
+pub fn entry_function(module: &Module, group: &GroupFunction, name: &str, params: &[Param], local_bytes: u64) -> u64 {
+    let (pointer, word, long) = (Type::pointer(0), Type::int(32), Type::int(64));
+    let entry = module.add_function(ENTRY_SYMBOL, Type::function(Type::void(), &[pointer, pointer, long, long]));
+    let [given, arena, first, end] = [0, 1, 2, 3].map(|index| entry.param(index));
+    let b = Builder::at_end(entry.append_block());
+    group.function.internalise();
+    group.function.set_name(name);
+    describe_state(group.function, params);
+
+    let local_at = SLACK_BYTES + (group.scratch_bytes + 1).next_multiple_of(ARENA_ALIGN);
+    let size = ARGUMENTS_AT + argument_bytes(params);
+    let state = b.alloca(Type::int(8).array(size));
+    state.set_alignment(STATE_ALIGN);
+    let field = |ty: Type, offset: usize| b.load(ty, b.offset(given, offset as i64));
+    b.copy_bytes(state, given, long.const_int(size_of::<Launch>() as i64));
+    b.copy_bytes(
+        b.offset(state, ARGUMENTS_AT as i64),
+        field(pointer, launch!(args)),
+        long.const_int(argument_bytes(params) as i64),
+    );
+    for (offset, base, distance) in [
+        (offset_of!(State, arena), arena, 0),
+        (offset_of!(State, local), arena, local_at),
+        (offset_of!(State, dynamic_local), arena, local_at + local_bytes),
+        (offset_of!(State, end), state, size),
+    ] {
+        b.store(b.offset(base, distance as i64), b.offset(state, offset as i64));
+    }
+
+    with_float_mode(&b, || {
+        let array = |ty: Type, offset: usize| [0, 1, 2].map(|dimension| field(ty, offset + 8 * dimension));
+        let (size, count, base) =
+            (array(word, launch!(local_size)), array(long, launch!(group_count)), array(long, launch!(group_base)));
+        let (before, top, done) = (b.block(), b.new_block(), b.new_block());
+        b.jump(top);
+        b.move_to(top);
+        let next = b.phi(long, &[(first, before)]);
+        let (x, row) = (b.urem(next, count[0]), b.udiv(next, count[0]));
+        let length = b.intrinsic("llvm.umin", &[long], &[b.sub(count[0], x), b.sub(end, next)]);
+        let [x, y, z] =
+            [(x, 0), (b.urem(row, count[1]), 1), (b.udiv(row, count[1]), 2)].map(|(id, axis)| b.add(id, base[axis]));
+        let scratch = b.offset(arena, SLACK_BYTES as i64);
+        b.call(group.function, &[state, scratch, size[0], size[1], size[2], x, b.add(x, length), y, z]);
+        let after = b.add(next, length);
+        next.add_incoming(after, top);
+        b.branch(b.icmp(IntPredicate::LLVMIntULT, after, end), top, done);
+        b.move_to(done);
+    });
+    b.ret(None);
+    local_at + local_bytes
+}
+
+/// Setting the mode is slow, so it is skipped when the caller's is the same.
+fn with_float_mode(b: &Builder, body: impl FnOnce()) {
+    let word = Type::int(32);
+    let (saved, wanted) = (b.alloca(word), b.alloca(word));
+    b.intrinsic("llvm.x86.sse.stmxcsr", &[], &[saved]);
+    b.store(word.const_int(FLOAT_MODE), wanted);
+    let mode = b.and(b.load(word, saved), word.const_int(!FLOAT_FLAGS));
+    let is_right = b.icmp(IntPredicate::LLVMIntEQ, mode, word.const_int(FLOAT_MODE));
+    let set = |mode: Value| {
+        let (change, done) = (b.new_block(), b.new_block());
+        b.branch_likely(is_right, done, change);
+        b.move_to(change);
+        b.intrinsic("llvm.x86.sse.ldmxcsr", &[], &[mode]);
+        b.jump(done);
+        b.move_to(done);
+    };
+    set(wanted);
+    body();
+    set(saved);
+}

@@ -1,0 +1,129 @@
+//! Code for x86-64: a kernel variant, or a program's shared unit, as an ELF shared object.
+
+mod entry;
+mod link;
+mod machine;
+mod outlined;
+mod primitives;
+mod report;
+mod state;
+mod symbols;
+
+use artifact::explain::Explanation;
+use artifact::request::{Code, Failure, Linked, Strategy, Unit, Variant};
+use artifact::signature::ParamKind;
+use artifact::target::CpuTarget;
+use llvm::{Effort, Function, Machine, Module, Opcode, Output, Place};
+
+use crate::diagnostic::compiler_error;
+use crate::signature;
+use state::Source;
+use symbols::Symbols;
+
+struct Built {
+    machine: Machine,
+    arena_bytes: u64,
+    regions: Vec<spmd::RegionReport>,
+    alternatives: Vec<Strategy>,
+}
+
+pub fn generate(program: &Linked, target: CpuTarget, unit: &Unit) -> Result<Code, Failure> {
+    let generate = || {
+        let module = Module::from_bitcode(&program.bitcode)?;
+        module.strip_debug_info();
+        let built = match unit {
+            Unit::Shared => shared_unit(&module, target)?,
+            Unit::Kernel(variant) => kernel(&module, target, variant)?,
+        };
+        let image = link::shared_object(&built.machine.emit(&module, Output::Object)?)?;
+        Ok::<_, String>(Code { image, arena_bytes: built.arena_bytes, alternatives: built.alternatives })
+    };
+    llvm::scoped(generate).map_err(compiler_error)
+}
+
+pub fn explain(program: &Linked, target: CpuTarget, variant: &Variant) -> Result<Explanation, Failure> {
+    let explain = || {
+        let module = Module::from_bitcode(&program.bitcode)?;
+        let built = kernel(&module, target, variant)?;
+        module.strip_debug_info();
+        module.verify()?;
+        let assembly = String::from_utf8_lossy(&built.machine.emit(&module, Output::Assembly)?).into_owned();
+        Ok::<_, String>(Explanation { regions: report::regions(built.regions), assembly })
+    };
+    llvm::scoped(explain).map_err(compiler_error)
+}
+
+fn kernel(module: &Module, target: CpuTarget, variant: &Variant) -> Result<Built, String> {
+    let kernel = module.function(&variant.kernel).ok_or("the program has no such kernel")?;
+    let params = signature::params::describe(module.layout(), kernel);
+    let optimise = kernel.setting("lanewise-unoptimised").is_none();
+    let effort = match (optimise, &variant.tuning) {
+        (false, _) => Effort::None,
+        (true, None) => Effort::Some,
+        (true, Some(_)) => Effort::Full,
+    };
+    let machine = machine::for_llvm(target, effort)?;
+    let mut symbols = Symbols::of(module);
+
+    let item = entry::item_function(module, kernel, &params, variant);
+    let source = Source::Item(variant);
+    symbols.hide_variables(module);
+    inline_all(module, &machine)?;
+    symbols.place_locals(module);
+    outlined::lower(module, Some((item, source)), &symbols, &machine)?;
+    primitives::lower(module, item, source);
+    spmd::normalise(item, &machine, effort)?;
+    symbols.lower(module, &[item], source);
+
+    let strategy = variant.tuning.as_ref().map(|tuning| tuning.strategy);
+    let options = spmd::Options {
+        group_size: variant.group_size,
+        width: variant.width.or((!optimise || strategy.is_some_and(|strategy| strategy.scalar)).then_some(1)),
+        in_flight: strategy.map_or(Some(1), |strategy| (strategy.in_flight > 0).then_some(strategy.in_flight.into())),
+        wide_indices: variant.wide_ids,
+        merge_groups: !symbols.has_locals() && params.iter().all(|param| param.kind != ParamKind::Local),
+    };
+    let group = spmd::work_group_function(module, item, &machine::for_spmd(target), &options)?;
+    spmd::tidy(group.function, &machine, effort)?;
+    let arena_bytes = entry::entry_function(module, &group, &variant.kernel, &params, symbols.local_bytes());
+    module.run_passes("globaldce", None)?;
+    machine::annotate(module, target);
+    let alternatives = strategy.map(|_| report::alternatives(&group.regions)).unwrap_or_default();
+    Ok(Built { machine, arena_bytes, regions: group.regions, alternatives })
+}
+
+fn shared_unit(module: &Module, target: CpuTarget) -> Result<Built, String> {
+    let machine = machine::for_llvm(target, Effort::Some)?;
+    let symbols = Symbols::of(module);
+    symbols.define_table(module);
+    inline_all(module, &machine)?;
+    outlined::lower(module, None, &symbols, &machine)?;
+    module.run_passes("globaldce", None)?;
+    machine::annotate(module, target);
+    Ok(Built { machine, arena_bytes: 0, regions: Vec::new(), alternatives: Vec::new() })
+}
+
+/// Leaves only what recursion, a pointer or a rare slow path keeps a function of its own.
+fn inline_all(module: &Module, machine: &Machine) -> Result<(), String> {
+    machine.adopt(module);
+    let functions = || module.functions().into_iter().filter(|function| !function.is_declaration());
+    functions().filter(|&function| signature::is_kernel(function)).for_each(|kernel| kernel.internalise());
+    module.run_passes("globaldce", None)?;
+    // Across a barrier, other items write through a `restrict` pointer too.
+    let synchronises = ["__lw_barrier", "__lw_sub_group_barrier"].iter().any(|name| module.function(name).is_some());
+    for function in functions() {
+        let has = |name| function.has_attribute(Place::Function, name);
+        if function.linkage() == llvm::Linkage::LLVMInternalLinkage && !(has("cold") && has("noinline")) {
+            function.remove_attribute(Place::Function, "noinline");
+            function.add_attribute(Place::Function, "alwaysinline", 0);
+            let restricted = (0..function.params().len() as u32).filter(|_| synchronises);
+            restricted.for_each(|index| function.remove_attribute(Place::Param(index), "noalias"));
+        }
+        function.set_convention(Function::C_CONVENTION);
+        for call in function.instructions().into_iter().filter(|call| call.is(Opcode::LLVMCall)) {
+            call.set_call_convention(Function::C_CONVENTION);
+            call.remove_call_attribute("noinline");
+        }
+    }
+    module.run_passes("always-inline,globaldce", Some(machine))
+}

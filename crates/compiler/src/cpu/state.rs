@@ -1,0 +1,195 @@
+//! What compiled code knows about its launch and its item, and where it finds it.
+
+use std::mem::offset_of;
+
+use artifact::launch::Launch;
+use artifact::request::Variant;
+use llvm::{Builder, Function, Module, Type, Value};
+use spmd::Primitive;
+
+/// The entry builds this on its stack. The arguments follow it, at [`ARGUMENTS_AT`].
+#[repr(C)]
+pub struct State {
+    pub launch: Launch,
+    /// The start of the arena, where the private memory lies.
+    pub arena: *mut u8,
+    /// Where private memory ends and local memory starts.
+    pub local: *mut u8,
+    pub dynamic_local: *mut u8,
+    /// The end of the arguments, and so of the stack that a kernel can point into.
+    pub end: *mut u8,
+}
+
+pub const STATE_ALIGN: u32 = 128;
+pub const ARGUMENTS_AT: u64 = (size_of::<State>() as u64).next_multiple_of(STATE_ALIGN as u64);
+
+/// What a function that was not inlined takes as its last argument.
+#[repr(C)]
+pub struct Context {
+    pub state: *const State,
+    pub local_id: [u64; 3],
+    pub group_id: [u64; 3],
+}
+
+/// The kind of function that code is being written into.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// The item function, which takes the [`State`].
+    Item(&'a Variant),
+    /// A function that takes a [`Context`].
+    Outlined,
+}
+
+/// Writes code that reads the launch.
+pub struct Reader<'a> {
+    pub b: Builder,
+    module: &'a Module,
+    function: Function,
+    source: Source<'a>,
+}
+
+/// The offset of a field of the [`Launch`], which starts the state.
+macro_rules! launch {
+    ($field:ident) => {
+        std::mem::offset_of!(artifact::launch::Launch, $field)
+    };
+}
+pub(super) use launch;
+
+impl<'a> Reader<'a> {
+    pub fn before(instruction: Value, module: &'a Module, source: Source<'a>) -> Self {
+        Self { b: Builder::before(instruction), module, function: instruction.block().function(), source }
+    }
+
+    fn variant(&self) -> Option<&'a Variant> {
+        if let Source::Item(variant) = self.source { Some(variant) } else { None }
+    }
+
+    fn last_param(&self) -> Value {
+        *self.function.params().last().expect("the function takes its state or its context")
+    }
+
+    pub fn state(&self) -> Value {
+        if self.variant().is_some() { self.last_param() } else { self.b.load(Type::pointer(0), self.last_param()) }
+    }
+
+    /// The start of the stack that this function's pointers may point into.
+    pub fn stack_start(&self) -> Value {
+        if self.variant().is_some() {
+            self.state()
+        } else {
+            self.b.intrinsic("llvm.stacksave", &[Type::pointer(0)], &[])
+        }
+    }
+
+    pub fn field(&self, ty: Type, offset: usize) -> Value {
+        self.b.load(ty, self.b.offset(self.state(), offset as i64))
+    }
+
+    /// Ids and sizes are computed in 32 bits where they fit in 31, so that an `int` copy of one loses nothing.
+    pub fn index_type(&self) -> Type {
+        Type::int(if self.variant().is_some_and(|variant| !variant.wide_ids) { 32 } else { 64 })
+    }
+
+    /// One dimension of an array of sizes or offsets.
+    pub fn extent(&self, offset: usize, dimension: usize) -> Value {
+        let (ty, is_group) =
+            (self.index_type(), offset == launch!(local_size) || offset == launch!(enqueued_local_size));
+        if let Some(size) = self.variant().and_then(|variant| variant.group_size).filter(|_| is_group) {
+            return ty.const_int(size[dimension].into());
+        }
+        if offset == launch!(global_offset) && self.variant().is_some_and(|variant| variant.no_offset) {
+            return ty.zero();
+        }
+        let value = self.field(ty, offset + 8 * dimension);
+        let end =
+            if is_group { i64::from(artifact::MAX_GROUP_SIZE) + 1 } else { 1 << (ty.int_bits().unwrap_or(64) - 1) };
+        value.set_metadata("range", &[ty.const_int((offset != launch!(global_offset)).into()), ty.const_int(end)]);
+        value
+    }
+
+    pub fn primitive(&self, primitive: Primitive, limit: Option<u64>, args: &[Value]) -> Value {
+        self.b.call(primitive.declare(self.module, limit), args)
+    }
+
+    fn context_field(&self, offset: usize, dimension: usize) -> Value {
+        self.b.load(Type::int(64), self.b.offset(self.last_param(), (offset + 8 * dimension) as i64))
+    }
+
+    fn group_size(&self, dimension: usize) -> Option<u64> {
+        Some(self.variant()?.group_size?[dimension].into())
+    }
+
+    pub fn local_id(&self, dimension: usize) -> Value {
+        let id = match (self.source, self.group_size(dimension)) {
+            (Source::Outlined, _) => self.context_field(offset_of!(Context, local_id), dimension),
+            (_, Some(1)) => Type::int(32).zero(),
+            (_, size) => {
+                let limit = size.unwrap_or(artifact::MAX_GROUP_SIZE.into());
+                self.primitive(Primitive::LocalId, Some(limit), &[Type::int(32).const_int(dimension as i64)])
+            }
+        };
+        self.b.resize(id, self.index_type(), false)
+    }
+
+    pub fn group_id(&self, dimension: usize) -> Value {
+        let args = [Type::int(32).const_int(dimension as i64)];
+        match self.variant() {
+            None => self.context_field(offset_of!(Context, group_id), dimension),
+            Some(variant) if variant.wide_ids => self.primitive(Primitive::GroupId, None, &args),
+            Some(_) => {
+                let limit = (1u64 << 31).div_ceil(self.group_size(dimension).unwrap_or(1));
+                self.primitive(Primitive::NarrowGroupId, Some(limit), &args)
+            }
+        }
+    }
+
+    /// `a * b + c`, which is known not to overflow.
+    fn multiply_add(&self, a: Value, b: Value, c: Value) -> Value {
+        let exact = |value: Value| {
+            if value.opcode().is_some() {
+                value.set_no_signed_wrap();
+                value.set_no_unsigned_wrap();
+            }
+            value
+        };
+        exact(self.b.add(exact(self.b.mul(a, b)), c))
+    }
+
+    pub fn global_id(&self, dimension: usize) -> Value {
+        let (size, offset) =
+            (self.extent(launch!(enqueued_local_size), dimension), self.extent(launch!(global_offset), dimension));
+        let first = self.multiply_add(self.group_id(dimension), size, offset);
+        self.multiply_add(first, first.ty().const_int(1), self.local_id(dimension))
+    }
+
+    pub fn linear_id(&self) -> Value {
+        if self.variant().is_some_and(|variant| variant.group_size.is_none()) {
+            return self.primitive(Primitive::LinearId, Some(artifact::MAX_GROUP_SIZE.into()), &[]);
+        }
+        let along = |outer, dimension| {
+            self.multiply_add(outer, self.extent(launch!(local_size), dimension), self.local_id(dimension))
+        };
+        self.b.resize([1, 0].into_iter().fold(self.local_id(2), along), Type::int(32), false)
+    }
+
+    /// A context to pass on: this function's own, or for the item function, `storage` filled in.
+    pub fn context(&self, storage: &mut Option<Value>) -> Value {
+        if self.variant().is_none() {
+            return self.last_param();
+        }
+        let long = Type::int(64);
+        let context = *storage.get_or_insert_with(|| self.b.alloca(long.array(size_of::<Context>() as u64 / 8)));
+        self.b.store(self.state(), context);
+        for dimension in 0..3 {
+            let ids = [
+                (offset_of!(Context, local_id), self.local_id(dimension)),
+                (offset_of!(Context, group_id), self.group_id(dimension)),
+            ];
+            for (offset, id) in ids {
+                self.b.store(self.b.resize(id, long, false), self.b.offset(context, (offset + 8 * dimension) as i64));
+            }
+        }
+        context
+    }
+}
