@@ -42,6 +42,16 @@ fn parts(out: &Path) -> Result<Vec<Part>> {
     Ok(parts)
 }
 
+/// Whether the part's source, a header of the library, or this script is newer than its module.
+fn is_stale(part: &Part) -> Result<bool> {
+    let changed = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
+    let mut inputs = vec![part.source.clone(), "build.rs".into()];
+    for entry in fs::read_dir("builtins")?.chain(fs::read_dir("builtins/math")?) {
+        inputs.extend(Some(entry?.path()).filter(|path| path.extension().is_some_and(|extension| extension == "h")));
+    }
+    Ok(inputs.iter().any(|input| changed(input) >= changed(&part.output)))
+}
+
 /// Compiles a part and returns the names that it defines.
 fn compile(part: &Part, tools: &Path, headers: &Path) -> Result<String> {
     let mut clang = Command::new(tools.join("clang"));
@@ -49,7 +59,9 @@ fn compile(part: &Part, tools: &Path, headers: &Path) -> Result<String> {
     if part.source.extension().is_some_and(|extension| extension == "cl") {
         clang.args(OPENCL).args(part.bits.map(|bits| format!("-DBITS={bits}")));
     }
-    run(clang.arg(&part.source).arg("-o").arg(&part.output))?;
+    if is_stale(part)? {
+        run(clang.arg(&part.source).arg("-o").arg(&part.output))?;
+    }
     run(Command::new(tools.join("llvm-nm")).args(["--defined-only", "--extern-only", "-j"]).arg(&part.output))
 }
 
