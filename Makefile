@@ -1,6 +1,6 @@
 # make           builds dist/, which may be moved anywhere
 # make test      runs every test
-# make demo      runs an OpenCL example that checks its result, writes a picture and prints its speed
+# make demo      runs an OpenCL example and a HIP one, which check their results and print their speed
 # make install   copies dist/ to PREFIX
 # Each first installs the system packages that are missing.
 
@@ -33,6 +33,8 @@ test: dist
 demo: dist
 	$(CC) -O2 -ffp-contract=off examples/mandelbrot.c -lOpenCL -lm -o $(BUILD)/mandelbrot
 	dist/bin/lanewise run -- $(BUILD)/mandelbrot mandelbrot.bmp
+	dist/bin/hipcc examples/heat.hip -o $(BUILD)/heat
+	$(BUILD)/heat
 
 install: dist
 	mkdir -p "$(DESTDIR)$(PREFIX)"

@@ -35,6 +35,10 @@ const HOST_ONLY: &[&str] = &[
 
 /// A command such as `hipcc --version`, which only clang can answer.
 pub fn without_input(line: &CommandLine, installation: &Installation) -> Result {
+    if line.has_option(|option| option == b"-v") {
+        // CMake finds the installation by this line.
+        eprintln!("Found HIP installation: {}, version {}", installation.root.display(), crate::config::VERSION);
+    }
     error::run("clang", installation.clang().args(&line.options))
 }
 
@@ -134,9 +138,10 @@ impl Job<'_> {
         let mut command = self.device_pass();
         // -O2 gives the hints that optimisation needs, and the passes themselves are left for the device's compiler.
         command.args(["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", "-"]);
-        if !self.line.has_option(|option| matches!(option, b"-g" | b"-g2" | b"-g3" | b"-ggdb")) {
-            command.arg("-gline-tables-only");
-        }
+        // clang's driver drops -g for this target.
+        let is_debug = self.line.has_option(|option| matches!(option, b"-g" | b"-g2" | b"-g3" | b"-ggdb"));
+        let kind = if is_debug { "constructor" } else { "line-tables-only" };
+        command.arg("-Xclang").arg(format!("-debug-info-kind={kind}"));
         wait(spawn(command.arg(&self.source.path).stdout(Stdio::piped()))?)
     }
 
@@ -180,7 +185,7 @@ impl Job<'_> {
         let mut command = self.clang(true);
         // The device has no fortified C library, and no run-time routines for complex numbers.
         command.args(["--cuda-device-only", "-U_FORTIFY_SOURCE", "-fno-math-errno", "-fcomplex-arithmetic=improved"]);
-        command.arg("-Wno-overriding-option");
+        command.arg("-Wno-overriding-complex-range");
         command
     }
 

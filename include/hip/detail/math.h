@@ -13,7 +13,7 @@
     X(atan2, 5atan2) X(copysign, 8copysign) X(fdim, 4fdim) X(fmax, 4fmax) X(fmin, 4fmin) X(fmod, 4fmod) \
     X(hypot, 5hypot) X(nextafter, 9nextafter) X(pow, 3pow) X(remainder, 9remainder)
 
-#define __LW_BUILT_IN(mangled) __asm__("_Z" #mangled) __attribute__((const))
+#define __LW_BUILT_IN(mangled) __asm__("__lw_builtin_Z" #mangled) __attribute__((const))
 #define __LW_UNARY(name, mangled) \
     __device__ float name##f(float) __LW_BUILT_IN(mangled##f); \
     __device__ double name(double) __LW_BUILT_IN(mangled##d);
@@ -35,7 +35,7 @@ __LW_UNARY(cospi, 5cospi)
     __device__ T ldexp##f(T, int) __LW_BUILT_IN(5ldexp##code##i); \
     __device__ T scalbn##f(T, int) __LW_BUILT_IN(5ldexp##code##i); \
     __device__ T powi##f(T, int) __LW_BUILT_IN(4pown##code##i); \
-    __device__ T remquo##f(T, T, int *) __asm__("_Z6remquo" #code #code "PU3AS4i"); \
+    __device__ T remquo##f(T, T, int *) __asm__("__lw_builtin_Z6remquo" #code #code "PU3AS4i"); \
     static __LW_DEVICE T sqrt##f(T x) { return __builtin_elementwise_sqrt(x); } \
     static __LW_DEVICE T fma##f(T x, T y, T z) { return __builtin_elementwise_fma(x, y, z); } \
     static __LW_DEVICE T nan##f(const char *) { return __builtin_nan##f(""); } \

@@ -16,7 +16,7 @@ use crate::signature::GENERIC;
 
 include!(concat!(env!("OUT_DIR"), "/library.rs"));
 
-const SPIR_FUNCTION_CONVENTION: u32 = 75;
+pub const SPIR_FUNCTION_CONVENTION: u32 = 75;
 /// LLVM's fast-math flag `afn`.
 const MAY_APPROXIMATE: u32 = 1 << 6;
 

@@ -3,6 +3,7 @@
 //! The result is still shaped as for `spir64` and is not inlined. Its only undefined functions are LLVM's intrinsics
 //! and the primitives, it has no opaque types, and only its kernels and variables are visible from outside.
 
+mod aliases;
 mod check;
 mod printf;
 
@@ -23,6 +24,7 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
         let module = crate::open(module)?;
         take_annotations(&module);
         hide_all_but_kernels_and_variables(&module);
+        aliases::resolve(&module);
         printf::lower(&module);
         builtins::link(&module).map_err(program_error)?;
         module.replace_opaque_types();

@@ -1,0 +1,43 @@
+//! Each file in `programs/` checks its own results.
+
+use crate::Project;
+
+/// Builds a program without a warning, and returns what it prints, which must be the same on each kind of device.
+fn passes(name: &str) -> String {
+    let project = Project::new(&[]);
+    project.run(&format!("hipcc -O1 -Wall -Werror '{}/tests/hip/programs/{name}.hip'", env!("CARGO_MANIFEST_DIR")));
+    let [first, second] = ["cpu,cpu-discrete", "cpu-discrete,cpu"]
+        .map(|devices| project.run(&format!("LANEWISE_DEVICES={devices} timeout 300 ./a.out")));
+    assert_eq!(first, second);
+    first
+}
+
+#[test]
+fn the_device_language() {
+    assert_eq!(passes("language"), "thread 2 of 4: 1.50 text 1099511627776\n");
+}
+
+#[test]
+fn maths_and_short_floats() {
+    passes("maths");
+}
+
+#[test]
+fn memory_streams_and_events() {
+    passes("runtime");
+}
+
+#[test]
+fn graphs() {
+    passes("graphs");
+}
+
+#[test]
+fn textures_and_surfaces() {
+    passes("textures");
+}
+
+#[test]
+fn compiling_at_run_time() {
+    passes("rtc");
+}
