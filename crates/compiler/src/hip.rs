@@ -12,7 +12,9 @@ use crate::files::{Files, OWN_HEADERS, SOURCE_NAME};
 include!(concat!(env!("OUT_DIR"), "/hip_headers.rs"));
 
 const CLANG: &[&str] = &[
-    "-triple=spirv64",
+    // As in `hipcc`, where the reasons are given.
+    "-triple=spirv64-amd-unknown",
+    "-fno-builtin-printf",
     "-xhip",
     "-fcuda-is-device",
     "-fcuda-allow-variadic-functions",

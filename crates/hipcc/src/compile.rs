@@ -183,6 +183,9 @@ impl Job<'_> {
 
     fn device_pass(&self) -> Command {
         let mut command = self.clang(true);
+        // With any other vendor, clang makes a kernel's calling convention part of its type, and the source could not
+        // keep a kernel in an ordinary function pointer. With this one it would lower `printf` for AMD's runtime.
+        command.args(["-Xclang", "-triple=spirv64-amd-unknown", "-fno-builtin-printf"]);
         // The device has no fortified C library, and no run-time routines for complex numbers.
         command.args(["--cuda-device-only", "-U_FORTIFY_SOURCE", "-fno-math-errno", "-fcomplex-arithmetic=improved"]);
         command.arg("-Wno-overriding-complex-range");

@@ -66,7 +66,7 @@ void groups() {
           hipErrorCooperativeLaunchTooLarge);
 }
 
-__managed__ struct { float sum = 0.5f; double least; unsigned up, down; unsigned long long bits; } totals;
+__managed__ struct { float sum; double least; unsigned up, down; unsigned long long bits; } totals = {0.5f};
 
 void atomics() {
     on_device(100, [] __device__(int t) {
@@ -96,7 +96,8 @@ void objects_arguments_and_failures() {
         if (t == 2) printf("thread %d of %u: %.2f %s %lld\n", t, blockDim.x, 1.5f, "text", 1ll << 40);
     });
     Mixed mixed = {'a', 0.5, {1, 2, 3}};
-    bounded<16><<<1, 33>>>(true, mixed, -1);
+    void (*pointer)(bool, Mixed, short) = bounded<16>;
+    pointer<<<1, 33>>>(true, mixed, -1);
     CHECK(hipGetLastError() == hipErrorInvalidConfiguration);
     hipLaunchKernelGGL(HIP_KERNEL_NAME(bounded<16>), 1, 32, 0, 0, true, mixed, -1);
     HIP(hipDeviceSynchronize());

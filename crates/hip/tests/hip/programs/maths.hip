@@ -41,7 +41,9 @@ void functions_agree_with_the_hosts() {
      __double2float_##mode(double(a) * b), __int2float_##mode(__float_as_int(a))}
 
 void roundings_agree_with_the_processors() {
+#ifndef __HIP_DEVICE_COMPILE__
 #pragma STDC FENV_ACCESS ON
+#endif
     struct Row { float a, b, results[4][7]; } *rows = managed<Row>(1024);
     std::mt19937 random(1);
     auto any = [&] { return std::ldexp(int(random()) / 2e9f, random() % 2 ? random() % 8 : int(random() % 270) - 145); };
