@@ -48,7 +48,8 @@ std::vector<float> on_the_host(std::vector<float> plate) {
         const float *p = plate.data();
         for (int y = 0; y < side; y++) {
             for (int x = 0; x < side; x++) {
-                next[y * side + x] = relax(at(p, x, y), at(p, x - 1, y), at(p, x + 1, y), at(p, x, y - 1), at(p, x, y + 1));
+                next[y * side + x] =
+                    relax(at(p, x, y), at(p, x - 1, y), at(p, x + 1, y), at(p, x, y - 1), at(p, x, y + 1));
             }
         }
     }
@@ -86,6 +87,6 @@ int main() {
         std::fprintf(stderr, "The device's result differs from the host's.\n");
         return 1;
     }
-    std::printf("HIP on %s: %d steps of %d x %d cells in %.1f ms (%.2f billion cells a second), and the result is right.\n",
+    std::printf("HIP on %s: %d steps of %d x %d cells in %.1f ms (%.2f billion cells a second), checked.\n",
                 device.name, steps, side, side, milliseconds, 1e-6 * steps * side * side / milliseconds);
 }

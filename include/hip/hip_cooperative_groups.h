@@ -166,7 +166,8 @@ __LW_DEVICE thread_block this_thread_block() { return thread_block(); }
 __LW_DEVICE coalesced_group coalesced_threads() { return coalesced_group(__lw_active_mask()); }
 __LW_DEVICE thread_block_tile<1> this_thread() { return {__lw::block_rank(), __lw::block_size()}; }
 
-template <unsigned Size, class Parent> __LW_DEVICE thread_block_tile<Size, Parent> tiled_partition(const Parent &parent) {
+template <unsigned Size, class Parent>
+__LW_DEVICE thread_block_tile<Size, Parent> tiled_partition(const Parent &parent) {
     return {parent.thread_rank(), parent.size()};
 }
 __LW_DEVICE coalesced_group tiled_partition(const thread_group &parent, unsigned size) { return {parent, size}; }

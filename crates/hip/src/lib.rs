@@ -38,7 +38,7 @@ mod sys {
 }
 
 /// Each converts its arguments on the strength of the C caller's promise that they are as the header describes.
-#[allow(clippy::undocumented_unsafe_blocks)]
+#[allow(clippy::undocumented_unsafe_blocks, clippy::redundant_closure)]
 mod entries {
     use crate::ffi::{FromC, enter};
     use crate::sys::*;

@@ -88,6 +88,10 @@ fn is_pageable(place: &Place) -> bool {
     matches!(place.memory, Memory::Raw { .. })
 }
 
+fn is_on_device(place: &Place) -> bool {
+    matches!(&place.memory, Memory::Allocation { allocation, .. } if allocation.kind() == AllocationKind::Device)
+}
+
 pub fn rows(row_bytes: usize, rows: usize) -> Extent {
     Extent { row_bytes, rows, slices: 1 }
 }
@@ -160,8 +164,7 @@ pub fn fill_elements(to: Address, count: usize, value: u64, element_bytes: usize
 pub fn run_blocking(work: Work, stream: &Arc<Stream>) -> Result {
     let command = work.command().ok_or(hipErrorInvalidValue)?;
     // The host cannot see a fill of device memory, so the call need not wait behind other work for it.
-    let is_unseen = matches!(&command, Command::Fill { to: Place { memory: Memory::Allocation { allocation, .. }, .. }, .. }
-        if allocation.kind() == AllocationKind::Device);
+    let is_unseen = matches!(&command, Command::Fill { to, .. } if is_on_device(to));
     let waits = !is_unseen || stream.outstanding()?.is_empty();
     let event = stream.enqueue(command, None)?;
     if waits { stream.wait_for(&[event]) } else { Ok(()) }

@@ -2,7 +2,7 @@
 //!
 //! Such an object carries its module in a section that the linker discards, and refers to a container and a handle that
 //! it does not define. All the modules become one, and one more object defines every such name as that one container
-//! and its one handle. An archive contributes all its members, since the host's linker cannot see what the device needs.
+//! and its one handle. An archive contributes all its members, since the linker cannot see what the device needs.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;

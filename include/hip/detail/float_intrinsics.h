@@ -50,7 +50,9 @@ template <class T> __LW_DEVICE T multiply(Rounding mode, T a, T b) {
     return settle(mode, a * b, product_excess(a, b, a * b));
 }
 template <class T> __LW_DEVICE T divide(Rounding mode, T a, T b) {
-    return settle(mode, a / b, product_excess(a / b, b, a) * (b < 0 ? 1 : -1));
+    int above, below;
+    T top = frexp(a, &above), bottom = frexp(b, &below), remainder = fma(-ldexp(a / b, below - above), bottom, top);
+    return settle(mode, a / b, b < 0 ? -remainder : remainder);
 }
 template <class T> __LW_DEVICE T root(Rounding mode, T a) {
     return settle(mode, sqrt(a), -product_excess(sqrt(a), sqrt(a), a));

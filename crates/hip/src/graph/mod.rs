@@ -93,9 +93,11 @@ pub struct Graph {
     steps: Mutex<Steps>,
     /// Handles are made only for the nodes that the program asks about.
     handles: Mutex<BTreeMap<Key, usize>>,
-    /// What answers about kernel nodes point into: a copy of the arguments, and the address of each.
-    pub lent_arguments: Mutex<BTreeMap<Key, (Vec<u8>, Vec<usize>)>>,
+    pub lent_arguments: Mutex<BTreeMap<Key, LentArguments>>,
 }
+
+/// What an answer about a kernel node points into: a copy of the arguments, and the address of each.
+type LentArguments = (Vec<u8>, Vec<usize>);
 
 impl Graph {
     pub fn of(steps: Steps) -> Arc<Self> {

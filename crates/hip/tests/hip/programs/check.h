@@ -32,6 +32,7 @@ __global__ void append(int *digits, int digit) { *digits = *digits * 10 + digit;
 struct Gate {
     std::atomic<bool> open{false};
     explicit Gate(hipStream_t stream) {
-        HIP(hipLaunchHostFunc(stream, [](void *self) { while (!((Gate *)self)->open) std::this_thread::yield(); }, this));
+        auto wait = [](void *self) { while (!((Gate *)self)->open) std::this_thread::yield(); };
+        HIP(hipLaunchHostFunc(stream, wait, this));
     }
 };

@@ -15,7 +15,8 @@ __host__ __device__ bool near(double got, double want, double tolerance) {
 __host__ __device__ void evaluate(double x, double *out) {
     float f = x;
     int exponent;
-    double values[] = {std::sin(f), std::pow(f, 2), std::atan2(1, x), __builtin_expf(-f), frexp(x, &exponent) + exponent,
+    double values[] = {std::sin(f), std::pow(f, 2), std::atan2(1, x), __builtin_expf(-f),
+                       frexp(x, &exponent) + exponent,
                        std::abs(std::exp(std::complex<float>(0.5f, f)) / std::complex<float>(1, f)),
                        j0(x), j1(-x), jn(5, x), y0(x), y1(x), yn(3, x), remquo(x, 0.25, &exponent) + exponent % 8};
     memcpy(out, values, sizeof values);
@@ -46,7 +47,9 @@ void roundings_agree_with_the_processors() {
 #endif
     struct Row { float a, b, results[4][7]; } *rows = managed<Row>(1024);
     std::mt19937 random(1);
-    auto any = [&] { return std::ldexp(int(random()) / 2e9f, random() % 2 ? random() % 8 : int(random() % 270) - 145); };
+    auto any = [&] {
+        return std::ldexp(int(random()) / 2e9f, random() % 2 ? random() % 8 : int(random() % 270) - 145);
+    };
     for (int i = 0; i < 1024; i++) rows[i].a = any(), rows[i].b = i % 50 ? any() : -rows[i].a;
     on_device(1024, [=] __device__(int t) {
         float a = rows[t].a, b = rows[t].b, results[4][7] = {ROUNDED(rn), ROUNDED(rz), ROUNDED(rd), ROUNDED(ru)};
@@ -59,7 +62,7 @@ void roundings_agree_with_the_processors() {
         for (int i = 0; i < 1024; i++) {
             float a = rows[i].a, b = rows[i].b, want[] = {a + b, a * b, a / b, sqrtf(fabsf(a)), fmaf(a, b, a),
                                                           float(double(a) * b), float(__builtin_bit_cast(int, a))};
-            CHECK(memcmp(want, rows[i].results[index], sizeof want) == 0 || a * b == 0);
+            CHECK(memcmp(want, rows[i].results[index], sizeof want) == 0);
         }
         index++;
     }
@@ -68,7 +71,8 @@ void roundings_agree_with_the_processors() {
 
 void short_floats() {
     // Through float alone, the second would round to even twice and give 2048.
-    CHECK(float(half(2049)) == 2048 && float(half(2049.0000001)) == 2050 && __half_as_ushort(half(1) / half(3)) == 0x3555);
+    CHECK(float(half(2049)) == 2048 && float(half(2049.0000001)) == 2050);
+    CHECK(__half_as_ushort(half(1) / half(3)) == 0x3555);
     half *sums = managed<half>(2);
     on_device(32, [=] __device__(int t) {
         half2 pair = __hfma2(__floats2half2_rn(t, 2), __float2half2_rn(3), half2(1, 1));

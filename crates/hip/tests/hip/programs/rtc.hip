@@ -27,7 +27,8 @@ int result_of(const void *code, const char *name) {
     hipFunction_t function;
     int *result = managed();
     size_t bytes = sizeof result;
-    void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &result, HIP_LAUNCH_PARAM_BUFFER_SIZE, &bytes, HIP_LAUNCH_PARAM_END};
+    void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &result, HIP_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
+                     HIP_LAUNCH_PARAM_END};
     HIP(hipModuleLoadData(&module, code));
     FAILS(hipModuleGetFunction(&function, module, "absent"), hipErrorNotFound);
     HIP(hipModuleGetFunction(&function, module, name));
@@ -40,7 +41,9 @@ void templates_are_found_by_name() {
     hiprtcProgram program = create(R"(
         #include <hip/hip_fp16.h>
         #include "step.h"
-        template <int N> __global__ void add(int *sum) { atomicAdd(sum, int(half(N * STEP)) + SHIFT + powf(2, threadIdx.x)); })");
+        template <int N> __global__ void add(int *sum) {
+            atomicAdd(sum, int(half(N * STEP)) + SHIFT + powf(2, threadIdx.x));
+        })");
     const char *options[] = {"--gpu-architecture=gfx90a", "-DSHIFT=(1 + 99)", "-O3"}, *name;
     RTC(hiprtcAddNameExpression(program, "add<5>"));
     RTC(hiprtcCompileProgram(program, 3, options));
@@ -52,11 +55,12 @@ void parts_link() {
     const char *option = "-fgpu-rdc";
     hiprtcLinkState link;
     RTC(hiprtcLinkCreate(0, nullptr, nullptr, &link));
-    for (auto source : {"__device__ int f() { return 9; }", "__device__ int f(); extern \"C\" __global__ void k(int *p) { atomicAdd(p, f()); }"}) {
+    for (auto source : {"__device__ int f() { return 9; }",
+                        "__device__ int f(); extern \"C\" __global__ void k(int *p) { atomicAdd(p, f()); }"}) {
         hiprtcProgram program = create(source);
         RTC(hiprtcCompileProgram(program, 1, &option));
         std::string part = text_of(program, hiprtcGetBitcodeSize, hiprtcGetBitcode);
-        RTC(hiprtcLinkAddData(link, HIPRTC_JIT_INPUT_LLVM_BITCODE, &part[0], part.size(), nullptr, 0, nullptr, nullptr));
+        RTC(hiprtcLinkAddData(link, HIPRTC_JIT_INPUT_LLVM_BITCODE, &part[0], part.size(), "part", 0, 0, 0));
     }
     void *code;
     size_t bytes;
