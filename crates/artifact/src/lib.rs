@@ -7,6 +7,7 @@ pub mod container;
 pub mod explain;
 pub mod image;
 pub mod launch;
+pub mod opencl_c;
 pub mod request;
 pub mod signature;
 pub mod spirv;

@@ -52,6 +52,8 @@ pub struct Param {
     pub name: String,
     /// As the source spelt it, such as `float4*`. Empty if unknown.
     pub type_name: String,
+    /// The same with no typedefs, as clang prints it. Empty if unknown.
+    pub base_type_name: String,
     /// Whether it is one integer, passed by value.
     pub is_integer: bool,
     pub is_const: bool,

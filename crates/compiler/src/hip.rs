@@ -18,6 +18,7 @@ const CLANG: &[&str] = &[
     "-xhip",
     "-fcuda-is-device",
     "-fcuda-allow-variadic-functions",
+    "-fhip-kernel-arg-name",
     "-fgnuc-version=4.2.1",
     "-O2",
     "-disable-llvm-passes",

@@ -36,6 +36,7 @@ pub fn describe(layout: Layout, kernel: Function) -> Vec<Param> {
             bytes,
             name: text("kernel_arg_name"),
             type_name: text("kernel_arg_type"),
+            base_type_name: text("kernel_arg_base_type"),
             is_integer: kind == ParamKind::Value && own_type.int_bits().is_some_and(|bits| bits <= 64),
             is_const: qualifiers.contains("const"),
             is_restrict: qualifiers.contains("restrict"),

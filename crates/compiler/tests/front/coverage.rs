@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::measure::output_of;
-use crate::{FEATURES, built};
+use crate::{built, features};
 
 /// Turns each declaration, such as `float __attribute__((const)) sin(float x);`, into a call on zeroed arguments.
 fn calls(version: &str, features: &[&str]) -> Vec<String> {
@@ -44,10 +44,10 @@ fn check(version: &str, features: &[&str]) {
 #[test]
 fn in_opencl_c_1_2() {
     let is_in_1_2 = |name: &&str| name.starts_with("cl_") || name.contains("integer_dot_product");
-    check("-cl-std=CL1.2", &FEATURES.split_whitespace().filter(is_in_1_2).collect::<Vec<_>>());
+    check("-cl-std=CL1.2", &features().filter(is_in_1_2).collect::<Vec<_>>());
 }
 
 #[test]
 fn in_opencl_c_3_0() {
-    check("-cl-std=CL3.0", &FEATURES.split_whitespace().collect::<Vec<_>>());
+    check("-cl-std=CL3.0", &features().collect::<Vec<_>>());
 }

@@ -119,6 +119,14 @@ pub fn info(device: Id<Device>, name: cl_device_info) -> ClResult<Answer> {
         CL_DEVICE_SINGLE_FP_CONFIG => (IEEE | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT).into(),
         CL_DEVICE_DOUBLE_FP_CONFIG => IEEE.into(),
         CL_DEVICE_HALF_FP_CONFIG => if_has("cl_khr_fp16", CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST).into(),
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR => (CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
+            | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR)
+            .into(),
+        // None of the six forms is faster than the same arithmetic written out.
+        opencl_sys::CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR
+        | opencl_sys::CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR => {
+            Answer::list([false; 6])
+        }
 
         CL_DEVICE_ADDRESS_BITS => usize::BITS.into(),
         CL_DEVICE_GLOBAL_MEM_SIZE => info.memory_bytes.into(),

@@ -18,7 +18,7 @@ pub fn extension_names() -> Answer {
 }
 
 pub fn extension_versions() -> Answer {
-    Answer::list(features::extensions().map(|name| Named(name, version(1, 0))))
+    Answer::list(features::extensions().map(|name| Named(name, features::extension_version(name))))
 }
 
 pub fn get_ids(room: cl_uint, platforms: Out<cl_platform_id>, count: Out<cl_uint>) -> ClResult {
