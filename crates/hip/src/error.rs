@@ -94,7 +94,7 @@ impl hipError_t {
             hipErrorPeerAccessAlreadyEnabled => c"peer access is already enabled",
             hipErrorPeerAccessNotEnabled => c"peer access has not been enabled",
             hipErrorPeerAccessUnsupported => c"these two devices cannot reach each other's memory",
-            hipErrorContextIsDestroyed => c"the stream or event has been destroyed",
+            hipErrorContextIsDestroyed => c"the stream or event has been destroyed, or never existed",
             hipErrorAssert => c"device-side assert triggered",
             hipErrorHostMemoryAlreadyRegistered => c"some of the memory is already registered",
             hipErrorHostMemoryNotRegistered => c"the memory is not registered",

@@ -1,9 +1,15 @@
 //! Handles are numbers, not addresses: a slot in a table and the count of that slot's uses. A handle that was
 //! destroyed, or never made, is an error rather than a crash.
+//!
+//! A table is in shards, and each thread fills its own, so threads that make and destroy objects do not meet.
 
-use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, MutexGuard};
 
 use runtime::threads::lock;
+
+const SHARDS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Missing {
@@ -11,24 +17,41 @@ pub enum Missing {
     NeverMade,
 }
 
-pub struct Table<T>(Mutex<Slots<T>>);
+pub struct Table<T>([Shard<T>; SHARDS]);
+
+#[repr(align(128))]
+struct Shard<T>(Mutex<Slots<T>>);
 
 struct Slots<T> {
     /// Each slot's generation, from 1 up, so that no handle is one of the small numbers that HIP reserves.
     slots: Vec<(u32, Option<T>)>,
-    free: Vec<u32>,
+    free: Vec<usize>,
 }
 
-fn handle(index: usize, generation: u32) -> usize {
-    (generation as usize) << 32 | index
+fn handle(shard: usize, index: usize, generation: u32) -> usize {
+    ((generation as usize) << 32) + index * SHARDS + shard
+}
+
+fn index_of(handle: usize) -> usize {
+    handle as u32 as usize / SHARDS
+}
+
+fn generation_of(handle: usize) -> u32 {
+    (handle >> 32) as u32
+}
+
+fn own_shard() -> usize {
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    thread_local!(static SHARD: usize = THREADS.fetch_add(1, Relaxed) % SHARDS);
+    SHARD.with(|shard| *shard)
 }
 
 impl<T> Slots<T> {
     fn find(&mut self, handle: usize) -> Result<&mut Option<T>, Missing> {
-        let wanted = (handle >> 32) as u32;
-        match self.slots.get_mut(handle as u32 as usize) {
-            Some((generation, value)) if *generation == wanted && value.is_some() => Ok(value),
-            Some((generation, _)) if (1..=*generation).contains(&wanted) => Err(Missing::Destroyed),
+        let wanted = generation_of(handle);
+        match self.slots.get_mut(index_of(handle)) {
+            Some((generation, value)) if *generation == wanted => Ok(value),
+            Some((generation, _)) if (1..*generation).contains(&wanted) => Err(Missing::Destroyed),
             _ => Err(Missing::NeverMade),
         }
     }
@@ -36,40 +59,47 @@ impl<T> Slots<T> {
 
 impl<T: Clone> Table<T> {
     pub const fn new() -> Self {
-        Self(Mutex::new(Slots { slots: Vec::new(), free: Vec::new() }))
+        Self([const { Shard(Mutex::new(Slots { slots: Vec::new(), free: Vec::new() })) }; SHARDS])
+    }
+
+    /// Takes a shard's number, or a handle that lies in it.
+    fn shard(&self, number: usize) -> MutexGuard<'_, Slots<T>> {
+        lock(&self.0[number % SHARDS].0)
     }
 
     pub fn insert(&self, value: T) -> usize {
-        let table = &mut *lock(&self.0);
-        let index = table.free.pop().map_or(table.slots.len(), |index| index as usize);
-        if index == table.slots.len() {
-            table.slots.push((0, None));
-        }
-        let slot = &mut table.slots[index];
-        *slot = (slot.0 + 1, Some(value));
-        handle(index, slot.0)
+        let shard = own_shard();
+        let Slots { slots, free } = &mut *self.shard(shard);
+        let index = free.pop().unwrap_or_else(|| {
+            slots.push((0, None));
+            slots.len() - 1
+        });
+        slots[index] = (slots[index].0 + 1, Some(value));
+        handle(shard, index, slots[index].0)
     }
 
     pub fn get(&self, handle: usize) -> Result<T, Missing> {
-        lock(&self.0).find(handle)?.clone().ok_or(Missing::Destroyed)
+        self.shard(handle).find(handle)?.clone().ok_or(Missing::Destroyed)
     }
 
     pub fn remove(&self, handle: usize) -> Result<T, Missing> {
-        let table = &mut *lock(&self.0);
-        let value = table.find(handle)?.take().ok_or(Missing::Destroyed)?;
+        let mut shard = self.shard(handle);
+        let value = shard.find(handle)?.take().ok_or(Missing::Destroyed)?;
         // A slot whose count would wrap is retired.
-        if (handle >> 32) as u32 != u32::MAX {
-            table.free.push(handle as u32);
+        if generation_of(handle) != u32::MAX {
+            shard.free.push(index_of(handle));
         }
         Ok(value)
     }
 
     pub fn remove_where(&self, unwanted: impl Fn(&T) -> bool) {
-        let handles: Vec<usize> = (lock(&self.0).slots.iter().enumerate())
-            .filter(|(_, (_, value))| value.as_ref().is_some_and(&unwanted))
-            .map(|(index, (generation, _))| handle(index, *generation))
-            .collect();
-        handles.into_iter().for_each(|handle| _ = self.remove(handle));
+        for shard in 0..SHARDS {
+            let handles: Vec<usize> = (self.shard(shard).slots.iter().enumerate())
+                .filter(|(_, (_, value))| value.as_ref().is_some_and(&unwanted))
+                .map(|(index, (generation, _))| handle(shard, index, *generation))
+                .collect();
+            handles.into_iter().for_each(|handle| _ = self.remove(handle));
+        }
     }
 }
 

@@ -174,7 +174,7 @@ impl Stream {
             0 => Self::default(),
             LEGACY => Ok(Device::current()?.null_stream().clone()),
             PER_THREAD => Ok(thread::own_stream(Device::current()?)),
-            handle => Ok(STREAMS.get(handle)?),
+            handle => STREAMS.get(handle).map_err(|_| hipErrorContextIsDestroyed),
         }
     }
 }

@@ -35,10 +35,6 @@ const HOST_ONLY: &[&str] = &[
 
 /// A command such as `hipcc --version`, which only clang can answer.
 pub fn without_input(line: &CommandLine, installation: &Installation) -> Result {
-    if line.has_option(|option| option == b"-v") {
-        // CMake finds the installation by this line.
-        eprintln!("Found HIP installation: {}, version {}", installation.root.display(), crate::config::VERSION);
-    }
     error::run("clang", installation.clang().args(&line.options))
 }
 

@@ -31,6 +31,11 @@ fn run(line: &CommandLine, installation: &Installation) -> Result {
     if line.asks_version {
         println!("HIP version: {}", config::VERSION);
     }
+    if line.has_option(|option| option == b"-v") {
+        // CMake finds the installation, and an architecture to build for, by the wording of these lines.
+        eprintln!("Found HIP installation: {}, version {}", installation.root.display(), config::VERSION);
+        eprintln!("Device code is portable: -target-cpu generic serves every device");
+    }
     let sources: Vec<&Source> = line.sources().collect();
     if line.items.iter().all(|item| matches!(item, Item::LinkerOption(_))) {
         return compile::without_input(line, installation);

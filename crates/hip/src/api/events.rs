@@ -23,9 +23,10 @@ pub fn hipEventRecord(event: Arc<Event>, stream: Arc<Stream>) -> Result {
     event.record(&stream)
 }
 
-pub fn hipStreamWaitEvent(stream: Arc<Stream>, event: Arc<Event>, flags: u32) -> Result {
+/// Alone among the calls, it reports a bad stream as a bad handle.
+pub fn hipStreamWaitEvent(stream: hipStream_t, event: Arc<Event>, flags: u32) -> Result {
     valid(flags == 0)?;
-    event.hold_up(&stream)
+    event.hold_up(&Stream::find(stream).map_err(|_| hipErrorInvalidHandle)?)
 }
 
 pub fn hipEventQuery(event: Arc<Event>) -> Result {

@@ -96,7 +96,7 @@ fn a_code_object_loads_and_the_default_stream_can_be_the_threads() {
 fn faults_are_told_once_with_their_line_and_leave_no_object() {
     let source = "__global__ void k() {\n int unused;\n asm volatile(\"s_nop 0\");\n}\n#ifdef BAD\nint x = y;\n#endif";
     let project = Project::new(&[("k.hip", source)]);
-    let errors = project.fail("hipcc -Wall -c k.hip");
+    let errors = project.fail("hipcc -include hip/hip_runtime.h -Wall -c k.hip");
     assert_eq!(errors.matches("unused variable").count(), 1, "{errors}");
     assert!(errors.contains("k.hip:3: error: inline assembly"), "{errors}");
     assert!(!project.path("k.o").exists());
