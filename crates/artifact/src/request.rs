@@ -169,6 +169,6 @@ pub struct Code {
     /// The arena that a kernel needs before its dynamic local memory, a multiple of
     /// [`ARENA_ALIGN`](crate::launch::ARENA_ALIGN). Much of it may never be touched.
     pub arena_bytes: u64,
-    /// For a tuned kernel, other strategies that may be faster, the likeliest first.
+    /// For the first code of a group size, the strategies that are worth timing once it is hot.
     pub alternatives: Vec<Strategy>,
 }

@@ -5,7 +5,9 @@ mod fence;
 mod library;
 mod machine;
 mod pool;
+mod race;
 mod services;
+mod tuner;
 mod variants;
 mod work;
 

@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::NonNull;
 
+use artifact::launch::{ENTRY_SYMBOL, Entry};
 use runtime::build::Generated;
 use runtime::{Error, Result};
 
@@ -76,5 +77,21 @@ impl Drop for Library {
     fn drop(&mut self) {
         // SAFETY: the handle is open, and every launch of its code held a reference to this library.
         unsafe { libc::dlclose(self.handle.as_ptr()) };
+    }
+}
+
+/// A loaded variant of a kernel.
+pub struct Entrance {
+    pub entry: Entry,
+    pub arena_bytes: u64,
+    _library: Library,
+}
+
+impl Entrance {
+    pub fn open(generated: &Generated) -> Result<Self> {
+        let library = Library::shared(generated)?;
+        // SAFETY: the compiler gives this symbol that signature.
+        let entry = unsafe { std::mem::transmute::<*mut _, Entry>(library.symbol(ENTRY_SYMBOL)?.as_ptr()) };
+        Ok(Self { entry, arena_bytes: generated.code.arena_bytes, _library: library })
     }
 }

@@ -8,15 +8,16 @@ use std::any::Any;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use artifact::MAX_GROUP_SIZE;
-use artifact::launch::{ENTRY_SYMBOL, Entry, TABLE_SYMBOL};
-use artifact::request::{Unit, Variant};
+use artifact::launch::TABLE_SYMBOL;
+use artifact::request::{Code, Unit, Variant};
 use artifact::signature::KernelInfo;
 use runtime::build::{Executable, Generated};
 use runtime::threads::lock;
 use runtime::{Grid, LoadedProgram, Result};
 
-use crate::library::Library;
+use crate::library::{Entrance, Library};
 use crate::pool::Pool;
+use crate::tuner::Tuner;
 use crate::work::Pace;
 
 /// The processor time on the generic variant after which a size gets code of its own.
@@ -28,15 +29,15 @@ const MAX_SIZES: usize = 64;
 
 /// One loaded variant.
 pub struct KernelCode {
-    pub entry: Entry,
-    pub arena_bytes: u64,
+    pub first: Entrance,
+    /// For a specialised variant that could be faster.
+    pub tuner: Option<Arc<Tuner>>,
     /// The address of the shared unit's table, or 0.
     pub symbols: usize,
     /// Nanoseconds for each item.
     pub pace: Pace,
     /// For a specialised variant, the generic one that runs the smaller groups at a grid's edges.
     edges: OnceLock<Arc<KernelCode>>,
-    _library: Library,
 }
 
 impl KernelCode {
@@ -54,6 +55,7 @@ struct Variants {
 
 struct Size {
     group: [u32; 3],
+    no_offset: bool,
     code: Option<Arc<KernelCode>>,
     generic_nanos: f32,
 }
@@ -64,6 +66,7 @@ pub struct CpuProgram {
     symbols: usize,
     pool: &'static Pool,
     width: Option<u32>,
+    tunes: bool,
     _shared_unit: Option<Library>,
 }
 
@@ -75,22 +78,26 @@ impl CpuProgram {
             symbols = library.symbol(TABLE_SYMBOL)?.as_ptr() as usize;
             shared_unit = Some(library);
         }
+        let tunes = std::env::var_os("LANEWISE_TUNE").is_none_or(|setting| setting != "0");
         let kernels = executable.info().kernels.iter().map(|_| Mutex::default()).collect();
-        Ok(Self { executable, kernels, symbols, pool, width, _shared_unit: shared_unit })
+        Ok(Self { executable, kernels, symbols, pool, width, tunes, _shared_unit: shared_unit })
     }
 
-    fn unit(&self, kernel: usize, group_size: Option<[u32; 3]>, wide_ids: bool) -> Unit {
-        let kernel = self.executable.info().kernels[kernel].name.clone();
-        Unit::Kernel(Variant { kernel, group_size, wide_ids, width: self.width, ..Variant::default() })
+    fn variant(&self, kernel: usize) -> Variant {
+        Variant { kernel: self.executable.info().kernels[kernel].name.clone(), width: self.width, ..Variant::default() }
     }
 
-    fn open(&self, generated: &Generated) -> Result<Arc<KernelCode>> {
-        let library = Library::shared(generated)?;
-        // SAFETY: the compiler gives this symbol that signature.
-        let entry = unsafe { std::mem::transmute::<*mut _, Entry>(library.symbol(ENTRY_SYMBOL)?.as_ptr()) };
-        let (arena_bytes, symbols) = (generated.code.arena_bytes, self.symbols);
+    fn open(&self, kernel: usize, variant: Variant, generated: Generated) -> Result<Arc<KernelCode>> {
+        let (first, Code { image, alternatives, .. }) = (Entrance::open(&generated)?, generated.code);
+        let tuner = (self.tunes && !alternatives.is_empty())
+            .then(|| Tuner::new(self.executable.clone(), kernel, variant, alternatives, image.len()).into());
         let (pace, edges) = Default::default();
-        Ok(Arc::new(KernelCode { entry, arena_bytes, symbols, pace, edges, _library: library }))
+        Ok(Arc::new(KernelCode { first, tuner, symbols: self.symbols, pace, edges }))
+    }
+
+    fn build(&self, kernel: usize, variant: Variant) -> Result<Arc<KernelCode>> {
+        let generated = self.executable.generate(&Unit::Kernel(variant.clone()))?;
+        self.open(kernel, variant, generated)
     }
 
     fn generic(&self, variants: &mut Variants, kernel: usize, wide_ids: bool) -> Result<Arc<KernelCode>> {
@@ -98,13 +105,14 @@ impl CpuProgram {
         if let Some(code) = known {
             return Ok(code.clone());
         }
-        Ok(known.insert(self.open(&self.executable.generate(&self.unit(kernel, None, wide_ids))?)?).clone())
+        Ok(known.insert(self.build(kernel, Variant { wide_ids, ..self.variant(kernel) })?).clone())
     }
 
     /// The code for the grid's group size, if that has earned any.
     fn specialised(&self, variants: &mut Variants, kernel: usize, grid: &Grid) -> Result<Option<Arc<KernelCode>>> {
-        let unit = || self.unit(kernel, Some(grid.local), false);
-        let known = variants.sizes.iter().position(|size| size.group == grid.local);
+        let no_offset = grid.offset == [0; 3];
+        let variant = || Variant { group_size: Some(grid.local), no_offset, ..self.variant(kernel) };
+        let known = variants.sizes.iter().position(|size| size.group == grid.local && (no_offset || !size.no_offset));
         // A grid with edges needs the generic variant anyway, and one compile is enough for a first launch.
         let is_first = variants.sizes.is_empty() && grid.is_uniform();
         let size = match known {
@@ -113,9 +121,9 @@ impl CpuProgram {
                 if variants.sizes.len() >= MAX_SIZES {
                     variants.sizes.retain(|size| size.code.is_some() || size.generic_nanos > HOT_NANOS / 8.0);
                 }
-                let cached = if is_first { None } else { self.executable.cached(&unit()) };
-                let code = cached.map(|generated| self.open(&generated)).transpose()?;
-                variants.sizes.push_mut(Size { group: grid.local, code, generic_nanos: 0.0 })
+                let cached = if is_first { None } else { self.executable.cached(&Unit::Kernel(variant())) };
+                let code = cached.map(|generated| self.open(kernel, variant(), generated)).transpose()?;
+                variants.sizes.push_mut(Size { group: grid.local, no_offset, code, generic_nanos: 0.0 })
             }
         };
         if size.code.is_none() {
@@ -124,7 +132,7 @@ impl CpuProgram {
                 size.generic_nanos += grid.items() as f32 * pace.unwrap_or(ASSUMED_ITEM_NANOS);
                 return Ok(None);
             }
-            size.code = Some(self.open(&self.executable.generate(&unit())?)?);
+            size.code = Some(self.build(kernel, Variant { no_offset: size.no_offset, ..variant() })?);
         }
         Ok(size.code.clone())
     }
@@ -142,13 +150,16 @@ impl LoadedProgram for CpuProgram {
     }
 
     fn code_for(&self, kernel: usize, grid: &Grid) -> Result<Arc<dyn Any + Send + Sync>> {
-        let variants = &mut *lock(&self.kernels[kernel]);
+        let mut locked = lock(&self.kernels[kernel]);
+let variants = &mut *locked;
         let wide_ids = (0..3).any(|d| grid.offset[d] + grid.global[d] > i32::MAX as u64);
         let specialised = if wide_ids { None } else { self.specialised(variants, kernel, grid)? };
         if let Some(code) = specialised.as_ref().filter(|code| code.edges.get().is_none() && !grid.is_uniform()) {
             _ = code.edges.set(self.generic(variants, kernel, false)?);
         }
         let code = specialised.map_or_else(|| self.generic(variants, kernel, wide_ids), Ok)?;
+        drop(locked);
+code.tuner.iter().for_each(|tuner| tuner.wait_for_builds());
         self.pool.announce(code.pace.get().map(|nanos| nanos * grid.items() as f32));
         Ok(code)
     }

@@ -8,6 +8,7 @@ use crate::cut::{Region, Regions};
 use crate::ir::{Func, Op};
 use crate::tile::{Reason, Tile};
 use crate::tree::Tree;
+use crate::trim;
 use crate::widen::Widener;
 use crate::{Machine, Options, RegionReport, SLACK_BYTES};
 
@@ -140,9 +141,12 @@ impl Writer<'_> {
     /// Runs a region for all items of `group`, or if `row_end` is given, of all groups from it up to that x id.
     fn region(&self, Region { mut func, once }: Region, group: [Value; 3], row_end: Option<Value>) -> RegionReport {
         let (b, word) = (&self.b, Type::int(32));
-        let tile = if once { Tile::single(Reason::Uniform) } else { Tile::choose(&func, self.machine, self.options) };
+        let mut bounds = trim::bounds(&mut func);
+let known = bounds.map(|bound| usize::try_from(func.as_int(bound?)?).ok());
+let tile = if once { Tile::single(Reason::Uniform) } else { Tile::choose(&func, known, self.machine, self.options) };
+if tile.flat { bounds = [None; 3]; }
         tile.lay_out(&mut func, self.options.group_size, self.private_items);
-        let live = func.sweep();
+        let live = func.sweep_keeping(bounds.into_iter().flatten());
         let mut widener = Widener::new(&func, &live, &tile, self.machine, &self.frame, b);
         let ([x, y, z], one) = (self.frame.size, word.const_int(1));
         let extents = match (once, tile.flat) {
@@ -150,22 +154,31 @@ impl Writer<'_> {
             (_, true) => [b.mul(b.mul(x, y), z), one, one],
             _ => [x, y, z],
         };
-        let rows = |body: &mut dyn FnMut(Value, Value)| {
-            count(b, word.zero(), extents[2], 1, |z| count(b, word.zero(), extents[1], tile.rows, |y| body(y, z)));
+        let rows = |ends: [Value; 3], body: &mut dyn FnMut(Value, Value)| {
+            count(b, word.zero(), ends[2], 1, |z| count(b, word.zero(), ends[1], tile.rows, |y| body(y, z)));
         };
-        let row = |widener: &mut Widener, y: Value, z: Value| {
-            count(b, word.zero(), extents[0], tile.row_length(), |x| widener.emit_tile([x, y, z], extents[0]));
+        let row = |widener: &mut Widener, end: Value, y: Value, z: Value| {
+            count(b, word.zero(), end, tile.row_length(), |x| widener.emit_tile([x, y, z], extents[0]));
+        };
+        let trimmed = |widener: &Widener| {
+            std::array::from_fn(|axis| {
+                let Some(bound) = bounds[axis].map(|bound| widener.scalar(bound)) else { return extents[axis] };
+                let whole = b.resize(extents[axis], bound.ty(), false);
+                b.resize(b.select(b.icmp(IntPredicate::LLVMIntULT, bound, whole), bound, whole), word, false)
+            })
         };
         if let Some(end) = row_end {
-            rows(&mut |y, z| {
+            rows(extents, &mut |y, z| {
                 count(b, group[0], end, 1, |group_x| {
                     widener.emit_floating([group_x, group[1], group[2]]);
-                    row(&mut widener, y, z);
+                    let [end, ..]: [Value; 3] = trimmed(&widener);
+                    row(&mut widener, end, y, z);
                 });
             });
         } else {
             widener.emit_floating(group);
-            rows(&mut |y, z| row(&mut widener, y, z));
+            let ends = trimmed(&widener);
+            rows(ends, &mut |y, z| row(&mut widener, ends[0], y, z));
         }
         let lines = func.placed().filter_map(|id| func[id].origin).map(Value::line).filter(|&line| line != 0);
         RegionReport {

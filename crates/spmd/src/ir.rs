@@ -306,10 +306,15 @@ impl Func {
         self.substitute(&replaced);
     }
 
-    /// Removes what has no effect on anything, and returns which instructions are left, floating ones included.
-    pub fn sweep(&mut self) -> Table<bool> {
+    /// Removes what has no effect on anything.
+    pub fn sweep(&mut self) {
+        self.sweep_keeping([]);
+    }
+
+    /// Returns which instructions are left, floating ones included.
+    pub fn sweep_keeping(&mut self, wanted: impl IntoIterator<Item = Id>) -> Table<bool> {
         let mut live = Table::of_values(self, false);
-        let mut work: Vec<Id> = self.placed().filter(|&id| self[id].op.has_effect()).collect();
+        let mut work: Vec<Id> = self.placed().filter(|&id| self[id].op.has_effect()).chain(wanted).collect();
         work.extend(self.blocks.iter().filter_map(|block| block.end.condition()));
         while let Some(id) = work.pop() {
             if !std::mem::replace(&mut live[id], true) {

@@ -12,6 +12,7 @@ mod private;
 mod shape;
 mod tile;
 mod tree;
+mod trim;
 mod tuning;
 mod widen;
 

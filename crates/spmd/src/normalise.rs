@@ -6,12 +6,16 @@
 
 use llvm::{Effort, Function, Machine};
 
+use crate::tuning::{COLD_UNROLLED_COST, HOT_UNROLLED_COST};
+
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const SHAPE: &str = "lower-switch,fix-irreducible,loop-simplify,lcssa";
 
 /// Optimises an item function into which all that can be has been inlined.
 pub fn normalise(item: Function, machine: &Machine, effort: Effort) -> Result<(), String> {
+    let unrolled = if effort == Effort::Full { HOT_UNROLLED_COST } else { COLD_UNROLLED_COST };
+    llvm::set_options(&[&format!("-unroll-threshold={unrolled}"), "-unroll-max-percent-threshold-boost=200"]);
     let passes = match effort != Effort::None {
         true => format!(
             "sroa,early-cse,{COMBINE},simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,\

@@ -55,7 +55,8 @@ impl Tile {
         self.lanes * self.parts()
     }
 
-    pub fn choose(func: &Func, machine: &Machine, options: &Options) -> Self {
+    /// `bounds` says, where known, how many items along each axis have work.
+    pub fn choose(func: &Func, bounds: [Option<usize>; 3], machine: &Machine, options: &Options) -> Self {
         let native = machine.vector_bytes as usize / 4;
         let size = options.group_size.map(|size| size.map(|extent| extent as usize));
         let reason = constraint(func);
@@ -73,11 +74,13 @@ impl Tile {
             _ if tile.items() == 1 => return Self::single(reason),
             None => tile.flat = reason == Reason::LockStep,
             Some(size) if reason == Reason::LockStep => tile.fit_warp(size),
-            Some(size) => tile.fit(size),
+            Some(size) => tile.fit(size, bounds),
         }
         if let Some([x, y, z]) = size {
             let extent = if tile.flat { x * y * z } else { x };
-            (tile.spans_row, tile.ragged) = (extent <= tile.row_length(), !extent.is_multiple_of(tile.row_length()));
+            let busy = bounds[0].filter(|_| !tile.flat).map_or(extent, |bound| bound.min(extent));
+tile.spans_row = busy <= tile.row_length();
+tile.ragged = busy.max(1).next_multiple_of(tile.row_length()) > extent;
         }
         tile
     }
@@ -92,17 +95,17 @@ impl Tile {
         }
     }
 
-    fn fit(&mut self, [x, y, z]: [usize; 3]) {
+    fn fit(&mut self, [x, y, z]: [usize; 3], bounds: [Option<usize>; 3]) {
         let parts = self.columns;
         self.flat = x < NARROWEST && y * z > 1;
-        let extent = if self.flat { x * y * z } else { x };
+        let extent = if self.flat { x * y * z } else { bounds[0].map_or(x, |bound| bound.clamp(1, x)) };
         self.lanes = self.lanes.min(extent.next_power_of_two());
         let vectors = extent.div_ceil(self.lanes);
         // More columns must not leave more lanes idle than a tenth.
         let wastes_little = |columns: &usize| 10 * vectors.next_multiple_of(*columns) <= 11 * vectors;
         let powers = |most: usize| (0..=most.ilog2()).rev().map(|power| 1 << power);
         self.columns = powers(parts).find(wastes_little).unwrap_or(1);
-        if !self.flat && self.lanes > 1 {
+        if !self.flat && self.lanes > 1 && bounds[1] != Some(1) {
             self.rows = powers(parts / self.columns).find(|&rows| y.is_multiple_of(rows)).unwrap_or(1);
         }
     }

@@ -16,3 +16,9 @@ pub const SHUFFLED_VECTORS: i64 = 4;
 
 /// The instructions, times the vectors in flight, that a region may grow to. Build time follows this product.
 pub const WIDENED_INSTRUCTIONS: usize = 2400;
+
+/// The size, in LLVM's cost units, up to which a loop with a known count is unrolled whole. In a kernel's first code
+/// that is only enough to put small arrays in registers.
+pub const COLD_UNROLLED_COST: u32 = 40;
+/// In hot code it covers a 7×7 filter, or all the stages of a sorting network of 256.
+pub const HOT_UNROLLED_COST: u32 = 1000;

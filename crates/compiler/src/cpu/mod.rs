@@ -88,7 +88,11 @@ fn kernel(module: &Module, target: CpuTarget, variant: &Variant) -> Result<Built
     let arena_bytes = entry::entry_function(module, &group, &variant.kernel, &params, symbols.local_bytes());
     module.run_passes("globaldce", None)?;
     machine::annotate(module, target);
-    let alternatives = strategy.map(|_| report::alternatives(&group.regions)).unwrap_or_default();
+    let alternatives = if optimise && strategy.is_none() && variant.width.is_none() && variant.group_size.is_some() {
+        report::alternatives(&group.regions)
+    } else {
+        Vec::new()
+    };
     Ok(Built { machine, arena_bytes, regions: group.regions, alternatives })
 }
 

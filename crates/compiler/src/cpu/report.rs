@@ -42,5 +42,7 @@ fn cost(Note { cost, file, line }: Note) -> Cost {
 }
 
 pub fn alternatives(_reports: &[RegionReport]) -> Vec<Strategy> {
-    Vec::new()
+    let mut all = vec![Strategy { scalar: true, ..Strategy::default() }];
+    all.extend([1, 2, 4, 8].map(|in_flight| Strategy { in_flight, ..Strategy::default() }));
+    all
 }

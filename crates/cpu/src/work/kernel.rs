@@ -7,12 +7,17 @@
 use std::ops::Range;
 
 use artifact::launch;
-use runtime::{Launch, Result};
+use runtime::{Launch, Result, now};
 
 use super::Pace;
+use crate::library::Entrance;
 use crate::pool::Slot;
 use crate::services::Services;
+use crate::tuner::Choice;
 use crate::variants::KernelCode;
+
+/// A launch that takes less gains nothing worth a build from better code.
+const BRIEF_NANOS: f32 = 4_000.0;
 
 pub struct Groups<'a> {
     pub(super) launch: &'a Launch,
@@ -110,8 +115,20 @@ impl<'a> Groups<'a> {
             work_dim: grid.dimensions.into(),
             dynamic_local_bytes: arguments.dynamic_local_bytes(),
         };
-        let arena_bytes = code.arena_bytes + launch.dynamic_local_bytes + launch::ARENA_SLACK;
-        // SAFETY: the code was chosen for this grid, the groups lie in the box, and the enqueuer vouched for the rest.
-        unsafe { slot.call(code.entry, &launch, arena_bytes, groups) }
+        let mut run = |code: &Entrance| {
+            let arena_bytes = code.arena_bytes + launch.dynamic_local_bytes + launch::ARENA_SLACK;
+            // SAFETY: the code was chosen for this grid and these arguments, the groups lie in the box, and the
+            // enqueuer vouched for the rest.
+            unsafe { slot.call(code.entry, &launch, arena_bytes, groups.clone()) }
+        };
+        let Some(tuner) = &code.tuner else { return run(&code.first) };
+        let is_brief = code.pace.get().is_some_and(|nanos| nanos * (grid.items() as f32) < BRIEF_NANOS);
+        let Choice { code: chosen, timing } = tuner.choose(arguments.block(), is_brief);
+        let timing = timing.map(|timing| (timing, now()));
+        run(chosen.unwrap_or(&code.first))?;
+        if let Some((timing, start)) = timing {
+            tuner.record(timing, arguments.block(), grid.items(), groups.end - groups.start, now() - start);
+        }
+        Ok(())
     }
 }

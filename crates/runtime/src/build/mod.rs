@@ -11,7 +11,7 @@ use std::sync::Arc;
 use artifact::container::Module;
 use artifact::explain::Explanation;
 use artifact::request::{
-    Code, Compile, Compiled, Failure, FailureKind, Input, Prepared, Reply, Request, Unit, Variant,
+    Code, Compile, Compiled, Failure, FailureKind, Input, Prepared, Reply, Request, Strategy, Unit, Variant,
 };
 use artifact::signature::ProgramInfo;
 use artifact::target::Target;
@@ -101,6 +101,9 @@ pub struct Generated {
     pub file: Option<PathBuf>,
 }
 
+/// For launches with these integer arguments, the strategy that timing found best, unless none beat the first code.
+pub type Outcome = (Vec<(u32, u64)>, Option<Strategy>);
+
 impl Executable {
     pub fn prepare(module: &Module, target: Target) -> Result<Arc<Self>> {
         let key = key_of("prepare", &(module, target));
@@ -117,6 +120,15 @@ impl Executable {
 
     pub fn target(&self) -> Target {
         self.target
+    }
+
+    /// What [`Executable::remember`] last recorded, in any process.
+    pub fn recall(&self, variant: &Variant) -> Vec<Outcome> {
+        fetch(&key_of("tune", &(self.key.as_bytes(), variant))).unwrap_or_default()
+    }
+
+    pub fn remember(&self, variant: &Variant, outcomes: &[Outcome]) {
+        store(&key_of("tune", &(self.key.as_bytes(), variant)), &outcomes);
     }
 
     /// What the compiler makes of a variant. This is never cached.

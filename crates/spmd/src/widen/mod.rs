@@ -183,7 +183,7 @@ impl<'a> Widener<'a> {
     }
 
     /// The value of something uniform.
-    fn scalar(&self, id: Id) -> Value {
+    pub fn scalar(&self, id: Id) -> Value {
         self.reps[id].bases[0]
     }
 

@@ -1,0 +1,108 @@
+//! Finds the fastest of several contestants from noisy timings, giving few turns to those that are clearly slower.
+//!
+//! Times are compared by their logarithms, so that neither a costly group nor a descheduled thread decides the race.
+
+/// Turns before a contestant can be judged. The first is not counted, since its code is not yet in memory.
+const FEWEST_TURNS: u32 = 8;
+/// Turns after which those that are left are about as fast as each other.
+const MOST_TURNS: u32 = 256;
+/// How many standard errors behind the leader a contestant drops out.
+const MARGIN: f32 = 3.0;
+
+#[derive(Clone, Default)]
+struct Contestant {
+    turns: u32,
+    sum: f64,
+    squares: f64,
+    is_out: bool,
+}
+
+impl Contestant {
+    fn counted(&self) -> f64 {
+        f64::from(self.turns.max(2) - 1)
+    }
+
+    fn mean(&self) -> f64 {
+        self.sum / self.counted()
+    }
+
+    fn variance_of_mean(&self) -> f64 {
+        (self.squares / self.counted() - self.mean().powi(2)).max(0.0) / self.counted()
+    }
+}
+
+#[derive(Default)]
+pub struct Race {
+    contestants: Vec<Contestant>,
+    turn: u32,
+}
+
+impl Race {
+    pub fn new(count: usize) -> Self {
+        Self { contestants: vec![Contestant::default(); count], turn: 0 }
+    }
+
+    fn running(&self) -> impl Iterator<Item = (usize, &Contestant)> {
+        self.contestants.iter().enumerate().filter(|(_, contestant)| !contestant.is_out)
+    }
+
+    /// Whose turn it is. The order is scrambled, so that none always gets the same groups, or the same thread.
+    pub fn next(&mut self) -> usize {
+        self.turn = self.turn.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        let place = (self.turn >> 16) as usize % self.running().count();
+        self.running().nth(place).map_or(0, |(index, _)| index)
+    }
+    pub fn dev(&self) -> Vec<(u32, u32)> {
+        self.contestants.iter().map(|c| (c.mean().exp() as u32, c.turns)).collect()
+    }
+
+    /// Returns the winner once there is one.
+    pub fn record(&mut self, index: usize, time: f32) -> Option<usize> {
+        let contestant = &mut self.contestants[index];
+        let time = if contestant.turns == 0 { 0.0 } else { f64::from(time.max(1e-3)).ln() };
+        contestant.turns += 1;
+        contestant.sum += time;
+        contestant.squares += time * time;
+
+        let judged = self.running().filter(|(_, contestant)| contestant.turns >= FEWEST_TURNS);
+        let (first, leader) =
+            judged.min_by(|(_, a), (_, b)| a.mean().total_cmp(&b.mean())).map(|(i, it)| (i, it.clone()))?;
+        for other in self.contestants.iter_mut().filter(|other| other.turns >= FEWEST_TURNS) {
+            let error = (other.variance_of_mean() + leader.variance_of_mean()).sqrt();
+            other.is_out |= other.mean() - leader.mean() > f64::from(MARGIN) * error;
+        }
+        (self.running().count() == 1 || leader.turns >= MOST_TURNS).then_some(first)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The winner, and how many turns each had, when groups differ twofold and one turn in fifty is interrupted.
+    fn run(times: &[f32], seed: u64) -> (usize, Vec<u32>) {
+        let (mut race, mut random) = (Race::new(times.len()), fastrand::Rng::with_seed(seed));
+        loop {
+            let turn = race.next();
+            let noise = (1.0 + random.f32()) * if random.u32(..50) == 0 { 20.0 } else { 1.0 };
+            if let Some(winner) = race.record(turn, times[turn] * noise) {
+                return (winner, race.contestants.iter().map(|contestant| contestant.turns).collect());
+            }
+        }
+    }
+
+    #[test]
+    fn the_fastest_wins_and_the_slow_get_few_turns() {
+        for seed in 0..20 {
+            let (winner, turns) = run(&[150.0, 2000.0, 100.0], seed);
+            assert_eq!(winner, 2, "seed {seed}");
+            assert!(turns[1] < 30, "seed {seed}: {turns:?}");
+        }
+    }
+
+    #[test]
+    fn a_dead_heat_ends() {
+        let (_, turns) = run(&[100.0, 100.0], 1);
+        assert!(turns.iter().all(|&turns| turns < 2 * MOST_TURNS));
+    }
+}
