@@ -1,7 +1,7 @@
 //! Lanewise's compiler: the answer to each [`Request`], and the [`server`] that gives it in a process of its own.
 
 mod builtins;
-mod cpu;
+pub mod cpu;
 mod diagnostic;
 mod files;
 mod hip;

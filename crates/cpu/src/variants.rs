@@ -151,7 +151,7 @@ impl LoadedProgram for CpuProgram {
 
     fn code_for(&self, kernel: usize, grid: &Grid) -> Result<Arc<dyn Any + Send + Sync>> {
         let mut locked = lock(&self.kernels[kernel]);
-let variants = &mut *locked;
+        let variants = &mut *locked;
         let wide_ids = (0..3).any(|d| grid.offset[d] + grid.global[d] > i32::MAX as u64);
         let specialised = if wide_ids { None } else { self.specialised(variants, kernel, grid)? };
         if let Some(code) = specialised.as_ref().filter(|code| code.edges.get().is_none() && !grid.is_uniform()) {
@@ -159,7 +159,7 @@ let variants = &mut *locked;
         }
         let code = specialised.map_or_else(|| self.generic(variants, kernel, wide_ids), Ok)?;
         drop(locked);
-code.tuner.iter().for_each(|tuner| tuner.wait_for_builds());
+        code.tuner.iter().for_each(|tuner| tuner.wait_for_builds());
         self.pool.announce(code.pace.get().map(|nanos| nanos * grid.items() as f32));
         Ok(code)
     }

@@ -142,9 +142,12 @@ impl Writer<'_> {
     fn region(&self, Region { mut func, once }: Region, group: [Value; 3], row_end: Option<Value>) -> RegionReport {
         let (b, word) = (&self.b, Type::int(32));
         let mut bounds = trim::bounds(&mut func);
-let known = bounds.map(|bound| usize::try_from(func.as_int(bound?)?).ok());
-let tile = if once { Tile::single(Reason::Uniform) } else { Tile::choose(&func, known, self.machine, self.options) };
-if tile.flat { bounds = [None; 3]; }
+        let known = bounds.map(|bound| usize::try_from(func.as_int(bound?)?).ok());
+        let tile =
+            if once { Tile::single(Reason::Uniform) } else { Tile::choose(&func, known, self.machine, self.options) };
+        if tile.flat {
+            bounds = [None; 3];
+        }
         tile.lay_out(&mut func, self.options.group_size, self.private_items);
         let live = func.sweep_keeping(bounds.into_iter().flatten());
         let mut widener = Widener::new(&func, &live, &tile, self.machine, &self.frame, b);

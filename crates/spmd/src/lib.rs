@@ -96,6 +96,8 @@ pub struct Machine {
     pub masked_access: bool,
     /// Masks in registers of their own, for lanes of any size.
     pub mask_registers: bool,
+    /// One instruction that picks any lane of a vector for each lane.
+    pub permutes: bool,
     pub gathers: Gathers,
 }
 

@@ -79,8 +79,8 @@ impl Tile {
         if let Some([x, y, z]) = size {
             let extent = if tile.flat { x * y * z } else { x };
             let busy = bounds[0].filter(|_| !tile.flat).map_or(extent, |bound| bound.min(extent));
-tile.spans_row = busy <= tile.row_length();
-tile.ragged = busy.max(1).next_multiple_of(tile.row_length()) > extent;
+            tile.spans_row = busy <= tile.row_length();
+            tile.ragged = busy.max(1).next_multiple_of(tile.row_length()) > extent;
         }
         tile
     }

@@ -25,7 +25,13 @@ pub fn bounds(func: &mut Func) -> Bounds {
         match func[block].end {
             End::Jump(next) if func[next].preds.len() == 1 => block = next,
             End::Branch(condition, then, otherwise) => {
-                let Some((holds, busy)) = [(true, then, otherwise), (false, otherwise, then)].into_iter().find(|way| leads_nowhere(func, way.2)).map(|way| (way.0, way.1)) else { break };
+                let Some((holds, busy)) = [(true, then, otherwise), (false, otherwise, then)]
+                    .into_iter()
+                    .find(|way| leads_nowhere(func, way.2))
+                    .map(|way| (way.0, way.1))
+                else {
+                    break;
+                };
                 learn(func, condition, holds, &mut bounds);
                 if func[busy].preds.len() > 1 {
                     break;
@@ -50,7 +56,10 @@ fn is_idle(func: &Func, block: BlockId) -> bool {
 fn leads_nowhere(func: &Func, block: BlockId) -> bool {
     is_idle(func, block)
         && match func[block].end {
-            End::Jump(next) => func[next].preds.len() == 1 && leads_nowhere(func, next) || func[next].end.successors().is_empty() && is_idle(func, next),
+            End::Jump(next) => {
+                func[next].preds.len() == 1 && leads_nowhere(func, next)
+                    || func[next].end.successors().is_empty() && is_idle(func, next)
+            }
             End::Branch(..) => false,
             End::Return | End::Yield(_) => true,
         }
@@ -60,11 +69,21 @@ fn leads_nowhere(func: &Func, block: BlockId) -> bool {
 fn learn(func: &mut Func, condition: Id, holds: bool, bounds: &mut Bounds) {
     let (op, args) = (func[condition].op.clone(), func[condition].args.clone());
     match (op, holds) {
-        (Op::Binary(LLVMAnd, _), true) | (Op::Binary(LLVMOr, _), false) => args.into_iter().for_each(|part| learn(func, part, holds, bounds)),
-        (Op::Select, true) if func.as_int(args[2]) == Some(0) => args[..2].iter().for_each(|&part| learn(func, part, true, bounds)),
-        (Op::ICmp(LLVMIntEQ), true) | (Op::ICmp(LLVMIntNE), false) if func.as_int(args[1]) == Some(0) => zero(func, args[0], bounds),
-        (Op::ICmp(LLVMIntULT | LLVMIntSLT), true) | (Op::ICmp(LLVMIntUGE | LLVMIntSGE), false) => below(func, args[0], args[1], bounds),
-        (Op::ICmp(LLVMIntUGT | LLVMIntSGT), true) | (Op::ICmp(LLVMIntULE | LLVMIntSLE), false) => below(func, args[1], args[0], bounds),
+        (Op::Binary(LLVMAnd, _), true) | (Op::Binary(LLVMOr, _), false) => {
+            args.into_iter().for_each(|part| learn(func, part, holds, bounds))
+        }
+        (Op::Select, true) if func.as_int(args[2]) == Some(0) => {
+            args[..2].iter().for_each(|&part| learn(func, part, true, bounds))
+        }
+        (Op::ICmp(LLVMIntEQ), true) | (Op::ICmp(LLVMIntNE), false) if func.as_int(args[1]) == Some(0) => {
+            zero(func, args[0], bounds)
+        }
+        (Op::ICmp(LLVMIntULT | LLVMIntSLT), true) | (Op::ICmp(LLVMIntUGE | LLVMIntSGE), false) => {
+            below(func, args[0], args[1], bounds)
+        }
+        (Op::ICmp(LLVMIntUGT | LLVMIntSGT), true) | (Op::ICmp(LLVMIntULE | LLVMIntSLE), false) => {
+            below(func, args[1], args[0], bounds)
+        }
         (Op::ICmp(LLVMIntUGT | LLVMIntSGT), false) => {
             if let Some(last @ 0..1024) = func.as_int(args[1]) {
                 let end = func.int(func[args[1]].ty, last + 1);

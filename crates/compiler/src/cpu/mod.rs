@@ -12,7 +12,7 @@ mod symbols;
 use artifact::explain::Explanation;
 use artifact::request::{Code, Failure, Linked, Strategy, Unit, Variant};
 use artifact::signature::ParamKind;
-use artifact::target::CpuTarget;
+use artifact::target::{CpuLevel, CpuTarget};
 use llvm::{Effort, Function, Machine, Module, Opcode, Output, Place};
 
 use crate::diagnostic::compiler_error;
@@ -28,12 +28,18 @@ struct Built {
 }
 
 pub fn generate(program: &Linked, target: CpuTarget, unit: &Unit) -> Result<Code, Failure> {
+    generate_within(program, target, target.level, unit)
+}
+
+/// Vectorises as for `target`, but uses only the instructions of `level`, so that a machine can test what is meant for
+/// a wider one.
+pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, unit: &Unit) -> Result<Code, Failure> {
     let generate = || {
         let module = Module::from_bitcode(&program.bitcode)?;
         module.strip_debug_info();
         let built = match unit {
-            Unit::Shared => shared_unit(&module, target)?,
-            Unit::Kernel(variant) => kernel(&module, target, variant)?,
+            Unit::Shared => shared_unit(&module, level)?,
+            Unit::Kernel(variant) => kernel(&module, target, level, variant)?,
         };
         let image = link::shared_object(&built.machine.emit(&module, Output::Object)?)?;
         Ok::<_, String>(Code { image, arena_bytes: built.arena_bytes, alternatives: built.alternatives })
@@ -44,7 +50,7 @@ pub fn generate(program: &Linked, target: CpuTarget, unit: &Unit) -> Result<Code
 pub fn explain(program: &Linked, target: CpuTarget, variant: &Variant) -> Result<Explanation, Failure> {
     let explain = || {
         let module = Module::from_bitcode(&program.bitcode)?;
-        let built = kernel(&module, target, variant)?;
+        let built = kernel(&module, target, target.level, variant)?;
         module.strip_debug_info();
         module.verify()?;
         let assembly = String::from_utf8_lossy(&built.machine.emit(&module, Output::Assembly)?).into_owned();
@@ -53,7 +59,7 @@ pub fn explain(program: &Linked, target: CpuTarget, variant: &Variant) -> Result
     llvm::scoped(explain).map_err(compiler_error)
 }
 
-fn kernel(module: &Module, target: CpuTarget, variant: &Variant) -> Result<Built, String> {
+fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant) -> Result<Built, String> {
     let kernel = module.function(&variant.kernel).ok_or("the program has no such kernel")?;
     let params = signature::params::describe(module.layout(), kernel);
     let optimise = kernel.setting("lanewise-unoptimised").is_none();
@@ -62,7 +68,7 @@ fn kernel(module: &Module, target: CpuTarget, variant: &Variant) -> Result<Built
         (true, None) => Effort::Some,
         (true, Some(_)) => Effort::Full,
     };
-    let machine = machine::for_llvm(target, effort)?;
+    let machine = machine::for_llvm(level, effort)?;
     let mut symbols = Symbols::of(module);
 
     let item = entry::item_function(module, kernel, &params, variant);
@@ -87,7 +93,7 @@ fn kernel(module: &Module, target: CpuTarget, variant: &Variant) -> Result<Built
     spmd::tidy(group.function, &machine, effort)?;
     let arena_bytes = entry::entry_function(module, &group, &variant.kernel, &params, symbols.local_bytes());
     module.run_passes("globaldce", None)?;
-    machine::annotate(module, target);
+    machine::annotate(module, level);
     let alternatives = if optimise && strategy.is_none() && variant.width.is_none() && variant.group_size.is_some() {
         report::alternatives(&group.regions)
     } else {
@@ -96,14 +102,14 @@ fn kernel(module: &Module, target: CpuTarget, variant: &Variant) -> Result<Built
     Ok(Built { machine, arena_bytes, regions: group.regions, alternatives })
 }
 
-fn shared_unit(module: &Module, target: CpuTarget) -> Result<Built, String> {
-    let machine = machine::for_llvm(target, Effort::Some)?;
+fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
+    let machine = machine::for_llvm(level, Effort::Some)?;
     let symbols = Symbols::of(module);
     symbols.define_table(module);
     inline_all(module, &machine)?;
     outlined::lower(module, None, &symbols, &machine)?;
     module.run_passes("globaldce", None)?;
-    machine::annotate(module, target);
+    machine::annotate(module, level);
     Ok(Built { machine, arena_bytes: 0, regions: Vec::new(), alternatives: Vec::new() })
 }
 

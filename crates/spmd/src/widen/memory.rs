@@ -365,9 +365,9 @@ impl Widener<'_> {
                 let written =
                     if window.is_consecutive() { active } else { b.shuffle(active, active.ty().zero(), picks) };
                 let old = self.load_chunk(request, address, start, size);
-// Or LLVM would make it a masked store, which takes AMD's processors dozens of cycles.
-old.set_volatile(!self.machine.mask_registers);
-chunk = self.blend(Some(written), chunk, old);
+                // Or LLVM would make it a masked store, which takes AMD's processors dozens of cycles.
+                old.set_volatile(!self.machine.mask_registers);
+                chunk = self.blend(Some(written), chunk, old);
             }
             b.store_aligned(chunk, b.offset(address, start as i64 * request.bytes()), 1)
                 .set_volatile(request.access.polled);

@@ -33,10 +33,17 @@ impl Widener<'_> {
             let picks =
                 |lanes: Value| places.clone().map(move |place| Some(lanes.const_member(place)?.as_int()? as u32));
             lanes.into_iter().map(|lanes| b.shuffle(all, all.ty().poison(), picks(lanes))).collect()
-        } else if let Some(permute) = self.permute_instruction() {
+        } else if self.machine.permutes {
             // Permute every source vector, and keep the one that each lane's high bits name.
+            let permute = |source: Value, lanes: Value| {
+                let lanes = b.and(lanes, lanes.ty().const_int(self.tile.lanes as i64 - 1));
+                let one = |vector, place| {
+                    b.insert_lane(vector, b.extract_element(source, b.extract_lane(lanes, place)), place)
+                };
+                places.clone().fold(source.ty().poison(), one)
+            };
             let pick = |lanes: Value| {
-                let permuted = values.iter().map(|&source| b.intrinsic(permute, &[], &[source, lanes]));
+                let permuted = values.iter().map(|&source| permute(source, lanes));
                 let later = |(index, _): &(usize, Value)| lanes.ty().const_int((index * self.tile.lanes) as i64);
                 let keep = |so_far: (usize, Value), next: (usize, Value)| {
                     (next.0, b.select(b.icmp(llvm::IntPredicate::LLVMIntSLT, lanes, later(&next)), so_far.1, next.1))
@@ -54,13 +61,5 @@ impl Widener<'_> {
             };
             lanes.into_iter().map(pick).collect()
         };
-    }
-
-    fn permute_instruction(&self) -> Option<&'static str> {
-        match (self.tile.lanes, self.machine.vector_bytes) {
-            (8, 32..) => Some("llvm.x86.avx2.permd"),
-            (16, 64) => Some("llvm.x86.avx512.permvar.si.512"),
-            _ => None,
-        }
     }
 }

@@ -1,0 +1,229 @@
+//! Makes random programs, leaning towards what the compiler treats specially: arithmetic on ids, guards, and strides.
+
+use fastrand::Rng;
+
+use super::program::Operator::{self, *};
+use super::program::{Expr, FIELDS, INT, Int, Layout, Program, Statement, UINT};
+use crate::rig::Grid;
+
+const VARIABLES: usize = 5;
+const LONG: Int = Int { bits: 64, signed: true };
+
+/// What may be written at some point of a program.
+#[derive(Clone, Default)]
+struct Scope {
+    /// For each enclosing loop, whether its counter is the same for all items.
+    counters: Vec<bool>,
+    /// Whether all live items are here together.
+    together: bool,
+    /// Whether items may leave the innermost loop apart.
+    may_leave: bool,
+    depth: u32,
+}
+
+struct Generator<'a> {
+    random: &'a mut Rng,
+    uses_local: bool,
+    uses_warps: bool,
+}
+
+pub fn program(random: &mut Rng) -> Program {
+    let sizes = [[64, 1, 1], [128, 1, 1], [32, 1, 1], [13, 1, 1], [100, 1, 1], [1, 1, 1], [16, 16, 1], [8, 8, 1]];
+    let more = [[32, 4, 1], [4, 8, 2], [5, 7, 1], [1, 48, 1], [2, 3, 7], [24, 2, 2], [256, 1, 1], [8, 1, 1]];
+    let grid =
+        Grid { groups: [random.u32(1..4), random.u32(1..3), 1], local: random.choice([sizes, more].concat()).unwrap() };
+    let mut generator = Generator { uses_local: random.bool(), uses_warps: random.u32(..3) == 0, random };
+    let mut body = generator.block(&Scope { together: true, ..Scope::default() }, 9);
+    body.extend((0..VARIABLES).map(|index| Statement::Output(index % FIELDS, Expr::Variable(index))));
+    Program {
+        grid,
+        number: generator.pick([0, 1, 3, 8, 17, 32, 64, 100]),
+        layout: generator.pick([Layout::Planar, Layout::Packed, Layout::Reversed]),
+        uses_local: generator.uses_local,
+        variables: (0..VARIABLES).map(|_| generator.int()).collect(),
+        element: generator.int(),
+        body,
+    }
+}
+
+fn binary(operator: Operator, ty: Int, a: Expr, b: Expr) -> Expr {
+    Expr::Binary(operator, ty, a.into(), b.into())
+}
+
+impl Generator<'_> {
+    fn pick<T, const N: usize>(&mut self, options: [T; N]) -> T {
+        self.random.choice(options).unwrap()
+    }
+
+    fn int(&mut self) -> Int {
+        Int { bits: self.pick([8, 16, 32, 32, 32, 64]), signed: self.random.bool() }
+    }
+
+    fn small(&mut self) -> Expr {
+        Expr::Constant(self.pick([0, 1, 1, 2, 3, 4, 5, 7, 8, 15, 16, 31, 32, 40, 63, 64, 255, 300, -1, -2, -8]))
+    }
+
+    /// A small value that all items share.
+    fn uniform(&mut self, scope: &Scope) -> Expr {
+        let counters = (0..scope.counters.len()).filter(|&depth| scope.counters[depth]);
+        match (self.random.u32(..6), self.random.choice(counters.collect::<Vec<_>>())) {
+            (0, _) => Expr::Number,
+            (1, _) => Expr::GroupId(self.random.usize(..2)),
+            (2 | 3, Some(depth)) => Expr::Counter(depth),
+            _ => self.small(),
+        }
+    }
+
+    fn id(&mut self) -> Expr {
+        use Expr::*;
+        self.pick([LocalId(0), LocalId(0), LocalId(1), LocalId(2), GlobalId(0), GlobalId(0), GlobalId(1), Place, Item])
+    }
+
+    /// What kernels index with.
+    fn index(&mut self, scope: &Scope, depth: u32) -> Expr {
+        let ty = self.pick([INT, INT, UINT, UINT, LONG, Int { bits: 8, signed: false }]);
+        match self.random.u32(..if depth == 0 { 2 } else { 8 }) {
+            0 => self.id(),
+            1 => Expr::Affine(self.id().into(), self.pick([1, 1, 1, -1, 2, 3, 4, 17]), self.uniform(scope).into()),
+            2 => binary(
+                self.pick([Add, Subtract, Xor, Or]),
+                ty,
+                self.index(scope, depth - 1),
+                self.index(scope, depth - 1),
+            ),
+            3 => Expr::Select(
+                self.condition(scope).into(),
+                self.index(scope, depth - 1).into(),
+                self.index(scope, 0).into(),
+            ),
+            4 => binary(
+                Add,
+                ty,
+                self.index(scope, depth - 1),
+                Expr::Constant(self.pick([-20, 250, i32::MAX as i64 - 9])),
+            ),
+            _ => {
+                let operator =
+                    self.pick([Add, Subtract, Multiply, Divide, Remainder, And, Or, Xor, Left, Right, Min, Max]);
+                binary(operator, ty, self.index(scope, depth - 1), self.uniform(scope))
+            }
+        }
+    }
+
+    fn condition(&mut self, scope: &Scope) -> Expr {
+        let (operator, ty) = (self.pick([Less, Less, AtMost, Equal, Unequal]), self.pick([INT, UINT, LONG]));
+        match self.random.u32(..7) {
+            0 => binary(operator, ty, self.uniform(scope), self.uniform(scope)),
+            1 => binary(And, INT, self.value(scope, 1), Expr::Constant(self.pick([1, 3]))),
+            2 => binary(self.pick([And, Or]), INT, self.condition(scope), self.condition(scope)),
+            3 => binary(operator, ty, self.index(scope, 1), self.index(scope, 0)),
+            4 => binary(operator, ty, self.uniform(scope), self.id()),
+            _ => binary(operator, ty, self.id(), self.uniform(scope)),
+        }
+    }
+
+    fn value(&mut self, scope: &Scope, depth: u32) -> Expr {
+        match self.random.u32(..if depth == 0 { 4 } else { 13 }) {
+            0 | 1 => Expr::Variable(self.random.usize(..VARIABLES)),
+            2 if !scope.counters.is_empty() => Expr::Counter(self.random.usize(..scope.counters.len())),
+            2 => self.uniform(scope),
+            3 => self.index(scope, 1),
+            4..=6 => {
+                let index = if self.random.u32(..4) == 0 { self.value(scope, depth - 1) } else { self.index(scope, 2) };
+                Expr::Input(self.int(), self.pick([INT, INT, UINT, LONG, Int { bits: 8, signed: false }]), index.into())
+            }
+            7 => Expr::Private(self.value(scope, depth - 1).into()),
+            8 => Expr::Select(
+                self.condition(scope).into(),
+                self.value(scope, depth - 1).into(),
+                self.value(scope, depth - 1).into(),
+            ),
+            9 => Expr::Real(self.random.bool(), self.value(scope, depth - 1).into(), self.value(scope, 0).into()),
+            _ => {
+                let operator = self
+                    .pick([Add, Add, Subtract, Multiply, Divide, Remainder, And, Or, Xor, Left, Right, Min, Max, Less]);
+                binary(operator, self.int(), self.value(scope, depth - 1), self.value(scope, depth - 1))
+            }
+        }
+    }
+
+    fn block(&mut self, scope: &Scope, most: usize) -> Vec<Statement> {
+        (0..self.random.usize(most / 3..=most)).map(|_| self.statement(scope)).collect()
+    }
+
+    fn statement(&mut self, scope: &Scope) -> Statement {
+        let variable = self.random.usize(..VARIABLES);
+        let inner = Scope { depth: scope.depth + 1, ..scope.clone() };
+        let is_uniform = self.random.bool();
+        match self.random.u32(..22) {
+            0..=2 if scope.depth < 3 => {
+                let condition = if is_uniform {
+                    binary(Less, INT, self.uniform(scope), self.uniform(scope))
+                } else {
+                    self.condition(scope)
+                };
+                let inner = Scope { together: scope.together && is_uniform, ..inner };
+                Statement::If(condition, self.block(&inner, 3), self.block(&inner, 2))
+            }
+            3..=5 if scope.depth < 3 => {
+                let (start, end) = if is_uniform {
+                    (self.uniform(scope), self.uniform(scope))
+                } else {
+                    (self.index(scope, 0), self.value(scope, 1))
+                };
+                let may_leave = !is_uniform || self.random.u32(..3) == 0;
+                let counters = [&scope.counters[..], &[is_uniform]].concat();
+                let body =
+                    self.block(&Scope { counters, together: scope.together && !may_leave, may_leave, ..inner }, 4);
+                Statement::Loop { start, end, step: self.pick([1, 2, 3]), body }
+            }
+            6 | 7 if !scope.counters.is_empty() => {
+                let condition = if scope.may_leave {
+                    self.condition(scope)
+                } else {
+                    binary(Equal, INT, self.uniform(scope), self.uniform(scope))
+                };
+                let may = scope.may_leave || scope.together;
+                Statement::If(
+                    condition,
+                    may.then(|| self.pick([Statement::Break, Statement::Continue])).into_iter().collect(),
+                    Vec::new(),
+                )
+            }
+            8 if self.random.bool() => {
+                let condition = binary(And, INT, self.condition(scope), self.condition(scope));
+                Statement::If(
+                    condition,
+                    vec![Statement::Output(0, Expr::Variable(variable)), Statement::Return]
+                        .split_off(self.random.usize(..2)),
+                    Vec::new(),
+                )
+            }
+            9..=11 if scope.together && self.uses_local => {
+                let guard = if is_uniform { Expr::Constant(1) } else { self.condition(scope) };
+                Statement::Exchange { variable, guard, value: self.value(scope, 1), from: self.index(scope, 1) }
+            }
+            12 if scope.together && self.uses_local => {
+                Statement::Tally { variable, at: self.value(scope, 1), value: self.value(scope, 0) }
+            }
+            13 | 14 if scope.together && self.uses_warps => {
+                let lane = if is_uniform {
+                    self.value(scope, 0)
+                } else {
+                    binary(self.pick([Add, Xor]), INT, Expr::Place, self.small())
+                };
+                Statement::Shuffle { variable, value: self.value(scope, 1), lane }
+            }
+            15 if scope.together && self.uses_warps => Statement::Ballot(variable, self.condition(scope)),
+            16 => Statement::SetPrivate(self.value(scope, 0), self.value(scope, 1)),
+            17 => Statement::Output(self.random.usize(..FIELDS), self.value(scope, 2)),
+            18 if is_uniform => Statement::Vector {
+                bytes: self.random.bool(),
+                index: self.index(scope, 1),
+                factor: self.value(scope, 0),
+            },
+            18 => Statement::Count(self.value(scope, 1)),
+            _ => Statement::Assign(variable, self.value(scope, 2)),
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! What a program means, computed with none of the compiler's code: each statement runs for a list of items.
+
+use super::program::{ARRAY_LENGTH, Expr, FIELDS, INPUT_WORDS, Int, LOCAL_WORDS, Layout, Operator, Program, Statement};
+
+#[derive(Clone)]
+struct Item {
+    local: [i128; 3],
+    variables: Vec<i128>,
+    array: [i128; ARRAY_LENGTH],
+    counters: Vec<i128>,
+}
+
+struct Group<'a> {
+    program: &'a Program,
+    input: &'a [u32],
+    output: &'a mut [u32],
+    id: [i128; 3],
+    items: Vec<Item>,
+    local: [u32; LOCAL_WORDS],
+}
+
+/// The items that left a loop's body early.
+#[derive(Default)]
+struct Left {
+    broke: Vec<usize>,
+    continued: Vec<usize>,
+}
+
+fn convert(value: i128, ty: Int) -> i128 {
+    let spare = 128 - ty.bits;
+    if ty.signed { value << spare >> spare } else { ((value as u128) << spare >> spare) as i128 }
+}
+
+fn coordinates(number: usize, size: [u32; 3]) -> [i128; 3] {
+    let [x, y, _] = size.map(|extent| extent as usize);
+    [number % x, number / x % y, number / x / y].map(|coordinate| coordinate as i128)
+}
+
+pub fn run(program: &Program, input: &[u32]) -> Vec<u32> {
+    let grid = program.grid;
+    let mut output = vec![0; FIELDS * grid.items() + 1];
+    for group in 0..grid.items() / grid.group_items() {
+        let variables: Vec<i128> = (0..program.variables.len() as i128).collect();
+        let item = |place| Item {
+            local: coordinates(place, grid.local),
+            variables: variables.clone(),
+            array: [0; _],
+            counters: vec![0; 4],
+        };
+        let (items, local) = ((0..grid.group_items()).map(item).collect(), std::array::from_fn(|word| word as u32));
+        let mut group =
+            Group { program, input, output: &mut output, id: coordinates(group, grid.groups), items, local };
+        group.block(&program.body, (0..grid.group_items()).collect(), 0, &mut Left::default());
+    }
+    output
+}
+
+impl Group<'_> {
+    fn global_id(&self, place: usize, axis: usize) -> i128 {
+        self.id[axis] * i128::from(self.program.grid.local[axis]) + self.items[place].local[axis]
+    }
+
+    fn number(&self, place: usize) -> usize {
+        let grid = self.program.grid;
+        (0..3).rev().fold(0, |outer, axis| {
+            outer * (grid.groups[axis] * grid.local[axis]) as usize + self.global_id(place, axis) as usize
+        })
+    }
+
+    /// Element `index` of the input, seen as an array of this many bits.
+    fn element(&self, index: usize, bits: u32) -> i128 {
+        let bytes = bits as usize / 8;
+        (index * bytes..(index + 1) * bytes)
+            .rev()
+            .fold(0, |value, at| value << 8 | i128::from(self.input[at / 4].to_le_bytes()[at % 4]))
+    }
+
+    fn value(&self, expr: &Expr, place: usize) -> i128 {
+        let (item, value) = (&self.items[place], |expr: &Expr| self.value(expr, place));
+        match expr {
+            Expr::Constant(constant) => (*constant).into(),
+            Expr::Number => self.program.number.into(),
+            Expr::Variable(index) => item.variables[*index],
+            Expr::Counter(depth) => item.counters[*depth],
+            Expr::LocalId(axis) => item.local[*axis],
+            Expr::GlobalId(axis) => self.global_id(place, *axis),
+            Expr::GroupId(axis) => self.id[*axis],
+            Expr::Place => place as i128,
+            Expr::Item => self.number(place) as i128,
+            Expr::Affine(a, factor, b) => value(a) * i128::from(*factor) + value(b),
+            Expr::Select(condition, a, b) => i128::from(value(if value(condition) != 0 { a } else { b }) as i64),
+            Expr::Private(at) => item.array[value(at) as usize % ARRAY_LENGTH],
+            Expr::Real(_, a, b) => (value(a) & 1023) * (value(b) & 255) / 4,
+            Expr::Input(ty, index_type, at) => match usize::try_from(convert(value(at), *index_type)) {
+                Ok(index) if index < INPUT_WORDS * 32 / ty.bits as usize => convert(self.element(index, ty.bits), *ty),
+                _ => 0,
+            },
+            Expr::Binary(operator, ty, a, b) => {
+                let (a, b) = (convert(value(a), *ty), convert(value(b), *ty));
+                let by = b & i128::from(ty.bits - 1);
+                let result = match operator {
+                    Operator::Add => a + b,
+                    Operator::Subtract => a - b,
+                    Operator::Multiply => a.wrapping_mul(b),
+                    Operator::Divide | Operator::Remainder if b <= 0 => a,
+                    Operator::Divide => a / b,
+                    Operator::Remainder => a % b,
+                    Operator::And => a & b,
+                    Operator::Or => a | b,
+                    Operator::Xor => a ^ b,
+                    Operator::Left => a << by,
+                    Operator::Right => a >> by,
+                    Operator::Min => a.min(b),
+                    Operator::Max => a.max(b),
+                    Operator::Less => (a < b).into(),
+                    Operator::AtMost => (a <= b).into(),
+                    Operator::Equal => (a == b).into(),
+                    Operator::Unequal => (a != b).into(),
+                };
+                convert(result, *ty)
+            }
+        }
+    }
+
+    fn assign(&mut self, place: usize, variable: usize, value: i128) {
+        self.items[place].variables[variable] = convert(value, self.program.variables[variable]);
+    }
+
+    fn add_to_field(&mut self, place: usize, field: usize, value: i128) {
+        let (item, items) = (self.number(place), self.program.grid.items());
+        let word = match self.program.layout {
+            Layout::Planar => field * items + item,
+            Layout::Packed => item * FIELDS + field,
+            Layout::Reversed => (field + 1) * items - 1 - item,
+        };
+        self.output[word] = self.output[word].wrapping_add(value as u32);
+    }
+
+    /// Gives a variable, in all the items at once, a value that may depend on the others.
+    fn assign_together(&mut self, active: &[usize], variable: usize, value: impl Fn(&Self, usize) -> i128) {
+        let values: Vec<i128> = active.iter().map(|&place| value(self, place)).collect();
+        active.iter().zip(values).for_each(|(&place, value)| self.assign(place, variable, value));
+    }
+
+    /// Returns the items that reach the end.
+    fn block(&mut self, body: &[Statement], mut active: Vec<usize>, depth: usize, left: &mut Left) -> Vec<usize> {
+        for statement in body {
+            match statement {
+                Statement::If(condition, then, otherwise) => {
+                    let (taken, rest) = active.iter().partition(|&&place| self.value(condition, place) != 0);
+                    active = [self.block(then, taken, depth, left), self.block(otherwise, rest, depth, left)].concat();
+                }
+                Statement::Loop { start, end, step, body } => {
+                    active.iter().for_each(|&place| self.items[place].counters[depth] = self.value(start, place) & 7);
+                    let mut done = Left::default();
+                    while !active.is_empty() {
+                        let goes_on =
+                            |&&place: &&usize| self.items[place].counters[depth] < self.value(end, place) & 15;
+                        let (staying, leaving): (_, Vec<usize>) = active.iter().partition(goes_on);
+                        done.broke.extend(leaving);
+                        active = self.block(body, staying, depth + 1, &mut done);
+                        active.append(&mut done.continued);
+                        active.iter().for_each(|&place| self.items[place].counters[depth] += i128::from(*step));
+                    }
+                    active = done.broke;
+                }
+                Statement::Break => left.broke.append(&mut active),
+                Statement::Continue => left.continued.append(&mut active),
+                Statement::Return => active.clear(),
+                _ => self.simple(statement, &active),
+            }
+        }
+        active
+    }
+
+    fn simple(&mut self, statement: &Statement, active: &[usize]) {
+        for &place in active {
+            let value = |expr| self.value(expr, place);
+            match statement {
+                Statement::Assign(variable, new) => self.assign(place, *variable, value(new)),
+                Statement::SetPrivate(at, new) => {
+                    let (at, new) = (value(at) as usize % ARRAY_LENGTH, convert(value(new), self.program.element));
+                    self.items[place].array[at] = new;
+                }
+                Statement::Output(field, new) => self.add_to_field(place, *field, value(new)),
+                Statement::Vector { bytes, index, factor } => {
+                    let (bits, count) = if *bytes { (8, INPUT_WORDS) } else { (32, INPUT_WORDS / 4) };
+                    let (first, factor) = (value(index) as usize % count * 4, value(factor) & 0xffff_ffff);
+                    for (field, other) in [3, 2, 0, 1].into_iter().enumerate() {
+                        self.add_to_field(
+                            place,
+                            field,
+                            self.element(first + other, bits) * factor + self.element(first + field, bits),
+                        );
+                    }
+                }
+                Statement::Count(new) => {
+                    let (new, counter) = (value(new) as u32, self.output.last_mut().unwrap());
+                    *counter = counter.wrapping_add(new);
+                }
+                Statement::Exchange { guard, value: new, .. } if value(guard) != 0 => {
+                    self.local[place] = value(new) as u32
+                }
+                Statement::Tally { at, value: new, .. } => {
+                    let (at, new) = (value(at) as usize % LOCAL_WORDS, value(new) as u32);
+                    self.local[at] = self.local[at].wrapping_add(new);
+                }
+                _ => {}
+            }
+        }
+        let warp = |place: usize| active.iter().copied().filter(move |other| other / 32 == place / 32);
+        match statement {
+            Statement::Exchange { variable, from, .. } => {
+                self.assign_together(active, *variable, |this, place| {
+                    this.local[this.value(from, place) as usize % LOCAL_WORDS].into()
+                });
+            }
+            Statement::Tally { variable, .. } => {
+                self.assign_together(active, *variable, |this, place| this.local[place].into())
+            }
+            Statement::Shuffle { variable, value, lane } => self.assign_together(active, *variable, |this, place| {
+                let source = warp(place).find(|other| other % 32 == this.value(lane, place) as usize % 32);
+                source.map_or(0, |source| this.value(value, source) & 0xffff_ffff)
+            }),
+            Statement::Ballot(variable, vote) => self.assign_together(active, *variable, |this, place| {
+                warp(place).filter(|&other| this.value(vote, other) != 0).map(|other| 1 << (other % 32)).sum()
+            }),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! A random kernel, and its text in OpenCL C. Every program is defined and free of races.
+
+use std::fmt::{Display, Formatter, Result};
+
+use crate::rig::Grid;
+
+pub const INPUT_WORDS: usize = 4096;
+/// Words of output for each item. One more word, after all of them, is a counter.
+pub const FIELDS: usize = 4;
+pub const ARRAY_LENGTH: usize = 8;
+pub const LOCAL_WORDS: usize = 512;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Int {
+    pub bits: u32,
+    pub signed: bool,
+}
+
+pub const INT: Int = Int { bits: 32, signed: true };
+pub const UINT: Int = Int { bits: 32, signed: false };
+
+#[derive(Clone, Copy, Debug)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    And,
+    Or,
+    Xor,
+    Left,
+    Right,
+    Min,
+    Max,
+    Less,
+    AtMost,
+    Equal,
+    Unequal,
+}
+
+#[derive(Clone, Debug)]
+pub enum Expr {
+    Constant(i64),
+    Number,
+    Variable(usize),
+    /// Of the loop at this depth.
+    Counter(usize),
+    LocalId(usize),
+    GlobalId(usize),
+    GroupId(usize),
+    /// The item's number in its group.
+    Place,
+    /// The item's number in the grid.
+    Item,
+    /// Both sides are converted to the type, and the result wraps.
+    Binary(Operator, Int, Box<Expr>, Box<Expr>),
+    /// `a * k + b` in `int`, on values too small to overflow.
+    Affine(Box<Expr>, i32, Box<Expr>),
+    Select(Box<Expr>, Box<Expr>, Box<Expr>),
+    /// An element of the input seen as this type, at an index of the other, or 0 if that is out of range.
+    Input(Int, Int, Box<Expr>),
+    Private(Box<Expr>),
+    /// Through `float`, or `double`, where the product is exact.
+    Real(bool, Box<Expr>, Box<Expr>),
+}
+
+/// Which word of the output an item's field is.
+#[derive(Clone, Copy, Debug)]
+pub enum Layout {
+    Planar,
+    Packed,
+    Reversed,
+}
+
+#[derive(Clone, Debug)]
+pub enum Statement {
+    Assign(usize, Expr),
+    SetPrivate(Expr, Expr),
+    /// Adds to one of the item's words of output.
+    Output(usize, Expr),
+    /// Reads a `uint4` or a `uchar4` from the input, shuffles it, and adds it to all the item's words.
+    Vector {
+        bytes: bool,
+        index: Expr,
+        factor: Expr,
+    },
+    Count(Expr),
+    If(Expr, Vec<Statement>, Vec<Statement>),
+    /// Runs while its counter, which goes from `start & 7` by `step`, is below `end & 15`.
+    Loop {
+        start: Expr,
+        end: Expr,
+        step: i32,
+        body: Vec<Statement>,
+    },
+    Break,
+    Continue,
+    Return,
+    /// Each item for which `guard` holds writes its word of local memory; after a barrier, each reads any word.
+    Exchange {
+        variable: usize,
+        guard: Expr,
+        value: Expr,
+        from: Expr,
+    },
+    /// Adds to a word of local memory atomically; after a barrier, reads one.
+    Tally {
+        variable: usize,
+        at: Expr,
+        value: Expr,
+    },
+    Shuffle {
+        variable: usize,
+        value: Expr,
+        lane: Expr,
+    },
+    Ballot(usize, Expr),
+}
+
+pub struct Program {
+    pub grid: Grid,
+    pub number: i32,
+    pub layout: Layout,
+    pub uses_local: bool,
+    pub variables: Vec<Int>,
+    pub element: Int,
+    pub body: Vec<Statement>,
+}
+
+impl Display for Int {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        let name = ["char", "short", "int", "long"][self.bits.ilog2() as usize - 3];
+        write!(out, "{}{name}", if self.signed { "" } else { "u" })
+    }
+}
+
+impl Display for Expr {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        use Operator::*;
+        match self {
+            Self::Constant(value) => write!(out, "({value})"),
+            Self::Number => write!(out, "n"),
+            Self::Variable(index) => write!(out, "v{index}"),
+            Self::Counter(depth) => write!(out, "i{depth}"),
+            Self::LocalId(axis) => write!(out, "(int)get_local_id({axis})"),
+            Self::GlobalId(axis) => write!(out, "(int)get_global_id({axis})"),
+            Self::GroupId(axis) => write!(out, "(int)get_group_id({axis})"),
+            Self::Place => write!(out, "place"),
+            Self::Item => write!(out, "item"),
+            Self::Affine(a, factor, b) => write!(out, "((int)({a}) * {factor} + (int)({b}))"),
+            Self::Select(condition, a, b) => write!(out, "({condition} ? (long){a} : (long){b})"),
+            Self::Input(ty, index, at) => write!(out, "input_{ty}_{index}(in, {at})"),
+            Self::Private(at) => write!(out, "p[{at} & {}]", ARRAY_LENGTH - 1),
+            Self::Real(double, a, b) => {
+                let real = if *double { "double" } else { "float" };
+                write!(out, "(int)(({real})(int)({a} & 1023) * ({real})(int)({b} & 255) * 0.25f)")
+            }
+            Self::Binary(operator, ty, a, b) => {
+                let (a, b) = (format!("({ty}){a}"), format!("({ty}){b}"));
+                let unsigned = Int { bits: ty.bits.max(32), signed: false };
+                match operator {
+                    Add | Subtract | Multiply => {
+                        write!(out, "({ty})(({unsigned}){a} {} ({unsigned}){b})", ["+", "-", "*"][*operator as usize])
+                    }
+                    Divide => write!(out, "divide_{ty}({a}, {b})"),
+                    Remainder => write!(out, "remainder_{ty}({a}, {b})"),
+                    And | Or | Xor => {
+                        write!(out, "({ty})({a} {} {b})", ["&", "|", "^"][*operator as usize - And as usize])
+                    }
+                    Left => write!(out, "({ty})(({unsigned}){a} << ({b} & {}))", ty.bits - 1),
+                    Right => write!(out, "({ty})({a} >> ({b} & {}))", ty.bits - 1),
+                    Min => write!(out, "min({a}, {b})"),
+                    Max => write!(out, "max({a}, {b})"),
+                    _ => write!(out, "({a} {} {b})", ["<", "<=", "==", "!="][*operator as usize - Less as usize]),
+                }
+            }
+        }
+    }
+}
+
+const PRELUDE: &str = "
+#define B barrier(CLK_LOCAL_MEM_FENCE)
+#define INPUT(T, I) static T input_##T##_##I(global const uint *in, I i) { \\
+    return i >= 0 && i < INPUT_BYTES / sizeof(T) ? ((global const T *)in)[i] : 0; }
+#define HELPERS(T) INPUT(T, int) INPUT(T, uint) INPUT(T, long) INPUT(T, uchar) \\
+    static T divide_##T(T a, T b) { return b > 0 ? a / b : a; } \\
+    static T remainder_##T(T a, T b) { return b > 0 ? a % b : a; }
+HELPERS(char) HELPERS(uchar) HELPERS(short) HELPERS(ushort) HELPERS(int) HELPERS(uint) HELPERS(long) HELPERS(ulong)
+kernel void k(global uint *out, global const uint *in, int n) {
+    int place = get_local_linear_id(), item = get_global_linear_id();
+    int items = get_global_size(0) * get_global_size(1) * get_global_size(2);
+    int size = get_local_size(0) * get_local_size(1) * get_local_size(2);
+";
+
+impl Program {
+    fn word(&self, field: usize) -> String {
+        match self.layout {
+            Layout::Planar => format!("out[{field} * items + item]"),
+            Layout::Packed => format!("out[item * {FIELDS} + {field}]"),
+            Layout::Reversed => format!("out[({field} + 1) * items - 1 - item]"),
+        }
+    }
+
+    fn write(&self, out: &mut Formatter, body: &[Statement], depth: usize) -> Result {
+        use Statement::*;
+        let last = LOCAL_WORDS - 1;
+        body.iter().try_for_each(|statement| match statement {
+            Assign(variable, value) => writeln!(out, "v{variable} = {value};"),
+            SetPrivate(at, value) => writeln!(out, "p[{at} & {}] = {value};", ARRAY_LENGTH - 1),
+            Output(field, value) => writeln!(out, "{} += (uint){value};", self.word(*field)),
+            Vector { bytes, index, factor } => {
+                let (ty, count) = if *bytes { ("uchar", INPUT_WORDS) } else { ("uint", INPUT_WORDS / 4) };
+                write!(out, "{{ uint4 t = convert_uint4(((global const {ty}4 *)in)[{index} & {}]);", count - 1)?;
+                write!(out, " t = t.wzxy * (uint){factor} + t;")?;
+                (0..FIELDS).try_for_each(|field| write!(out, " uint w{field} = {};", self.word(field)))?;
+                (0..FIELDS).try_for_each(|field| write!(out, " {} = w{field} + t.s{field};", self.word(field)))?;
+                writeln!(out, " }}")
+            }
+            Count(value) => writeln!(out, "atomic_add(out + {FIELDS} * items, (uint){value});"),
+            If(condition, then, otherwise) => {
+                writeln!(out, "if ({condition}) {{")?;
+                self.write(out, then, depth)?;
+                writeln!(out, "}} else {{")?;
+                self.write(out, otherwise, depth)?;
+                writeln!(out, "}}")
+            }
+            Loop { start, end, step, body } => {
+                writeln!(out, "for (int i{depth} = {start} & 7; i{depth} < (int)({end} & 15); i{depth} += {step}) {{")?;
+                self.write(out, body, depth + 1)?;
+                writeln!(out, "}}")
+            }
+            Break => writeln!(out, "break;"),
+            Continue => writeln!(out, "continue;"),
+            Return => writeln!(out, "return;"),
+            Exchange { variable, guard, value, from } => {
+                writeln!(out, "if ({guard}) s[place] = {value}; B; v{variable} = s[{from} & {last}]; B;")
+            }
+            Tally { variable, at, value } => {
+                writeln!(out, "atomic_add(s + ({at} & {last}), (uint){value}); B; v{variable} = s[place]; B;")
+            }
+            Shuffle { variable, value, lane } => {
+                write!(out, "{{ uint lane = {lane} & 31, here = sub_group_ballot(1).x;")?;
+                writeln!(
+                    out,
+                    " uint got = sub_group_shuffle((uint){value}, lane); v{variable} = here >> lane & 1 ? got : 0; }}"
+                )
+            }
+            Ballot(variable, vote) => writeln!(out, "v{variable} = sub_group_ballot({vote} != 0).x;"),
+        })
+    }
+}
+
+impl Display for Program {
+    fn fmt(&self, out: &mut Formatter) -> Result {
+        writeln!(out, "#define INPUT_BYTES {}{PRELUDE}", 4 * INPUT_WORDS)?;
+        if self.uses_local {
+            writeln!(
+                out,
+                "local uint s[{LOCAL_WORDS}]; for (int i = place; i < {LOCAL_WORDS}; i += size) s[i] = i; B;"
+            )?;
+        }
+        writeln!(out, "{} p[{ARRAY_LENGTH}] = {{0}};", self.element)?;
+        self.variables.iter().enumerate().try_for_each(|(index, ty)| writeln!(out, "{ty} v{index} = {index};"))?;
+        self.write(out, &self.body, 0)?;
+        writeln!(out, "}}")
+    }
+}
