@@ -16,21 +16,18 @@ struct Placer<'a> {
     below: Table<bool>,
     /// For a header, whether its loop holds a barrier.
     in_loop: Table<bool>,
+    /// Whether some items may pass a barrier under a block while others go round it, on their way to return. No cut
+    /// that follows may then stop them.
+    parts: Table<bool>,
     cuts: Vec<BlockId>,
     branches: Vec<BlockId>,
 }
 
 /// The blocks at which regions start, the entry first. Splits blocks, so `tree` is stale afterwards.
 pub fn place_cuts(func: &mut Func, tree: &Tree, shapes: &Shapes) -> Vec<BlockId> {
-    let (mut below, mut in_loop) = (Table::of_blocks(func, false), Table::of_blocks(func, false));
-    for &block in tree.order.iter().rev() {
-        let under = tree.children[block].iter().chain(&tree.after[block]);
-        below[block] = func[block].barrier || under.copied().any(|child| below[child]);
-        if func[block].barrier {
-            tree.loops(block).for_each(|header| in_loop[header] = true);
-        }
-    }
-    let mut placer = Placer { func, tree, shapes, below, in_loop, cuts: vec![ENTRY], branches: Vec::new() };
+    let [below, in_loop, parts] = [(); 3].map(|()| Table::of_blocks(func, false));
+    let mut placer = Placer { func, tree, shapes, below, in_loop, parts, cuts: vec![ENTRY], branches: Vec::new() };
+    tree.order.iter().rev().for_each(|&block| placer.survey(block));
     placer.node(ENTRY, true, false);
     let Placer { mut cuts, branches, .. } = placer;
     cuts.extend(branches.into_iter().map(|block| func.split_off_end(block)));
@@ -38,14 +35,38 @@ pub fn place_cuts(func: &mut Func, tree: &Tree, shapes: &Shapes) -> Vec<BlockId>
 }
 
 impl Placer<'_> {
+    fn survey(&mut self, block: BlockId) {
+        let barrier = self.func[block].barrier;
+        self.tree.loops(block).filter(|_| barrier).for_each(|header| self.in_loop[header] = true);
+        let mut under = self.tree.children[block].iter().chain(&self.tree.after[block]);
+        self.below[block] = barrier || under.clone().any(|&child| self.below[child]);
+        self.parts[block] =
+            under.any(|&child| self.parts_at(child)) || self.in_loop[block] && self.shapes.divergent_loop[block];
+    }
+
+    fn parts_at(&self, child: BlockId) -> bool {
+        self.parts[child] || self.below[child] && self.is_for_some(child)
+    }
+
+    /// Whether only some of the live items at its parent may come to a block. Those that return at once do not count.
+    fn is_for_some(&self, block: BlockId) -> bool {
+        let returns = |other: BlockId| {
+            self.func[other].end == End::Return && self.func[other].preds.len() == 1 && !self.func[other].barrier
+        };
+        let survives = matches!(self.func[block].preds[..], [pred]
+            if self.tree.loop_of[pred].is_none() && self.func[pred].end.successors().into_iter().any(|other| other != block && returns(other)));
+        self.shapes.arrival[block].is_partial() && !(survives && !returns(block))
+    }
+
     /// `together`: all live items come here at once. `wanted`: a cut here would help.
     fn node(&mut self, block: BlockId, together: bool, wanted: bool) {
         if !self.tree.is_header(block) {
             return self.block(block, together, wanted);
         }
-        let holds_barrier = self.in_loop[block];
-        self.block(block, together && !self.shapes.divergent_loop[block], holds_barrier);
-        self.children(&self.tree.after[block], together, holds_barrier, None);
+        let (holds_barrier, divergent) = (self.in_loop[block], self.shapes.divergent_loop[block]);
+        let parts = holds_barrier && divergent || self.tree.children[block].iter().any(|&child| self.parts_at(child));
+        self.block(block, together && !divergent && !parts, holds_barrier);
+        self.children(&self.tree.after[block], together && !parts, holds_barrier);
     }
 
     fn block(&mut self, block: BlockId, together: bool, wanted: bool) {
@@ -54,19 +75,18 @@ impl Placer<'_> {
             self.cuts.push(block);
         }
         let together = together || barrier;
-        let decides = end.condition().is_some() && self.decides_barriers(block);
-        if together && decides && !self.shapes.diverges(end) {
+        let decides = end.condition().is_some() && !self.shapes.diverges(end) && self.decides_barriers(block);
+        if together && decides {
             self.branches.push(block);
         }
-        self.children(&self.tree.children[block], together, decides, self.survivor(end));
+        self.children(&self.tree.children[block], together, decides);
     }
 
-    fn children(&mut self, children: &[BlockId], together: bool, mut wanted: bool, survivor: Option<BlockId>) {
+    fn children(&mut self, children: &[BlockId], mut together: bool, mut wanted: bool) {
         for &child in children {
-            let arrival = self.shapes.arrival[child];
-            let survives = survivor == Some(child) && self.func[child].preds.len() == 1;
-            self.node(child, together && (survives || !arrival.is_partial()), wanted && !survives);
-            wanted &= !arrival.rejoins;
+            self.node(child, together && !self.is_for_some(child), wanted);
+            together &= !self.parts_at(child);
+            wanted &= !self.shapes.arrival[child].rejoins;
         }
     }
 
@@ -76,13 +96,5 @@ impl Placer<'_> {
         let rejoin = children.iter().position(|&child| self.shapes.arrival[child].rejoins);
         children[..rejoin.unwrap_or(children.len())].iter().any(|&child| self.below[child])
             || rejoin.is_none() && self.tree.loop_of[block].is_some_and(|header| self.in_loop[header])
-    }
-
-    /// Where the items that stay go, if the others return at once.
-    fn survivor(&self, end: End) -> Option<BlockId> {
-        let End::Branch(_, then, otherwise) = end else { return None };
-        let returns = |block: BlockId| self.func[block].end == End::Return && !self.below[block];
-        let stays = [(then, otherwise), (otherwise, then)].into_iter().find(|&(_, other)| returns(other));
-        stays.map(|(stays, _)| stays).filter(|_| self.shapes.diverges(end))
     }
 }

@@ -16,6 +16,11 @@ const BY_LANE: &str = "abs bitreverse bswap canonicalize ceil copysign ctlz ctpo
 const HINTS: &str = "assume donothing experimental.noalias.scope.decl invariant.end lifetime.end lifetime.start prefetch \
     sideeffect";
 
+pub fn is_hint(instruction: Value) -> bool {
+    let name = instruction.callee().and_then(|callee| callee.intrinsic_name());
+    name.is_some_and(|name| HINTS.split(' ').any(|hint| name.strip_prefix("llvm.") == Some(hint)))
+}
+
 impl Importer {
     pub(super) fn call(&mut self, call: Value) -> Scalars {
         let callee = call.callee();
@@ -62,8 +67,7 @@ impl Importer {
 
     fn intrinsic(&mut self, name: &str, call: Value) -> Option<Scalars> {
         let (ty, args) = (call.ty(), call.args());
-        let listed = |list: &str| list.split(' ').any(|entry| entry == name);
-        if listed(BY_LANE) {
+        if BY_LANE.split(' ').any(|entry| entry == name) {
             return Some(self.each(&Op::Intrinsic(name.into(), flags(call)), ty, &args));
         }
         if let Some(operation) = name.strip_suffix(".with.overflow") {
@@ -73,7 +77,7 @@ impl Importer {
             return self.reduction(operation, ty, &args);
         }
         match name {
-            _ if listed(HINTS) => Some(Scalars::new()),
+            _ if is_hint(call) => Some(Scalars::new()),
             "expect" | "expect.with.probability" | "launder.invariant.group" | "strip.invariant.group" => {
                 Some(self.scalars(args[0]))
             }

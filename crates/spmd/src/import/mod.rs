@@ -30,7 +30,9 @@ pub fn import(item: Function, group: Function, layout: Layout, narrow: bool) -> 
     let order = reverse_post_order(item.entry(), successors);
     // Each way to a bare return gets its own, so that items that leave early do not look as if they rejoin the rest.
     let is_bare_return = |block: llvm::Block| {
-        block != item.entry() && successors(block).is_empty() && block.first_instruction() == block.terminator()
+        block != item.entry()
+            && successors(block).is_empty()
+            && block.instructions().into_iter().all(|it| Some(it) == block.terminator() || calls::is_hint(it))
     };
     let order: Vec<llvm::Block> = order.into_iter().filter(|&block| !is_bare_return(block)).collect();
     let starts: FxHashMap<llvm::Block, BlockId> = order.iter().map(|&block| (block, func.new_block())).collect();

@@ -10,6 +10,7 @@ use artifact::request::Strategy;
 use artifact::target::CpuLevel;
 use fastrand::Rng;
 
+use self::program::{Program, Statement};
 use crate::rig::{Fenced, Form, Subject};
 
 fn random_form(random: &mut Rng) -> Form {
@@ -35,18 +36,49 @@ fn random_kernels_match_the_interpreter() {
     let (first, end) = seeds.split_once("..").expect("RANDOM_KERNELS is FIRST..END");
     for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
         let mut random = Rng::with_seed(seed);
-        let program = generate::program(&mut random);
+        let mut program = generate::program(&mut random);
         let input: Vec<u32> = (0..program::INPUT_WORDS).map(|_| random.u32(..) >> (8 * random.u32(..4))).collect();
-        let (source, expected) = (program.to_string(), interpret::run(&program, &input));
-        let subject = Subject { source: &source, grid: program.grid, number: program.number };
         for _ in 0..3 {
             let (form, at_end) = (random_form(&mut random), random.bool());
             println!("seed {seed}: {:?}, n = {}, {form:?}", program.grid, program.number);
-            let mut output = Fenced::new(&vec![0; expected.len()], at_end);
-            subject.run(&form, &mut output, &Fenced::new(&input, at_end));
-            if let Some(word) = (0..expected.len()).find(|&word| output.words()[word] != expected[word]) {
-                panic!("{source}\nseed {seed}: out[{word}] is {}, not {}", output.words()[word], expected[word]);
+            let check = |program: &Program| mismatch(program, &input, &form, at_end);
+            if check(&program).is_some() {
+                while let Some(body) = smaller(&program.body)
+                    .find(|body| check(&Program { body: body.clone(), ..program.clone() }).is_some())
+                {
+                    program.body = body;
+                }
+                panic!("{program}\nseed {seed}: {}", check(&program).unwrap());
             }
         }
     }
+}
+
+fn mismatch(program: &Program, input: &[u32], form: &Form, at_end: bool) -> Option<String> {
+    let expected = interpret::run(program, input);
+    let mut output = Fenced::new(&vec![0; expected.len()], at_end);
+    let subject = Subject { source: &program.to_string(), grid: program.grid, number: program.number };
+    subject.run(form, &mut output, &Fenced::new(input, at_end));
+    let word = (0..expected.len()).find(|&word| output.words()[word] != expected[word])?;
+    Some(format!("out[{word}] is {}, not {}", output.words()[word], expected[word]))
+}
+
+/// The bodies with one statement fewer, at any depth.
+fn smaller(body: &[Statement]) -> std::vec::IntoIter<Vec<Statement>> {
+    let with = |at: usize, middle: Option<Statement>| [&body[..at], middle.as_slice(), &body[at + 1..]].concat();
+    let mut bodies: Vec<_> = (0..body.len()).rev().map(|at| with(at, None)).collect();
+    for (at, statement) in body.iter().cloned().enumerate() {
+        match statement {
+            Statement::If(test, a, b) => {
+                bodies.extend(smaller(&a).map(|a| with(at, Some(Statement::If(test.clone(), a, b.clone())))));
+                bodies.extend(smaller(&b).map(|b| with(at, Some(Statement::If(test.clone(), a.clone(), b)))));
+            }
+            Statement::Loop { start, end, step, body } => {
+                let rebuilt = |body| Statement::Loop { start: start.clone(), end: end.clone(), step, body };
+                bodies.extend(smaller(&body).map(|body| with(at, Some(rebuilt(body)))));
+            }
+            _ => {}
+        }
+    }
+    bodies.into_iter()
 }

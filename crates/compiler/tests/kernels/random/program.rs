@@ -118,6 +118,7 @@ pub enum Statement {
     Ballot(usize, Expr),
 }
 
+#[derive(Clone)]
 pub struct Program {
     pub grid: Grid,
     pub number: i32,
