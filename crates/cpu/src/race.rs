@@ -52,9 +52,6 @@ impl Race {
         let place = (self.turn >> 16) as usize % self.running().count();
         self.running().nth(place).map_or(0, |(index, _)| index)
     }
-    pub fn dev(&self) -> Vec<(u32, u32)> {
-        self.contestants.iter().map(|c| (c.mean().exp() as u32, c.turns)).collect()
-    }
 
     /// Returns the winner once there is one.
     pub fn record(&mut self, index: usize, time: f32) -> Option<usize> {

@@ -8,7 +8,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 
-use artifact::request::{Strategy, Tuning, Unit, Variant};
+use artifact::request::{Code, Strategy, Tuning, Unit, Variant};
 use artifact::signature::Param;
 use runtime::build::Executable;
 use runtime::threads::{self, lock};
@@ -32,6 +32,8 @@ pub struct Tuner {
     variant: Variant,
     strategies: Vec<Strategy>,
     hot_nanos: u64,
+    /// How many builds may run at once.
+    builders: usize,
     rounds: [OnceLock<Round>; ROUNDS],
     history: Mutex<History>,
     is_building: AtomicBool,
@@ -74,20 +76,15 @@ fn integer(param: &Param, arguments: &[u8]) -> u64 {
 }
 
 impl Tuner {
-    /// `variant` is the first code, of `code_bytes`, and `strategies` are what the compiler proposed with it.
-    pub fn new(
-        executable: Arc<Executable>,
-        kernel: usize,
-        variant: Variant,
-        strategies: Vec<Strategy>,
-        code_bytes: usize,
-    ) -> Self {
+    /// `code` is the first code, made for `variant`.
+    pub fn new(executable: Arc<Executable>, kernel: usize, variant: Variant, code: Code, builders: usize) -> Self {
         let tuner = Self {
             executable,
             kernel,
             variant,
-            strategies,
-            hot_nanos: HOT_NANOS + HOT_NANOS_PER_BYTE * code_bytes as u64,
+            strategies: code.alternatives,
+            builders,
+            hot_nanos: HOT_NANOS + HOT_NANOS_PER_BYTE * code.image.len() as u64,
             rounds: Default::default(),
             history: Mutex::default(),
             is_building: false.into(),
@@ -150,18 +147,6 @@ impl Tuner {
         let Some(round) = self.rounds[round].get() else { return };
         let winner = lock(&round.race).record(contestant, nanos as f32 / groups as f32);
         if winner.is_some_and(|winner| round.winner.set(winner).is_ok()) {
-            if std::env::var_os("DEV_RACE").is_some() {
-                eprintln!(
-                    "{} {:?} {:?}",
-                    self.variant.kernel,
-                    round
-                        .candidates
-                        .iter()
-                        .map(|(s, _)| (s.in_flight, s.scalar as u8, s.streams as u8))
-                        .collect::<Vec<_>>(),
-                    lock(&round.race).dev()
-                );
-            }
             let outcome = |round: &Round| {
                 Some((
                     round.constants.clone(),
@@ -195,12 +180,20 @@ impl Tuner {
         let candidate = |strategy: Strategy| {
             Some((strategy, Entrance::open(&self.executable.generate(&self.unit(&constants, strategy)).ok()?).ok()?))
         };
-        let strategies = self.strategies.iter().filter(|strategy| !strategy.streams || items >= STREAMING_ITEMS);
-        let candidates: Vec<_> = std::thread::scope(|scope| {
-            let start = |&strategy| std::thread::Builder::new().spawn_scoped(scope, move || candidate(strategy)).ok();
-            let builds: Vec<_> = strategies.filter_map(start).collect();
-            builds.into_iter().filter_map(|build| build.join().ok()?).collect()
+        let waiting =
+            Mutex::new(self.strategies.iter().filter(|strategy| !strategy.streams || items >= STREAMING_ITEMS));
+        let candidates = Mutex::new(Vec::new());
+        let work = || {
+            for built in std::iter::from_fn(|| lock(&waiting).next().copied()).filter_map(candidate) {
+                lock(&candidates).push(built);
+            }
+        };
+        std::thread::scope(|scope| {
+            (1..self.builders.min(self.strategies.len()))
+                .for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, work));
+            work();
         });
+        let candidates = candidates.into_inner().unwrap_or_else(PoisonError::into_inner);
         let race = Race::new(candidates.len() + 1).into();
         _ = self.rounds[round].set(Round { constants, candidates, race, winner: OnceLock::new() });
         let _history = lock(&self.history);

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use artifact::MAX_GROUP_SIZE;
 use artifact::launch::TABLE_SYMBOL;
-use artifact::request::{Code, Unit, Variant};
+use artifact::request::{Unit, Variant};
 use artifact::signature::KernelInfo;
 use runtime::build::{Executable, Generated};
 use runtime::threads::lock;
@@ -88,9 +88,9 @@ impl CpuProgram {
     }
 
     fn open(&self, kernel: usize, variant: Variant, generated: Generated) -> Result<Arc<KernelCode>> {
-        let (first, Code { image, alternatives, .. }) = (Entrance::open(&generated)?, generated.code);
-        let tuner = (self.tunes && !alternatives.is_empty())
-            .then(|| Tuner::new(self.executable.clone(), kernel, variant, alternatives, image.len()).into());
+        let (first, code) = (Entrance::open(&generated)?, generated.code);
+        let tuner = (self.tunes && !code.alternatives.is_empty())
+            .then(|| Tuner::new(self.executable.clone(), kernel, variant, code, self.pool.slots()).into());
         let (pace, edges) = Default::default();
         Ok(Arc::new(KernelCode { first, tuner, symbols: self.symbols, pace, edges }))
     }

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use llvm::{Builder, Function, IntPredicate, Type, Value};
 
 use crate::cut::{Region, Regions};
+use crate::distribute::distribute;
 use crate::ir::{Func, Op};
 use crate::tile::{Reason, Tile};
 use crate::tree::Tree;
@@ -125,6 +126,10 @@ pub fn emit(
             b.move_to(finished);
         });
     }
+    if options.streams {
+        // Such stores are not ordered with others.
+        b.intrinsic("llvm.x86.sse.sfence", &[], &[]);
+    }
     b.ret(None);
     reports
 }
@@ -148,9 +153,12 @@ impl Writer<'_> {
         if tile.flat {
             bounds = [None; 3];
         }
+        if self.options.hot && tile.lanes > 1 {
+            distribute(&mut func, (self.machine.vector_registers / 2 / tile.parts()).max(1));
+        }
         tile.lay_out(&mut func, self.options.group_size, self.private_items);
         let live = func.sweep_keeping(bounds.into_iter().flatten());
-        let mut widener = Widener::new(&func, &live, &tile, self.machine, &self.frame, b);
+        let mut widener = Widener::new(&func, &live, &tile, self.machine, self.options, &self.frame, b);
         let ([x, y, z], one) = (self.frame.size, word.const_int(1));
         let extents = match (once, tile.flat) {
             (true, _) => [one; 3],
@@ -190,6 +198,7 @@ impl Writer<'_> {
             columns: tile.columns,
             rows: tile.rows,
             reason: tile.reason,
+            has_loop: widener.has_loop(),
             notes: widener.notes,
         }
     }

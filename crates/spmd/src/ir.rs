@@ -192,6 +192,15 @@ impl End {
         }
     }
 
+    pub fn retargeted(self, from: BlockId, to: BlockId) -> Self {
+        let swap = |block: BlockId| if block == from { to } else { block };
+        match self {
+            End::Jump(next) => End::Jump(swap(next)),
+            End::Branch(condition, then, otherwise) => End::Branch(condition, swap(then), swap(otherwise)),
+            other => other,
+        }
+    }
+
     pub fn condition(self) -> Option<Id> {
         if let End::Branch(condition, ..) = self { Some(condition) } else { None }
     }

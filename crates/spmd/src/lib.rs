@@ -4,6 +4,7 @@
 //! items. Nothing here knows the language that it came from. `docs/architecture.md` explains the steps.
 
 mod cut;
+mod distribute;
 mod group;
 mod import;
 mod ir;
@@ -92,6 +93,7 @@ impl Primitive {
 #[derive(Clone, Copy, Debug)]
 pub struct Machine {
     pub vector_bytes: u32,
+    pub vector_registers: usize,
     /// Loads and stores of 32-bit and 64-bit lanes under a mask.
     pub masked_access: bool,
     /// Masks in registers of their own, for lanes of any size.
@@ -117,6 +119,10 @@ pub struct Options {
     pub width: Option<u32>,
     /// Without `width`, the most vectors that run together: 1, 2, 4 or 8. `None` leaves it to a guess.
     pub in_flight: Option<u32>,
+    /// Whether the code is hot, and so worth more time and size.
+    pub hot: bool,
+    /// Whether whole vectors are stored past the caches.
+    pub streams: bool,
     /// Whether a 32-bit index may reach the ends of its range.
     pub wide_indices: bool,
     /// Whether items of different groups may take turns, as they may if they have no memory of their own.
@@ -140,6 +146,7 @@ pub struct RegionReport {
     pub columns: usize,
     pub rows: usize,
     pub reason: Reason,
+    pub has_loop: bool,
     pub notes: Vec<Note>,
 }
 

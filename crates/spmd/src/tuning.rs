@@ -22,3 +22,6 @@ pub const WIDENED_INSTRUCTIONS: usize = 2400;
 pub const COLD_UNROLLED_COST: u32 = 40;
 /// In hot code it covers a 7×7 filter, or all the stages of a sorting network of 256.
 pub const HOT_UNROLLED_COST: u32 = 1000;
+
+/// Divergent code of up to this many instructions, times the vectors in flight, gets an unmasked copy when hot.
+pub const VERSIONED_INSTRUCTIONS: usize = 1200;

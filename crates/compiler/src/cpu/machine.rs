@@ -17,6 +17,7 @@ pub fn for_llvm(level: CpuLevel, effort: Effort) -> Result<Machine, String> {
 pub fn for_spmd(target: CpuTarget) -> spmd::Machine {
     spmd::Machine {
         vector_bytes: target.level.vector_bytes(),
+        vector_registers: if target.level == CpuLevel::Avx512 { 32 } else { 16 },
         masked_access: target.level >= CpuLevel::Avx2,
         mask_registers: target.level == CpuLevel::Avx512,
         permutes: target.level >= CpuLevel::Avx2,

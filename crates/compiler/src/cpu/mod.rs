@@ -86,6 +86,8 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
         group_size: variant.group_size,
         width: variant.width.or((!optimise || strategy.is_some_and(|strategy| strategy.scalar)).then_some(1)),
         in_flight: strategy.map_or(Some(1), |strategy| (strategy.in_flight > 0).then_some(strategy.in_flight.into())),
+        hot: effort == Effort::Full,
+        streams: strategy.is_some_and(|strategy| strategy.streams),
         wide_indices: variant.wide_ids,
         merge_groups: !symbols.has_locals() && params.iter().all(|param| param.kind != ParamKind::Local),
     };

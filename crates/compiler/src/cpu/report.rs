@@ -41,8 +41,19 @@ fn cost(Note { cost, file, line }: Note) -> Cost {
     Cost { file, line, kind, reason }
 }
 
-pub fn alternatives(_reports: &[RegionReport]) -> Vec<Strategy> {
-    let mut all = vec![Strategy { scalar: true, ..Strategy::default() }];
-    all.extend([1, 2, 4, 8].map(|in_flight| Strategy { in_flight, ..Strategy::default() }));
-    all
+/// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors in
+/// flight, so eight, two and one cover the range; of all powers of two, the best was within 10% of these on the benchmark.
+pub fn alternatives(reports: &[RegionReport]) -> Vec<Strategy> {
+    let mut free = reports.iter().filter(|report| report.reason == Reason::Free);
+    let has_loop = free.clone().any(|report| report.has_loop);
+    let is_irregular = |note: &Note| !matches!(note.cost, spmd::Cost::Call(Some(_)));
+    let in_flight = |in_flight| Strategy { in_flight, ..Strategy::default() };
+    let offers = [
+        (true, in_flight(8)),
+        (free.clone().next().is_some(), in_flight(2)),
+        (has_loop, in_flight(1)),
+        (reports.len() == 1, Strategy { streams: true, ..in_flight(2) }),
+        (free.any(|report| report.notes.iter().any(is_irregular)), Strategy { scalar: true, ..in_flight(1) }),
+    ];
+    offers.into_iter().filter_map(|(is_offered, strategy)| is_offered.then_some(strategy)).collect()
 }

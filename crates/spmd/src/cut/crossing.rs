@@ -115,8 +115,10 @@ fn recomputation(func: &Func, tree: &Tree, shapes: &Shapes) -> (Table<bool>, Sou
         };
         cost[id] = inst.args.iter().filter(|&&arg| recomputed[arg]).map(|&arg| cost[arg]).sum::<u32>() + own;
         let available = |&arg: &Id| recomputed[arg] || shapes[arg].is_uniform();
+        // A phi with one operand only passes it out of a loop.
+        let is_copy = inst.op == Op::Phi && inst.args.len() == 1 && sources[inst.args[0]].is_empty();
         recomputed[id] = inst.op.is_item_id()
-            || inst.op.is_pure() && inst.args.iter().all(available) && cost[id] <= RECOMPUTED_OPERATIONS;
+            || (inst.op.is_pure() || is_copy) && inst.args.iter().all(available) && cost[id] <= RECOMPUTED_OPERATIONS;
         sources[id] = if recomputed[id] {
             inst.args.iter().flat_map(|&arg| sources[arg].clone()).collect()
         } else {

@@ -172,6 +172,7 @@ impl Copier<'_> {
         }
         let ty = kernel[id].ty;
         let value = match crossing.homes.get(&id) {
+            _ if crossing.recomputed[id] && kernel[id].op == Op::Phi => self.value(kernel[id].args[0], depth),
             _ if floats || crossing.recomputed[id] => self.copy(id, depth),
             Some(&Home::Slot(slot)) => self.out.float(Op::Slot(slot), ty, &[]),
             Some(&Home::Array(offset)) => {

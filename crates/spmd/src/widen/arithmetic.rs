@@ -138,6 +138,14 @@ impl Widener<'_> {
             &Op::FCmp(predicate, flags) => (b.fcmp(predicate, args[0], args[1]), flags),
             Op::Intrinsic(name, flags) => (self.intrinsic(name, ty, args), *flags),
             Op::Negate => return b.fneg(args[0]),
+            &Op::Cast(opcode @ (LLVMSIToFP | LLVMUIToFP))
+                if ty.lanes().is_some()
+                    && !self.machine.mask_registers
+                    && inst.ty == Type::double()
+                    && args[0].ty().scalar() == Type::int(64) =>
+            {
+                return long_to_double(b, args[0], opcode == LLVMSIToFP);
+            }
             &Op::Cast(opcode) => return b.cast(opcode, args[0], ty),
             &Op::ICmp(predicate) => return b.icmp(predicate, args[0], args[1]),
             Op::Select => return b.select(args[0], args[1], args[2]),
@@ -151,13 +159,12 @@ impl Widener<'_> {
             op => unreachable!("{op:?} is not arithmetic"),
         };
         result.set_fast_math(flags.fast_math);
-        // This lets LLVM count loops. It is not so of a base in general: that lane may be inactive.
-        let is_one_value = inst.args.iter().all(|&arg| self.shapes[arg].is_uniform());
-        if is_one_value && result.opcode().is_some() {
+        // These let LLVM count loops and step addresses. A base's lane may be inactive, and `i - 1` does wrap there.
+        if result.opcode().is_some() && ty.lanes().is_none() {
             if flags.no_signed_wrap {
                 result.set_no_signed_wrap();
             }
-            if flags.no_unsigned_wrap {
+            if flags.no_unsigned_wrap && inst.args.iter().all(|&arg| self.shapes[arg].is_uniform()) {
                 result.set_no_unsigned_wrap();
             }
         }
@@ -195,6 +202,18 @@ impl Widener<'_> {
         let quotient = b.freeze(b.cast(back, exact, ty));
         if matches!(opcode, LLVMUDiv | LLVMSDiv) { quotient } else { b.sub(dividend, b.mul(quotient, divisor)) }
     }
+}
+
+/// Before AVX-512 there is no such vector instruction. Each half becomes the mantissa of a double, and only their sum
+/// rounds.
+fn long_to_double(b: &Builder, value: Value, signed: bool) -> Value {
+    let (ty, real) = (value.ty(), value.ty().with_scalar(Type::double()));
+    let [low_unit, high_unit] = [2f64.powi(52), 2f64.powi(84)];
+    let bias = if signed { 1 << 31 } else { 0 };
+    let low = b.or(b.and(value, ty.const_int(0xffff_ffff)), ty.const_int(low_unit.to_bits() as i64));
+    let high = b.xor(b.lshr(value, ty.const_int(32)), ty.const_int(high_unit.to_bits() as i64 | bias));
+    let excess = real.const_float(high_unit + bias as f64 * 2f64.powi(32) + low_unit);
+    b.fadd(b.fsub(b.reinterpret(high, real), excess), b.reinterpret(low, real))
 }
 
 /// Whether an intrinsic's second operand is a scalar constant even in its vector form.

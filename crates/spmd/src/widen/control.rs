@@ -9,7 +9,7 @@ use llvm::{Type, Value};
 
 use super::{Mask, Rep, Values, Widener};
 use crate::ir::{BlockId, End, Func, Id, Op, Space, Table};
-use crate::tuning::SPECULATED_OPERATIONS;
+use crate::tuning::{SPECULATED_OPERATIONS, VERSIONED_INSTRUCTIONS};
 
 pub struct Flow {
     labels: Table<Option<llvm::Block>>,
@@ -20,6 +20,8 @@ pub struct Flow {
     reached: Table<bool>,
     /// For a header, where its loop starts again, while that loop is being written.
     repeats: Table<Option<llvm::Block>>,
+    /// Whether this is the copy of some code for when not all lanes are active.
+    in_fallback: bool,
 }
 
 impl Flow {
@@ -30,13 +32,56 @@ impl Flow {
             phis: Table::of_values(func, Rep::default()),
             reached: Table::of_blocks(func, false),
             repeats: Table::of_blocks(func, None),
+            in_fallback: false,
         }
     }
 }
 
 impl Widener<'_> {
+    /// As [`Self::node`], but in hot code with a copy that needs no mask, for when all lanes are active.
+    pub(super) fn versioned(&mut self, block: BlockId, mask: &Mask) {
+        let Some(parts) = mask.0.as_ref().filter(|_| self.is_worth_two_versions(block, true)) else {
+            return self.node(block, mask);
+        };
+        let [whole, some, join] = [(); 3].map(|()| self.b.new_block());
+        self.b.branch(self.all(parts.iter().copied()), whole, some);
+        self.b.move_to(whole);
+        self.node(block, &Mask::ALL);
+        self.b.jump(join);
+        self.b.move_to(some);
+        self.as_fallback(true, |this| this.node(block, mask));
+        self.continue_at(join);
+    }
+
+    fn as_fallback(&mut self, is_fallback: bool, write: impl FnOnce(&mut Self)) {
+        let before = self.flow.in_fallback;
+        self.flow.in_fallback |= is_fallback;
+        write(self);
+        self.flow.in_fallback = before;
+    }
+
+    /// Whether masks cost something in what hangs under a block, and that is small enough to copy.
+    fn is_worth_two_versions(&self, block: BlockId, with_after: bool) -> bool {
+        let (mut work, mut size, mut touches_memory) = (vec![block], 0, false);
+        while let Some(next) =
+            work.pop().filter(|_| self.options.hot && !self.flow.in_fallback && size <= VERSIONED_INSTRUCTIONS)
+        {
+            size += self.func[next].insts.len() * self.tile.parts() + 1;
+            touches_memory |= self.func[next].insts.iter().any(|&id| match self.func[id].op {
+                Op::Load(access) | Op::Store(access) => {
+                    access.space != Space::Context && !self.shapes[self.func[id].args[0]].is_uniform()
+                }
+                Op::Atomic(_, space) => space == Space::Owned,
+                _ => false,
+            });
+            work.extend(&self.tree.children[next]);
+            work.extend(self.tree.after[next].iter().filter(|_| with_after || next != block));
+        }
+        touches_memory && size <= VERSIONED_INSTRUCTIONS
+    }
+
     /// Writes a block, or the loop that it heads, with all that hangs under it.
-    pub(super) fn node(&mut self, block: BlockId, mask: &Mask) {
+    fn node(&mut self, block: BlockId, mask: &Mask) {
         if !self.tree.is_header(block) {
             return self.block(block, mask);
         }
@@ -47,11 +92,24 @@ impl Widener<'_> {
         if self.shapes.divergent_loop[block] {
             self.flow.masks[block] = self.mask_variables();
             self.set_mask(block, |part| self.part_mask(mask, part));
-            self.continue_at(top);
+            let done = self.b.new_block();
+            let is_innermost = !self.tree.headers().any(|inner| self.tree.outer[inner] == Some(block));
+            let has_two_versions = mask.0.is_none() && is_innermost && self.is_worth_two_versions(block, false);
+            if has_two_versions {
+                let (whole, some) = (self.b.new_block(), self.b.new_block());
+                self.continue_at(whole);
+                self.set_mask(block, |_| self.mask_type().zero());
+                self.block(block, &Mask::ALL);
+                self.b.branch(self.all(self.gathered_mask(block)), whole, some);
+                self.b.move_to(some);
+                self.b.branch(self.any(self.gathered_mask(block)), top, done);
+                self.b.move_to(top);
+            } else {
+                self.continue_at(top);
+            }
             let active = self.gathered_mask(block);
             self.set_mask(block, |_| self.mask_type().zero());
-            self.block(block, &Mask(Some(active)));
-            let done = self.b.new_block();
+            self.as_fallback(has_two_versions, |this| this.block(block, &Mask(Some(active))));
             self.b.branch(self.any(self.gathered_mask(block)), top, done);
             self.b.move_to(done);
         } else {
@@ -74,6 +132,7 @@ impl Widener<'_> {
                 guard: variables.guard.map(|variable| self.b.load(Type::int(1), variable)),
             };
         }
+        self.fresh.clear();
         self.bundles = self.find_bundles(block);
         self.func[block].insts.iter().for_each(|&id| self.instruction(id, mask));
         children.iter().for_each(|&child| self.prepare(child));
@@ -117,7 +176,7 @@ impl Widener<'_> {
                     self.b.branch(self.any(active.iter().copied()), body, next);
                     self.b.move_to(body);
                 }
-                self.node(child, &Mask(Some(active)));
+                self.versioned(child, &Mask(Some(active)));
             }
             self.continue_at(next);
         }
@@ -151,6 +210,8 @@ impl Widener<'_> {
     /// Makes ready for the edges to a block, at a point that all of them come after.
     fn prepare(&mut self, block: BlockId) {
         let arrival = self.shapes.arrival[block];
+        self.flow.reached[block] = false;
+        self.flow.masks[block].clear();
         if !arrival.scattered {
             self.flow.labels[block] = Some(self.b.new_block());
         } else if !arrival.rejoins {

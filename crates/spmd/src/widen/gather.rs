@@ -10,6 +10,7 @@ use crate::ir::{Id, Op};
 /// An address as `base + index * scale`, where only the index, of 32 bits, differs between the lanes.
 struct Indexed {
     base: Value,
+    source: Id,
     index: Value,
     scale: i64,
     signed: bool,
@@ -24,7 +25,13 @@ impl Widener<'_> {
             return Some(Indexed { base: self.operate(pointer, &[found.base, self.first(index, part)]), ..found });
         }
         let fits = self.shapes[inner].is_flat() && self.func[index].ty == Type::int(32) && scale > 0;
-        fits.then(|| Indexed { base: self.first(inner, part), index: self.vector(index, part), scale, signed })
+        fits.then(|| Indexed {
+            base: self.first(inner, part),
+            source: index,
+            index: self.vector(index, part),
+            scale,
+            signed,
+        })
     }
 
     /// The address in each lane of a part, by its pattern.
@@ -41,12 +48,16 @@ impl Widener<'_> {
         if request.mask.is_none() && self.shapes[request.pointer].certain().is_some() {
             return self.pattern_addresses(request);
         }
-        if let Some(Indexed { base, index, scale, signed }) =
+        if let Some(Indexed { base, source, index, scale, signed }) =
             request.mask.is_none().then(|| self.indexed(request.pointer, request.part)).flatten()
         {
             let (base, element) = (b.offset(base, request.displacement), Type::int(8).array(scale as u64));
-            return lanes
-                .map(|lane| b.index(element, base, b.resize(b.extract_lane(index, lane), Type::int(64), signed)))
+            let indices = self
+                .read_again(source, request)
+                .unwrap_or_else(|| lanes.map(|lane| b.extract_lane(index, lane)).collect());
+            return indices
+                .into_iter()
+                .map(|index| b.index(element, base, b.resize(index, Type::int(64), signed)))
                 .collect();
         }
         let pointers = self.pointers(request);
@@ -54,10 +65,24 @@ impl Widener<'_> {
         lanes.map(|lane| b.extract_lane(pointers, lane)).collect()
     }
 
+    /// The lanes of an index that has just been loaded: reading each is cheaper than extracting it.
+    fn read_again(&self, index: Id, request: &Request) -> Option<Vec<Value>> {
+        let inst = &self.func[index];
+        if matches!(inst.op, Op::Cast(llvm::Opcode::LLVMZExt | llvm::Opcode::LLVMSExt)) {
+            let narrow = self.read_again(inst.args[0], request)?;
+            return Some(narrow.into_iter().map(|lane| self.operate(index, &[lane])).collect());
+        }
+        let pointer = *inst.args.first().filter(|_| self.fresh.contains(&index))?;
+        self.shapes[pointer].certain()?;
+        let addresses = self.pattern_addresses(&Request { pointer, displacement: 0, ..*request });
+        Some(addresses.into_iter().map(|address| self.b.load_aligned(inst.ty, address, 1)).collect())
+    }
+
     /// The addresses as a vector, in the form that LLVM matches to a gather with 32-bit indices where it can.
     fn pointers(&self, request: &Request) -> Value {
         let b = self.b;
-        let Some(Indexed { mut base, mut index, scale, signed }) = self.indexed(request.pointer, request.part) else {
+        let Some(Indexed { mut base, mut index, scale, signed, .. }) = self.indexed(request.pointer, request.part)
+        else {
             return b.offset(self.vector(request.pointer, request.part), request.displacement);
         };
         if !signed {

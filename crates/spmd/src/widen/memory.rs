@@ -336,6 +336,20 @@ impl Widener<'_> {
         load
     }
 
+    /// Stores past the caches, which spares reading the line first, if the address is aligned as that needs.
+    fn stream(&self, vector: Value, address: Value, bytes: i64) {
+        let (b, long) = (self.b, Type::int(64));
+        let misalignment = b.and(b.reinterpret(address, long), long.const_int(bytes - 1));
+        let past = || {
+            b.store_aligned(vector, address, bytes as u32).set_metadata("nontemporal", &[Type::int(32).const_int(1)]);
+            Values::new()
+        };
+        self.either(b.icmp(llvm::IntPredicate::LLVMIntEQ, misalignment, long.zero()), past, || {
+            b.store_aligned(vector, address, 1);
+            Values::new()
+        });
+    }
+
     fn store_by_pattern(&self, request: &Request, values: &[Value]) {
         let (b, lanes) = (self.b, self.tile.lanes);
         let planned = self.window(request).and_then(|window| Some((writers(&window, request.fields)?, window)));
@@ -352,6 +366,13 @@ impl Widener<'_> {
                 &[values[0], address, self.predicate(mask)],
             );
             return;
+        }
+        if self.options.streams
+            && request.access.space == Space::Global
+            && !request.access.polled
+            && window.is_consecutive()
+        {
+            return self.stream(values[0], address, request.bytes() * lanes as i64);
         }
         let all = concatenate(b, values.into());
         let (size, starts) = self.chunks(&window);

@@ -19,11 +19,11 @@ pub use arithmetic::safe_divisor;
 use mask::Mask;
 
 use crate::group::Frame;
-use crate::ir::{ENTRY, Func, Id, Op, Table};
+use crate::ir::{Access, ENTRY, Func, Id, Op, Space, Table};
 use crate::shape::{Pattern, Shape, Shapes};
 use crate::tile::Tile;
 use crate::tree::Tree;
-use crate::{Cost, Machine, Note};
+use crate::{Cost, Machine, Note, Options};
 
 type Values = SmallVec<[Value; 4]>;
 
@@ -44,6 +44,7 @@ pub struct Widener<'a> {
     shapes: Shapes,
     tile: &'a Tile,
     machine: &'a Machine,
+    options: &'a Options,
     frame: &'a Frame,
     b: &'a Builder,
     /// The floating values that are used.
@@ -56,6 +57,8 @@ pub struct Widener<'a> {
     flow: control::Flow,
     /// The accesses of the current block that go together, under the member at which they are written.
     bundles: FxHashMap<Id, Option<memory::Bundle>>,
+    /// The current block's loads of global memory that nothing since may have overwritten.
+    fresh: Vec<Id>,
     pub notes: Vec<Note>,
 }
 
@@ -65,6 +68,7 @@ impl<'a> Widener<'a> {
         live: &Table<bool>,
         tile: &'a Tile,
         machine: &'a Machine,
+        options: &'a Options,
         frame: &'a Frame,
         b: &'a Builder,
     ) -> Self {
@@ -84,6 +88,8 @@ impl<'a> Widener<'a> {
             used,
             tile,
             machine,
+            options,
+            fresh: Vec::new(),
             frame,
             b,
         }
@@ -124,7 +130,11 @@ impl<'a> Widener<'a> {
     pub fn emit_tile(&mut self, corner: [Value; 3], extent: Value) {
         self.corner = corner;
         let mask = if self.tile.ragged { self.mask_below(self.b.sub(extent, corner[0])) } else { Mask::ALL };
-        self.node(ENTRY, &mask);
+        self.versioned(ENTRY, &mask);
+    }
+
+    pub fn has_loop(&self) -> bool {
+        self.tree.headers().next().is_some()
     }
 
     fn instruction(&mut self, id: Id, mask: &Mask) {
@@ -141,6 +151,12 @@ impl<'a> Widener<'a> {
             // A call sets what it returned, lock-step is all that a warp barrier asks, and phis come with their block.
             Op::Returned(_) | Op::WarpBarrier | Op::Phi => {}
             _ => self.pure(id, mask),
+        }
+        match inst.op {
+            Op::Load(Access { space: Space::Global, polled: false, .. }) => self.fresh.push(id),
+            Op::Store(Access { space, .. }) | Op::Atomic(_, space) if space != Space::Global => {}
+            ref op if op.has_effect() => self.fresh.clear(),
+            _ => {}
         }
     }
 
