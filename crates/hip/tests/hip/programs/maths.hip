@@ -69,13 +69,24 @@ void roundings_agree_with_the_processors() {
     std::fesetround(FE_TONEAREST);
 }
 
+__constant__ half three = 3.0f;
+
 void short_floats() {
+    // Every half, the tie above it, and the floats on each side of that tie.
+    for (unsigned short bits = 0; bits < 0x7c00; bits++) {
+        half low = __ushort_as_half(bits);
+        float tie = (low + (bits < 0x7bff ? float(__ushort_as_half(bits + 1)) : 65536)) / 2;
+        CHECK(float(low) == float(low.data) && __half_as_ushort(-low) == (bits | 0x8000));
+        CHECK(__half_as_ushort(tie) == bits + bits % 2);
+        CHECK(__half_as_ushort(nextafterf(tie, 0)) == bits && __half_as_ushort(nextafterf(tie, 1e9f)) == bits + 1);
+    }
+    CHECK(__hisnan(half(NAN)) && __hisinf(half(-1e30f)) == -1);
     // Through float alone, the second would round to even twice and give 2048.
     CHECK(float(half(2049)) == 2048 && float(half(2049.0000001)) == 2050);
     CHECK(__half_as_ushort(half(1) / half(3)) == 0x3555);
     half *sums = managed<half>(2);
     on_device(32, [=] __device__(int t) {
-        half2 pair = __hfma2(__floats2half2_rn(t, 2), __float2half2_rn(3), half2(1, 1));
+        half2 pair = __hfma2(__floats2half2_rn(t, 2), __half2half2(three), half2(1, 1));
         assert(__low2float(pair) == 3 * t + 1 && pair.y == half(7) && __shfl_xor(pair, 1).x == 3 * (t ^ 1) + 1);
         assert(__float2half_rz(1e6f + t) == 65504 && __float2half_ru(2049) == 2050 && __float2half_rd(-2049) == -2050);
         assert(__bfloat162float(__float2bfloat16(257) * __hip_bfloat16(t)) == 256 * t && hsqrt(half(t * t)) == t);
