@@ -11,8 +11,8 @@ pub const TABLE_SYMBOL: &str = "lanewise_symbols";
 pub const ARENA_ALIGN: u64 = 128;
 /// How far past its dynamic local memory an [`Entry`] may read the arena, and write back what it read.
 pub const ARENA_SLACK: u64 = 4096;
-/// The stack that an [`Entry`] may use.
-pub const STACK_BYTES: usize = 8 << 20;
+/// The stack that an [`Entry`] may use. The first code of a huge kernel keeps nearly every value there.
+pub const STACK_BYTES: usize = 128 << 20;
 
 /// Runs the groups `first..end` of a launch, numbered with x fastest inside [`Launch::group_count`].
 ///

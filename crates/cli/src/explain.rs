@@ -3,10 +3,11 @@
 use std::error::Error;
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
+use artifact::container::{self, Module};
 use artifact::explain::Region;
-use artifact::request::{Language, Strategy, Tuning, Variant};
+use artifact::request::{Strategy, Tuning, Variant};
 use artifact::signature::KernelInfo;
 use artifact::target::{CpuLevel, CpuTarget, Target};
 use runtime::build::{self, Executable};
@@ -73,14 +74,32 @@ pub fn explain(arguments: &Arguments) -> ExitCode {
     }
 }
 
-fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
-    let mut request = opencl::features::compile_request(std::fs::read(&arguments.file)?, arguments.options.clone());
-    if arguments.file.extension().is_some_and(|extension| ["hip", "cu", "cpp"].iter().any(|hip| extension == *hip)) {
-        request.language = Language::Hip;
+fn module(arguments: &Arguments) -> Result<Module, Box<dyn Error>> {
+    let Arguments { file, options, .. } = arguments;
+    if !file.extension().is_some_and(|extension| ["hip", "cu", "cpp"].iter().any(|hip| extension == *hip)) {
+        return Ok(build::compile(opencl::features::compile_request(std::fs::read(file)?, options.clone()))?.module);
     }
+    let (options, output) =
+        (shlex::split(options).ok_or("a quote in the options is not closed")?, tempfile::NamedTempFile::new()?);
+    let mut hipcc = Command::new(std::env::current_exe()?.with_file_name("hipcc"));
+    if !hipcc
+        .arg("--genco")
+        .args(options)
+        .arg(std::path::absolute(file)?)
+        .arg("-o")
+        .arg(output.path())
+        .status()?
+        .success()
+    {
+        return Err("it does not compile".into());
+    }
+    Ok(container::unpack(&std::fs::read(output.path())?)?.0)
+}
+
+fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
     let host = CpuTarget::host();
     let target = CpuTarget { level: arguments.target.unwrap_or(host.level), ..host };
-    let program = Executable::prepare(&build::compile(request)?.module, Target::Cpu(target))?;
+    let program = Executable::prepare(&module(arguments)?, Target::Cpu(target))?;
     let is_wanted = |kernel: &&KernelInfo| arguments.kernel.as_ref().is_none_or(|name| kernel.name.contains(name));
     let kernels: Vec<&KernelInfo> = program.info().kernels.iter().filter(is_wanted).collect();
     if kernels.is_empty() {

@@ -7,6 +7,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use artifact::request::{Code, Strategy, Tuning, Unit, Variant};
 use artifact::signature::Param;
@@ -19,6 +20,8 @@ use crate::race::Race;
 /// The processor time after which a kernel is hot, and more for each byte of its code, as building it again takes.
 const HOT_NANOS: u64 = 20_000_000;
 const HOT_NANOS_PER_BYTE: u64 = 1_000;
+/// How long after the builds began launches stop waiting for them.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 /// Sets of arguments that get code of their own. The last folds in none, so it runs every launch.
 const ROUNDS: usize = 3;
 /// Stores go past the caches only in launches whose output could not stay there anyway.
@@ -44,6 +47,8 @@ pub struct Tuner {
 #[derive(Default)]
 struct History {
     nanos: u64,
+    /// When the last builds began.
+    started: Option<Instant>,
     /// The integer arguments that have never changed.
     steady: Option<Constants>,
 }
@@ -119,7 +124,9 @@ impl Tuner {
     /// A launch waits for hot code as the first one waited for any: the builds need the processors that it would take.
     pub fn wait_for_builds(&self) {
         if self.is_building.load(Relaxed) {
-            let waited = self.built.wait_while(lock(&self.history), |_| self.is_building.load(Relaxed));
+            let history = lock(&self.history);
+            let left = history.started.map_or(Duration::ZERO, |start| LONGEST_WAIT.saturating_sub(start.elapsed()));
+            let waited = self.built.wait_timeout_while(history, left, |_| self.is_building.load(Relaxed));
             drop(waited.unwrap_or_else(PoisonError::into_inner));
         }
     }
@@ -168,7 +175,7 @@ impl Tuner {
         if history.nanos < self.hot_nanos || round == ROUNDS || self.is_building.swap(true, Relaxed) {
             return;
         }
-        history.nanos = 0;
+        (history.nanos, history.started) = (0, Some(Instant::now()));
         let (tuner, constants) = (self.clone(), if round + 1 == ROUNDS { Vec::new() } else { steady.clone() });
         if threads::spawn("lanewise-tune", move || tuner.build(round, constants, items)).is_err() {
             self.is_building.store(false, Relaxed);

@@ -62,7 +62,8 @@ fn batches(
     };
     for &id in insts {
         let inst = &func[id];
-        let is_sum = inst.ty.is_float() && !matches!(inst.op, Op::Load(_)) && (is_loop || inst.op != Op::Phi);
+        let is_sum =
+            inst.ty.is_float() && !matches!(inst.op, Op::Load(_) | Op::Cast(_)) && (is_loop || inst.op != Op::Phi);
         if is_sum && !shapes[id].is_uniform()
             || inst.op != Op::Phi && inst.args.iter().any(|arg| part.contains_key(arg))
         {

@@ -15,7 +15,12 @@ const SHAPE: &str = "lower-switch,fix-irreducible,loop-simplify,lcssa";
 /// Optimises an item function into which all that can be has been inlined.
 pub fn normalise(item: Function, machine: &Machine, effort: Effort) -> Result<(), String> {
     let unrolled = if effort == Effort::Full { HOT_UNROLLED_COST } else { COLD_UNROLLED_COST };
-    llvm::set_options(&[&format!("-unroll-threshold={unrolled}"), "-unroll-max-percent-threshold-boost=200"]);
+    // The last keeps the instruction scheduler linear in a block's accesses.
+    llvm::set_options(&[
+        &format!("-unroll-threshold={unrolled}"),
+        "-unroll-max-percent-threshold-boost=200",
+        "-dag-maps-huge-region=64",
+    ]);
     let passes = match effort != Effort::None {
         true => format!(
             "sroa,early-cse,{COMBINE},simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,\

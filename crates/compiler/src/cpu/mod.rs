@@ -20,6 +20,9 @@ use crate::signature;
 use state::Source;
 use symbols::Symbols;
 
+/// At this size the optimising back end takes about a second.
+const HUGE_INSTRUCTIONS: usize = 4000;
+
 struct Built {
     machine: Machine,
     arena_bytes: u64,
@@ -91,13 +94,17 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
         wide_indices: variant.wide_ids,
         merge_groups: !symbols.has_locals() && params.iter().all(|param| param.kind != ParamKind::Local),
     };
+    // LLVM's optimising back end is slow, and worse than linear, so a huge kernel has it only once it is hot.
+    let is_huge = item.instructions().len() > HUGE_INSTRUCTIONS;
+    let effort = if is_huge && strategy.is_none() { Effort::None } else { effort };
+    let machine = if effort == Effort::None { machine::for_llvm(level, effort)? } else { machine };
     let group = spmd::work_group_function(module, item, &machine::for_spmd(target), &options)?;
     spmd::tidy(group.function, &machine, effort)?;
     let arena_bytes = entry::entry_function(module, &group, &variant.kernel, &params, symbols.local_bytes());
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);
     let alternatives = if optimise && strategy.is_none() && variant.width.is_none() && variant.group_size.is_some() {
-        report::alternatives(&group.regions)
+        report::alternatives(&group.regions, is_huge)
     } else {
         Vec::new()
     };

@@ -43,7 +43,10 @@ fn cost(Note { cost, file, line }: Note) -> Cost {
 
 /// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors in
 /// flight, so eight, two and one cover the range; of all powers of two, the best was within 10% of these on the benchmark.
-pub fn alternatives(reports: &[RegionReport]) -> Vec<Strategy> {
+pub fn alternatives(reports: &[RegionReport], is_huge: bool) -> Vec<Strategy> {
+    if is_huge {
+        return vec![Strategy { in_flight: 1, ..Strategy::default() }];
+    }
     let mut free = reports.iter().filter(|report| report.reason == Reason::Free);
     let has_loop = free.clone().any(|report| report.has_loop);
     let is_irregular = |note: &Note| !matches!(note.cost, spmd::Cost::Call(Some(_)));

@@ -5,7 +5,8 @@
 //! target's mask and falls through, and the target is skipped if that mask ends up empty. Masks and phis live in stack
 //! variables, which LLVM promotes.
 
-use llvm::{Type, Value};
+use llvm::{Builder, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::{Mask, Rep, Values, Widener};
 use crate::ir::{BlockId, End, Func, Id, Op, Space, Table};
@@ -22,6 +23,10 @@ pub struct Flow {
     repeats: Table<Option<llvm::Block>>,
     /// Whether this is the copy of some code for when not all lanes are active.
     in_fallback: bool,
+    /// Whether this is the first of two copies.
+    is_repeated: bool,
+    /// Variables that are free again. Promoting one costs LLVM a walk of the whole function, so they must be few.
+    spare: FxHashMap<Type, Vec<Value>>,
 }
 
 impl Flow {
@@ -33,7 +38,19 @@ impl Flow {
             reached: Table::of_blocks(func, false),
             repeats: Table::of_blocks(func, None),
             in_fallback: false,
+            is_repeated: false,
+            spare: FxHashMap::default(),
         }
+    }
+
+    fn variable(&mut self, b: &Builder, ty: Type) -> Value {
+        self.spare.get_mut(&ty).and_then(Vec::pop).unwrap_or_else(|| b.alloca(ty))
+    }
+
+    fn release(&mut self, variables: impl IntoIterator<Item = Value>) {
+        variables
+            .into_iter()
+            .for_each(|variable| self.spare.entry(variable.allocated_type()).or_default().push(variable));
     }
 }
 
@@ -46,7 +63,9 @@ impl Widener<'_> {
         let [whole, some, join] = [(); 3].map(|()| self.b.new_block());
         self.b.branch(self.all(parts.iter().copied()), whole, some);
         self.b.move_to(whole);
+        let before = std::mem::replace(&mut self.flow.is_repeated, true);
         self.node(block, &Mask::ALL);
+        self.flow.is_repeated = before;
         self.b.jump(join);
         self.b.move_to(some);
         self.as_fallback(true, |this| this.node(block, mask));
@@ -90,6 +109,7 @@ impl Widener<'_> {
         let top = self.b.new_block();
         self.flow.repeats[block] = Some(top);
         if self.shapes.divergent_loop[block] {
+            self.release_mask(block);
             self.flow.masks[block] = self.mask_variables();
             self.set_mask(block, |part| self.part_mask(mask, part));
             let done = self.b.new_block();
@@ -131,6 +151,9 @@ impl Widener<'_> {
                 vectors: std::iter::repeat(&types.1).zip(&variables.vectors).map(load).collect(),
                 guard: variables.guard.map(|variable| self.b.load(Type::int(1), variable)),
             };
+        }
+        if !self.flow.is_repeated && !self.tree.is_header(block) {
+            self.release_variables(block);
         }
         self.fresh.clear();
         self.bundles = self.find_bundles(block);
@@ -178,6 +201,7 @@ impl Widener<'_> {
                 }
                 self.versioned(child, &Mask(Some(active)));
             }
+            self.release_variables(child);
             self.continue_at(next);
         }
     }
@@ -211,7 +235,6 @@ impl Widener<'_> {
     fn prepare(&mut self, block: BlockId) {
         let arrival = self.shapes.arrival[block];
         self.flow.reached[block] = false;
-        self.flow.masks[block].clear();
         if !arrival.scattered {
             self.flow.labels[block] = Some(self.b.new_block());
         } else if !arrival.rejoins {
@@ -220,30 +243,42 @@ impl Widener<'_> {
         }
         for &phi in self.func.phis(block) {
             let (shape, (scalar, vector)) = (&self.shapes[phi], self.rep_types(phi));
-            let variable = |ty: Type| {
-                let variable = self.b.alloca(ty);
-                // Without this, a blend would seem to need what the last tile left.
+            let vectors = if shape.certain().is_none() { self.vector_parts(shape).len() } else { 0 };
+            let bases = self.base_parts(shape).count();
+            let mut variable = |ty: Type| {
+                let variable = self.flow.variable(self.b, ty);
+                // Without this, a blend would seem to need whatever was there before.
                 self.b.store(ty.undef(), variable);
                 variable
             };
             self.flow.phis[phi] = Rep {
-                bases: self.base_parts(shape).map(|_| variable(scalar)).collect(),
-                vectors: self
-                    .vector_parts(shape)
-                    .filter(|_| shape.certain().is_none())
-                    .map(|_| variable(vector))
-                    .collect(),
+                bases: (0..bases).map(|_| variable(scalar)).collect(),
+                vectors: (0..vectors).map(|_| variable(vector)).collect(),
                 guard: shape.guarded.then(|| variable(Type::int(1))),
             };
         }
+    }
+
+    fn release_variables(&mut self, block: BlockId) {
+        for &phi in self.func.phis(block) {
+            let Rep { bases, vectors, guard } = std::mem::take(&mut self.flow.phis[phi]);
+            self.flow.release(bases.into_iter().chain(vectors).chain(guard));
+        }
+        self.release_mask(block);
+    }
+
+    fn release_mask(&mut self, block: BlockId) {
+        let variables = std::mem::take(&mut self.flow.masks[block]);
+        self.flow.release(variables);
     }
 
     fn rep_types(&self, id: Id) -> (Type, Type) {
         (self.func[id].ty, self.vector_type(self.func[id].ty))
     }
 
-    fn mask_variables(&self) -> Values {
-        (0..self.tile.parts()).map(|_| self.b.alloca(self.mask_type())).collect()
+    fn mask_variables(&mut self) -> Values {
+        let ty = self.mask_type();
+        (0..self.tile.parts()).map(|_| self.flow.variable(self.b, ty)).collect()
     }
 
     fn gathered_mask(&self, block: BlockId) -> Values {

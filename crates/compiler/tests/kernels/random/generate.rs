@@ -222,6 +222,10 @@ impl Generator<'_> {
                 index: self.index(scope, 1),
                 factor: self.value(scope, 0),
             },
+            19 if self.random.u32(..3) == 0 => {
+                let steps = if self.random.u32(..4) == 0 { self.id() } else { self.uniform(scope) };
+                Statement::Sums { variable, count: self.pick([3, 8, 16]), steps, start: self.index(scope, 0) }
+            }
             18 => Statement::Count(self.value(scope, 1)),
             _ => Statement::Assign(variable, self.value(scope, 2)),
         }

@@ -194,6 +194,20 @@ impl Group<'_> {
                         );
                     }
                 }
+                Statement::Sums { variable, count, steps, start } => {
+                    let (at, steps) = (value(start) as usize & 255, value(steps) as usize & 7);
+                    let sum = |sum: usize| {
+                        (0..steps)
+                            .map(|t| self.element(t + sum / 4, 8) * self.element(t + at + sum % 4, 8))
+                            .sum::<i128>()
+                            + sum as i128
+                    };
+                    self.assign(
+                        place,
+                        *variable,
+                        (0..*count).fold(0, |all, index| (all * 3 + sum(index)) & 0xffff_ffff),
+                    );
+                }
                 Statement::Count(new) => {
                     let (new, counter) = (value(new) as u32, self.output.last_mut().unwrap());
                     *counter = counter.wrapping_add(new);

@@ -85,6 +85,13 @@ pub enum Statement {
         index: Expr,
         factor: Expr,
     },
+    /// Keeps `count` float sums of products of the input over `steps & 7` steps, as a blocked matrix product does.
+    Sums {
+        variable: usize,
+        count: usize,
+        steps: Expr,
+        start: Expr,
+    },
     Count(Expr),
     If(Expr, Vec<Statement>, Vec<Statement>),
     /// Runs while its counter, which goes from `start & 7` by `step`, is below `end & 15`.
@@ -217,6 +224,20 @@ impl Program {
                 (0..FIELDS).try_for_each(|field| write!(out, " uint w{field} = {};", self.word(field)))?;
                 (0..FIELDS).try_for_each(|field| write!(out, " {} = w{field} + t.s{field};", self.word(field)))?;
                 writeln!(out, " }}")
+            }
+            Sums { variable, count, steps, start } => {
+                write!(out, "{{ int at = {start} & 255, steps = {steps} & 7; uint all = 0;")?;
+                (0..*count).try_for_each(|sum| write!(out, " float f{sum} = {sum};"))?;
+                write!(
+                    out,
+                    " for (int t = 0; t < steps; t++) {{ global const uchar *a = (global const uchar *)in + t;"
+                )?;
+                (0..*count).try_for_each(|sum| {
+                    write!(out, " f{sum} += (float)a[{}] * (float)a[at + {}];", sum / 4, sum % 4)
+                })?;
+                write!(out, " }}")?;
+                (0..*count).try_for_each(|sum| write!(out, " all = all * 3 + (int)f{sum};"))?;
+                writeln!(out, " v{variable} = all; }}")
             }
             Count(value) => writeln!(out, "atomic_add(out + {FIELDS} * items, (uint){value});"),
             If(condition, then, otherwise) => {
