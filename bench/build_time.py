@@ -1,16 +1,13 @@
 """How the time from source to first result grows with the size of a kernel, on the one driver that the loader shows."""
 
 import argparse
-import sys
 import time
 import uuid
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parent))
-from cl import Device  # noqa: E402
+from cl import Device
 
 STATEMENTS: dict[str, Callable[[int], str]] = {
     "arithmetic": lambda k: f"v{k % 7} = (v{(k + 1) % 7} ^ v{(k + 3) % 7} >> {k % 13 + 1}) * {2 * k + 1}u;",

@@ -21,6 +21,7 @@ const CLANG: &[&str] = &[
     "-fhip-kernel-arg-name",
     "-fgnuc-version=4.2.1",
     "-O2",
+    "-ffp-contract=fast-honor-pragmas",
     "-disable-llvm-passes",
     "-disable-llvm-verifier",
     "-discard-value-names",

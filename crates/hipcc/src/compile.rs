@@ -153,6 +153,8 @@ impl Job<'_> {
             command.arg("-isystem").arg(self.installation.standard_library_wrappers());
             command.arg(format!("-cuid={}", self.unit_id()));
             command.args(self.line.relocatable_device_code.then_some("-fgpu-rdc"));
+            // HIP's default, which clang leaves off for this target.
+            command.args(for_device.then_some("-ffp-contract=fast-honor-pragmas"));
         }
         let is_cxx = is_hip || self.source.language.as_bytes().starts_with(b"c++");
         let applies = |option: &&OsString| {

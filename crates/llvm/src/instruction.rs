@@ -19,6 +19,9 @@ unsafe extern "C" {
 }
 
 impl Value {
+    /// Among the [`Value::fast_math`] flags.
+    pub const MAY_CONTRACT: u32 = llvm_sys::LLVMFastMathAllowContract;
+
     /// `None` for a value that is no instruction.
     pub fn opcode(self) -> Option<Opcode> {
         (self.kind() == ValueKind::LLVMInstructionValueKind).then(|| ffi!(LLVMGetInstructionOpcode(self.0)))

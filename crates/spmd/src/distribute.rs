@@ -43,7 +43,7 @@ fn quiet_part(func: &Func, block: BlockId) -> &[Id] {
     &func[block].insts[..func[block].insts.iter().take_while(is_quiet).count()]
 }
 
-/// The block's floating-point work, in batches of independent parts, if there is need for more than one.
+/// The block's arithmetic, in batches of independent parts, if there is need for more than one.
 fn batches(
     func: &Func,
     shapes: &Shapes,
@@ -55,6 +55,14 @@ fn batches(
     if is_loop && (insts.len() < func[block].insts.len() || shapes.diverges(func[block].end)) {
         return None;
     }
+    let mut addressing = FxHashSet::default();
+    let mut work: Vec<Id> =
+        func[block].insts.iter().copied().filter(|&id| matches!(func[id].op, Op::Index { .. })).collect();
+    while let Some(id) = work.pop() {
+        if func[id].block == Some(block) && !func[id].ty.is_float() && addressing.insert(id) {
+            work.extend(&func[id].args);
+        }
+    }
     // Whatever follows from a sum belongs with it. The rest is copied to wherever it is needed.
     let mut part: FxHashMap<Id, Id> = FxHashMap::default();
     let find = |part: &FxHashMap<Id, Id>, id: Id| {
@@ -63,7 +71,8 @@ fn batches(
     for &id in insts {
         let inst = &func[id];
         let is_sum =
-            inst.ty.is_float() && !matches!(inst.op, Op::Load(_) | Op::Cast(_)) && (is_loop || inst.op != Op::Phi);
+            !matches!(inst.op, Op::Load(_) | Op::Cast(_)) && !inst.op.is_item_id() && !addressing.contains(&id);
+        let is_sum = is_sum && (is_loop || inst.op != Op::Phi);
         if is_sum && !shapes[id].is_uniform()
             || inst.op != Op::Phi && inst.args.iter().any(|arg| part.contains_key(arg))
         {

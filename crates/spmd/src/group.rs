@@ -199,6 +199,8 @@ impl Writer<'_> {
             rows: tile.rows,
             reason: tile.reason,
             has_loop: widener.has_loop(),
+            most_in_flight: widener.most_in_flight(),
+            transposes: widener.transposes,
             notes: widener.notes,
         }
     }

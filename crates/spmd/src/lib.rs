@@ -147,6 +147,10 @@ pub struct RegionReport {
     pub rows: usize,
     pub reason: Reason,
     pub has_loop: bool,
+    /// The most vectors that could be worth keeping in flight, given its size and the values that its loops carry.
+    pub most_in_flight: usize,
+    /// Whether it transposes items' short vectors or structures.
+    pub transposes: bool,
     pub notes: Vec<Note>,
 }
 

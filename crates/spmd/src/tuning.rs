@@ -20,8 +20,10 @@ pub const WIDENED_INSTRUCTIONS: usize = 2400;
 /// The size, in LLVM's cost units, up to which a loop with a known count is unrolled whole. In a kernel's first code
 /// that is only enough to put small arrays in registers.
 pub const COLD_UNROLLED_COST: u32 = 40;
-/// In hot code it covers a 7×7 filter, or all the stages of a sorting network of 256.
-pub const HOT_UNROLLED_COST: u32 = 1000;
+/// In hot code, and twice as much where unrolling folds that much away: a 5×5 filter.
+pub const HOT_UNROLLED_COST: u32 = 400;
+/// In hot code with barriers, where a stage whose stride is known needs no gather: a sort or a transform of 512.
+pub const STAGED_UNROLLED_COST: u32 = 1000;
 
 /// Divergent code of up to this many instructions, times the vectors in flight, gets an unmasked copy when hot.
 pub const VERSIONED_INSTRUCTIONS: usize = 1200;

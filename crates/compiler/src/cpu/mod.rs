@@ -1,5 +1,6 @@
 //! Code for x86-64: a kernel variant, or a program's shared unit, as an ELF shared object.
 
+mod contract;
 mod entry;
 mod link;
 mod machine;
@@ -81,6 +82,7 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     symbols.place_locals(module);
     outlined::lower(module, Some((item, source)), &symbols, &machine)?;
     primitives::lower(module, item, source);
+    contract::fuse(item);
     spmd::normalise(item, &machine, effort)?;
     symbols.lower(module, &[item], source);
 
@@ -98,8 +100,10 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     let is_huge = item.instructions().len() > HUGE_INSTRUCTIONS;
     let effort = if is_huge && strategy.is_none() { Effort::None } else { effort };
     let machine = if effort == Effort::None { machine::for_llvm(level, effort)? } else { machine };
+    let has_short_vectors = item.instructions().into_iter().any(|instruction| instruction.ty().lanes().is_some());
     let group = spmd::work_group_function(module, item, &machine::for_spmd(target), &options)?;
-    spmd::tidy(group.function, &machine, effort)?;
+    let is_scalar = group.regions.iter().all(|region| region.lanes * region.columns * region.rows == 1);
+    spmd::tidy(group.function, &machine, effort, is_scalar && has_short_vectors)?;
     let arena_bytes = entry::entry_function(module, &group, &variant.kernel, &params, symbols.local_bytes());
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);

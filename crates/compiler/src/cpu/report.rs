@@ -49,14 +49,18 @@ pub fn alternatives(reports: &[RegionReport], is_huge: bool) -> Vec<Strategy> {
     }
     let mut free = reports.iter().filter(|report| report.reason == Reason::Free);
     let has_loop = free.clone().any(|report| report.has_loop);
+    let most = free.clone().map(|report| report.most_in_flight).max().unwrap_or(0);
     let is_irregular = |note: &Note| !matches!(note.cost, spmd::Cost::Call(Some(_)));
     let in_flight = |in_flight| Strategy { in_flight, ..Strategy::default() };
     let offers = [
-        (true, in_flight(8)),
-        (free.clone().next().is_some(), in_flight(2)),
-        (has_loop, in_flight(1)),
+        (most > 4, in_flight(8)),
+        (most > 2, in_flight(2)),
+        (has_loop && most < 16 || most <= 2, in_flight(1)),
         (reports.len() == 1, Strategy { streams: true, ..in_flight(2) }),
-        (free.any(|report| report.notes.iter().any(is_irregular)), Strategy { scalar: true, ..in_flight(1) }),
+        (
+            free.any(|report| report.transposes || report.notes.iter().any(is_irregular)),
+            Strategy { scalar: true, ..in_flight(1) },
+        ),
     ];
     offers.into_iter().filter_map(|(is_offered, strategy)| is_offered.then_some(strategy)).collect()
 }

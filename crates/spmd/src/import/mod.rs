@@ -90,7 +90,8 @@ fn flags(instruction: Value) -> Flags {
     Flags {
         no_signed_wrap: wraps && instruction.has_no_signed_wrap(),
         no_unsigned_wrap: wraps && instruction.has_no_unsigned_wrap(),
-        fast_math: instruction.fast_math(),
+        // What is to be fused has been, and must not depend on what the back end happens to see.
+        fast_math: instruction.fast_math() & !Value::MAY_CONTRACT,
     }
 }
 

@@ -142,6 +142,7 @@ impl Widener<'_> {
         let bits = ty.scalar_bits().unwrap_or(64);
         let packed = bits < 32 && matches!(bits * members.len() as u32, 16 | 32);
         let (ty, fields) = if packed { (Type::int(bits * members.len() as u32), 1) } else { (ty, members.len()) };
+        self.transposes |= fields >= 4;
         let has_rows = std::iter::once(&pointer).chain(&stored).any(|&id| self.shapes[id].rows);
         let count = if has_rows { self.tile.parts() } else { self.tile.columns };
         let request = |part| Request {

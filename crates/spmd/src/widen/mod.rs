@@ -23,6 +23,7 @@ use crate::ir::{Access, ENTRY, Func, Id, Op, Space, Table};
 use crate::shape::{Pattern, Shape, Shapes};
 use crate::tile::Tile;
 use crate::tree::Tree;
+use crate::tuning::WIDENED_INSTRUCTIONS;
 use crate::{Cost, Machine, Note, Options};
 
 type Values = SmallVec<[Value; 4]>;
@@ -59,6 +60,7 @@ pub struct Widener<'a> {
     bundles: FxHashMap<Id, Option<memory::Bundle>>,
     /// The current block's loads of global memory that nothing since may have overwritten.
     fresh: Vec<Id>,
+    pub transposes: bool,
     pub notes: Vec<Note>,
 }
 
@@ -82,6 +84,7 @@ impl<'a> Widener<'a> {
             corner: [Type::int(32).zero(); 3],
             flow: control::Flow::new(func),
             bundles: FxHashMap::default(),
+            transposes: false,
             notes: Vec::new(),
             func,
             tree,
@@ -131,6 +134,13 @@ impl<'a> Widener<'a> {
         self.corner = corner;
         let mask = if self.tile.ragged { self.mask_below(self.b.sub(extent, corner[0])) } else { Mask::ALL };
         self.versioned(ENTRY, &mask);
+    }
+
+    pub fn most_in_flight(&self) -> usize {
+        let carried = |header| self.func.phis(header).iter().filter(|&&phi| self.shapes[phi].pattern.is_none()).count();
+        let by_registers =
+            2 * self.machine.vector_registers / self.tree.headers().map(carried).max().unwrap_or(0).max(1);
+        by_registers.min(WIDENED_INSTRUCTIONS / self.func.placed().count().max(1))
     }
 
     pub fn has_loop(&self) -> bool {

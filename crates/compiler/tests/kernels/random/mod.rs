@@ -23,8 +23,11 @@ fn random_form(random: &mut Rng) -> Form {
         2 | 3 => (form.specialised, form.width) = (random.bool(), Some(1 << random.u32(..6))),
         4 | 5 => {}
         _ => {
-            form.strategy =
-                Some(Strategy { in_flight: 1 << random.u8(..4), scalar: false, streams: random.u32(..4) == 0 })
+            form.strategy = Some(Strategy {
+                in_flight: 1 << random.u8(..4),
+                scalar: random.u32(..6) == 0,
+                streams: random.u32(..4) == 0,
+            })
         }
     }
     form
