@@ -1,6 +1,7 @@
 # make           builds dist/, which may be moved anywhere
 # make test      runs every test
 # make demo      runs an OpenCL example and a HIP one, which check their results and print their speed
+# make bench     compares dist/ with Intel's CPU runtime and PoCL, which it installs with micromamba
 # make install   copies dist/ to PREFIX
 # Each first installs the system packages that are missing.
 
@@ -8,7 +9,7 @@ CARGO ?= cargo
 PREFIX ?= /usr/local
 BUILD := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: dist test demo install packages clean
+.PHONY: dist test demo bench install packages clean
 
 # `install` replaces a file instead of writing into it, so programs that are running from dist/ are not disturbed.
 dist: packages
@@ -35,6 +36,14 @@ demo: dist
 	dist/bin/lanewise run -- $(BUILD)/mandelbrot mandelbrot.bmp
 	dist/bin/hipcc examples/heat.hip -o $(BUILD)/heat
 	$(BUILD)/heat
+
+bench: dist
+	bench/peers.sh
+	python3 -m venv $(BUILD)/python && $(BUILD)/python/bin/pip install --quiet numpy
+	$(BUILD)/python/bin/python -B bench/compare.py lanewise=dist/lib/liblanewise.so > $(BUILD)/bench.txt; \
+	    status=$$?; cat $(BUILD)/bench.txt; exit $$status
+	$(BUILD)/python/bin/python -B bench/chart.py < $(BUILD)/bench.txt > $(BUILD)/speed-up.svg
+	$(CC) -O3 -march=native -ffp-contract=fast -fopenmp bench/roofline.c -o $(BUILD)/roofline && $(BUILD)/roofline
 
 install: dist
 	mkdir -p "$(DESTDIR)$(PREFIX)"

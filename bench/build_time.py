@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Callable
 
 import numpy as np
-
 from cl import Device
 
 STATEMENTS: dict[str, Callable[[int], str]] = {

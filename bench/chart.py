@@ -4,6 +4,7 @@ import math
 import sys
 from html import escape
 
+FONT = "font: 12px sans-serif"
 ROW, LEFT, OCTAVE, TOP = 18, 190, 90, 34
 
 
@@ -12,9 +13,11 @@ def main() -> None:
     speedups = sorted(((float(row[-1]), row[0].removeprefix("run/")) for row in rows), reverse=True)
     octaves = math.ceil(math.log2(max(speedups[0][0], 2)))
     width, bottom = LEFT + OCTAVE * octaves + 50, TOP + ROW * len(speedups)
-    print(f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 24}" font-family="sans-serif" font-size="12">')
+    print(f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 24}" style="{FONT}">')
     print('<rect width="100%" height="100%" fill="white"/>')
-    print(f'<text x="{LEFT}" y="18" font-weight="bold">Speed-up over the faster of Intel\'s CPU runtime and PoCL</text>')
+    print(
+        f'<text x="{LEFT}" y="18" font-weight="bold">Speed-up over the faster of Intel\'s CPU runtime and PoCL</text>'
+    )
     for octave in range(octaves + 1):
         x = LEFT + OCTAVE * octave
         print(f'<path d="M{x} {TOP - 4}V{bottom}" stroke="#ccc"/>')
