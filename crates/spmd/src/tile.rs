@@ -87,7 +87,7 @@ impl Tile {
 
     /// Keeps the tile a warp: 32 consecutive items.
     fn fit_warp(&mut self, [x, y, _]: [usize; 3]) {
-        if x >= NARROWEST && x < WARP && WARP.is_multiple_of(x) && y.is_multiple_of(WARP / x) {
+        if (NARROWEST..WARP).contains(&x) && WARP.is_multiple_of(x) && y.is_multiple_of(WARP / x) {
             self.lanes = self.lanes.min(x);
             (self.columns, self.rows) = (x / self.lanes, WARP / x);
         } else {

@@ -55,7 +55,7 @@ impl Placer<'_> {
         };
         let survives = matches!(self.func[block].preds[..], [pred]
             if self.tree.loop_of[pred].is_none() && self.func[pred].end.successors().into_iter().any(|other| other != block && returns(other)));
-        self.shapes.arrival[block].is_partial() && !(survives && !returns(block))
+        self.shapes.arrival[block].is_partial() && (!survives || returns(block))
     }
 
     /// `together`: all live items come here at once. `wanted`: a cut here would help.
