@@ -46,7 +46,8 @@ pub fn compiler_path() -> Option<&'static Path> {
             .filter_map(|file| Some(file()?.parent()?.to_owned()));
         let nearby = homes.flat_map(|home| ["../libexec", ".", ".."].map(|folder| home.join(folder)));
         let path = std::env::var_os("PATH").unwrap_or_default();
-        let folders = nearby.chain(std::env::split_paths(&path).filter(|folder| folder.is_absolute()));
+        let listed = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
+        let folders = nearby.chain(listed.flat_map(|bin| [bin.join("../libexec"), bin]));
         folders.map(|folder| folder.join(PROGRAM)).find(|file| file.is_file())
     };
     PATH.get_or_init(find).as_deref()
@@ -60,7 +61,8 @@ pub(super) fn build_id() -> Option<(u64, i64, i64)> {
 
 fn start() -> Result<UnixStream> {
     let Some(path) = compiler_path() else {
-        let advice = "install Lanewise with `make install`, or set LANEWISE_COMPILER to the program's path";
+        let advice = "install Lanewise from its repository, with `make install`, `pip install` or `cargo install --locked \
+            --git`, and put its `bin` on PATH; or set LANEWISE_COMPILER to the program's path";
         return Err(compiler_fault(format!("`{PROGRAM}` was not found: {advice}")));
     };
     threads::mark_started();
