@@ -12,4 +12,5 @@ mod variants;
 mod work;
 
 pub use device::{CpuDevice, CpuOptions};
+pub use machine::node_cpus;
 pub use pool::Pool;

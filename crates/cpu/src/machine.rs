@@ -48,6 +48,18 @@ pub fn rough_nanos() -> u64 {
     unsafe { std::arch::x86_64::_rdtsc() / TICKS_PER_NANO }
 }
 
+/// The CPUs that the process's cgroup allows, however the process is bound. Asking for all of them is how to find out.
+pub fn node_cpus() -> usize {
+    let Some(own) = Affinity::of_this_thread() else { return usize::MAX };
+    // SAFETY: a CPU set is plain bits.
+    let all =
+        Affinity(unsafe { std::mem::transmute::<[u8; _], libc::cpu_set_t>([u8::MAX; size_of::<libc::cpu_set_t>()]) });
+    all.apply_to_this_thread();
+    let cpus = std::thread::available_parallelism().map_or(1, usize::from);
+    own.apply_to_this_thread();
+    cpus
+}
+
 /// The CPUs that a thread may run on.
 pub struct Affinity(libc::cpu_set_t);
 

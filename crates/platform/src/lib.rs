@@ -1,10 +1,12 @@
 //! The process's one list of devices, and its settings. Every front shares them, and so shares one pool of threads.
 
+mod ranks;
 mod settings;
 
 use std::sync::OnceLock;
 
 use cpu::{CpuDevice, CpuOptions, Pool};
+pub use ranks::LocalRank;
 use runtime::DeviceRef;
 pub use settings::{DeviceChoice, MAX_DEVICES, SettingError, Settings};
 
@@ -46,7 +48,7 @@ pub fn devices() -> &'static [DeviceRef] {
 
 /// Devices apart from the process's own, with a pool of their own. They are never freed.
 pub fn make_devices(settings: &Settings) -> Vec<DeviceRef> {
-    let pool = Pool::new(settings.threads);
+    let pool = Pool::new(settings.threads.or_else(|| Some(settings.local_rank?.share_of(cpu::node_cpus()))));
     let make = |(index, choice): (usize, &DeviceChoice)| -> DeviceRef {
         let discrete = *choice == DeviceChoice::CpuDiscrete;
         let options = CpuOptions { index, discrete, target: settings.cpu_target, width: None };

@@ -4,6 +4,8 @@ use std::num::NonZero;
 
 use artifact::target::{CpuLevel, CpuTarget};
 
+use crate::LocalRank;
+
 pub const MAX_DEVICES: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +20,8 @@ pub struct Settings {
     pub devices: Vec<DeviceChoice>,
     /// A cap on the pool, which never has more slots than the process has CPUs.
     pub threads: Option<NonZero<usize>>,
+    /// Under MPI, what the pool is capped by if `threads` is not set.
+    pub local_rank: Option<LocalRank>,
     pub cpu_target: CpuTarget,
 }
 
@@ -31,7 +35,7 @@ pub struct SettingError {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { devices: vec![DeviceChoice::Cpu], threads: None, cpu_target: CpuTarget::host() }
+        Self { devices: vec![DeviceChoice::Cpu], threads: None, local_rank: None, cpu_target: CpuTarget::host() }
     }
 }
 
@@ -52,6 +56,7 @@ impl Settings {
                 problems.push(SettingError { name, value, advice });
             }
         }
+        settings.local_rank = LocalRank::read(lookup);
         (settings, problems)
     }
 
