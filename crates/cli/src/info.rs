@@ -1,13 +1,16 @@
 //! `lanewise info`.
 
 use std::io::Write;
-use std::process::ExitCode;
+use std::path::Path;
+use std::process::{Command, ExitCode};
 
 use artifact::request::{Compile, Language, Request};
 use artifact::target::Target;
 use platform::Platform;
 use runtime::DeviceRef;
-use runtime::build::{self, Cache};
+use runtime::build;
+
+const VENDORS: &str = "/etc/OpenCL/vendors";
 
 fn describe_device(device: DeviceRef) -> String {
     let info = device.info();
@@ -35,13 +38,36 @@ fn try_compiler() -> Result<String, String> {
         .to_string())
 }
 
-fn describe_cache() -> String {
-    let Some(cache) = Cache::get() else {
-        return "none, so every process compiles anew (it needs a folder that only you can write)".into();
-    };
-    let entries = cache.entries();
-    let mebibytes = entries.iter().map(|(_, bytes, _)| bytes).sum::<u64>() as f64 / f64::from(1 << 20);
-    format!("{}: {} entries, {mebibytes:.1} of {} MiB", cache.folder().display(), entries.len(), cache.limit() >> 20)
+/// Where `hipcc`'s headers are, if it has them and its clang.
+fn try_hipcc() -> Result<String, String> {
+    let program = std::env::current_exe().map_err(|error| error.to_string())?.with_file_name("hipconfig");
+    let answer = Command::new(&program).arg("--path").output();
+    let answer = answer.map_err(|error| format!("cannot run {}: {error}", program.display()))?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
+    if answer.status.success() {
+        Ok(format!("installed in {}", text(&answer.stdout)))
+    } else {
+        Err(text(&answer.stderr))
+    }
+}
+
+/// Whether OpenCL programs find Lanewise with no setting.
+fn registration() -> Result<String, String> {
+    for entry in std::fs::read_dir(VENDORS).into_iter().flatten().flatten() {
+        let (file, text) = (entry.path(), std::fs::read_to_string(entry.path()).unwrap_or_default());
+        let library = Path::new(text.trim());
+        if library.ends_with("liblanewise.so") && file.extension().is_some_and(|extension| extension == "icd") {
+            if library.is_absolute() && !library.exists() {
+                return Err(format!(
+                    "{} names {}, which is missing: mend or remove it",
+                    file.display(),
+                    library.display()
+                ));
+            }
+            return Ok(format!("{} registers {}", file.display(), library.display()));
+        }
+    }
+    Ok(format!("not registered in {VENDORS}, so start OpenCL programs with `lanewise run`"))
 }
 
 /// Fails if anything is wrong.
@@ -51,7 +77,9 @@ pub fn info() -> ExitCode {
     rows.extend(platform.devices().iter().map(|&it| (format!("device {}", it.info().index), Ok(describe_device(it)))));
     rows.push(("library".into(), crate::run::library().map(|path| path.display().to_string())));
     rows.push(("compiler".into(), try_compiler()));
-    rows.push(("cache".into(), Ok(describe_cache())));
+    rows.push(("HIP".into(), try_hipcc()));
+    rows.push(("OpenCL".into(), registration()));
+    rows.push(("cache".into(), Ok(crate::cache::describe())));
     rows.extend(platform.problems().iter().map(|problem| ("setting".into(), Err(problem.to_string()))));
 
     let mut out = std::io::stdout().lock();

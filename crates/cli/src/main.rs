@@ -1,13 +1,16 @@
 //! The `lanewise` program.
 
+mod cache;
 mod explain;
 mod info;
 mod run;
+mod stress;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Runs OpenCL and HIP programs on Lanewise's devices.
 #[derive(Parser)]
@@ -29,12 +32,36 @@ enum Action {
     Info,
     /// Show how the kernels of an OpenCL C or HIP file are vectorised for the CPU, and what is not
     Explain(explain::Arguments),
+    /// Make an OpenCL driver's queues, threads and devices collide, and check every result
+    Stress(::stress::Options),
+    /// Show or clear the cache of compiled kernels
+    Cache {
+        #[command(subcommand)]
+        action: Option<cache::Action>,
+    },
+    /// Print a script that completes this program's arguments in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn completions(shell: clap_complete::Shell) -> ExitCode {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "lanewise", &mut script);
+    std::io::stdout().write_all(&script).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 fn main() -> ExitCode {
-    match Arguments::parse().action {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    if words.get(1).is_some_and(|action| action == "stress") {
+        // HIP's tests have this one long flag with a single dash, which clap cannot be taught.
+        words.iter_mut().filter(|word| *word == "-gpuDevice").for_each(|word| *word = "--gpu".into());
+    }
+    let action = Arguments::parse_from(words).action;
+    cli::when_unpacked(|| match action {
         Action::Run { command } => run::run(&command),
         Action::Info => info::info(),
         Action::Explain(arguments) => explain::explain(&arguments),
-    }
+        Action::Stress(options) => stress::stress(&options),
+        Action::Cache { action } => cache::cache(action),
+        Action::Completions { shell } => completions(shell),
+    })
 }

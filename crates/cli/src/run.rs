@@ -11,6 +11,9 @@ const OWN_FAILURE: u8 = 125;
 const CANNOT_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
+/// ocl-icd takes a library in place of a vendors folder. Khronos's loader finds no vendors there, and reads the list.
+pub const LOADER_SETTINGS: [&str; 2] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"];
+
 /// The driver, in an installation or in cargo's target folder.
 pub fn library() -> Result<PathBuf, String> {
     let program = std::env::current_exe().map_err(|error| format!("cannot find this program's own file: {error}"))?;
@@ -28,8 +31,7 @@ pub fn run(command: &[OsString]) -> ExitCode {
             return OWN_FAILURE.into();
         }
     };
-    // ocl-icd takes a library in place of a vendors folder. Khronos's loader finds no vendors there, and reads the list.
-    let settings = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"].map(|name| (name, &library));
+    let settings = LOADER_SETTINGS.map(|name| (name, &library));
     let error = Command::new(&command[0]).args(&command[1..]).envs(settings).exec();
     eprintln!("lanewise: cannot run {}: {error}", command[0].display());
     if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN }.into()

@@ -7,6 +7,7 @@ mod files;
 mod hip;
 mod opencl;
 mod prepare;
+mod program;
 pub mod server;
 pub mod signature;
 mod spirv;
@@ -17,6 +18,7 @@ use artifact::target::Target;
 use diagnostic::program_error;
 pub use files::MAX_SOURCE_BYTES;
 pub use prepare::prepare;
+pub use program::main;
 
 /// Answers one request on this thread, with no limit on its time or memory.
 pub fn answer(request: &Request) -> Response {

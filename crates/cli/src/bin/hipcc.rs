@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    hipcc::main(std::env::args_os().skip(1))
+    cli::when_unpacked(|| hipcc::main(std::env::args_os().skip(1)))
 }

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    hipcc::config::main(std::env::args_os())
+    cli::when_unpacked(|| hipcc::config::main(std::env::args_os()))
 }

@@ -14,7 +14,7 @@ use crate::request;
 
 fn start(args: &[&str]) -> (Child, UnixStream) {
     let (ours, theirs) = UnixStream::pair().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lanewise-compiler"));
+    let mut command = Command::new(std::env::current_exe().unwrap().with_file_name("../lanewise-compiler"));
     command.args(args).stdin(OwnedFd::from(theirs)).stdout(Stdio::piped()).stderr(Stdio::null());
     (command.spawn().unwrap(), ours)
 }

@@ -4,8 +4,9 @@ use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 
-use compiler::server::{self, Limits};
 use rustix::process::{Resource, Rlimit, setrlimit};
+
+use crate::server::{self, Limits};
 
 fn run() -> io::Result<()> {
     match std::env::args_os().skip(1).collect::<Vec<_>>().as_slice() {
@@ -18,7 +19,7 @@ fn run() -> io::Result<()> {
     server::serve(&UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?), Limits::DEFAULT)
 }
 
-fn main() {
+pub fn main() {
     let outcome = run().inspect_err(|error| eprintln!("lanewise-compiler: {error}"));
     llvm::process::exit_now(outcome.is_err().into())
 }
