@@ -2,14 +2,19 @@
 # make test      runs every test
 # make demo      runs an OpenCL example and a HIP one, which check their results and print their speed
 # make bench     compares dist/ with Intel's CPU runtime and PoCL, which it installs with micromamba
-# make install   copies dist/ to PREFIX
+# make install   copies dist/, shell completions and licences to PREFIX
+# make deb       builds a Debian package, and `make wheel` a Python one, in target/packages
+# make test-install   tests those three, and MPI; `make test-install-from-git` tests pip's and cargo's own builds
 # Each first installs the system packages that are missing.
 
 CARGO ?= cargo
 PREFIX ?= /usr/local
+PYTHON ?= python3
 BUILD := $(or $(CARGO_TARGET_DIR),target)/release
+PACKAGES := $(or $(CARGO_TARGET_DIR),target)/packages
+export PREFIX DESTDIR
 
-.PHONY: dist test demo bench install packages clean
+.PHONY: dist test demo bench install deb wheel test-install test-install-from-git packages clean
 
 # `install` replaces a file instead of writing into it, so programs that are running from dist/ are not disturbed.
 dist: packages
@@ -46,8 +51,30 @@ bench: dist
 	$(CC) -O3 -march=native -ffp-contract=fast -fopenmp bench/roofline.c -o $(BUILD)/roofline && $(BUILD)/roofline
 
 install: dist
-	mkdir -p "$(DESTDIR)$(PREFIX)"
-	cp -R --remove-destination dist/. "$(DESTDIR)$(PREFIX)"
+	install -Dm644 -t dist/share/doc/lanewise LICENSE
+	$(PYTHON) -B packaging/notices.py dist/share/doc/lanewise
+	cd dist/share && mkdir -p bash-completion/completions zsh/site-functions fish/vendor_completions.d
+	dist/bin/lanewise completions bash > dist/share/bash-completion/completions/lanewise
+	dist/bin/lanewise completions zsh > dist/share/zsh/site-functions/_lanewise
+	dist/bin/lanewise completions fish > dist/share/fish/vendor_completions.d/lanewise.fish
+	mkdir -p "$$DESTDIR$$PREFIX"
+	cp -R --remove-destination dist/. "$$DESTDIR$$PREFIX"
+
+deb: dist
+	@scripts/install-packages --packaging
+	$(PYTHON) -B packaging/deb.py $(PACKAGES)
+
+wheel: dist
+	@scripts/install-packages --packaging
+	$(PYTHON) -B -m pip wheel --no-deps --wheel-dir $(PACKAGES) .
+
+test-install: deb wheel
+	@scripts/install-packages --mpi
+	$(PYTHON) -B packaging/test_install.py -v Packages Mpi
+
+test-install-from-git: dist
+	@scripts/install-packages --packaging
+	$(PYTHON) -B packaging/test_install.py -v FromGit
 
 packages:
 	@scripts/install-packages
