@@ -101,8 +101,10 @@ pub struct Access {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
-    /// Anything, so other threads may use the bytes next to an access, or they may be unmapped.
+    /// Other threads may use the bytes next to an access, or they may be unmapped.
     Global,
+    /// Global or owned.
+    Unknown,
     /// The group's own: local memory and private arrays. The bytes near a valid address may be read and written back.
     Owned,
     /// Values kept across cuts: owned, and valid for inactive lanes too.

@@ -4,9 +4,11 @@ use llvm::{AtomicOp, IntPredicate, Opcode, Ordering, Place, Type, Value, ValueKi
 use smallvec::{SmallVec, smallvec};
 
 use super::{Importer, Scalars, flat};
-use crate::ir::{Access, End, Id, Op, Space};
+use crate::ir::{Access, End, Flags, Id, Inst, Op, Space};
 use crate::tuning::UNROLLED_COPY_WORDS;
 
+const GLOBAL_SPACE: u32 = 1;
+const CONSTANT_SPACE: u32 = 2;
 const LOCAL_SPACE: u32 = 3;
 
 impl Importer {
@@ -57,7 +59,7 @@ impl Importer {
 
     /// Keeps 32-bit indices narrow, which is what lets neighbouring lanes be seen as neighbouring addresses.
     fn address(&mut self, instruction: Value) -> Id {
-        let (constant, terms) = instruction.address_terms();
+        let (mut constant, terms) = instruction.address_terms();
         let mut pointer = self.scalar(instruction.operand(0));
         for (source, mut scale) in terms {
             let mut index = self.scalar(source);
@@ -80,9 +82,34 @@ impl Importer {
                 }
                 _ => (index, true),
             };
-            pointer = self.out().push(Op::Index { scale, signed }, Type::pointer(0), &[pointer, index]);
+            let (index, addend) = if signed && self.narrow { self.without_addend(index, 3) } else { (index, 0) };
+            constant = constant.wrapping_add(addend.wrapping_mul(scale));
+            pointer = self.shared(Op::Index { scale, signed }, Type::pointer(0), [pointer, index]);
         }
         self.out().offset(pointer, constant)
+    }
+
+    /// Takes a small constant out of a sum that does not overflow, so that neighbouring accesses share an address.
+    fn without_addend(&mut self, index: Id, depth: u32) -> (Id, i64) {
+        let Inst { op, ty, args, .. } = self.func[index].clone();
+        if depth == 0 || !matches!(op, Op::Binary(Opcode::LLVMAdd, Flags { no_signed_wrap: true, .. })) {
+            return (index, 0);
+        }
+        let (a, from_a) = self.without_addend(args[0], depth - 1);
+        if let Some(addend) = self.func.as_int(args[1]).filter(|addend| addend.unsigned_abs() < 1 << 20) {
+            return (a, from_a + addend);
+        }
+        let (b, from_b) = self.without_addend(args[1], depth - 1);
+        let flags = Flags { no_signed_wrap: true, ..Flags::default() };
+        (self.shared(Op::Binary(Opcode::LLVMAdd, flags), ty, [a.min(b), a.max(b)]), from_a + from_b)
+    }
+
+    /// The current block's one instruction with this meaning.
+    fn shared(&mut self, op: Op, ty: Type, args: [Id; 2]) -> Id {
+        let known = self.addresses.get(&(self.block, args)).copied().filter(|&id| self.func[id].op == op);
+        let id = known.unwrap_or_else(|| self.out().push(op, ty, &args));
+        self.addresses.insert((self.block, args), id);
+        id
     }
 
     /// The type, access and address of each scalar that a load or store touches.
@@ -167,22 +194,31 @@ fn stored_type(ty: Type) -> Type {
     if ty.int_bits() == Some(1) { Type::int(8) } else { ty }
 }
 
-/// Whether every object that `pointer` may point into is local memory.
+/// The space of all the objects that `pointer` may point into, if they share one.
 fn space(pointer: Value) -> Space {
-    let (mut seen, mut work) = (Vec::new(), vec![pointer]);
+    let (mut seen, mut work, mut found) = (Vec::new(), vec![pointer], None);
     while let Some(pointer) = work.pop() {
-        if pointer.ty().address_space() == Some(LOCAL_SPACE) || seen.contains(&pointer) {
-            continue;
+        let space = match (pointer.ty().address_space(), pointer.opcode().or(pointer.const_opcode())) {
+            _ if seen.contains(&pointer) => continue,
+            (Some(LOCAL_SPACE), _) => Space::Owned,
+            (Some(GLOBAL_SPACE | CONSTANT_SPACE), _) => Space::Global,
+            (_, Some(opcode)) if seen.len() < 64 => {
+                match opcode {
+                    Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast => work.push(pointer.operand(0)),
+                    Opcode::LLVMPHI => work.extend(pointer.operands()),
+                    Opcode::LLVMSelect => work.extend(pointer.operands().skip(1)),
+                    _ => return Space::Unknown,
+                }
+                seen.push(pointer);
+                continue;
+            }
+            _ => return Space::Unknown,
+        };
+        if *found.get_or_insert(space) != space {
+            return Space::Unknown;
         }
-        match pointer.opcode().or(pointer.const_opcode()) {
-            Some(Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast) => work.push(pointer.operand(0)),
-            Some(Opcode::LLVMPHI) if seen.len() < 32 => work.extend(pointer.operands()),
-            Some(Opcode::LLVMSelect) if seen.len() < 32 => work.extend(pointer.operands().skip(1)),
-            _ => return Space::Global,
-        }
-        seen.push(pointer);
     }
-    Space::Owned
+    found.unwrap_or(Space::Unknown)
 }
 
 /// Whether a load is marked invariant, or reads a fixed place in a parameter that nothing writes.

@@ -19,6 +19,8 @@ struct Importer {
     /// Whether a 32-bit index may be trusted not to wrap between the lanes of one access.
     narrow: bool,
     values: FxHashMap<Value, Scalars>,
+    /// The parts of addresses that have been made, by block and operands.
+    addresses: FxHashMap<(BlockId, [Id; 2]), Id>,
     block: BlockId,
     origin: Option<Value>,
 }
@@ -37,7 +39,15 @@ pub fn import(item: Function, group: Function, layout: Layout, narrow: bool) -> 
     let order: Vec<llvm::Block> = order.into_iter().filter(|&block| !is_bare_return(block)).collect();
     let starts: FxHashMap<llvm::Block, BlockId> = order.iter().map(|&block| (block, func.new_block())).collect();
 
-    let mut importer = Importer { func, layout, narrow, values: FxHashMap::default(), block: BlockId(0), origin: None };
+    let mut importer = Importer {
+        func,
+        layout,
+        narrow,
+        values: FxHashMap::default(),
+        addresses: FxHashMap::default(),
+        block: BlockId(0),
+        origin: None,
+    };
     for (param, passed) in item.params().into_iter().zip(group.params()) {
         let id = importer.func.float(Op::Fixed(passed), flat(param.ty()), &[]);
         importer.values.insert(param, smallvec![id]);

@@ -1,6 +1,6 @@
 //! Loads and stores whose lanes each go their own way. An inactive lane is sent to a dummy, so that none branches.
 
-use llvm::{Type, Value};
+use llvm::{Builder, Type, Value};
 
 use super::memory::{Request, concatenate};
 use super::{Mask, Values, Widener};
@@ -113,6 +113,11 @@ impl Widener<'_> {
         (0..request.fields).map(field).collect()
     }
 
+    /// Whether each lane's fields are whole groups of four words, which [`transposed`] turns into vectors.
+    pub(super) fn moves_quads(&self, request: &Request) -> bool {
+        request.bytes() == 4 && request.fields.is_multiple_of(4) && self.tile.lanes >= 4
+    }
+
     /// Reads each lane's fields in one piece, and transposes.
     pub(super) fn gather_from(&self, request: &Request, addresses: &[Value]) -> Values {
         let (b, fields) = (self.b, request.fields as u32);
@@ -124,6 +129,19 @@ impl Widener<'_> {
         if fields == 1 {
             let insert = |vector, (lane, &address)| b.insert_lane(vector, load(request.ty, address), lane);
             return [(0..).zip(addresses).fold(self.vector_type(request.ty).poison(), insert)][..].into();
+        }
+        if self.moves_quads(request) {
+            let quad = |quad: i64| {
+                let row = |row: usize| {
+                    let pieces = addresses[row..]
+                        .iter()
+                        .step_by(4)
+                        .map(|&address| load(request.ty.vector(4), b.offset(address, 16 * quad)));
+                    concatenate(b, pieces.collect())
+                };
+                transposed(b, [0, 1, 2, 3].map(row))
+            };
+            return (0..i64::from(fields) / 4).flat_map(quad).collect();
         }
         let padded = fields.next_power_of_two();
         let piece = |&address: &Value| {
@@ -149,6 +167,17 @@ impl Widener<'_> {
 
     pub(super) fn scatter_to(&self, request: &Request, addresses: &[Value], values: &[Value]) {
         let (b, lanes) = (self.b, addresses.len() as u32);
+        if self.moves_quads(request) {
+            let quads: Vec<[Value; 4]> = values.as_chunks().0.iter().map(|&quad| transposed(b, quad)).collect();
+            for (lane, &address) in (0..).zip(addresses) {
+                for (quad, rows) in (0..).zip(&quads) {
+                    let row = rows[lane as usize % 4];
+                    let piece = b.shuffle(row, row.ty().poison(), (0..4).map(|field| Some(lane / 4 * 4 + field)));
+                    b.store_aligned(piece, b.offset(address, 16 * quad), 1);
+                }
+            }
+            return;
+        }
         let all = concatenate(b, values.into());
         for (lane, &address) in (0..).zip(addresses) {
             let piece = match request.fields as u32 {
@@ -177,4 +206,22 @@ impl Widener<'_> {
         });
         Values::new()
     }
+}
+
+/// Transposes each 4×4 block of four vectors, with eight shuffles that are an instruction each. LLVM's own answer to the
+/// whole permutation is several times as long.
+fn transposed(b: &Builder, [r0, r1, r2, r3]: [Value; 4]) -> [Value; 4] {
+    let lanes = r0.ty().lanes().unwrap_or(4);
+    let mix = |first: Value, second: Value, picks: [u32; 4]| {
+        b.shuffle(
+            first,
+            second,
+            (0..lanes)
+                .map(|lane| Some(lane / 4 * 4 + picks[lane as usize % 4] % 4 + picks[lane as usize % 4] / 4 * lanes)),
+        )
+    };
+    let (low, high) = ([0, 4, 1, 5], [2, 6, 3, 7]);
+    let [t0, t1, t2, t3] = [mix(r0, r1, low), mix(r2, r3, low), mix(r0, r1, high), mix(r2, r3, high)];
+    let (low, high) = ([0, 1, 4, 5], [2, 3, 6, 7]);
+    [mix(t0, t1, low), mix(t0, t1, high), mix(t2, t3, low), mix(t2, t3, high)]
 }

@@ -72,7 +72,16 @@ impl Widener<'_> {
         let touching =
             self.func[block].insts.iter().copied().filter(|&id| is_plain(id) || self.func[id].op.has_effect());
         let touching: Vec<Id> = touching.filter(|_| self.tile.lanes > 1).collect();
-        for run in touching.chunk_by(|&a, &b| is_plain(a) && is_plain(b) && is_store(a) == is_store(b)) {
+        // The group's own memory and global memory cannot overlap, so accesses to one may pass those to the other.
+        let is_known = |&id: &Id| is_plain(id) && self.accessed(id).0.space != Space::Unknown;
+        let lists = match touching.iter().all(is_known) {
+            true => <[Vec<Id>; 2]>::from(touching.iter().partition(|&&id| is_owned(self.accessed(id).0))).into(),
+            false => vec![touching],
+        };
+        for run in lists
+            .iter()
+            .flat_map(|list: &Vec<Id>| list.chunk_by(|&a, &b| is_plain(a) && is_plain(b) && is_store(a) == is_store(b)))
+        {
             let fields =
                 run.iter().enumerate().filter(|&(_, &id)| is_plain(id)).map(|(order, &id)| (self.field(id), order));
             let mut fields: Vec<((Id, i64, i64), usize)> = fields.collect();
@@ -240,7 +249,7 @@ impl Widener<'_> {
             return;
         }
         let can_mask = requests.iter().all(|request| self.can_mask(request, true));
-        let is_cheap = requests[0].access.space != Space::Global || self.machine.mask_registers;
+        let is_cheap = is_owned(requests[0].access) || self.machine.mask_registers;
         let by_pattern = || {
             let masked = || each(&|request, values| self.store_by_pattern(request, values));
             let whole = || each(&|request, values| self.store_by_pattern(&Request { mask: None, ..*request }, values));
@@ -292,7 +301,7 @@ impl Widener<'_> {
             !self.shapes[request.pointer].rows && pattern.run.is_none() && pattern.is_within(SLACK_BYTES as i64 / 4);
         match (request.mask, request.access.space) {
             (Some(mask), Space::Owned) if !is_near => self.b.select(self.any([mask]), address, self.frame.dummy),
-            (Some(mask), Space::Global | Space::Invariant) if window.length == 1 => {
+            (Some(mask), Space::Unknown | Space::Global | Space::Invariant) if window.length == 1 => {
                 self.b.select(self.any([mask]), address, self.frame.dummy)
             }
             _ => address,
@@ -306,7 +315,7 @@ impl Widener<'_> {
     }
 
     fn load_by_pattern(&self, request: &Request) -> Values {
-        let Some(window) = self.window(request) else {
+        let Some(window) = self.window(request).filter(|_| request.mask.is_some() || !self.moves_quads(request)) else {
             return self.gather_from(request, &self.pattern_addresses(request));
         };
         let (b, address) = (self.b, self.window_address(request, &window));
@@ -353,9 +362,11 @@ impl Widener<'_> {
 
     fn store_by_pattern(&self, request: &Request, values: &[Value]) {
         let (b, lanes) = (self.b, self.tile.lanes);
+        // Writing gaps back would make the next store to them wait for this one, so only a masked store does it.
         let planned = self.window(request).and_then(|window| Some((writers(&window, request.fields)?, window)));
         let has_gaps = |writers: &[Option<usize>]| writers.contains(&None);
-        let Some((writers, window)) = planned.filter(|(writers, _)| !has_gaps(writers) || is_owned(request.access))
+        let Some((writers, window)) =
+            planned.filter(|(writers, _)| request.mask.is_some() || !has_gaps(writers) && !self.moves_quads(request))
         else {
             return self.scatter_to(request, &self.pattern_addresses(request), values);
         };
@@ -368,11 +379,7 @@ impl Widener<'_> {
             );
             return;
         }
-        if self.options.streams
-            && request.access.space == Space::Global
-            && !request.access.polled
-            && window.is_consecutive()
-        {
+        if self.options.streams && !is_owned(request.access) && !request.access.polled && window.is_consecutive() {
             return self.stream(values[0], address, request.bytes() * lanes as i64);
         }
         let all = concatenate(b, values.into());
@@ -381,8 +388,7 @@ impl Widener<'_> {
             let writers = &writers[start..start + size];
             let picks = writers.iter().map(|writer| writer.map(|writer| writer as u32));
             let mut chunk = if window.is_consecutive() { all } else { b.shuffle(all, all.ty().poison(), picks) };
-            if request.mask.is_some() || has_gaps(writers) {
-                let active = request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0));
+            if let Some(active) = request.mask {
                 let picks = writers.iter().map(|writer| Some(writer.map_or(lanes, |writer| writer % lanes) as u32));
                 let written =
                     if window.is_consecutive() { active } else { b.shuffle(active, active.ty().zero(), picks) };

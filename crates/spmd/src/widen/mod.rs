@@ -164,7 +164,8 @@ impl<'a> Widener<'a> {
         }
         match inst.op {
             Op::Load(Access { space: Space::Global, polled: false, .. }) => self.fresh.push(id),
-            Op::Store(Access { space, .. }) | Op::Atomic(_, space) if space != Space::Global => {}
+            Op::Store(Access { space, .. }) | Op::Atomic(_, space)
+                if !matches!(space, Space::Global | Space::Unknown) => {}
             ref op if op.has_effect() => self.fresh.clear(),
             _ => {}
         }
