@@ -32,9 +32,9 @@ dist: packages
 	mkdir -p dist/libexec/hip
 	ln -sf ../../bin/hipcc dist/libexec/hip/clang++
 
-# In the profile of dist/, so that nothing is built twice.
+# In the profile of dist/, so that nothing is built twice. Examples in the docs find the compiler through PATH.
 test: dist
-	$(CARGO) test --release --workspace
+	PATH="$$PWD/dist/bin:$$PATH" $(CARGO) test --release --workspace
 
 demo: dist
 	$(CC) -O2 -ffp-contract=off examples/mandelbrot.c -lOpenCL -lm -o $(BUILD)/mandelbrot

@@ -35,6 +35,7 @@ def build(work: Path, folder: Path) -> None:
     (root / "etc/OpenCL/vendors").mkdir(parents=True)
     (root / "etc/OpenCL/vendors/lanewise.icd").write_text(f"/{HOME}/lib/liblanewise.so\n")
 
+    (root / "DEBIAN").mkdir()
     libraries = library_packages(work, [home / place for place in [*LINKED, "lib/liblanewise.so"]])
     control = {
         "Package": "lanewise",
@@ -49,7 +50,6 @@ def build(work: Path, folder: Path) -> None:
         "Conflicts": "hipcc",
         "Description": SUMMARY,
     }
-    (root / "DEBIAN").mkdir()
     (root / "DEBIAN/control").write_text("".join(f"{field}: {value}\n" for field, value in control.items()))
     folder.mkdir(parents=True, exist_ok=True)
     print(output("dpkg-deb", "--root-owner-group", "-Zgzip", "--build", root, folder), end="")

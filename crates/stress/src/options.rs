@@ -33,7 +33,8 @@ pub struct Options {
     #[arg(long)]
     pub(crate) json: bool,
     /// What to log, as a mask: 1 for each burst or pass, 2 for each queue made and released
-    #[arg(short, long, value_name = "MASK", default_value = "0", num_args = 0..=1, default_missing_value = "1", value_parser = bits::<32>)]
+    #[arg(short, long, value_name = "MASK", default_value = "0", value_parser = bits::<32>)]
+    #[arg(num_args = 0..=1, default_missing_value = "1")]
     pub(crate) verbose: u32,
     /// If not 0, never time out, so that a debugger can look at a hang
     #[arg(short, long, value_name = "NUMBER", default_value = "0", value_parser = bits::<32>)]
@@ -43,10 +44,10 @@ pub struct Options {
     #[arg(short = 'N', long = "N", value_name = "SIZE", default_value = "4m", value_parser = size)]
     pub(crate) elements: usize,
     /// Items in a work-group
-    #[arg(long = "threadsPerBlock", value_name = "COUNT", default_value = "256", value_parser = among::<usize>(1..=u32::MAX.into()))]
+    #[arg(long = "threadsPerBlock", value_name = "COUNT", default_value = "256", value_parser = count)]
     pub(crate) threads_per_block: usize,
     /// Work-groups for each compute unit, or fewer if that is more items than elements
-    #[arg(long = "blocksPerCU", value_name = "COUNT", default_value = "6", value_parser = among::<usize>(1..=u32::MAX.into()))]
+    #[arg(long = "blocksPerCU", value_name = "COUNT", default_value = "6", value_parser = count)]
     pub(crate) blocks_per_unit: usize,
     /// Queues that share one buffer
     #[arg(long, value_name = "COUNT", default_value = "1000", value_parser = among::<usize>(1..=1000))]
@@ -100,6 +101,10 @@ fn among<T: TryFrom<i128>>(range: RangeInclusive<i128>) -> impl Fn(&str) -> Resu
 /// A signed or unsigned number of this width.
 fn bits<const WIDTH: u32>(text: &str) -> Result<u32, String> {
     among::<i64>(-(1 << (WIDTH - 1))..=(1 << WIDTH) - 1)(text).map(|value| value as u32)
+}
+
+fn count(text: &str) -> Result<usize, String> {
+    among(1..=u32::MAX.into())(text)
 }
 
 fn tests(text: &str) -> Result<u32, String> {

@@ -68,7 +68,8 @@ macro_rules! parameters {
     ($($type:ty: $bound:ident => $passing:ident,)*) => {$(
         impl<T: $bound> Parameter for $type {
             fn expected() -> Expected {
-                Expected { passing: Passing::$passing, element: type_name::<T>(), c_type: T::C_TYPE, bytes: size_of::<T>() }
+                let (element, bytes) = (type_name::<T>(), size_of::<T>());
+                Expected { passing: Passing::$passing, element, c_type: T::C_TYPE, bytes }
             }
         }
     )*};
