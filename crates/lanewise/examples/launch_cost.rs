@@ -4,8 +4,9 @@ use std::time::Instant;
 
 use lanewise::{Buffer, Device, Grid, InOut, Program, Result};
 
-const LAUNCHES: u32 = 20_000;
-const ROUNDS: u32 = 50;
+/// Rounds are short, so that most are not interrupted on a busy machine.
+const LAUNCHES: u32 = 200;
+const ROUNDS: u32 = 5000;
 
 fn main() -> Result<()> {
     let stream = Device::default().default_stream();

@@ -12,7 +12,7 @@ use crate::{Error, Result, Stream, Usage};
 
 static DEFAULT: AtomicUsize = AtomicUsize::new(0);
 
-/// A CPU or a GPU. The variable `LANEWISE_DEVICES` decides which there are, and there is always at least one.
+/// A CPU or a GPU. The variable `LANEWISE_DEVICES` decides which there are.
 ///
 /// ```
 /// use lanewise::Device;
@@ -111,9 +111,12 @@ impl Device {
 }
 
 /// The first device, until [`Device::set_default`] chooses another.
+///
+/// # Panics
+/// If `LANEWISE_DEVICES` lists only devices that are absent. [`Device::get`] gives an error instead.
 impl Default for Device {
     fn default() -> Self {
-        Self(platform::devices()[DEFAULT.load(Relaxed)])
+        Self::get(DEFAULT.load(Relaxed)).unwrap_or_else(|error| panic!("{error}"))
     }
 }
 

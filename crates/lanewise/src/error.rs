@@ -11,7 +11,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Error {
     /// There is no device at that place in the list.
-    #[error("there is no device {index}: choose one below {count}, or list more in LANEWISE_DEVICES")]
+    #[error(
+        "there is no device {index} among {count}, counting from 0: choose another, or list more in LANEWISE_DEVICES"
+    )]
     NoSuchDevice { index: usize, count: usize },
     /// An allocation is too large.
     #[error("there is no room for {bytes} more bytes: free some memory, or ask for less")]

@@ -5,7 +5,9 @@ use opencl_sys::*;
 use super::{LOG_STAGES, Trial, advanced, compare, in_parallel};
 use crate::{Fault, Result};
 
-const HINTS: [(&str, cl_queue_properties, [(&str, cl_uint); 3]); 2] = [
+type Levels = [(&'static str, cl_uint); 3];
+
+const HINTS: [(&str, cl_queue_properties, Levels); 2] = [
     (
         "cl_khr_priority_hints",
         CL_QUEUE_PRIORITY_KHR,
