@@ -8,6 +8,7 @@ pub mod explain;
 pub mod image;
 pub mod launch;
 pub mod opencl_c;
+pub mod ptx;
 pub mod request;
 pub mod signature;
 pub mod spirv;

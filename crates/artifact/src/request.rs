@@ -161,7 +161,7 @@ pub struct Strategy {
     pub streams: bool,
 }
 
-/// Machine code: for a CPU, an ELF shared object.
+/// Machine code: for a CPU, an ELF shared object; for a GPU, a [`ptx::Image`](crate::ptx::Image).
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Code {
     #[serde(with = "serde_bytes")]

@@ -9,7 +9,7 @@ use artifact::container::{self, Module};
 use artifact::explain::Region;
 use artifact::request::{Strategy, Tuning, Variant};
 use artifact::signature::KernelInfo;
-use artifact::target::{CpuLevel, CpuTarget, Target};
+use artifact::target::{CpuLevel, CpuTarget, PtxTarget, Target};
 use runtime::build::{self, Executable};
 
 #[derive(clap::Args)]
@@ -25,9 +25,9 @@ pub struct Arguments {
     /// Build options, as one argument
     #[arg(long, default_value = "", allow_hyphen_values = true)]
     options: String,
-    /// x86-64, avx2 or avx512 [default: this machine's]
-    #[arg(long, env = "LANEWISE_CPU_TARGET", value_parser = level)]
-    target: Option<CpuLevel>,
+    /// x86-64, avx2, avx512, or a GPU's architecture such as sm_90 [default: this machine's]
+    #[arg(long, env = "LANEWISE_CPU_TARGET", value_parser = target)]
+    target: Option<Target>,
     /// Show the code of the first launches, not that of a hot kernel
     #[arg(long)]
     cold: bool,
@@ -51,8 +51,11 @@ fn group_size(text: &str) -> Result<[u32; 3], String> {
     sizes.ok_or_else(|| format!("a group has up to three dimensions, and from 1 to {limit} items"))
 }
 
-fn level(text: &str) -> Result<CpuLevel, &'static str> {
-    CpuLevel::ALL.into_iter().find(|level| level.name() == text).ok_or("it is x86-64, avx2 or avx512")
+fn target(text: &str) -> Result<Target, &'static str> {
+    let level = CpuLevel::ALL.into_iter().find(|level| level.name() == text);
+    let cpu = level.map(|level| Target::Cpu(CpuTarget { level, ..CpuTarget::host() }));
+    let gpu = || PtxTarget::best(text.strip_prefix("sm_")?.parse().ok()?, u32::MAX).map(Target::Ptx);
+    cpu.or_else(gpu).ok_or("it is x86-64, avx2, avx512, or sm_70 and later")
 }
 
 fn argument(text: &str) -> Result<(String, i64), &'static str> {
@@ -97,9 +100,8 @@ fn module(arguments: &Arguments) -> Result<Module, Box<dyn Error>> {
 }
 
 fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
-    let host = CpuTarget::host();
-    let target = CpuTarget { level: arguments.target.unwrap_or(host.level), ..host };
-    let program = Executable::prepare(&module(arguments)?, Target::Cpu(target))?;
+    let target = arguments.target.unwrap_or(Target::Cpu(CpuTarget::host()));
+    let program = Executable::prepare(&module(arguments)?, target)?;
     let is_wanted = |kernel: &&KernelInfo| arguments.kernel.as_ref().is_none_or(|name| kernel.name.contains(name));
     let kernels: Vec<&KernelInfo> = program.info().kernels.iter().filter(is_wanted).collect();
     if kernels.is_empty() {
@@ -125,7 +127,7 @@ fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Err
             ..Variant::default()
         };
         let explanation = program.explain(variant)?;
-        writeln!(out, "kernel {}, in groups of {x}x{y}x{z}, for {}", kernel.name, target.level.name())?;
+        writeln!(out, "kernel {}, in groups of {x}x{y}x{z}, for {target}", kernel.name)?;
         explanation.regions.iter().try_for_each(|region| describe(region, out))?;
         if arguments.assembly {
             writeln!(out, "\n{}", explanation.assembly)?;

@@ -5,9 +5,11 @@ pub mod cpu;
 mod diagnostic;
 mod files;
 mod hip;
+mod inline;
 mod opencl;
 mod prepare;
 mod program;
+mod ptx;
 pub mod server;
 pub mod signature;
 mod spirv;
@@ -28,6 +30,12 @@ pub fn answer(request: &Request) -> Response {
         Request::Prepare { module, target } => prepare(module, *target).map(Reply::Prepared),
         Request::Generate { program, target: Target::Cpu(target), unit } => {
             cpu::generate(program, *target, unit).map(Reply::Generated)
+        }
+        Request::Generate { program, target: Target::Ptx(target), unit } => {
+            ptx::generate(program, *target, unit).map(Reply::Generated)
+        }
+        Request::Explain { program, target: Target::Ptx(target), variant } => {
+            ptx::explain(program, *target, variant).map(Reply::Explained)
         }
         Request::Explain { program, target: Target::Cpu(target), variant } => {
             cpu::explain(program, *target, variant).map(Reply::Explained)

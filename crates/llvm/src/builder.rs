@@ -192,8 +192,8 @@ impl Builder {
         Value(ffi!(LLVMBuildAtomicCmpXchg(self.0, pointer.0, expected.0, new.0, order, order, 0)))
     }
 
-    pub fn fence(&self, ordering: Ordering) {
-        ffi!(LLVMBuildFence(self.0, ordering, 0, NO_NAME));
+    pub fn fence(&self, ordering: Ordering) -> Value {
+        Value(ffi!(LLVMBuildFence(self.0, ordering, 0, NO_NAME)))
     }
 
     pub fn call(&self, function: Function, args: &[Value]) -> Value {

@@ -18,6 +18,10 @@ unsafe extern "C" {
     fn lanewise_allowed_ulps(instruction: LLVMValueRef) -> f32;
 }
 
+fn scope(name: &str) -> u32 {
+    ffi!(LLVMGetSyncScopeID(crate::context(), name.as_ptr().cast(), name.len()))
+}
+
 impl Value {
     /// Among the [`Value::fast_math`] flags.
     pub const MAY_CONTRACT: u32 = llvm_sys::LLVMFastMathAllowContract;
@@ -146,6 +150,20 @@ impl Value {
 
     pub fn set_ordering(self, ordering: Ordering) {
         ffi!(LLVMSetOrdering(self.0, ordering));
+    }
+
+    /// Whether an atomic instruction or a fence has the named scope. The widest is "".
+    pub fn has_scope(self, name: &str) -> bool {
+        ffi!(LLVMGetAtomicSyncScopeID(self.0)) == scope(name)
+    }
+
+    pub fn set_scope(self, name: &str) {
+        ffi!(LLVMSetAtomicSyncScopeID(self.0, scope(name)));
+    }
+
+    /// Whether it is a fence or an atomic access.
+    pub fn is_atomic(self) -> bool {
+        ffi!(LLVMIsAtomic(self.0)) != 0
     }
 
     pub fn atomic_op(self) -> AtomicOp {

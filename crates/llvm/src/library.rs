@@ -13,6 +13,7 @@ use crate::{Module, NO_NAME, Value, ValueKind, borrowed_text, context, owned_tex
 unsafe extern "C" {
     fn lanewise_link_needed(into: LLVMModuleRef, from: LLVMModuleRef) -> LLVMBool;
     fn lanewise_replace_opaque_types(module: LLVMModuleRef);
+    fn lanewise_renumber_address_spaces(module: LLVMModuleRef, numbers: *const u32, count: usize);
 }
 
 impl Module {
@@ -39,6 +40,12 @@ impl Module {
     /// functions that take or return one.
     pub fn replace_opaque_types(&self) {
         ffi!(lanewise_replace_opaque_types(self.0));
+    }
+
+    /// Moves each address space `n` to `numbers[n]`, where several may meet; a space that is moved to must not move.
+    /// It replaces every variable, and the functions whose types change. The module must have no aliases.
+    pub fn renumber_address_spaces(&self, numbers: &[u32]) {
+        ffi!(lanewise_renumber_address_spaces(self.0, numbers.as_ptr(), numbers.len()));
     }
 
     /// Whether there is assembly outside any function.

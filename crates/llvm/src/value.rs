@@ -179,6 +179,10 @@ impl Value {
         ffi!(LLVMIsExternallyInitialized(self.0)) != 0
     }
 
+    pub fn set_externally_initialised(self) {
+        ffi!(LLVMSetExternallyInitialized(self.0, 1));
+    }
+
     pub fn erase_variable(self) {
         ffi!(LLVMDeleteGlobal(self.0));
     }

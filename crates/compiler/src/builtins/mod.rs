@@ -9,6 +9,7 @@ pub mod mangling;
 
 use std::collections::BTreeSet;
 
+use artifact::target::Target;
 use llvm::{Builder, Function, Module, Opcode, Type, Value};
 use mangling::Param;
 
@@ -18,14 +19,29 @@ include!(concat!(env!("OUT_DIR"), "/library.rs"));
 
 pub const SPIR_FUNCTION_CONVENTION: u32 = 75;
 /// LLVM's fast-math flag `afn`.
-const MAY_APPROXIMATE: u32 = 1 << 6;
+pub const MAY_APPROXIMATE: u32 = 1 << 6;
+/// The error that OpenCL allows a square root, unless it must be correctly rounded.
+const ROOT_ULPS: f32 = 3.0;
 
 /// Defines every declaration of `module` that is a built-in, and what those need in turn.
-pub fn link(module: &Module) -> Result<(), String> {
-    for function in undefined(module) {
-        relax(module, function);
+pub fn link(module: &Module, target: Target) -> Result<(), String> {
+    let may_approximate = |call: &Value| call.fast_math() & MAY_APPROXIMATE != 0;
+    let is_ptx = matches!(target, Target::Ptx(_));
+    if is_ptx {
+        substitute(module, "__ptx_relaxed_", |call| may_approximate(call) || call.allowed_ulps() >= ROOT_ULPS);
     }
+    substitute(module, "__relaxed_", may_approximate);
+    if is_ptx { link_for_ptx(module) } else { link_with(module, || {}) }
+}
+
+/// As [`link`], with no function relaxed.
+pub fn link_for_ptx(module: &Module) -> Result<(), String> {
+    link_with(module, || substitute(module, "__ptx_", |_| true))
+}
+
+fn link_with(module: &Module, before_each_round: impl Fn()) -> Result<(), String> {
     loop {
+        before_each_round();
         for function in undefined(module).filter(|function| defining_module(&function.name()).is_none()) {
             derive(module, function);
         }
@@ -129,18 +145,19 @@ fn argument(builder: &Builder, arg: Value, param: &Param, lane: Option<u32>) -> 
     }
 }
 
-/// Points the calls of `function` that may approximate at its cheaper form, if the library has one.
-fn relax(module: &Module, function: Function) -> Option<()> {
-    let calls: Vec<_> = function.calls().into_iter().filter(|call| call.fast_math() & MAY_APPROXIMATE != 0).collect();
-    calls.first()?;
-    let symbol = function.name();
-    let (name, params) = mangling::split(&symbol)?;
-    let name = format!("__relaxed_{name}");
-    derivation(&name, &mangling::params(params)?, function.value_type().result())?;
-    let relaxed = module.declare(&mangling::join(&name, params), function.value_type());
-    relaxed.set_convention(function.convention());
-    for call in calls {
-        call.set_operand(call.operand_count() - 1, *relaxed);
-    }
-    Some(())
+/// Points the `chosen` calls of each built-in at its form with `prefix`, if the library has one.
+fn substitute(module: &Module, prefix: &str, chosen: impl Fn(&Value) -> bool) {
+    let substitute = |function: Function| {
+        let calls: Vec<_> = function.calls().into_iter().filter(&chosen).collect();
+        calls.first()?;
+        let symbol = function.name();
+        let (name, params) = mangling::split(&symbol)?;
+        let name = format!("{prefix}{name}");
+        derivation(&name, &mangling::params(params)?, function.value_type().result())?;
+        let other = module.declare(&mangling::join(&name, params), function.value_type());
+        other.set_convention(function.convention());
+        calls.into_iter().for_each(|call| call.set_operand(call.operand_count() - 1, *other));
+        Some(())
+    };
+    undefined(module).for_each(|function| _ = substitute(function));
 }

@@ -14,9 +14,10 @@ use artifact::explain::Explanation;
 use artifact::request::{Code, Failure, Linked, Strategy, Unit, Variant};
 use artifact::signature::ParamKind;
 use artifact::target::{CpuLevel, CpuTarget};
-use llvm::{Effort, Function, Machine, Module, Opcode, Output, Place};
+use llvm::{Effort, Machine, Module, Output};
 
 use crate::diagnostic::compiler_error;
+use crate::inline::inline_all;
 use crate::signature;
 use state::Source;
 use symbols::Symbols;
@@ -124,29 +125,4 @@ fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);
     Ok(Built { machine, arena_bytes: 0, regions: Vec::new(), alternatives: Vec::new() })
-}
-
-/// Leaves only what recursion, a pointer or a rare slow path keeps a function of its own.
-fn inline_all(module: &Module, machine: &Machine) -> Result<(), String> {
-    machine.adopt(module);
-    let functions = || module.functions().into_iter().filter(|function| !function.is_declaration());
-    functions().filter(|&function| signature::is_kernel(function)).for_each(|kernel| kernel.internalise());
-    module.run_passes("globaldce", None)?;
-    // Across a barrier, other items write through a `restrict` pointer too.
-    let synchronises = ["__lw_barrier", "__lw_sub_group_barrier"].iter().any(|name| module.function(name).is_some());
-    for function in functions() {
-        let has = |name| function.has_attribute(Place::Function, name);
-        if function.linkage() == llvm::Linkage::LLVMInternalLinkage && !(has("cold") && has("noinline")) {
-            function.remove_attribute(Place::Function, "noinline");
-            function.add_attribute(Place::Function, "alwaysinline", 0);
-            let restricted = (0..function.params().len() as u32).filter(|_| synchronises);
-            restricted.for_each(|index| function.remove_attribute(Place::Param(index), "noalias"));
-        }
-        function.set_convention(Function::C_CONVENTION);
-        for call in function.instructions().into_iter().filter(|call| call.is(Opcode::LLVMCall)) {
-            call.set_call_convention(Function::C_CONVENTION);
-            call.remove_call_attribute("noinline");
-        }
-    }
-    module.run_passes("always-inline,globaldce", Some(machine))
 }

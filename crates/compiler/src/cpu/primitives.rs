@@ -8,13 +8,8 @@ use llvm::{Builder, Function, IntPredicate, Module, Opcode, Type, Value};
 use spmd::Primitive;
 
 use super::state::{Reader, Source, State, launch};
+pub use crate::signature::calls::is_primitive;
 use crate::signature::{GLOBAL, LOCAL};
-
-/// Whether a function is one that [`lower`] replaces.
-pub fn is_primitive(function: Function) -> bool {
-    let name = function.name();
-    function.is_declaration() && (name.starts_with("__lw_") || name == "llvm.trap")
-}
 
 pub fn lower(module: &Module, function: Function, source: Source) {
     for call in function.instructions() {

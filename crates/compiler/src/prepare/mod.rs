@@ -26,7 +26,7 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
         hide_all_but_kernels_and_variables(&module);
         aliases::resolve(&module);
         printf::lower(&module);
-        builtins::link(&module).map_err(program_error)?;
+        builtins::link(&module, target).map_err(program_error)?;
         module.replace_opaque_types();
         hide_all_but_kernels_and_variables(&module);
         resolve_has_fma(&module, target);
@@ -93,9 +93,9 @@ fn hide_all_but_kernels_and_variables(module: &Module) {
 }
 
 fn resolve_has_fma(module: &Module, target: Target) {
-    let Target::Cpu(cpu) = target;
+    let has_fma = !matches!(target, Target::Cpu(cpu) if cpu.level == CpuLevel::Baseline);
     for call in module.function("__lw_has_fma").iter().flat_map(|function| function.calls()) {
-        call.replace(call.ty().const_int((cpu.level > CpuLevel::Baseline).into()));
+        call.replace(call.ty().const_int(has_fma.into()));
     }
 }
 

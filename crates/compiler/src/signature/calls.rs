@@ -85,8 +85,12 @@ impl CallGraph {
         self.below(function).into_iter().chain([function]).map(|function| &self.nodes[&function])
     }
 
+    pub fn reaches(&self, caller: Function, callee: Function) -> bool {
+        self.below(caller).contains(&callee)
+    }
+
     pub fn is_recursive(&self, function: Function) -> bool {
-        self.below(function).contains(&function)
+        self.reaches(function, function)
     }
 
     pub fn effects(&self, function: Function) -> Effects {
@@ -148,6 +152,12 @@ fn using_instructions(constant: Value) -> Vec<Value> {
         }
     }
     found
+}
+
+/// Whether a function is one that each code generator replaces.
+pub fn is_primitive(function: Function) -> bool {
+    let name = function.name();
+    function.is_declaration() && (name.starts_with("__lw_") || name == "llvm.trap")
 }
 
 pub fn is_address_taken(function: Function) -> bool {

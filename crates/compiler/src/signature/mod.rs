@@ -56,7 +56,7 @@ fn describe_kernel(module: &Module, kernel: Function, calls: &CallGraph) -> Kern
     KernelInfo {
         name: kernel.name(),
         arg_bytes: params.last().map_or(0, |last| last.offset.saturating_add(last.bytes)),
-        required_group_size: sizes(kernel, "reqd_work_group_size"),
+        required_group_size: required_group_size(kernel),
         max_group_size: kernel.setting(MAX_GROUP_SIZE_SETTING).and_then(|bound| bound.parse().ok()),
         attributes: attributes(kernel),
         static_local_bytes: local_sizes.fold(0, u64::saturating_add),
@@ -68,6 +68,10 @@ fn describe_kernel(module: &Module, kernel: Function, calls: &CallGraph) -> Kern
         uses_services: effects.contains(Effects::USES_SERVICES),
         params,
     }
+}
+
+pub(crate) fn required_group_size(kernel: Function) -> Option<[u32; 3]> {
+    sizes(kernel, "reqd_work_group_size")
 }
 
 fn sizes(kernel: Function, attribute: &str) -> Option<[u32; 3]> {

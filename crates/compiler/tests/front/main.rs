@@ -5,6 +5,7 @@ mod collectives;
 mod coverage;
 mod measure;
 mod programs;
+mod ptx;
 mod server;
 mod signatures;
 mod spirv;

@@ -153,7 +153,7 @@ impl<'a> Widener<'a> {
             Op::Axis(_) | Op::TileIndex => self.coordinate(id),
             Op::Load(_) | Op::Store(_) => self.access(id, mask),
             Op::Atomic(..) | Op::CompareExchange(_) => self.atomic(id, mask),
-            Op::Fence(ordering) => self.b.fence(ordering),
+            Op::Fence(ordering) => _ = self.b.fence(ordering),
             Op::Call(call) => self.call(id, call, mask),
             Op::Shuffle => self.shuffle(id),
             Op::Ballot => self.ballot(id, mask),

@@ -1,0 +1,146 @@
+//! The functions that CUDA launches. Each takes a kernel's parameters and the launch, and calls the kernel.
+
+use artifact::MAX_GROUP_SIZE;
+use artifact::ptx::{self, Launch};
+use artifact::request::{Unit, Variant};
+use artifact::signature::{Param, ParamKind};
+use llvm::{Builder, Function, Module, Place, Type, Value};
+
+use super::{memory, primitives};
+use crate::signature::{self, CONSTANT, MAX_GROUP_SIZE_SETTING, calls::CallGraph};
+
+const PTX_KERNEL_CONVENTION: u32 = 71;
+/// Room for the largest group leaves each item 64 registers, which is plenty for code of up to this many instructions.
+const SMALL_KERNEL: usize = 300;
+
+pub struct Entry {
+    /// Passes may replace a function, so it goes by name.
+    symbol: String,
+    pub is_optimised: bool,
+    /// The parameters whose memory no other pointer writes.
+    restricted: Vec<u32>,
+}
+
+/// What an entry promises about its groups, which settles how many registers an item may use.
+#[derive(Clone, Copy)]
+enum Bound {
+    Exactly([u32; 3]),
+    AtMost(u32),
+    None,
+}
+
+/// The entries of each of the unit's kernels.
+pub fn define_all(module: &Module, unit: &Unit) -> Result<Vec<Vec<Entry>>, String> {
+    let (kernels, group_size): (Vec<Function>, _) = match unit {
+        Unit::Shared => (signature::kernels(module).collect(), None),
+        Unit::Kernel(Variant { kernel, group_size, .. }) => {
+            (vec![module.function(kernel).ok_or("the program has no such kernel")?], *group_size)
+        }
+    };
+    let define = |kernel: Function| {
+        let stated = signature::required_group_size(kernel).map(|size| size.iter().product());
+        let stated = stated.or_else(|| kernel.setting(MAX_GROUP_SIZE_SETTING)?.parse().ok());
+        let bounds = match (group_size, stated) {
+            (Some(size), _) => vec![Bound::Exactly(size)],
+            (None, Some(items)) => vec![Bound::AtMost(u32::clamp(items, 1, MAX_GROUP_SIZE))],
+            (None, None) => vec![Bound::None, Bound::AtMost(MAX_GROUP_SIZE)],
+        };
+        let name = super::plain_name(&kernel.name());
+        kernel.set_name("");
+        bounds.into_iter().map(|bound| Entry::define(module, kernel, &name, bound)).collect()
+    };
+    Ok(kernels.into_iter().map(define).collect())
+}
+
+/// Keeps only the bounded entry of a small kernel, which halves the time that it takes to compile.
+pub fn drop_needless_twin(module: &Module, entries: &mut Vec<Entry>) {
+    if entries.len() == 2 && entries[0].function(module).instructions().len() <= SMALL_KERNEL {
+        let unbounded = entries.remove(0);
+        unbounded.function(module).erase();
+        entries[0].function(module).set_name(&unbounded.symbol);
+        entries[0].symbol = unbounded.symbol;
+    }
+}
+
+/// Nothing writes a constant buffer while a kernel runs, which its address space is about to stop saying.
+pub fn restrict_constant_buffers(kernel: Function) {
+    let constants = (0..).zip(kernel.params()).filter(|(_, param)| param.ty().address_space() == Some(CONSTANT));
+    constants.for_each(|(index, _)| kernel.add_attribute(Place::Param(index), "noalias", 0));
+}
+
+fn copied_type(kernel: Function, index: u32) -> Option<Type> {
+    ["byval", "byref"].into_iter().find_map(|name| kernel.attribute_type(Place::Param(index), name))
+}
+
+impl Entry {
+    fn define(module: &Module, kernel: Function, name: &str, bound: Bound) -> Self {
+        let params = signature::params::describe(module.layout(), kernel);
+        let passed_type = |(index, param): (u32, &Param)| match param.kind {
+            ParamKind::Local => Type::int(64),
+            _ if copied_type(kernel, index).is_some() => Type::pointer(0),
+            _ => kernel.param(index).ty(),
+        };
+        let types: Vec<Type> = (0..).zip(&params).map(passed_type).chain([Type::pointer(0)]).collect();
+        let entry = module.add_function(name, Type::function(Type::void(), &types));
+        let pass_by_value = |index: u32, ty: Type, alignment: u64| {
+            entry.add_type_attribute(Place::Param(index), "byval", ty);
+            entry.add_attribute(Place::Param(index), "align", alignment);
+        };
+        pass_by_value(params.len() as u32, Type::int(64).array(size_of::<Launch>() as u64 / 8), 8);
+        entry.add_attribute(Place::Function, "convergent", 0);
+        match bound {
+            Bound::Exactly([x, y, z]) => entry.set("nvvm.reqntid", &format!("{x},{y},{z}")),
+            Bound::AtMost(items) => entry.set("nvvm.maxntid", &items.to_string()),
+            Bound::None => {}
+        }
+
+        let b = Builder::at_end(entry.append_block());
+        let argument = |(index, param): (u32, &Param)| {
+            let (given, place) = (entry.param(index), Place::Param(index));
+            if let Some(ty) = copied_type(kernel, index) {
+                let stated = kernel.attribute_number(place, "align");
+                pass_by_value(index, ty, stated.unwrap_or(module.layout().alignment(ty).into()));
+            }
+            match param.kind {
+                ParamKind::Local => b.index(Type::int(8), memory::dynamic_local(module), given),
+                _ if given.ty().is_pointer() => b.reinterpret(given, kernel.param(index).ty()),
+                _ => given,
+            }
+        };
+        let args: Vec<Value> = (0..).zip(&params).map(argument).collect();
+        b.call(kernel, &args).copy_parameter_attributes(kernel);
+        b.ret(None);
+
+        let is_restricted = |&index: &u32| {
+            params[index as usize].kind == ParamKind::Global && kernel.has_attribute(Place::Param(index), "noalias")
+        };
+        Self {
+            symbol: entry.name(),
+            is_optimised: kernel.setting("lanewise-unoptimised").is_none(),
+            restricted: (0..params.len() as u32).filter(is_restricted).collect(),
+        }
+    }
+
+    pub fn function(&self, module: &Module) -> Function {
+        module.function(&self.symbol).expect("an entry is visible from outside, so no pass drops it")
+    }
+
+    /// Makes it a kernel in NVPTX's eyes, once nothing is left to inline into it.
+    pub fn mark_as_kernel(&self, module: &Module) {
+        self.function(module).set_convention(PTX_KERNEL_CONVENTION);
+    }
+
+    /// The last steps, on optimised code.
+    pub fn finish(&self, module: &Module, calls: &CallGraph) -> ptx::Entry {
+        let function = self.function(module);
+        // Memory that no item writes is read through the texture cache, barriers or none.
+        let unwritten =
+            self.restricted.iter().filter(|&&index| function.has_attribute(Place::Param(index), "readonly"));
+        unwritten.for_each(|&index| function.add_attribute(Place::Param(index), "noalias", 0));
+        ptx::Entry {
+            symbol: self.symbol.clone(),
+            trailing_local_bytes: memory::move_large_locals(module, function),
+            prints: module.function(primitives::PRINT).is_some_and(|print| calls.reaches(function, print)),
+        }
+    }
+}

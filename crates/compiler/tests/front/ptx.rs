@@ -1,0 +1,90 @@
+//! The PTX generator. Where `PTXAS` names NVIDIA's assembler, it must accept all that is generated here.
+
+use std::path::Path;
+use std::process::Command;
+
+use artifact::ptx::Image;
+use artifact::request::{Compile, Language, Reply, Request, Unit, Variant};
+use artifact::target::{PtxTarget, Target};
+
+use crate::measure::output_of;
+use crate::request;
+
+/// The oldest architecture under the oldest driver, and a recent one.
+const TARGETS: [PtxTarget; 2] = [PtxTarget { sm: 70, isa: 70 }, PtxTarget { sm: 90, isa: 81 }];
+
+fn assemble(image: &Image, target: PtxTarget) {
+    let Some(ptxas) = std::env::var_os("PTXAS") else { return };
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("unit.ptx"), &image.text).unwrap();
+    output_of(Command::new(ptxas).current_dir(&folder).args([&format!("-arch=sm_{}", target.sm), "unit.ptx"]));
+}
+
+/// The whole program if it has a shared unit, and otherwise each kernel for one group size, or for any launch.
+fn images(request: &Compile, target: PtxTarget, group_size: Option<[u32; 3]>) -> Vec<Image> {
+    let module = compiler::compile(request).unwrap_or_else(|failure| panic!("{failure}")).module;
+    let prepared = compiler::prepare(&module, Target::Ptx(target)).unwrap_or_else(|failure| panic!("{failure}"));
+    let variant = |kernel| Variant { kernel, group_size, no_offset: group_size.is_some(), ..Variant::default() };
+    let variants = prepared.info.kernels.iter().map(|kernel| Unit::Kernel(variant(kernel.name.clone())));
+    let units = if prepared.info.has_shared_unit { vec![Unit::Shared] } else { variants.collect() };
+    let generate = |unit| {
+        let request = Request::Generate { program: prepared.program.clone(), target: Target::Ptx(target), unit };
+        let Reply::Generated(code) = compiler::answer(&request).unwrap() else { panic!("that is no code") };
+        Image::from_bytes(&code.image).inspect(|image| assemble(image, target)).unwrap()
+    };
+    units.into_iter().map(generate).collect()
+}
+
+fn text(body: &str, options: &str) -> String {
+    let source =
+        format!("kernel void k(global float *o, constant float *c, global const int *restrict r) {{ {body} }}");
+    images(&request(source, options), TARGETS[1], Some([64, 1, 1])).remove(0).text
+}
+
+#[test]
+fn every_test_and_benchmark_kernel_becomes_ptx() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let files = std::fs::read_dir(root.join("tests/kernels/files")).unwrap().map(|entry| entry.unwrap().path());
+    for path in files.chain([root.join("../../bench/suite/kernels.cl")]) {
+        println!("{}", path.display());
+        let request = request(std::fs::read(&path).unwrap(), "-w -cl-std=CL3.0");
+        for (target, group_size) in TARGETS.into_iter().zip([None, Some([16, 16, 1])]) {
+            assert!(images(&request, target, group_size).iter().all(|image| image.text.contains(".entry")));
+        }
+    }
+}
+
+#[test]
+fn approximations_are_used_exactly_where_they_are_allowed() {
+    let body = "o[0] = sqrt(o[1]) / o[2] + sin(o[3]);";
+    let has = |text: String| ["sqrt.approx", "div.full", "sin.approx"].map(|instruction| text.contains(instruction));
+    assert_eq!(has(text(body, "")), [true, true, false]);
+    assert_eq!(has(text(body, "-cl-fp32-correctly-rounded-divide-sqrt")), [false; 3]);
+    assert!(text(body, "-cl-fast-relaxed-math").contains("sin.approx"));
+    assert!(text("vstore4(native_exp(vload4(1, o)), 0, o);", "-cl-opt-disable").contains("ex2.approx"));
+}
+
+#[test]
+fn memory_that_nothing_writes_goes_through_the_texture_cache() {
+    let text = text("o[0] = c[1]; barrier(CLK_GLOBAL_MEM_FENCE); o[1] = r[get_global_id(0)] + o[9];", "");
+    assert_eq!(text.matches("ld.global.nc").count(), 2, "{text}");
+}
+
+#[test]
+fn atomics_keep_their_order_and_scope() {
+    assert!(!text("atomic_inc((global int *)o);", "").contains("fence"));
+    assert_eq!(text("atomic_xchg(o, 1);", "").matches("fence.acq_rel.gpu").count(), 2);
+    assert!(text("mem_fence(CLK_LOCAL_MEM_FENCE);", "").contains("fence.acq_rel.cta"));
+}
+
+#[test]
+fn a_program_with_variables_is_one_unit() {
+    let request = Compile { language: Language::Hip, ..request(include_str!("ptx.hip"), "") };
+    for target in TARGETS {
+        let [image] = &images(&request, target, None)[..] else { panic!("there are several units") };
+        let entries: Vec<_> = image.kernels.iter().map(|entries| &entries[0]).collect();
+        let facts: Vec<_> = entries.iter().map(|it| (&it.symbol[..], it.prints, it.trailing_local_bytes)).collect();
+        assert_eq!(facts, [("objects", true, 0), ("by_value", false, 0), ("large", false, 65_536)]);
+        assert!(image.has_open_stack && image.text.contains("ld.const") && !image.text.contains("trap"));
+    }
+}
