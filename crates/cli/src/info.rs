@@ -5,7 +5,6 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use artifact::request::{Compile, Language, Request};
-use artifact::target::Target;
 use platform::Platform;
 use runtime::DeviceRef;
 use runtime::build;
@@ -14,9 +13,8 @@ const VENDORS: &str = "/etc/OpenCL/vendors";
 
 fn describe_device(device: DeviceRef) -> String {
     let info = device.info();
-    let Target::Cpu(target) = info.target;
     let (name, units, gibibytes) = (&info.name, info.compute_units, info.memory_bytes as f64 / f64::from(1 << 30));
-    format!("{name}: {units} compute units, {}, {gibibytes:.1} GiB", target.level.name())
+    format!("{name}: {units} compute units, {}, {gibibytes:.1} GiB", info.target)
 }
 
 /// The compiler's path, if it starts and answers.
@@ -75,6 +73,7 @@ pub fn info() -> ExitCode {
     let platform = Platform::get();
     let mut rows = vec![("version".to_owned(), Ok(env!("CARGO_PKG_VERSION").to_owned()))];
     rows.extend(platform.devices().iter().map(|&it| (format!("device {}", it.info().index), Ok(describe_device(it)))));
+    rows.extend(platform.absent_gpus().map(|why| ("no GPU".into(), Ok(why.to_string()))));
     rows.push(("library".into(), crate::run::library().map(|path| path.display().to_string())));
     rows.push(("compiler".into(), try_compiler()));
     rows.push(("HIP".into(), try_hipcc()));

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use runtime::threads::{self, lock};
-use runtime::{DeviceRef, Event, Queue, QueueOptions};
+use runtime::{DeviceKind, DeviceRef, Event, Queue, QueueOptions};
 use smallvec::SmallVec;
 
 use crate::error::{Result, ensure};
@@ -44,7 +44,7 @@ struct Busy {
     fault: Option<runtime::Error>,
 }
 
-/// What a program may set and read back. None of it changes how kernels run.
+/// What a program may set and read back.
 pub struct Settings {
     pub flags: u32,
     pub cache: hipFuncCache_t,
@@ -78,7 +78,10 @@ impl Device {
     pub fn all() -> &'static [Self] {
         DEVICES.get_or_init(|| {
             let devices = platform::devices();
-            let list = ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"].into_iter().find_map(std::env::var_os);
+            // Where there is a GPU, NVIDIA's driver has already applied its own variable.
+            let has_gpu = devices.iter().any(|device| device.info().kind == DeviceKind::Gpu);
+            let cuda_list = || std::env::var_os("CUDA_VISIBLE_DEVICES").filter(|_| !has_gpu);
+            let list = std::env::var_os("HIP_VISIBLE_DEVICES").or_else(cuda_list);
             let all = || (0..devices.len()).collect();
             let indices = list.map_or_else(all, |list| visible(&list.to_string_lossy(), devices.len()));
             indices.into_iter().enumerate().map(|(ordinal, index)| Self::new(ordinal, devices[index])).collect()
@@ -127,7 +130,13 @@ impl Device {
 
     /// Whether its kernels can use pointers into the memory of `peer`.
     pub fn can_reach(&self, peer: &Self) -> bool {
-        self != peer && [self, peer].iter().all(|it| it.core.info().kind == runtime::DeviceKind::Cpu)
+        self != peer && [self, peer].iter().all(|it| it.core.info().kind == DeviceKind::Cpu)
+    }
+
+    /// The device that provides its pinned and managed memory, which every device must reach: a GPU, if there is one.
+    pub fn provider_of_shared_memory(&self) -> DeviceRef {
+        let gpu = std::iter::once(self).chain(Self::all()).find(|it| it.core.info().kind == DeviceKind::Gpu);
+        gpu.unwrap_or(self).core
     }
 
     /// Lists a stream. Call it after enqueuing: a snapshot clears `is_listed` before it looks at the queue, so either

@@ -42,7 +42,7 @@ impl From<Error> for hipError_t {
             }
             Error::Build(_) => explained(error, hipErrorInvalidImage),
             Error::Assertion { .. } => explained(error, hipErrorAssert),
-            Error::Trap { .. } => explained(error, hipErrorLaunchFailure),
+            Error::Trap { .. } | Error::DeviceLost { .. } => explained(error, hipErrorLaunchFailure),
             Error::Cancelled { .. } | Error::DependencyFailed => hipErrorLaunchFailure,
             Error::Forked => hipErrorNotInitialized,
             Error::System { .. } => explained(error, hipErrorOperatingSystem),

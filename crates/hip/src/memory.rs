@@ -54,7 +54,8 @@ impl Block {
         if bytes == 0 {
             return Ok(0);
         }
-        Ok(Self::adopt(Allocation::new(device.core, bytes, kind)?, device, Origin::Allocated, flags))
+        let provider = if kind == AllocationKind::Device { device.core } else { device.provider_of_shared_memory() };
+        Ok(Self::adopt(Allocation::new(provider, bytes, kind)?, device, Origin::Allocated, flags))
     }
 
     /// The block that holds `address`.

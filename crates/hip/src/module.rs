@@ -99,7 +99,10 @@ impl Module {
         }
         // SAFETY: a variable lives as long as its program, and a managed one as long as the executable. One that is
         // already known, as a managed one is from the second device on, needs nothing more.
-        let borrow = |(address, bytes, kind)| unsafe { Allocation::borrow(device.core, address, bytes, kind) }.ok();
+        let borrow = |(address, bytes, kind)| unsafe {
+            let owner = if kind == AllocationKind::Device { device.core } else { device.provider_of_shared_memory() };
+            Allocation::borrow(owner, address, bytes, kind).ok()
+        };
         Ok(Loaded { _variables: ranges.into_iter().filter_map(borrow).collect(), program })
     }
 

@@ -13,7 +13,7 @@ use crate::module::MAX_GRID_SIDE;
 use crate::sys::*;
 
 /// Programs compare this with the versions in which CUDA gained features, and all of those that HIP has are here.
-pub const CAPABILITY: [c_int; 2] = [9, 0];
+const CAPABILITY: [c_int; 2] = [9, 0];
 /// Programs size their tiles by the shared memory of a block, and expect a GPU's. A launch may ask for more.
 const USUAL_SHARED_BYTES: u64 = 64 << 10;
 const REGISTERS: c_int = 1 << 16;
@@ -27,6 +27,32 @@ fn int(value: impl TryInto<c_int>) -> c_int {
 }
 
 pub fn properties(device: &Device) -> hipDeviceProp_t {
+    let common = common_properties(device);
+    let Some(gpu) = device.core.gpu_facts() else { return common };
+    hipDeviceProp_t {
+        uuid: hipUUID { bytes: text(&gpu.uuid) },
+        major: int(gpu.capability[0]),
+        minor: int(gpu.capability[1]),
+        pciDomainID: int(gpu.pci[0]),
+        pciBusID: int(gpu.pci[1]),
+        pciDeviceID: int(gpu.pci[2]),
+        ECCEnabled: gpu.has_ecc.into(),
+        maxThreadsPerMultiProcessor: int(gpu.items_per_unit),
+        maxBlocksPerMultiProcessor: int(gpu.groups_per_unit),
+        sharedMemPerMultiprocessor: gpu.local_bytes_per_unit as usize,
+        maxSharedMemoryPerMultiProcessor: gpu.local_bytes_per_unit as usize,
+        memoryClockRate: int(gpu.memory_kilohertz),
+        memoryBusWidth: int(gpu.memory_bus_bits),
+        ..common
+    }
+}
+
+pub fn capability(device: runtime::DeviceRef) -> [c_int; 2] {
+    device.gpu_facts().map_or(CAPABILITY, |gpu| gpu.capability.map(int))
+}
+
+/// All that is true of a CPU, and most of what is true of a GPU.
+fn common_properties(device: &Device) -> hipDeviceProp_t {
     let info = device.core.info();
     let is_cpu = c_int::from(info.kind == DeviceKind::Cpu);
     let kilohertz = int(u64::from(device.core.megahertz().max(1)) * 1000);

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use runtime::threads::lock;
-use runtime::{Allocation, Command, Launch};
+use runtime::{Allocation, Command, Event, Launch};
 
 use crate::error::Result;
 use crate::event::EVENTS;
@@ -78,9 +78,9 @@ impl Work {
                 *last = Some(stream.enqueue(Command::Launch(launch), last.clone())?);
                 Ok(())
             }
-            Self::Kernel { launch, .. } => stream.enqueue(Command::Launch(launch), None).map(drop),
+            Self::Kernel { launch, .. } => stream.enqueue(Command::Launch(launch), None).map(Event::dismiss),
             Self::Copy(command, _) | Self::Fill(command, _) | Self::Host(command, _) => {
-                stream.enqueue(command, None).map(drop)
+                stream.enqueue(command, None).map(Event::dismiss)
             }
             Self::Record(event) => EVENTS.get(event)?.record(stream),
             Self::Wait(event) => EVENTS.get(event)?.hold_up(stream),

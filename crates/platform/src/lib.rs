@@ -6,6 +6,7 @@ mod settings;
 use std::sync::OnceLock;
 
 use cpu::{CpuDevice, CpuOptions, Pool};
+use cuda::{Absence, CudaDevice};
 pub use ranks::LocalRank;
 use runtime::DeviceRef;
 pub use settings::{DeviceChoice, MAX_DEVICES, SettingError, Settings};
@@ -13,10 +14,12 @@ pub use settings::{DeviceChoice, MAX_DEVICES, SettingError, Settings};
 pub struct Platform {
     devices: Vec<DeviceRef>,
     problems: Vec<SettingError>,
+    wants_gpus: bool,
 }
 
 impl Platform {
-    /// The platform that the environment describes. Making it starts no thread and no process.
+    /// The platform that the environment describes. Making it starts no process, and no thread but those of
+    /// NVIDIA's driver.
     ///
     /// A bad setting is reported on standard error, since no API has a way to explain it, and its default is used.
     pub fn get() -> &'static Self {
@@ -27,12 +30,18 @@ impl Platform {
                 use std::io::Write;
                 _ = writeln!(std::io::stderr(), "lanewise: {problem}");
             }
-            Self { devices: make_devices(&settings), problems }
+            let wants_gpus = settings.devices.contains(&DeviceChoice::Cuda);
+            Self { devices: make_devices(&settings), problems, wants_gpus }
         })
     }
 
     pub fn devices(&self) -> &[DeviceRef] {
         &self.devices
+    }
+
+    /// Why GPUs that were asked for are not among the devices.
+    pub fn absent_gpus(&self) -> impl Iterator<Item = &'static Absence> {
+        self.wants_gpus.then(cuda::gpus).into_iter().flatten().filter_map(|gpu| gpu.as_ref().err())
     }
 
     /// The settings that were ignored.
@@ -49,10 +58,18 @@ pub fn devices() -> &'static [DeviceRef] {
 /// Devices apart from the process's own, with a pool of their own. They are never freed.
 pub fn make_devices(settings: &Settings) -> Vec<DeviceRef> {
     let pool = Pool::new(settings.threads.or_else(|| Some(settings.local_rank?.share_of(cpu::node_cpus()))));
-    let make = |(index, choice): (usize, &DeviceChoice)| -> DeviceRef {
-        let discrete = *choice == DeviceChoice::CpuDiscrete;
-        let options = CpuOptions { index, discrete, target: settings.cpu_target, width: None };
-        Box::leak(Box::new(CpuDevice::new(pool, options)))
-    };
-    settings.devices.iter().enumerate().map(make).collect()
+    let mut devices: Vec<DeviceRef> = Vec::new();
+    for &choice in &settings.devices {
+        if choice == DeviceChoice::Cuda {
+            for gpu in cuda::gpus().iter().flatten() {
+                devices.push(Box::leak(Box::new(CudaDevice::new(gpu, devices.len()))));
+            }
+        } else {
+            let discrete = choice == DeviceChoice::CpuDiscrete;
+            let options = CpuOptions { index: devices.len(), discrete, target: settings.cpu_target, width: None };
+            devices.push(Box::leak(Box::new(CpuDevice::new(pool, options))));
+        }
+    }
+    devices.truncate(MAX_DEVICES);
+    devices
 }

@@ -10,6 +10,8 @@ pub const MAX_DEVICES: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DeviceChoice {
+    /// Every NVIDIA GPU, of which there may be none.
+    Cuda,
     Cpu,
     /// The CPU with buffer memory of its own, ordering its own work, as a GPU does.
     CpuDiscrete,
@@ -35,7 +37,12 @@ pub struct SettingError {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { devices: vec![DeviceChoice::Cpu], threads: None, local_rank: None, cpu_target: CpuTarget::host() }
+        Self {
+            devices: vec![DeviceChoice::Cuda, DeviceChoice::Cpu],
+            threads: None,
+            local_rank: None,
+            cpu_target: CpuTarget::host(),
+        }
     }
 }
 
@@ -62,9 +69,10 @@ impl Settings {
 
     fn set_devices(&mut self, list: &str) -> Result<(), String> {
         let choose = |name: &str| match name.trim() {
+            "cuda" => Ok(DeviceChoice::Cuda),
             "cpu" => Ok(DeviceChoice::Cpu),
             "cpu-discrete" => Ok(DeviceChoice::CpuDiscrete),
-            other => Err(format!("{other:?} is no device; list `cpu` and `cpu-discrete`, with commas between")),
+            other => Err(format!("{other:?} is no device; list `cuda`, `cpu` and `cpu-discrete`, with commas between")),
         };
         let devices = list.split_terminator(',').map(choose).collect::<Result<Vec<_>, _>>()?;
         if devices.len() > MAX_DEVICES {
@@ -98,8 +106,8 @@ mod tests {
 
     #[test]
     fn good_values_are_taken() {
-        use DeviceChoice::{Cpu, CpuDiscrete};
-        assert_eq!(read("LANEWISE_DEVICES", "cpu-discrete, cpu,cpu,").0.devices, [CpuDiscrete, Cpu, Cpu]);
+        use DeviceChoice::{Cpu, CpuDiscrete, Cuda};
+        assert_eq!(read("LANEWISE_DEVICES", "cpu-discrete, cpu,cuda,cpu,").0.devices, [CpuDiscrete, Cpu, Cuda, Cpu]);
         assert_eq!(read("LANEWISE_THREADS", "3").0.threads, NonZero::new(3));
         assert_eq!(read("LANEWISE_CPU_TARGET", "x86-64").0.cpu_target.level, CpuLevel::Baseline);
         assert_eq!(read("LANEWISE_DEVICES", ""), (Settings::default(), Vec::new()));

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::memory::check_range;
-use crate::{Access, Allocation, Buffer, DeviceRef, Error, Launch, Result};
+use crate::{
+    Access, Allocation, AllocationKind, Buffer, DeviceKind, DeviceRef, Error, Launch, Queue, QueueOptions, Result,
+};
 
 pub type HostFunction = Arc<dyn Fn() -> Result<()> + Send + Sync>;
 pub type Pattern = SmallVec<[u8; 16]>;
@@ -145,6 +147,14 @@ impl Place {
         Ok(())
     }
 
+    /// The GPU that alone can reach the place, if any.
+    fn gpu(&self) -> Option<DeviceRef> {
+        let Memory::Allocation { allocation, .. } = &self.memory else { return None };
+        let is_on_gpu =
+            allocation.kind() == AllocationKind::Device && allocation.device().info().kind == DeviceKind::Gpu;
+        is_on_gpu.then(|| allocation.device())
+    }
+
     fn buffer_range(&self, extent: Extent) -> Option<(&Arc<Buffer>, Range<usize>)> {
         let Memory::Buffer { buffer, offset } = &self.memory else { return None };
         Some((buffer, *offset..offset + self.span(extent)))
@@ -164,6 +174,14 @@ impl Command {
 
     /// Checks the command, and finds the addresses that `device` will use.
     pub(crate) fn bind(&mut self, device: DeviceRef) -> Result<()> {
+        let elsewhere = match &*self {
+            Self::Copy { from, to, .. } => from.gpu().or(to.gpu()),
+            Self::Fill { to, .. } => to.gpu(),
+            _ => None,
+        };
+        if let Some(gpu) = elsewhere.filter(|_| device.info().kind == DeviceKind::Cpu) {
+            return self.delegate_to(gpu);
+        }
         match self {
             Self::Launch(launch) => launch.bind(device),
             Self::Copy { from, to, extent } => from.bind(*extent, device).and_then(|()| to.bind(*extent, device)),
@@ -179,6 +197,17 @@ impl Command {
             }),
             Self::Host(_) | Self::Marker => Ok(()),
         }
+    }
+
+    /// Leaves the command to a GPU whose memory it names, since the CPU cannot reach that.
+    #[cold]
+    fn delegate_to(&mut self, gpu: DeviceRef) -> Result<()> {
+        self.bind(gpu)?;
+        let command = self.clone();
+        // SAFETY: whoever enqueued the command vouches for it until this function, which replaces it, has returned.
+        let run = move || unsafe { Queue::new(gpu, QueueOptions::default()).enqueue(command.clone(), &[]) }?.wait();
+        *self = Self::Host(Arc::new(run));
+        Ok(())
     }
 
     /// Visits each range of a buffer that the command uses, sources first.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use artifact::target::Target;
 
 use crate::build::Executable;
-use crate::memory::{AllocationKind, Storage};
+use crate::memory::{AllocationKind, Borrowed, Storage};
 use crate::{Grid, Result, Task, Waiter};
 
 /// Devices last as long as the process, so naming one costs no reference count.
@@ -49,6 +49,32 @@ pub struct DeviceInfo {
     pub orders_own_work: bool,
 }
 
+/// What programs ask about a GPU, beyond [`DeviceInfo`].
+#[derive(Clone, Copy, Debug)]
+pub struct GpuFacts {
+    /// The compute capability's major and minor numbers.
+    pub capability: [u32; 2],
+    /// The most that one compute unit holds at once.
+    pub items_per_unit: u32,
+    pub groups_per_unit: u32,
+    pub local_bytes_per_unit: u64,
+    pub memory_kilohertz: u32,
+    pub memory_bus_bits: u32,
+    pub has_ecc: bool,
+    /// The domain, bus and device.
+    pub pci: [u32; 3],
+    pub uuid: [u8; 16],
+}
+
+/// Room that a device sets aside for kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reserve {
+    /// For each item.
+    Stack,
+    /// For `malloc`.
+    Heap,
+}
+
 pub trait Device: Any + Send + Sync {
     fn info(&self) -> &DeviceInfo;
 
@@ -60,12 +86,32 @@ pub trait Device: Any + Send + Sync {
 
     fn allocate(&self, bytes: usize, kind: AllocationKind) -> Result<Box<dyn Storage>>;
 
+    /// Lets kernels reach someone else's host memory, for as long as the result lives.
+    fn reach(&self, address: usize, _bytes: usize) -> Result<Box<dyn Storage>> {
+        Ok(Box::new(Borrowed(address)))
+    }
+
+    fn gpu_facts(&self) -> Option<&GpuFacts> {
+        None
+    }
+
+    /// The memory that is left, if the device keeps count.
+    fn free_bytes(&self) -> Option<u64> {
+        None
+    }
+
+    /// Changes a reserve, if the device has one.
+    fn reserve(&self, _reserve: Reserve, _bytes: usize) -> Result<()> {
+        Ok(())
+    }
+
     /// Loads a program, with variables of its own.
     fn load(&self, executable: &Arc<Executable>) -> Result<Box<dyn LoadedProgram>>;
 
     /// Takes a command, to run once `waits` have passed. Never blocks, and never finishes the task inside this call.
     ///
-    /// A device that orders its own work returns a fence, which passes after [`Task::finish`]. Any other gets no waits.
+    /// A device that orders its own work returns a fence, which passes after [`Task::finish`], or else makes the
+    /// command's dependants wait until it has finished. Any other gets no waits.
     fn submit(&self, task: Task, waits: &[Fence]) -> Option<Fence>;
 
     /// Lends the device a thread that is about to sleep. It may return at any time.
@@ -81,6 +127,11 @@ pub trait LoadedProgram: Send + Sync {
 
     /// A good group size for a launch that names none. It divides `global` unless the kernel cannot tell.
     fn default_group_size(&self, kernel: usize, global: [u64; 3]) -> [u32; 3];
+
+    /// How many groups of this size one compute unit runs at once. May compile.
+    fn resident_groups(&self, _kernel: usize, _local: [u32; 3], _dynamic_local_bytes: u64) -> Result<u32> {
+        Ok(1)
+    }
 
     /// The code for a launch, which comes back as [`Launch::code`](crate::Launch::code). May compile.
     fn code_for(&self, kernel: usize, grid: &Grid) -> Result<Arc<dyn Any + Send + Sync>>;

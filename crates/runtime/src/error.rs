@@ -40,6 +40,8 @@ pub enum Error {
     Assertion { kernel: Box<str>, condition: Box<str>, file: Box<str>, line: u32, function: Box<str> },
     #[error("kernel `{kernel}` stopped at a trap")]
     Trap { kernel: String },
+    #[error("a kernel faulted on `{device}`, which can run nothing more in this process: {reason}")]
+    DeviceLost { device: Box<str>, reason: Box<str> },
     #[error("the program gave the event the error status {code}")]
     Cancelled { code: i32 },
     #[error("the command did not run, because one that it waits for failed")]

@@ -167,8 +167,9 @@ impl Launch {
 
     /// Asks that all groups run at once, so that they may wait for each other.
     pub fn cooperative(mut self) -> Result<Self> {
-        let (requested, limit) =
-            (self.grid.groups().iter().product(), self.kernel.device().info().compute_units.into());
+        let resident = self.kernel.resident_groups(self.grid.local, self.arguments.local_bytes)?;
+        let limit = u64::from(resident) * u64::from(self.kernel.device().info().compute_units);
+        let requested = self.grid.groups().iter().product();
         if requested > limit {
             return Err(Error::TooManyResidentGroups { requested, limit });
         }

@@ -23,7 +23,7 @@ mod recording;
 pub mod threads;
 
 pub use command::{Command, Extent, HostFunction, Memory, Pattern, Place};
-pub use device::{Device, DeviceInfo, DeviceKind, DeviceRef, Fence, LoadedProgram, same_device};
+pub use device::{Device, DeviceInfo, DeviceKind, DeviceRef, Fence, GpuFacts, LoadedProgram, Reserve, same_device};
 pub use error::{Error, Result};
 pub use graph::{Event, Status, Task, Times, Waiter, now};
 pub use launch::{Arguments, Grid, Launch};

@@ -85,6 +85,11 @@ impl Kernel {
         self.info().required_group_size.unwrap_or_else(|| self.program.loaded.default_group_size(self.index, global))
     }
 
+    /// How many of its groups one compute unit runs at once.
+    pub fn resident_groups(&self, local: [u32; 3], dynamic_local_bytes: u64) -> Result<u32> {
+        self.program.loaded.resident_groups(self.index, local, dynamic_local_bytes)
+    }
+
     pub(crate) fn code_for(&self, grid: &Grid) -> Result<Arc<dyn Any + Send + Sync>> {
         self.program.loaded.code_for(self.index, grid)
     }

@@ -1,28 +1,35 @@
 // Atomic operations, which are relaxed, and the barriers and fences that order them.
 #pragma once
 
-#define __LW_ATOMIC(name, T, operation) \
-    __LW_DEVICE T name(T *address, T value) { return operation(address, value, __ATOMIC_RELAXED); }
+// The scope that each suffix stands for.
+#define __LW_SCOPE __MEMORY_SCOPE_DEVICE
+#define __LW_SCOPE_system __MEMORY_SCOPE_SYSTEM
+#define __LW_SCOPE_block __MEMORY_SCOPE_WRKGRP
+
+#define __LW_ATOMIC(name, scope, T, operation) \
+    __LW_DEVICE T name##scope(T *address, T value) { \
+        return operation(address, value, __ATOMIC_RELAXED, __LW_SCOPE##scope); \
+    }
 #define __LW_NUMBER_ATOMICS(T, scope) \
-    __LW_ATOMIC(atomicAdd##scope, T, __atomic_fetch_add) \
-    __LW_ATOMIC(atomicSub##scope, T, __atomic_fetch_sub) \
-    __LW_ATOMIC(atomicMin##scope, T, __atomic_fetch_min) \
-    __LW_ATOMIC(atomicMax##scope, T, __atomic_fetch_max) \
+    __LW_ATOMIC(atomicAdd, scope, T, __scoped_atomic_fetch_add) \
+    __LW_ATOMIC(atomicSub, scope, T, __scoped_atomic_fetch_sub) \
+    __LW_ATOMIC(atomicMin, scope, T, __scoped_atomic_fetch_min) \
+    __LW_ATOMIC(atomicMax, scope, T, __scoped_atomic_fetch_max) \
     __LW_DEVICE T atomicExch##scope(T *address, T value) { \
-        return __atomic_exchange(address, &value, &value, __ATOMIC_RELAXED), value; \
+        return __scoped_atomic_exchange(address, &value, &value, __ATOMIC_RELAXED, __LW_SCOPE##scope), value; \
     } \
     __LW_COMPARE_AND_SWAP(T, scope)
 #define __LW_COMPARE_AND_SWAP(T, scope) \
     __LW_DEVICE T atomicCAS##scope(T *address, T expected, T value) { \
-        __atomic_compare_exchange(address, &expected, &value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED); \
+        __scoped_atomic_compare_exchange(address, &expected, &value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED, \
+                                         __LW_SCOPE##scope); \
         return expected; \
     }
 #define __LW_INTEGER_ATOMICS(T, scope) \
     __LW_NUMBER_ATOMICS(T, scope) \
-    __LW_ATOMIC(atomicAnd##scope, T, __atomic_fetch_and) \
-    __LW_ATOMIC(atomicOr##scope, T, __atomic_fetch_or) \
-    __LW_ATOMIC(atomicXor##scope, T, __atomic_fetch_xor)
-// Every scope gets the widest, which satisfies the narrower ones.
+    __LW_ATOMIC(atomicAnd, scope, T, __scoped_atomic_fetch_and) \
+    __LW_ATOMIC(atomicOr, scope, T, __scoped_atomic_fetch_or) \
+    __LW_ATOMIC(atomicXor, scope, T, __scoped_atomic_fetch_xor)
 #define __LW_ATOMICS(scope) \
     __LW_INTEGER_ATOMICS(int, scope) \
     __LW_INTEGER_ATOMICS(unsigned, scope) \
@@ -31,8 +38,8 @@
     __LW_NUMBER_ATOMICS(float, scope) \
     __LW_NUMBER_ATOMICS(double, scope) \
     __LW_COMPARE_AND_SWAP(unsigned short, scope) \
-    __LW_ATOMIC(atomicMin##scope, long long, __atomic_fetch_min) \
-    __LW_ATOMIC(atomicMax##scope, long long, __atomic_fetch_max) \
+    __LW_ATOMIC(atomicMin, scope, long long, __scoped_atomic_fetch_min) \
+    __LW_ATOMIC(atomicMax, scope, long long, __scoped_atomic_fetch_max) \
     __LW_DEVICE unsigned atomicInc##scope(unsigned *address, unsigned limit) { \
         return __lw::update(address, [=](unsigned old) { return old >= limit ? 0 : old + 1; }); \
     } \
@@ -54,9 +61,9 @@ __LW_ATOMICS(_system)
 __LW_ATOMICS(_block)
 
 #define __LW_FLOAT_ATOMICS(safety, T) \
-    __LW_ATOMIC(safety##AtomicAdd, T, __atomic_fetch_add) \
-    __LW_ATOMIC(safety##AtomicMin, T, __atomic_fetch_min) \
-    __LW_ATOMIC(safety##AtomicMax, T, __atomic_fetch_max)
+    __LW_ATOMIC(safety##AtomicAdd, , T, __scoped_atomic_fetch_add) \
+    __LW_ATOMIC(safety##AtomicMin, , T, __scoped_atomic_fetch_min) \
+    __LW_ATOMIC(safety##AtomicMax, , T, __scoped_atomic_fetch_max)
 __LW_FLOAT_ATOMICS(safe, float)
 __LW_FLOAT_ATOMICS(safe, double)
 __LW_FLOAT_ATOMICS(unsafe, float)
@@ -69,6 +76,9 @@ __LW_DEVICE void atomicAddNoRet(float *address, float value) { atomicAdd(address
 #undef __LW_COMPARE_AND_SWAP
 #undef __LW_NUMBER_ATOMICS
 #undef __LW_ATOMIC
+#undef __LW_SCOPE_block
+#undef __LW_SCOPE_system
+#undef __LW_SCOPE
 
 __LW_DEVICE void __threadfence_block() { __scoped_atomic_thread_fence(__ATOMIC_ACQ_REL, __MEMORY_SCOPE_WRKGRP); }
 __LW_DEVICE void __threadfence() { __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_DEVICE); }

@@ -5,7 +5,7 @@ use crate::array::ARRAYS;
 use crate::device::Settings;
 use crate::event::EVENTS;
 use crate::memory::Block;
-use crate::properties::{self, CAPABILITY};
+use crate::properties;
 use crate::registration;
 use crate::stream::STREAMS;
 
@@ -91,8 +91,9 @@ pub fn hipDeviceGetUuid(uuid: Out<hipUUID>, device: &'static Device) -> Result {
     uuid.set(properties::properties(device).uuid)
 }
 
-pub fn hipDeviceComputeCapability(major: Out<c_int>, minor: Out<c_int>, _: &'static Device) -> Result {
-    major.set(CAPABILITY[0]).and(minor.set(CAPABILITY[1]))
+pub fn hipDeviceComputeCapability(major: Out<c_int>, minor: Out<c_int>, device: &'static Device) -> Result {
+    let capability = properties::capability(device.core);
+    major.set(capability[0]).and(minor.set(capability[1]))
 }
 
 pub fn hipDeviceTotalMem(bytes: Out<usize>, device: &'static Device) -> Result {
@@ -135,7 +136,14 @@ pub fn hipDeviceGetLimit(value: Out<usize>, limit: hipLimit_t) -> Result {
 
 pub fn hipDeviceSetLimit(limit: hipLimit_t, value: usize) -> Result {
     valid(limit != hipLimitStackSize || value as u64 <= artifact::MAX_PRIVATE_BYTES)?;
-    *lock(&Device::current()?.settings).limits.get_mut(limit.0 as usize).ok_or(hipErrorUnsupportedLimit)? = value;
+    let device = Device::current()?;
+    match limit {
+        hipLimitStackSize => device.core.reserve(runtime::Reserve::Stack, value),
+        hipLimitMallocHeapSize => device.core.reserve(runtime::Reserve::Heap, value),
+        _ => Ok(()),
+    }
+    .map_err(|_| hipErrorInvalidValue)?;
+    *lock(&device.settings).limits.get_mut(limit.0 as usize).ok_or(hipErrorUnsupportedLimit)? = value;
     Ok(())
 }
 

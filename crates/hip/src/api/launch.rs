@@ -6,7 +6,7 @@ use super::prelude::*;
 use crate::event::Event;
 use crate::ffi::FromC;
 use crate::module::Function;
-use crate::properties::CAPABILITY;
+use crate::properties::capability;
 use crate::registration;
 use crate::thread::{self, Configuration};
 use crate::work::Work;
@@ -131,7 +131,8 @@ fn dynamic_shared_limit(kernel: &Kernel) -> u64 {
 }
 
 fn attributes_of(kernel: &Kernel) -> hipFuncAttributes {
-    let version = CAPABILITY[0] * 10 + CAPABILITY[1];
+    let [major, minor] = capability(kernel.device());
+    let version = major * 10 + minor;
     hipFuncAttributes {
         binaryVersion: version,
         ptxVersion: version,
@@ -182,7 +183,6 @@ pub fn hipFuncSetSharedMemConfig(_: Named, config: hipSharedMemConfig) -> Result
     super::hipDeviceSetSharedMemConfig(config)
 }
 
-/// A compute unit runs one block at a time, if the block fits at all.
 pub fn hipOccupancyMaxActiveBlocksPerMultiprocessor(
     blocks: Out<c_int>,
     kernel: Named,
@@ -191,7 +191,8 @@ pub fn hipOccupancyMaxActiveBlocksPerMultiprocessor(
 ) -> Result {
     valid(size > 0)?;
     let kernel = kernel.kernel()?;
-    blocks.set((size as u32 <= kernel.max_group_size() && shared as u64 <= dynamic_shared_limit(&kernel)).into())
+    let fits = size as u32 <= kernel.max_group_size() && shared as u64 <= dynamic_shared_limit(&kernel);
+    blocks.set(if fits { kernel.resident_groups([size as u32, 1, 1], shared as u64)? as c_int } else { 0 })
 }
 
 pub fn hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
@@ -214,8 +215,9 @@ pub fn hipOccupancyMaxPotentialBlockSize(
 ) -> Result {
     let kernel = kernel.kernel()?;
     valid(limit >= 0 && shared_bytes as u64 <= dynamic_shared_limit(&kernel))?;
-    grid.set(kernel.device().info().compute_units as c_int)?;
-    block.set((kernel.max_group_size() as c_int).min(if limit == 0 { c_int::MAX } else { limit }))
+    let size = kernel.max_group_size().min(if limit == 0 { u32::MAX } else { limit as u32 });
+    let resident = kernel.resident_groups([size, 1, 1], shared_bytes as u64)?;
+    grid.set((resident * kernel.device().info().compute_units) as c_int).and(block.set(size as c_int))
 }
 
 pub fn hipModuleOccupancyMaxPotentialBlockSizeWithFlags(

@@ -78,7 +78,8 @@ pub use {hipHostFree as hipFreeHost, hipHostMalloc as hipHostAlloc, hipMallocHos
 pub fn hipMemGetInfo(available: Option<Out<usize>>, total: Option<Out<usize>>) -> Result {
     let device = Device::current()?;
     let bytes = device.core.info().memory_bytes as usize;
-    offer(available, bytes.saturating_sub(Block::bytes_on(device))).and(offer(total, bytes))
+    let free = device.core.free_bytes().map_or_else(|| bytes.saturating_sub(Block::bytes_on(device)), |it| it as usize);
+    offer(available, free).and(offer(total, bytes))
 }
 
 pub fn hipHostRegister(address: Address, bytes: usize, flags: u32) -> Result {
@@ -87,7 +88,8 @@ pub fn hipHostRegister(address: Address, bytes: usize, flags: u32) -> Result {
     valid(address != 0 && bytes > 0 && flags & !KNOWN == 0)?;
     let device = Device::current()?;
     // SAFETY: the program must keep the memory until it unregisters it, which waits for the commands that use it.
-    let allocation = unsafe { Allocation::borrow(device.core, address, bytes, AllocationKind::Host) }?;
+    let allocation =
+        unsafe { Allocation::borrow(device.provider_of_shared_memory(), address, bytes, AllocationKind::Host) }?;
     Block::adopt(allocation, device, Origin::Registered, flags);
     Ok(())
 }

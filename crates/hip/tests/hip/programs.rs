@@ -2,11 +2,12 @@
 
 use crate::Project;
 
-/// Builds a program without a warning, and returns what it prints, which must be the same on each kind of device.
+/// Builds a program without a warning, and returns what it prints, which must be the same on each kind of device: the
+/// second run is on a GPU where there is one.
 fn passes(name: &str) -> String {
     let project = Project::new(&[]);
     project.run(&format!("hipcc -O1 -Wall -Werror '{}/tests/hip/programs/{name}.hip'", env!("CARGO_MANIFEST_DIR")));
-    let [first, second] = ["cpu,cpu-discrete", "cpu-discrete,cpu"]
+    let [first, second] = ["cpu,cpu-discrete", "cuda,cpu-discrete,cpu"]
         .map(|devices| project.run(&format!("LANEWISE_DEVICES={devices} timeout 300 ./a.out")));
     assert_eq!(first, second);
     first

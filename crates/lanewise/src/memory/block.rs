@@ -37,7 +37,10 @@ impl Block {
     /// The contents are not initialised.
     pub fn pinned(device: Device, pool: &str, bytes: usize) -> Result<Self> {
         Self::check_size(device, bytes)?;
-        let allocation = Allocation::new(device.0, bytes, AllocationKind::Host)?;
+        // Any device's kernels may be given it, and a GPU reaches only what a GPU has pinned.
+        let is_gpu = |it: &runtime::DeviceRef| it.info().kind == runtime::DeviceKind::Gpu;
+        let provider = std::iter::once(device.0).chain(platform::devices().iter().copied()).find(is_gpu);
+        let allocation = Allocation::new(provider.unwrap_or(device.0), bytes, AllocationKind::Host)?;
         Ok(Self::with(Storage::Pinned(allocation), bytes, device, Charge::new(pool, bytes, None)))
     }
 

@@ -143,7 +143,8 @@ pub fn info(device: Id<Device>, name: cl_device_info) -> ClResult<Answer> {
         // These four are not enforced: they are sizes that programs can count on.
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => (4u64 << 20).into(),
         CL_DEVICE_MAX_CONSTANT_ARGS => 64u32.into(),
-        CL_DEVICE_MAX_PARAMETER_SIZE => 4096usize.into(),
+        // Under older drivers a GPU has 4 KiB for a kernel's parameters and the launch together.
+        CL_DEVICE_MAX_PARAMETER_SIZE => if info.kind == DeviceKind::Cpu { 4096usize } else { 3840 }.into(),
         CL_DEVICE_PRINTF_BUFFER_SIZE => (1usize << 20).into(),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             (if_has("__opencl_c_program_scope_global_variables", 4 << 20) as usize).into()

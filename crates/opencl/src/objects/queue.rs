@@ -99,7 +99,9 @@ impl Order<'_> {
             // Data that a faulted kernel should have written must not pass for good.
             core.wait().and_then(|()| self.queue.core.take_fault())?;
         }
-        if !self.event.is_null() {
+        if self.event.is_null() {
+            core.dismiss();
+        } else {
             self.event.write(Object::create(Event { core, command, source: Source::Queue(self.queue.share()) }));
         }
         Ok(())

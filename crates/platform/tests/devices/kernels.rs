@@ -1,12 +1,13 @@
 //! Launches.
 
-use runtime::{Arguments, Command, Error, Grid, Launch, Memory};
+use runtime::{Access, Arguments, Command, Error, Grid, Launch, Memory};
 
 use crate::rig::{Rig, buffer, build, line};
 
 on_every_device! {
     every_item_runs_once_whatever_the_groups ids_may_pass_31_bits launches_follow_each_other
     groups_may_wait_for_earlier_ones each_load_has_its_own_variables a_trap_fails_only_its_launch
+    grids_may_be_tall_and_groups_deep local_memory_may_be_large
     a_kernel_that_grows_slow_stays_right bad_launches_are_refused
 }
 
@@ -46,6 +47,41 @@ fn ids_may_pass_31_bits(rig: &Rig) {
         rig.launch(&kernel, Grid { offset: [offset, 0, 0], ..line(32, 32) }, &data, &[], &[]);
         assert!(rig.read(&data).into_iter().eq((0..32).map(|item| ((offset + item) >> 4) as u32)));
     }
+}
+
+fn grids_may_be_tall_and_groups_deep(rig: &Rig) {
+    let kernel = rig.kernel(
+        "kernel void k(global uint *o) {
+            o[get_global_linear_id()] += (get_group_id(1) + get_group_id(2)) * 1024 + get_local_linear_id();
+        }",
+    );
+    for (global, local) in [([1, 70_000, 1], [1; 3]), ([1, 1, 140_000], [1, 1, 2]), ([2, 3, 300], [2, 3, 150])] {
+        let grid = Grid { dimensions: 3, offset: [0; 3], global, local };
+        let (data, group) = (buffer(&vec![0; grid.items() as usize]), local.iter().product::<u32>());
+        rig.launch(&kernel, grid, &data, &[], &[]);
+        let expected = (0..grid.items() as u32).map(|item| item / group * 1024 + item % group);
+        assert!(rig.read(&data).into_iter().eq(expected), "{grid:?}");
+    }
+}
+
+/// CUDA lets a kernel declare only 48 KiB.
+fn local_memory_may_be_large(rig: &Rig) {
+    let kernel = rig.kernel(
+        "kernel void k(global uint *o, local uint *given) {
+            local uint a[8000], b[7000];
+            uint l = get_local_id(0);
+            for (uint i = l; i < 8000; i += 50) a[i] = i, b[i % 7000] = 2 * (i % 7000);
+            given[l] = 3 * l;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            o[l] = a[7999 - l] + b[6999 - l] + b[l] + given[49 - l];
+        }",
+    );
+    let (data, mut arguments, params) = (buffer(&[0; 50]), Arguments::new(&kernel), &kernel.info().params);
+    arguments.set_buffer(&params[0], data.clone(), Access::ReadWrite);
+    let offset = arguments.reserve_local(200);
+    arguments.set_value(&params[1], &offset.to_ne_bytes());
+    rig.enqueue(Command::Launch(Launch::new(kernel.clone(), line(50, 50), arguments).unwrap()), &[]);
+    assert!(rig.read(&data).into_iter().eq((0..50).map(|l| 7999 - l + 2 * 6999 + 3 * (49 - l))));
 }
 
 fn launches_follow_each_other(rig: &Rig) {

@@ -7,6 +7,7 @@ macro_rules! on_every_device {
     ($($test:ident)*) => {
         on_every_device!(@on cpu 0 $($test)*);
         on_every_device!(@on cpu_discrete 1 $($test)*);
+        on_every_device!(@on gpu_or_stand_in 2 $($test)*);
     };
     (@on $device:ident $index:literal $($test:ident)*) => {
         mod $device {

@@ -1,11 +1,12 @@
 //! Copies, fills, allocations, and coherence between devices.
 
-use runtime::{Access, Allocation, AllocationKind, Buffer, Command, Error, Event, Extent, Memory, Place};
+use runtime::{Access, Allocation, AllocationKind, Buffer, Command, DeviceKind, Error, Event, Extent, Memory, Place};
 
 use crate::rig::{Rig, at, buffer, devices};
 
 on_every_device! {
     large_copies_and_fills_reach_every_byte boxes_leave_their_gaps_alone a_row_may_overlap_itself
+    any_pattern_fills_any_box large_boxes_cross_to_the_host_and_back exhaustion_is_an_error_and_work_goes_on
     ranges_are_checked allocations_are_found_by_address migration_brings_data_to_the_host
 }
 
@@ -36,6 +37,45 @@ fn a_row_may_overlap_itself(rig: &Rig) {
     let data = buffer(&words);
     rig.enqueue(Command::copy(at(&data, 0), at(&data, 4), data.bytes() - 4), &[]);
     assert!(rig.read(&data)[1..] == words[..words.len() - 1]);
+}
+
+fn any_pattern_fills_any_box(rig: &Rig) {
+    let mut random = fastrand::Rng::with_seed(1);
+    let (data, mut model) = (buffer(&[0; 4096]), vec![0; 4 * 4096]);
+    for _ in 0..60 {
+        let pattern: Vec<u8> = (0..1 << random.u8(..6)).map(|_| random.u8(..2)).collect();
+        let [count, rows, slices] = [(); 3].map(|()| random.usize(1..6));
+        let (extent, start) = (Extent { row_bytes: count * pattern.len(), rows, slices }, random.usize(..9));
+        let row_pitch = extent.row_bytes + 2 * random.usize(..3);
+        let slice_pitch = rows * row_pitch + 4 * random.usize(..2);
+        for row in (0..slices).flat_map(|z| (0..rows).map(move |y| start + z * slice_pitch + y * row_pitch)) {
+            model[row..][..extent.row_bytes].copy_from_slice(&pattern.repeat(count));
+        }
+        let to = Place::pitched(at(&data, start), row_pitch, slice_pitch);
+        rig.enqueue(Command::Fill { to, extent, pattern: pattern.into() }, &[]);
+        assert!(rig.read_bytes(at(&data, 0), model.len()) == model);
+    }
+}
+
+fn large_boxes_cross_to_the_host_and_back(rig: &Rig) {
+    let extent = Extent { row_bytes: 3000, rows: 500, slices: 3 };
+    let bytes: Vec<u8> = (0..extent.bytes()).map(|index| (index % 251) as u8).collect();
+    let (data, mut back) = (Buffer::new(3 * 1_600_000, devices()).unwrap(), vec![0; bytes.len()]);
+    let (there, dense) = (Place::pitched(at(&data, 7), 3100, 1_600_000), |at| Place::pitched(at, 3000, 1_500_000));
+    rig.enqueue(Command::Copy { from: dense(Memory::staged(bytes.clone())), to: there.clone(), extent }, &[]);
+    rig.enqueue(Command::Copy { from: there, to: dense(Memory::host(back.as_mut_ptr())), extent }, &[]).wait().unwrap();
+    assert!(back == bytes);
+    assert_eq!(rig.read_bytes(at(&data, 7 + 1_600_000 + 3100), 3000), bytes[1_503_000..][..3000]);
+}
+
+fn exhaustion_is_an_error_and_work_goes_on(rig: &Rig) {
+    // A GPU's context takes some of its memory, so the driver itself refuses this.
+    let info = rig.device.info();
+    let bytes = info.memory_bytes as usize + usize::from(info.kind == DeviceKind::Cpu);
+    assert!(matches!(Allocation::new(rig.device, bytes, AllocationKind::Device), Err(Error::OutOfMemory { .. })));
+    let data = buffer(&[0]);
+    rig.set(&data, 5, &[]);
+    assert_eq!(rig.read(&data), [5]);
 }
 
 fn ranges_are_checked(rig: &Rig) {

@@ -3,16 +3,18 @@
 use std::sync::{Arc, OnceLock};
 
 use artifact::request::{Compile, Language};
-use lanewise_platform::DeviceChoice::{Cpu, CpuDiscrete};
+use lanewise_platform::DeviceChoice::{Cpu, CpuDiscrete, Cuda};
 use lanewise_platform::{Settings, make_devices};
 use runtime::{
     Access, Arguments, Buffer, Command, DeviceRef, Event, Grid, Kernel, Launch, Memory, Program, Queue, QueueOptions,
 };
 
+/// The third is the first GPU or, with none, another `cpu-discrete`.
 pub fn devices() -> &'static [DeviceRef] {
     static DEVICES: OnceLock<Vec<DeviceRef>> = OnceLock::new();
-    DEVICES
-        .get_or_init(|| make_devices(&Settings { devices: vec![Cpu, CpuDiscrete, CpuDiscrete], ..Settings::default() }))
+    DEVICES.get_or_init(|| {
+        make_devices(&Settings { devices: vec![Cpu, CpuDiscrete, Cuda, CpuDiscrete], ..Settings::default() })
+    })
 }
 
 pub fn build(device: DeviceRef, source: &str) -> Arc<Program> {

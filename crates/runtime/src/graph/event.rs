@@ -94,6 +94,12 @@ impl Event {
         })
     }
 
+    /// Drops the event of a command that the program cannot name, which spares a GPU from signalling its end.
+    #[inline]
+    pub fn dismiss(self) {
+        self.0.is_dismissed.store(true, Relaxed);
+    }
+
     /// Runs `call` on the callback thread once the event has reached or passed `at`.
     pub fn on(&self, at: Status, call: impl FnOnce(&Event) + Send + 'static) {
         let mut links = lock(&self.0.links);

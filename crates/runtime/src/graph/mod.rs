@@ -35,6 +35,10 @@ struct Node {
     /// Whether its device orders it against others by fences.
     is_fenced: bool,
     is_timed: bool,
+    /// Whether it may fail of itself once submitted, too late for a GPU to hold back what needs it.
+    may_fail_late: bool,
+    /// Whether nothing but its own queue has a use for the moment at which it finishes.
+    is_dismissed: AtomicBool,
     has_its_buffers: AtomicBool,
     /// Whether a predecessor could still fail it after it has been submitted.
     may_be_cancelled: AtomicBool,

@@ -66,6 +66,8 @@ impl Event {
         // Host functions and migrations act outside the device, so its fences cannot order them.
         let is_fenced = lane.as_ref().is_some_and(|lane| lane.device.info().orders_own_work)
             && !matches!(command, Some(Command::Host(_) | Command::Migrate { .. }));
+        let may_fail_late =
+            is_fenced && matches!(&command, Some(Command::Launch(launch)) if launch.kernel().info().uses_services);
         let is_timed = always || options.profiling || observer::is_attached();
         Self(Arc::new(Node {
             lane,
@@ -75,6 +77,8 @@ impl Event {
             priority: (options.priority as u8).into(),
             is_fenced,
             is_timed,
+            may_fail_late,
+            is_dismissed: false.into(),
             has_its_buffers: false.into(),
             may_be_cancelled: false.into(),
             awaited_by: 0.into(),
@@ -128,7 +132,11 @@ impl Event {
             }
             return;
         };
-        let met = match (self.shares_fences_with(from), &links.fence) {
+        if self.queue_id() != from.queue_id() {
+            from.0.is_dismissed.store(false, Relaxed);
+        }
+        let takes_fence = self.shares_fences_with(from) && !(carries_failure && from.0.may_fail_late);
+        let met = match (takes_fence, &links.fence) {
             (false, _) => Met::WhenFinished,
             (true, None) => Met::WhenSubmitted,
             (true, Some(_)) => Met::Already,
@@ -245,7 +253,7 @@ impl Event {
     /// Finishes a node that the caller owns.
     pub(super) fn retire(self, result: Result<()>, ready: &mut Ready) {
         let node = &self.0;
-        if node.is_timed {
+        if node.is_timed && node.times[Status::Finished as usize].load(Relaxed) == 0 {
             node.times[Status::Finished as usize].store(now(), Release);
         }
         // What the command held is let go first, so that a thread that has waited for it finds the memory free.

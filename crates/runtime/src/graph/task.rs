@@ -1,6 +1,6 @@
 //! What a device holds of a command.
 
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use super::schedule::Ready;
 use crate::{Command, Event, Priority, Result, Status, Throttle};
@@ -28,6 +28,23 @@ impl Task {
     #[inline]
     pub fn throttle(&self) -> Throttle {
         self.0.0.lane.as_ref().map_or(Throttle::default(), |lane| lane.options.throttle)
+    }
+
+    /// Whether anything may wait for this command and not for the next in its queue.
+    pub fn is_watched(&self) -> bool {
+        !self.0.0.is_dismissed.load(Relaxed) || self.0.0.awaited_by.load(Relaxed) != 0
+    }
+
+    pub fn is_timed(&self) -> bool {
+        self.0.0.is_timed
+    }
+
+    /// Replaces the host's readings with the device's own, moved no further than keeps the times in order.
+    pub fn set_times(&self, started: u64, finished: u64) {
+        let times = &self.0.0.times;
+        let earliest = times[Status::Submitted as usize].load(Relaxed).max(started);
+        times[Status::Running as usize].store(earliest, Relaxed);
+        times[Status::Finished as usize].store(earliest + finished.saturating_sub(started), Relaxed);
     }
 
     /// Says that the command is about to run. Fails, and it must not run, if a fence that it waited for failed.

@@ -38,7 +38,12 @@ impl Allocation {
     /// The memory must stay valid for as long as commands use it.
     pub unsafe fn borrow(device: DeviceRef, address: usize, bytes: usize, kind: AllocationKind) -> Result<Arc<Self>> {
         super::check_range(address, bytes.max(1), usize::MAX)?;
-        Self::register(device, Box::new(Borrowed(address)), bytes, kind)
+        let storage = match kind {
+            AllocationKind::Device => Box::new(Borrowed(address)),
+            _ if Self::find(address).is_some() => return Err(Error::AlreadyKnown { address }),
+            _ => device.reach(address, bytes.max(1))?,
+        };
+        Self::register(device, storage, bytes, kind)
     }
 
     fn register(device: DeviceRef, storage: Box<dyn Storage>, bytes: usize, kind: AllocationKind) -> Result<Arc<Self>> {

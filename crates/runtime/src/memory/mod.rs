@@ -21,7 +21,7 @@ pub trait Storage: Send + Sync {
 }
 
 /// Memory that belongs to someone else.
-struct Borrowed(usize);
+pub(crate) struct Borrowed(pub usize);
 
 impl Storage for Borrowed {
     fn address(&self) -> usize {

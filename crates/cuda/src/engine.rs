@@ -1,0 +1,168 @@
+//! Learning that commands have finished.
+//!
+//! CUDA's own callbacks take tens of microseconds and stall their stream, so the GPU is polled. A thread that waits
+//! polls for what it waits for, which makes a launch and its wait two calls to the driver and no wake-up. One thread,
+//! the reaper, looks now and then for everything else, and parks when the GPU has been idle for a while.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use runtime::threads::{self, lock};
+use runtime::{Fence, Result, Task, Throttle, Waiter, now};
+use smallvec::SmallVec;
+
+use crate::clock::Clock;
+use crate::context::{Context, Current};
+use crate::operation::Operation;
+use crate::pageable::Copier;
+use crate::streams::{Entry, Point, Probe, Streams};
+
+/// How long a waiter polls before it leaves the rest to the reaper, whose delay is by then under a percent.
+const WAITER_NANOS: u64 = 40_000_000;
+/// After this a waiter lets other threads run between polls, and stops looking for work that is not on the GPU.
+const EAGER_NANOS: u64 = 50_000;
+/// The reaper's sleep when something may be waiting for it alone, and at other times.
+const SHORT_SLEEP: Duration = Duration::from_micros(20);
+const LONG_SLEEP: Duration = Duration::from_micros(200);
+/// Looks that find nothing new, after which the reaper takes long sleeps and, if the GPU is idle, parks.
+const PATIENCE: u32 = 16;
+
+#[derive(Default, PartialEq)]
+enum Reaper {
+    #[default]
+    NotStarted,
+    Awake,
+    Parked,
+}
+
+#[derive(Default)]
+struct State {
+    streams: Streams,
+    reaper: Reaper,
+}
+
+/// Held while commands are retired, so that each finishes after its predecessors.
+#[derive(Default)]
+struct Retiring {
+    clock: Clock,
+    batch: Vec<Entry>,
+}
+
+pub struct Engine {
+    pub context: Context,
+    state: Mutex<State>,
+    has_work: Condvar,
+    retiring: Mutex<Retiring>,
+    waiters: AtomicUsize,
+    copier: Copier,
+}
+
+impl Engine {
+    pub fn new(context: Context) -> Self {
+        let (state, has_work, retiring, waiters, copier) = Default::default();
+        Self { context, state, has_work, retiring, waiters, copier }
+    }
+
+    pub fn submit(&'static self, task: Task, waits: &[Fence]) -> Option<Fence> {
+        let waits: SmallVec<[Point; 2]> = waits.iter().filter_map(|fence| fence.downcast_ref().copied()).collect();
+        let current = self.context.enter();
+        self.context.in_flight.fetch_add(1, Relaxed);
+        let mut state = lock(&self.state);
+        let point = state.streams.submit(current, Operation::new(task), &waits);
+        match std::mem::replace(&mut state.reaper, Reaper::Awake) {
+            // With no thread to be had, waiters still retire commands, and the next submission tries again.
+            Reaper::NotStarted if threads::spawn("lanewise-cuda", || self.reap()).is_err() => {
+                state.reaper = Reaper::NotStarted;
+            }
+            Reaper::Parked => self.has_work.notify_one(),
+            _ => {}
+        }
+        drop(state);
+        point.map(|point| Arc::new(point) as Fence)
+    }
+
+    /// Retires what a stream has passed, if it has passed its first command at or after `point`, and says how far.
+    fn poll(&'static self, current: &Result<Current>, point: Point) -> Option<Point> {
+        let probe = lock(&self.state).streams.probe(point)?;
+        let ask = |query: &dyn Fn(&Current) -> _| {
+            let current = current.as_ref().map_err(Clone::clone)?;
+            current.has_passed(query(current))
+        };
+        // An event may be retired and recorded again meanwhile. Then its first command has been passed all the more.
+        let (answer, reached) = match probe {
+            Probe::Event(event, reached) => (ask(&|current| (current.query_event)(event)), reached),
+            Probe::Stream(stream, reached) => (ask(&|current| (current.query_stream)(stream)), reached),
+            Probe::Nothing(reached) => (Ok(true), reached),
+        };
+        if answer == Ok(false) {
+            return None;
+        }
+        let Retiring { clock, batch } = &mut *lock(&self.retiring);
+        lock(&self.state).streams.take_through(reached, batch);
+        self.context.in_flight.fetch_sub(batch.len(), Relaxed);
+        for entry in batch.drain(..) {
+            entry.operation.retire(answer.clone().map(drop), &self.context, clock, &self.copier);
+        }
+        Some(reached)
+    }
+
+    pub fn assist(&'static self, waiter: &Waiter) {
+        if waiter.throttle() == Throttle::Low || lock(&self.state).reaper == Reaper::NotStarted && self.is_idle() {
+            return;
+        }
+        let (current, mut moved_at) = (self.context.enter(), now());
+        let mut goals = SmallVec::new();
+        self.waiters.fetch_add(1, Relaxed);
+        while !waiter.is_done() {
+            let state = lock(&self.state);
+            if goals.is_empty() || !goals.iter().all(|&goal| state.streams.holds(goal)) {
+                goals = state.streams.last_of_each(|entry| waiter.needs(&entry.operation.task));
+            }
+            drop(state);
+            if goals.iter().any(|&goal| self.poll(&current, goal).is_some()) {
+                moved_at = now();
+            }
+            match now() - moved_at {
+                ..EAGER_NANOS => std::hint::spin_loop(),
+                EAGER_NANOS..WAITER_NANOS if !goals.is_empty() => std::thread::yield_now(),
+                _ => break,
+            }
+        }
+        self.waiters.fetch_sub(1, Relaxed);
+    }
+
+    fn is_idle(&self) -> bool {
+        self.context.in_flight.load(Relaxed) == 0
+    }
+
+    fn reap(&'static self) {
+        let (mut seen, mut dull_looks) = (0, 0);
+        loop {
+            let is_needed = dull_looks < PATIENCE && !self.is_idle() && self.waiters.load(Relaxed) == 0;
+            std::thread::sleep(if is_needed { SHORT_SLEEP } else { LONG_SLEEP });
+            let mut state = lock(&self.state);
+            dull_looks = if state.streams.tickets == seen { dull_looks.saturating_add(1) } else { 0 };
+            if dull_looks >= PATIENCE && state.streams.is_idle() {
+                state.reaper = Reaper::Parked;
+                let woken = self.has_work.wait_while(state, |state| state.reaper == Reaper::Parked);
+                (state, dull_looks) = (woken.unwrap_or_else(PoisonError::into_inner), 0);
+            }
+            // What was submitted since the last look is most likely about to be waited for.
+            let mut firsts = state.streams.first_of_each();
+            firsts.retain(|first| first.ticket <= seen);
+            seen = state.streams.tickets;
+            drop(state);
+            if firsts.is_empty() {
+                continue;
+            }
+            let current = self.context.enter();
+            for mut point in firsts {
+                while let Some(reached) = self.poll(&current, point).filter(|reached| reached.ticket < seen) {
+                    point.ticket = reached.ticket + 1;
+                }
+            }
+        }
+    }
+}

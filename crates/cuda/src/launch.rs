@@ -1,0 +1,97 @@
+//! A launch as CUDA's launches. A grid becomes several if its last groups are smaller, or if it passes CUDA's limits.
+
+use std::ptr::null;
+
+use artifact::ptx::{self, FOLD_SHIFT, MAX_BLOCK_DEPTH, MAX_GROUPS};
+use runtime::{Grid, Launch, Result};
+use smallvec::SmallVec;
+
+use crate::context::Current;
+use crate::driver::Handle;
+use crate::program::Code;
+
+/// Equally sized groups along one dimension.
+#[derive(Clone, Copy)]
+struct Run {
+    first: u64,
+    groups: u32,
+    size: u32,
+}
+
+fn runs((full, rest): (u64, u64), size: u32, most: u64) -> impl Iterator<Item = Run> + Clone {
+    let whole =
+        (0..full).step_by(most as usize).map(move |first| Run { first, groups: most.min(full - first) as u32, size });
+    whole.chain((rest > 0).then_some(Run { first: full, groups: 1, size: rest as u32 }))
+}
+
+/// One CUDA launch.
+struct Part {
+    groups: [u32; 3],
+    block: [u32; 3],
+    described: ptx::Launch,
+}
+
+/// In ascending order, as far as boxes can be.
+fn parts(grid: &Grid, log: u64) -> impl Iterator<Item = Part> {
+    let divided = grid.divided();
+    let [xs, ys, zs] = std::array::from_fn(|d| runs(divided[d], grid.local[d], MAX_GROUPS[d]));
+    let rows = zs.flat_map(move |z| ys.clone().map(move |y| (y, z)));
+    rows.flat_map(move |(y, z)| xs.clone().map(move |x| [x, y, z])).map(move |runs| {
+        let local_size @ [x, y, z] = runs.map(|run| run.size);
+        let is_folded = z > MAX_BLOCK_DEPTH;
+        let described = ptx::Launch {
+            global_offset: grid.offset,
+            global_size: grid.global,
+            num_groups: divided.map(|(full, rest)| full + u64::from(rest > 0)),
+            first_group: runs.map(|run| run.first),
+            first_item: std::array::from_fn(|d| grid.offset[d] + runs[d].first * u64::from(grid.local[d])),
+            log,
+            enqueued_local_size: grid.local,
+            local_size,
+            work_dim: grid.dimensions,
+            fold: if is_folded { (1u32 << FOLD_SHIFT).div_ceil(y) } else { 0 },
+        };
+        Part {
+            groups: runs.map(|run| run.groups),
+            block: if is_folded { [x, y * z, 1] } else { local_size },
+            described,
+        }
+    })
+}
+
+/// `log` is the address of the launch's [`Log`](ptx::Log), if its kernel uses services.
+pub fn issue(current: &Current, stream: Handle, launch: &Launch, code: &Code, log: u64) -> Result<()> {
+    let (arguments, params) = (launch.arguments(), &launch.kernel().info().params);
+    let shared = code.shared_bytes(arguments.dynamic_local_bytes());
+    let mut pointers: SmallVec<[*const u8; 16]> =
+        params.iter().map(|param| arguments.block()[param.offset as usize..].as_ptr()).chain([null()]).collect();
+    for Part { groups: [gx, gy, gz], block: [x, y, z], described } in parts(launch.grid(), log) {
+        pointers[params.len()] = std::ptr::from_ref(&described).cast();
+        // SAFETY: the entry takes these parameters, which the driver copies; the enqueuer vouched for the rest.
+        let status = unsafe {
+            if launch.is_cooperative() {
+                (current.launch_cooperative)(code.function, gx, gy, gz, x, y, z, shared, stream, pointers.as_ptr())
+            } else {
+                (current.launch)(code.function, gx, gy, gz, x, y, z, shared, stream, pointers.as_ptr(), null())
+            }
+        };
+        current.check(status, "launch a kernel")?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parts_keep_to_cudas_limits_and_cover_the_grid() {
+        let grid = Grid { dimensions: 3, offset: [5, 0, 9], global: [7, 200_000, 250], local: [2, 3, 100] };
+        let parts: Vec<Part> = parts(&grid, 0).collect();
+        let items = |part: &Part| part.groups.iter().chain(&part.block).map(|&it| u64::from(it)).product::<u64>();
+        assert_eq!((parts.len(), parts.iter().map(items).sum()), (2 * 3 * 2, grid.items()));
+        assert!(parts.iter().all(|part| part.groups[1] <= 65_535 && part.block[2] <= MAX_BLOCK_DEPTH));
+        assert_eq!(parts[11].described.first_item, [5 + 6, 199_998, 9 + 200]);
+        assert!((0..300).all(|row| (row * parts[0].described.fold) >> FOLD_SHIFT == row / 3));
+    }
+}

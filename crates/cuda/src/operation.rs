@@ -1,0 +1,139 @@
+//! One command, from being handed to a stream until its event finishes.
+
+use runtime::memory::Storage;
+use runtime::{Command, Error, Extent, Place, Result, Task};
+
+use crate::clock::Clock;
+use crate::context::{Context, Current, Mark};
+use crate::driver::Handle;
+use crate::launch;
+use crate::log::Log;
+use crate::memory::Block;
+use crate::pageable::{Copier, Pageable, copy_on_host};
+use crate::program::Code;
+use crate::transfer::{Rows, Transfers, is_pageable, simplest};
+
+/// Copies of ordinary host memory up to this size are staged in one piece, by the threads that submit and retire them.
+const SMALL_COPY_BYTES: usize = 512 << 10;
+
+/// What the host must do once the stream has passed a command.
+#[derive(Default)]
+enum Ending {
+    #[default]
+    Nothing,
+    Fail(Box<Error>),
+    /// With whether the kernel may have printed.
+    ReadLog(Log, bool),
+    /// Copy from the held block to the command's target.
+    Unstage,
+    /// The stream did nothing: the whole command is the [`Copier`]'s.
+    Copier(Pageable),
+}
+
+pub struct Operation {
+    pub task: Task,
+    /// Recorded after it. One that is timed has this from the start, and any other when something needs it.
+    pub mark: Option<Mark>,
+    start: Option<Mark>,
+    held: Option<Block>,
+    ending: Ending,
+}
+
+impl Operation {
+    pub fn new(task: Task) -> Self {
+        Self { task, mark: None, start: None, held: None, ending: Ending::Nothing }
+    }
+
+    pub fn fail(&mut self, error: Error) {
+        self.ending = Ending::Fail(Box::new(error));
+    }
+
+    /// Whether all its effects are the stream's, so that the stream can order what follows. Output counts as an effect.
+    pub fn ends_on_gpu(&self) -> bool {
+        matches!(self.ending, Ending::Nothing | Ending::ReadLog(_, false))
+    }
+
+    pub fn issue(&mut self, current: &Current, stream: Handle) -> Result<()> {
+        let Self { task, mark, start, held, ending } = self;
+        task.begin()?;
+        if task.is_timed() && !matches!(task.command(), Command::Marker) {
+            *start = Some(current.mark(stream, true)?);
+        }
+        let transfers = Transfers { current, stream };
+        *ending = match task.command() {
+            Command::Launch(launch) => match launch.code().and_then(|code| code.downcast_ref::<Code>()) {
+                Some(code) if launch.kernel().info().uses_services => {
+                    let log = Log::new(current, code.entry.prints)?;
+                    launch::issue(current, stream, launch, code, log.address())?;
+                    Ending::ReadLog(log, code.entry.prints)
+                }
+                Some(code) => launch::issue(current, stream, launch, code, 0).map(|()| Ending::Nothing)?,
+                None => Ending::Nothing,
+            },
+            Command::Copy { from, to, extent } if extent.bytes() > 0 => copy(&transfers, to, from, *extent, held)?,
+            Command::Fill { to, extent, .. } if extent.bytes() > 0 && is_pageable(current, to, *extent) => {
+                Ending::Copier(Pageable::All)
+            }
+            Command::Fill { to, extent, pattern } if extent.bytes() > 0 => {
+                // SAFETY: the enqueuer vouched for the box, which the GPU can reach.
+                unsafe { transfers.fill(Rows::of(to), simplest(*extent, &[to]), pattern, held) }?;
+                Ending::Nothing
+            }
+            _ => Ending::Nothing,
+        };
+        if task.is_timed() {
+            *mark = Some(current.mark(stream, true)?);
+        }
+        Ok(())
+    }
+
+    /// Call it once the stream has passed the command, or with the reason why it never will.
+    pub fn retire(self, passed: Result<()>, context: &'static Context, clock: &mut Clock, copier: &'static Copier) {
+        let Self { task, mark, start, held, ending } = self;
+        let result = match (ending, task.command()) {
+            (Ending::Fail(error), _) => Err(*error),
+            _ if passed.is_err() => passed,
+            (Ending::Copier(pageable), _) => return copier.start(context, task, pageable),
+            (Ending::ReadLog(log, _), Command::Launch(launch)) => log.deliver(&launch.kernel().info().name),
+            (Ending::Unstage, Command::Copy { from, to, extent }) => {
+                let extent = simplest(*extent, &[from, to]);
+                let staged = held.iter().map(|block| Rows::dense(block.address(), extent));
+                // SAFETY: the enqueuer vouched for the target, and the GPU has filled the block.
+                staged.for_each(|from| unsafe { copy_on_host(Rows::of(to), from, extent) });
+                Ok(())
+            }
+            _ => Ok(()),
+        };
+        if let Some(end) = mark.as_ref().filter(|_| task.is_timed())
+            && let Some((started, finished)) = clock.times(context, start.as_ref().unwrap_or(end), end)
+        {
+            task.set_times(started, finished);
+        }
+        drop((held, mark, start));
+        task.finish(result);
+    }
+}
+
+fn copy(transfers: &Transfers, to: &Place, from: &Place, extent: Extent, held: &mut Option<Block>) -> Result<Ending> {
+    let pageable = match [from, to].map(|place| is_pageable(transfers.current, place, extent)) {
+        [false, false] => None,
+        [true, false] => Some(Pageable::Source),
+        [false, true] => Some(Pageable::Target),
+        [true, true] => Some(Pageable::All),
+    };
+    let (extent, to, from) = (simplest(extent, &[from, to]), Rows::of(to), Rows::of(from));
+    // SAFETY: the enqueuer vouched for the boxes, and a pageable one is touched only by the host. A pageable source is
+    // ready now: whatever writes such memory ends on the host, and so has finished before its dependants are submitted.
+    unsafe {
+        let Some(pageable) = pageable else { return transfers.shift(to, from, extent, held).map(|()| Ending::Nothing) };
+        if pageable == Pageable::All || extent.bytes() > SMALL_COPY_BYTES {
+            return Ok(Ending::Copier(pageable));
+        }
+        let between = Rows::dense(held.insert(Block::pinned(transfers.current, extent.bytes())?).address(), extent);
+        if pageable == Pageable::Target {
+            return transfers.copy(between, from, extent).map(|()| Ending::Unstage);
+        }
+        copy_on_host(between, from, extent);
+        transfers.copy(to, between, extent).map(|()| Ending::Nothing)
+    }
+}

@@ -1,0 +1,209 @@
+//! Which CUDA stream a command goes to, and what each stream holds.
+//!
+//! Streams belong to chains of commands, not to queues. A command that follows the last one of a stream joins it, at no
+//! cost and whatever its queue; any other takes an idle stream. Its other predecessors are waited for by CUDA events,
+//! which are recorded only when something needs one, since each costs a good part of a launch.
+
+use std::collections::VecDeque;
+
+use runtime::{Command, Priority, Result};
+use smallvec::SmallVec;
+
+use crate::context::Current;
+use crate::driver::Handle;
+use crate::operation::Operation;
+
+/// Past this many streams of one priority, chains share them. The hardware has fewer queues still.
+const MAX_STREAMS: usize = 32;
+/// The driver blocks a caller whose stream holds about a thousand entries, so a chain is cut well before.
+const MAX_DEPTH: usize = 480;
+/// A stream gets a mark at least this often, so that a long chain is seen to move.
+const MARK_EVERY: usize = 64;
+
+/// A command's place. Tickets rise in the order of submission, across all streams.
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub stream: usize,
+    pub ticket: u64,
+}
+
+pub struct Entry {
+    pub ticket: u64,
+    pub operation: Operation,
+    /// Its predecessors in other streams.
+    after: SmallVec<[Point; 1]>,
+}
+
+struct Stream {
+    /// Made on first use.
+    handle: Option<Handle>,
+    priority: Priority,
+    entries: VecDeque<Entry>,
+    unmarked: usize,
+}
+
+/// What to ask the driver, and how far its stream has got if the answer is yes.
+pub enum Probe {
+    Event(Handle, Point),
+    Stream(Handle, Point),
+    /// The GPU has nothing to do.
+    Nothing(Point),
+}
+
+#[derive(Default)]
+pub struct Streams {
+    all: Vec<Stream>,
+    /// By priority.
+    idle: [Vec<usize>; 3],
+    busy: Vec<usize>,
+    /// The last ticket given out.
+    pub tickets: u64,
+}
+
+impl Stream {
+    /// The place of the first entry at or after a ticket.
+    fn find(&self, ticket: u64) -> usize {
+        self.entries.partition_point(|entry| entry.ticket < ticket)
+    }
+
+    fn holds(&self, ticket: u64) -> bool {
+        self.entries.front().is_some_and(|first| first.ticket <= ticket)
+    }
+
+    /// The first mark at or after a ticket, and its entry's ticket.
+    fn next_mark(&self, ticket: u64) -> Option<(Handle, u64)> {
+        let mut later = self.entries.range(self.find(ticket)..);
+        later.find_map(|entry| Some((entry.operation.mark.as_ref()?.event, entry.ticket)))
+    }
+
+    fn mark_last(&mut self, current: &Current) -> Result<()> {
+        if let (Some(last), Some(handle)) = (self.entries.back_mut(), self.handle)
+            && last.operation.mark.is_none()
+        {
+            last.operation.mark = Some(current.mark(handle, false)?);
+        }
+        self.unmarked = 0;
+        Ok(())
+    }
+}
+
+impl Streams {
+    pub fn is_idle(&self) -> bool {
+        self.busy.is_empty()
+    }
+
+    /// Hands a command to the GPU, after those at `waits`. Returns its place if others may be ordered by that.
+    pub fn submit(&mut self, current: Result<Current>, mut operation: Operation, waits: &[Point]) -> Option<Point> {
+        let mut after: SmallVec<[Point; 1]> =
+            waits.iter().copied().filter(|point| self.all[point.stream].holds(point.ticket)).collect();
+        let index = self.choose(operation.task.priority(), &after);
+        after.retain(|point| point.stream != index);
+        let issued = current.and_then(|current| {
+            let handle = self.prepare(&current, index, &after)?;
+            operation.issue(&current, handle)
+        });
+        if let Err(error) = issued {
+            operation.fail(error);
+        }
+        self.tickets += 1;
+        let (stream, ticket) = (&mut self.all[index], self.tickets);
+        let is_orderable = operation.ends_on_gpu() && stream.entries.len() < MAX_DEPTH;
+        stream.entries.push_back(Entry { ticket, operation, after });
+        is_orderable.then_some(Point { stream: index, ticket })
+    }
+
+    fn choose(&mut self, priority: Priority, waits: &[Point]) -> usize {
+        let can_join = |point: &&Point| {
+            let stream = &self.all[point.stream];
+            stream.priority == priority && stream.entries.back().is_some_and(|last| last.ticket == point.ticket)
+        };
+        if let Some(point) = waits.iter().find(can_join) {
+            return point.stream;
+        }
+        let peers = || self.busy.iter().copied().filter(|&index| self.all[index].priority == priority);
+        let shared = (self.idle[priority as usize].is_empty() && peers().count() >= MAX_STREAMS)
+            .then(|| peers().min_by_key(|&index| self.all[index].entries.len()));
+        shared.flatten().unwrap_or_else(|| {
+            let index = self.idle[priority as usize].pop().unwrap_or_else(|| {
+                self.all.push(Stream { handle: None, priority, entries: VecDeque::new(), unmarked: 0 });
+                self.all.len() - 1
+            });
+            self.busy.push(index);
+            index
+        })
+    }
+
+    /// Readies a stream for one more command.
+    fn prepare(&mut self, current: &Current, index: usize, after: &[Point]) -> Result<Handle> {
+        let stream = &mut self.all[index];
+        let handle = *stream.handle.insert(stream.handle.map_or_else(|| current.stream(stream.priority), Ok)?);
+        // After this, the end of the last command could no longer be told from the end of the new one.
+        let is_watched = |last: &Entry| {
+            last.operation.task.is_watched()
+                || !last.operation.ends_on_gpu()
+                || matches!(last.operation.task.command(), Command::Marker)
+        };
+        stream.unmarked += 1;
+        if stream.unmarked > MARK_EVERY || stream.entries.back().is_none_or(is_watched) {
+            stream.mark_last(current)?;
+        }
+        for point in after {
+            let other = &mut self.all[point.stream];
+            if other.next_mark(point.ticket).is_none() {
+                other.mark_last(current)?;
+            }
+            if let Some((event, _)) = other.next_mark(point.ticket) {
+                current.check((current.hold_stream)(handle, event, 0), "order two commands")?;
+            }
+        }
+        Ok(handle)
+    }
+
+    /// In each busy stream, the last command that `wanted` picks.
+    pub fn last_of_each(&self, wanted: impl Fn(&Entry) -> bool) -> SmallVec<[Point; 4]> {
+        let last = |&stream: &usize| {
+            Some(Point { stream, ticket: self.all[stream].entries.iter().rfind(|entry| wanted(entry))?.ticket })
+        };
+        self.busy.iter().filter_map(last).collect()
+    }
+
+    /// The first command of each busy stream.
+    pub fn first_of_each(&self) -> SmallVec<[Point; 4]> {
+        let first = |&stream: &usize| Some(Point { stream, ticket: self.all[stream].entries.front()?.ticket });
+        self.busy.iter().filter_map(first).collect()
+    }
+
+    /// How to learn whether a stream has passed its first command at or after `point`. `None` if it holds none.
+    pub fn probe(&self, point: Point) -> Option<Probe> {
+        let stream = &self.all[point.stream];
+        let last = stream.entries.back().filter(|last| last.ticket >= point.ticket)?;
+        let end = Point { ticket: last.ticket, ..point };
+        Some(match (stream.next_mark(point.ticket), stream.handle) {
+            (Some((event, ticket)), _) => Probe::Event(event, Point { ticket, ..point }),
+            (None, Some(handle)) => Probe::Stream(handle, end),
+            (None, None) => Probe::Nothing(end),
+        })
+    }
+
+    pub fn holds(&self, point: Point) -> bool {
+        self.all[point.stream].holds(point.ticket)
+    }
+
+    /// Takes out the commands up to a point that has been passed, and all that they waited for, oldest first.
+    pub fn take_through(&mut self, point: Point, taken: &mut Vec<Entry>) {
+        let mut passed: SmallVec<[Point; 4]> = smallvec::smallvec![point];
+        while let Some(Point { stream: index, ticket }) = passed.pop() {
+            let stream = &mut self.all[index];
+            let count = stream.find(ticket + 1);
+            for entry in stream.entries.drain(..count) {
+                passed.extend_from_slice(&entry.after);
+                taken.push(entry);
+            }
+            if count > 0 && stream.entries.is_empty() {
+                self.idle[stream.priority as usize].push(index);
+                self.busy.retain(|&other| other != index);
+            }
+        }
+        taken.sort_unstable_by_key(|entry| entry.ticket);
+    }
+}
