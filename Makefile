@@ -66,7 +66,7 @@ deb: dist
 
 wheel: dist
 	@scripts/install-packages --packaging
-	$(PYTHON) -B -m pip wheel --no-deps --wheel-dir $(PACKAGES) .
+	$(PYTHON) -B -m pip wheel --no-cache-dir --no-deps --wheel-dir $(PACKAGES) .
 
 test-install: deb wheel
 	@scripts/install-packages --mpi

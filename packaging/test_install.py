@@ -54,7 +54,12 @@ class Machine(unittest.TestCase):
     def check_wheel(self, requirement: str | Path) -> None:
         output(sys.executable, "-m", "venv", self.home / "venv")
         self.add_to_path(self.home / "venv/bin")
-        subprocess.run(["pip", "install", "--quiet", requirement, "pyopencl"], cwd=self.home, env=self.env, check=True)
+        subprocess.run(
+            ["pip", "install", "--quiet", "--no-compile", requirement, "pyopencl"],
+            cwd=self.home,
+            env=self.env,
+            check=True,
+        )
         shutil.rmtree(self.home / "clone", ignore_errors=True)
         self.hidden.append(Path("/usr/lib/llvm-22"))
         self.check_programs()
