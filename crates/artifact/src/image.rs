@@ -89,3 +89,12 @@ pub struct Texture {
     /// Floats' bits if the image reads as floats, and integers otherwise.
     pub border: [u32; 4],
 }
+
+/// An image with its format as OpenCL numbers it, which kernels can ask for.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct OpenClImage {
+    pub image: Image,
+    pub channel_order: u32,
+    pub channel_data_type: u32,
+}

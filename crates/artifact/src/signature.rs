@@ -25,6 +25,8 @@ pub struct KernelInfo {
     /// The size of the block that holds all arguments.
     pub arg_bytes: u32,
     pub required_group_size: Option<[u32; 3]>,
+    /// How many sub-groups each group must have.
+    pub required_sub_groups: Option<u32>,
     /// The launch bound that the source states.
     pub max_group_size: Option<u32>,
     /// The attributes as the source spelt them, for queries.

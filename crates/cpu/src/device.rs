@@ -1,11 +1,17 @@
 //! The CPU as a [`Device`].
 
-use std::sync::{Arc, OnceLock};
+use std::collections::HashMap;
+use std::num::NonZero;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use artifact::target::{CpuTarget, Target};
 use runtime::build::Executable;
 use runtime::memory::{Storage, allocate_host};
-use runtime::{AllocationKind, Device, DeviceInfo, DeviceKind, Error, Fence, LoadedProgram, Result, Task, Waiter};
+use runtime::threads::lock;
+use runtime::{
+    AllocationKind, Device, DeviceInfo, DeviceKind, DeviceRef, Error, Fence, LoadedProgram, Result, Task, Waiter,
+};
 
 use crate::fence::Gate;
 use crate::machine;
@@ -30,6 +36,8 @@ pub struct CpuDevice {
     info: DeviceInfo,
     pool: &'static Pool,
     width: Option<u32>,
+    /// Devices are never freed, so each part is made once.
+    parts: Mutex<HashMap<Range<u32>, DeviceRef>>,
 }
 
 impl CpuDevice {
@@ -53,7 +61,7 @@ impl CpuDevice {
             has_own_memory: options.discrete,
             orders_own_work: options.discrete,
         };
-        Self { info, pool, width: options.width }
+        Self { info, pool, width: options.width, parts: Mutex::default() }
     }
 }
 
@@ -77,6 +85,16 @@ impl Device for CpuDevice {
             return Err(Error::OutOfMemory { bytes });
         }
         allocate_host(bytes)
+    }
+
+    fn part(&self, units: Range<u32>) -> Option<DeviceRef> {
+        let slots = NonZero::new(units.len()).filter(|_| !self.info.has_own_memory)?;
+        let make = || -> DeviceRef {
+            let info = DeviceInfo { compute_units: slots.get() as u32, ..self.info.clone() };
+            let pool = Pool::with_slots(slots);
+            Box::leak(Box::new(Self { info, pool, width: self.width, parts: Mutex::default() }))
+        };
+        Some(*lock(&self.parts).entry(units).or_insert_with(make))
     }
 
     fn load(&self, executable: &Arc<Executable>) -> Result<Box<dyn LoadedProgram>> {

@@ -1,6 +1,7 @@
 //! What the runtime needs from a device.
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
 
 use artifact::target::Target;
@@ -103,6 +104,11 @@ pub trait Device: Any + Send + Sync {
     /// Changes a reserve, if the device has one.
     fn reserve(&self, _reserve: Reserve, _bytes: usize) -> Result<()> {
         Ok(())
+    }
+
+    /// A device that shares this one's memory and runs on only these of its compute units, if it can be divided.
+    fn part(&self, _units: Range<u32>) -> Option<DeviceRef> {
+        None
     }
 
     /// Loads a program, with variables of its own.

@@ -29,7 +29,6 @@ const CLANG: &[&str] = &[
     // These describe the triple and not the device.
     "-U__SPIR__",
     "-U__SPIR64__",
-    "-U__IMAGE_SUPPORT__",
     // Headers held in memory have relative names.
     "-I.",
 ];

@@ -57,6 +57,9 @@ fn describe_kernel(module: &Module, kernel: Function, calls: &CallGraph) -> Kern
         name: kernel.name(),
         arg_bytes: params.last().map_or(0, |last| last.offset.saturating_add(last.bytes)),
         required_group_size: required_group_size(kernel),
+        required_sub_groups: kernel
+            .metadata("required_num_sub_groups")
+            .and_then(|it| Some(it.operands().next()?.as_int()? as u32)),
         max_group_size: kernel.setting(MAX_GROUP_SIZE_SETTING).and_then(|bound| bound.parse().ok()),
         attributes: attributes(kernel),
         static_local_bytes: local_sizes.fold(0, u64::saturating_add),

@@ -120,6 +120,7 @@ impl<'a, 'b> Body<'a, 'b> {
         if self.control_flow(instruction)?
             || self.memory_statement(instruction)?
             || self.group_statement(instruction)?
+            || self.image_statement(instruction)?
         {
             return Ok(());
         }
@@ -130,7 +131,9 @@ impl<'a, 'b> Body<'a, 'b> {
         };
         let operation = Operation { ty, id: instruction.word(1)?, rest };
         // Each gives `None` for an instruction that is not its own.
-        for translate in [Self::plumbing, Self::arithmetic, Self::composite, Self::memory, Self::call, Self::group] {
+        for translate in
+            [Self::plumbing, Self::arithmetic, Self::composite, Self::memory, Self::call, Self::group, Self::image]
+        {
             if let Some(value) = translate(self, &operation)? {
                 self.values.insert(operation.id, value);
                 return Ok(());

@@ -26,6 +26,8 @@ impl Body<'_, '_> {
     fn mangled(&self, ty: &Type, signed: bool) -> Result<String> {
         let (prefix, ty) = match ty {
             Type::Pointer { space, .. } => (format!("PU3AS{space}"), self.globals.pointee(ty)?),
+            Type::Image(image) => return Ok(image.mangled()),
+            Type::Sampler => return Ok("11ocl_sampler".into()),
             other => (String::new(), other.clone()),
         };
         let vector = ty.lanes().map(|lanes| format!("Dv{lanes}_")).unwrap_or_default();
@@ -60,6 +62,9 @@ impl Body<'_, '_> {
                 return Ok(Some(self.emit(ty, format!("call spir_func {ty} {symbol}({})", comma_separated(args)))));
             }
             Op::ExtInst => return self.extended(ty, rest).map(Some),
+            Op::SDot | Op::SDotAccSat => return self.integer_dot(ty, rest, [SIGNED, SIGNED]).map(Some),
+            Op::UDot | Op::UDotAccSat => return self.integer_dot(ty, rest, [UNSIGNED, UNSIGNED]).map(Some),
+            Op::SUDot | Op::SUDotAccSat => return self.integer_dot(ty, rest, [SIGNED, UNSIGNED]).map(Some),
             Op::FRem => ("fmod", &[SIGNED]),
             Op::IsNan => ("isnan", &[SIGNED]),
             Op::IsInf => ("isinf", &[SIGNED]),
@@ -85,6 +90,28 @@ impl Body<'_, '_> {
             return self.convert(&count, ty, UNSIGNED).map(Some);
         }
         self.built_in(name, ty, &args, signs).map(Some)
+    }
+
+    /// The operands are vectors, or words that hold four bytes.
+    fn integer_dot(&mut self, ty: &Type, instruction: Instruction, signs: [bool; 2]) -> Result<Value> {
+        let mut sides = Vec::new();
+        for (index, signed) in signs.into_iter().enumerate() {
+            let mut side = self.operand(instruction, index)?;
+            if side.ty.lanes().is_none() {
+                side = self.cast("bitcast", &side, &Type::Vector(Type::Int(8).into(), 4));
+            }
+            sides.push(self.convert(&side, &side.ty.with_scalar(ty.clone()), signed)?);
+        }
+        let products = self.emit(&sides[0].ty, format!("mul {}, {}", sides[0], sides[1].text));
+        let mut sum = ty.zero();
+        for product in self.elements(&products) {
+            sum = self.emit(ty, format!("add {sum}, {}", product.text));
+        }
+        if matches!(instruction.op, Op::SDot | Op::UDot | Op::SUDot) {
+            return Ok(sum);
+        }
+        let start = self.operand(instruction, 2)?;
+        self.built_in("add_sat", ty, &[sum, start], &signs[..1])
     }
 
     fn extended(&mut self, ty: &Type, instruction: Instruction) -> Result<Value> {

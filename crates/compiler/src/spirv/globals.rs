@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use spirv::{AddressingModel, Decoration, ExecutionMode, FunctionParameterAttribute, LinkageType, Op};
 
+use super::images::Image;
 use super::types::{BOOL, Type, Value, address_space};
 use super::{Id, Instruction, Result, comma_separated, quoted, string, unsupported};
 use crate::signature::{CONSTANT, LOCAL};
@@ -166,6 +167,9 @@ impl<'a> Globals<'a> {
             Op::TypeVector => Type::Vector(self.ty(instruction.word(1)?)?.into(), one_of(2, &[2, 3, 4, 8, 16])?),
             Op::TypeArray => Type::Array(self.ty(instruction.word(1)?)?.into(), self.number(instruction.word(2)?)?),
             Op::TypeEvent => Type::Event,
+            Op::TypeImage => Type::Image(Image::read(instruction)?),
+            Op::TypeSampler => Type::Sampler,
+            Op::TypeSampledImage => Type::SampledImage(self.ty(instruction.word(1)?)?.as_image()?),
             Op::TypeStruct | Op::TypeOpaque => {
                 let members = if instruction.op == Op::TypeStruct { instruction.from(1) } else { &[] };
                 let members = members.iter().map(|&member| self.ty(member)).collect::<Result<Vec<_>>>()?;
@@ -203,6 +207,7 @@ impl<'a> Globals<'a> {
                 Some(format!("bitcast (i{bits} {number} to {ty})"))
             }
             (_, Op::ConstantNull) => Some(ty.zero().text),
+            (_, Op::ConstantSampler) => None,
             (_, Op::Undef) => Some("undef".into()),
             (_, Op::ConstantComposite | Op::SpecConstantComposite) => self.composite(&ty, instruction.from(2))?,
             (_, Op::SpecConstantOp) => self.address_expression(&ty, instruction.from(2)),

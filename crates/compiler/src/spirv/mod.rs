@@ -9,6 +9,7 @@ mod body;
 mod calls;
 mod globals;
 mod groups;
+mod images;
 mod memory;
 mod types;
 
@@ -19,7 +20,7 @@ use artifact::container;
 use artifact::request::{Compile, Compiled, Failure};
 use artifact::spirv::Spirv;
 use body::Body;
-use globals::Globals;
+use globals::{Globals, Param};
 use spirv::{ExecutionMode, ExecutionModel, Op};
 
 use crate::diagnostic::program_error;
@@ -125,8 +126,13 @@ fn kernel(globals: &Globals, entry: Instruction, preamble: &[Instruction]) -> Re
     }
     let (id, name) = (entry.word(1)?, quoted(&string(entry.from(2))));
     let function = globals.function(id)?;
-    let names = function.params.iter().map(|param| format!("!{}", quoted(&globals.name(param.id))));
-    let mut metadata = format!("!kernel_arg_name !{{{}}}", comma_separated(names));
+    let list = |kind: &str, text: &dyn Fn(&Param) -> String| {
+        let items = function.params.iter().map(|param| format!("!{}", quoted(&text(param))));
+        format!(" !kernel_arg_{kind} !{{{}}}", comma_separated(items))
+    };
+    let mut metadata = list("name", &|param| globals.name(param.id))
+        + &list("base_type", &|param| param.ty.opaque_name())
+        + &list("access_qual", &|param| param.ty.as_image().map_or("none", |image| image.access().0).into());
     let modes = preamble.iter().filter(|mode| matches!(mode.op, Op::ExecutionMode | Op::ExecutionModeId));
     for &mode in modes.filter(|mode| mode.word(0) == Ok(id)) {
         let size = |&word: &u32| if mode.op == Op::ExecutionMode { Ok(word.into()) } else { globals.number(word) };
@@ -134,6 +140,9 @@ fn kernel(globals: &Globals, entry: Instruction, preamble: &[Instruction]) -> Re
         let (kind, members) = match ExecutionMode::from_u32(mode.word(1)?) {
             Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId) => ("reqd_work_group_size", sizes()?),
             Some(ExecutionMode::LocalSizeHint | ExecutionMode::LocalSizeHintId) => ("work_group_size_hint", sizes()?),
+            Some(ExecutionMode::SubgroupsPerWorkgroup | ExecutionMode::SubgroupsPerWorkgroupId) => {
+                ("required_num_sub_groups", sizes()?)
+            }
             Some(ExecutionMode::SubgroupSize) if mode.word(2)? != artifact::SUB_GROUP_SIZE => {
                 return Err(format!("sub-groups have {} items, not {}", artifact::SUB_GROUP_SIZE, mode.word(2)?));
             }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use spirv::StorageClass;
 
+use super::images::Image;
 use super::{Id, Result};
 use crate::signature::{CONSTANT, GENERIC, GLOBAL, LOCAL};
 
@@ -26,6 +27,10 @@ pub enum Type {
         id: Id,
     },
     Event,
+    Image(Image),
+    Sampler,
+    /// An image and a sampler, as a pair.
+    SampledImage(Image),
 }
 
 pub const BOOL: Type = Type::Int(1);
@@ -122,7 +127,9 @@ impl Display for Type {
             Self::Array(element, length) => write!(out, "[{length} x {element}]"),
             Self::Struct { id, .. } => write!(out, "%s{id}"),
             Self::Pointer { space, .. } => write!(out, "ptr addrspace({space})"),
-            Self::Event => write!(out, "i64"),
+            Self::Event | Self::Sampler => write!(out, "i64"),
+            Self::Image(_) => write!(out, "ptr addrspace({GLOBAL})"),
+            Self::SampledImage(_) => write!(out, "{{ptr addrspace({GLOBAL}), i64}}"),
         }
     }
 }

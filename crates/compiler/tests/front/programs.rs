@@ -29,7 +29,7 @@ fn a_source_past_the_limit_is_refused() {
 fn macros_follow_the_device_and_the_options() {
     for (options, condition) in [
         ("", "__OPENCL_C_VERSION__ == 120 && __OPENCL_VERSION__ == 300 && cl_khr_fp64 && cl_khr_subgroup_shuffle"),
-        ("", "!defined(cl_amd_media_ops) && !defined(cl_intel_subgroups) && !defined(__IMAGE_SUPPORT__)"),
+        ("", "!defined(cl_amd_media_ops) && !defined(cl_intel_subgroups) && __IMAGE_SUPPORT__"),
         ("", "!defined(__opencl_c_generic_address_space) && !defined(__FAST_RELAXED_MATH__) && __ENDIAN_LITTLE__"),
         ("", "!defined(__SPIR__) && !defined(__SPIR64__)"),
         ("-cl-std=CL1.1", "__OPENCL_C_VERSION__ == 110"),

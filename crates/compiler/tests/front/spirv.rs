@@ -4,7 +4,7 @@ use std::fs;
 
 use ::spirv::Op;
 use artifact::request::{Compile, FailureKind, Language};
-use artifact::signature::ParamKind;
+use artifact::signature::{Access, ImageShape, ParamKind};
 use artifact::spirv::{Spirv, SpirvError};
 use artifact::target::CpuTarget;
 
@@ -84,6 +84,17 @@ const GROUPS: &str = r#"
         o[get_global_id(1)] = work_group_reduce_max(shared[*o]) + sub_group_shuffle(*o, get_sub_group_local_id() ^ 1);
         printf("%f", s.b);
     }"#;
+
+#[test]
+fn images_and_samplers_are_parameters() {
+    let source = "kernel void k(read_only image2d_t from, sampler_t sampler, write_only image2d_t to) {
+        write_imagef(to, (int2)get_image_width(from), read_imagef(from, sampler, (float2)0.5f));
+    }";
+    let info = build(&through_spirv(source)).unwrap_or_else(|failure| panic!("{failure}")).info;
+    let plane = |access| ParamKind::Image { shape: ImageShape::Plane, access };
+    let kinds: Vec<_> = info.kernels[0].params.iter().map(|param| param.kind).collect();
+    assert_eq!(kinds, [plane(Access::Read), ParamKind::Sampler, plane(Access::Write)]);
+}
 
 #[test]
 fn kernels_keep_their_signatures() {

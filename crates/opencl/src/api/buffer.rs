@@ -1,6 +1,7 @@
 //! Buffers and sub-buffers.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use opencl_sys::*;
 use runtime::Buffer;
@@ -22,23 +23,31 @@ pub fn create_with_properties(
     bytes: usize,
     host: In<c_void>,
 ) -> ClResult<cl_mem> {
-    let (context, properties) = (context.get()?, properties.properties().to_vec());
-    ensure(properties.len() <= 1, CL_INVALID_PROPERTY, "buffers have no properties")?;
-    let flags = MemFlags::parse(if flags == 0 { CL_MEM_READ_WRITE } else { flags })?;
-    let fits = context.cores.iter().any(|device| bytes as u64 <= device.info().max_allocation_bytes);
+    let (context, properties) = (context.get()?, check_properties(properties)?);
+    let (flags, fits) = (MemFlags::parse(flags)?.or_default(), context.can_allocate(bytes));
     ensure(bytes > 0 && fits, CL_INVALID_BUFFER_SIZE, "the size is 0, or over CL_DEVICE_MAX_MEM_ALLOC_SIZE")?;
-    let needs_host = flags.has(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
-    ensure(needs_host != host.is_null(), CL_INVALID_HOST_PTR, "a host pointer goes with a flag to use or copy it")?;
-    let buffer = if flags.has(CL_MEM_USE_HOST_PTR) {
+    flags.check_host_pointer(host)?;
+    let fits = context.shared_bytes_from(host.address().addr()).is_none_or(|room| bytes <= room);
+    ensure(fits, CL_INVALID_BUFFER_SIZE, "the size runs past the end of the shared virtual memory")?;
+    let (buffer, context, mapped) = (storage(context, flags, bytes, host)?, context.share(), Default::default());
+    Ok(Object::create(MemObject { buffer, flags, parent: None, image: None, properties, mapped, context }))
+}
+
+pub(super) fn check_properties(properties: In<cl_mem_properties>) -> ClResult<Vec<cl_mem_properties>> {
+    ensure(properties.properties().len() <= 1, CL_INVALID_PROPERTY, "memory objects have no properties")?;
+    Ok(properties.properties().to_vec())
+}
+
+/// The bytes of a new buffer or image.
+pub(super) fn storage(context: &Context, flags: MemFlags, bytes: usize, host: In<c_void>) -> ClResult<Arc<Buffer>> {
+    Ok(if flags.has(CL_MEM_USE_HOST_PTR) {
         // SAFETY: the specification has the program keep the memory valid while commands use the buffer.
         unsafe { Buffer::over_host(host.address().cast_mut(), bytes, &context.cores) }
     } else if let Some(contents) = host.cast().slice(bytes) {
         Buffer::from_bytes(contents, &context.cores)?
     } else {
         Buffer::new(bytes, &context.cores)?
-    };
-    let (context, mapped) = (context.share(), Default::default());
-    Ok(Object::create(MemObject { buffer, flags, parent: None, properties, mapped, context }))
+    })
 }
 
 pub fn create_sub_buffer(
@@ -48,6 +57,7 @@ pub fn create_sub_buffer(
     region: In<c_void>,
 ) -> ClResult<cl_mem> {
     let parent = parent.get()?;
+    parent.check_is_buffer()?;
     ensure(parent.parent.is_none(), CL_INVALID_MEM_OBJECT, "the parent is itself a sub-buffer")?;
     let flags = MemFlags::parse(flags)?.inherit_from(parent.flags)?;
     let region = region.cast::<cl_buffer_region>().read().filter(|_| kind == CL_BUFFER_CREATE_TYPE_REGION);
@@ -58,7 +68,7 @@ pub fn create_sub_buffer(
     ensure(is_aligned, CL_MISALIGNED_SUB_BUFFER_OFFSET, "the origin must be a multiple of 128 bytes")?;
     let (context, parent, (properties, mapped)) =
         (parent.context.clone(), (parent.share(), region.origin), Default::default());
-    Ok(Object::create(MemObject { buffer, flags, parent: Some(parent), properties, mapped, context }))
+    Ok(Object::create(MemObject { buffer, flags, parent: Some(parent), image: None, properties, mapped, context }))
 }
 
 pub fn set_destructor_callback(memory: Id<MemObject>, callback: Option<Callback>, data: UserData) -> ClResult {
@@ -72,7 +82,7 @@ pub fn set_destructor_callback(memory: Id<MemObject>, callback: Option<Callback>
 pub fn info(memory: Id<MemObject>, name: cl_mem_info) -> ClResult<Answer> {
     let memory = memory.get()?;
     Ok(match name {
-        CL_MEM_TYPE => CL_MEM_OBJECT_BUFFER.into(),
+        CL_MEM_TYPE => memory.image.as_ref().map_or(CL_MEM_OBJECT_BUFFER, |image| image.kind).into(),
         CL_MEM_FLAGS => memory.flags.bits().into(),
         CL_MEM_SIZE => memory.buffer.bytes().into(),
         CL_MEM_HOST_PTR if memory.flags.has(CL_MEM_USE_HOST_PTR) => memory.buffer.address_on(None)?.into(),
@@ -80,11 +90,10 @@ pub fn info(memory: Id<MemObject>, name: cl_mem_info) -> ClResult<Answer> {
         CL_MEM_MAP_COUNT => (lock(&memory.mapped).len() as cl_uint).into(),
         CL_MEM_REFERENCE_COUNT => memory.reference_count().into(),
         CL_MEM_CONTEXT => memory.context.handle().into(),
-        CL_MEM_ASSOCIATED_MEMOBJECT => {
-            memory.parent.as_ref().map_or(std::ptr::null_mut(), |(parent, _)| parent.handle()).into()
-        }
-        CL_MEM_OFFSET => memory.root().1.into(),
-        CL_MEM_USES_SVM_POINTER => false.into(),
+        CL_MEM_ASSOCIATED_MEMOBJECT => memory.parent_handle().into(),
+        CL_MEM_OFFSET => memory.parent.as_ref().map_or(0, |&(_, offset)| offset).into(),
+        CL_MEM_USES_SVM_POINTER if !memory.flags.has(CL_MEM_USE_HOST_PTR) => false.into(),
+        CL_MEM_USES_SVM_POINTER => memory.context.shared_bytes_from(memory.buffer.address_on(None)?).is_some().into(),
         CL_MEM_PROPERTIES => Answer::list(memory.properties.iter().copied()),
         _ => return unknown_query(name),
     })

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_void};
 use opencl_sys::*;
 
 use crate::error::{ClResult, ensure, error, unknown_query};
-use crate::ffi::{Answer, Callback, Id, In, Object, Out, Shared, UserData};
+use crate::ffi::{Answer, Callback, Id, In, Object, Shared, UserData};
 use crate::objects::{Context, Device, Platform};
 
 /// Never called: every error is the result of some call or the status of some event.
@@ -32,7 +32,8 @@ fn create_over(
     ensure(notify.is_some() || data.get().is_null(), CL_INVALID_VALUE, "there is user data but no callback")?;
     let devices = devices()?;
     let cores = devices.iter().map(|device| device.core).collect();
-    Ok(Object::create(Context { devices, cores, properties, destructors: Default::default() }))
+    let (shared_memory, destructors) = Default::default();
+    Ok(Object::create(Context { devices, cores, properties, shared_memory, destructors }))
 }
 
 pub fn create(
@@ -68,10 +69,6 @@ pub fn set_destructor_callback(context: Id<Context>, callback: Option<Callback>,
     let callback = callback.ok_or_else(|| error(CL_INVALID_VALUE, "the callback is null"))?;
     runtime::threads::lock(&context.destructors).push((callback, UserData::new(context.handle()), data));
     Ok(())
-}
-
-pub fn image_formats(context: Id<Context>, count: Out<cl_uint>) -> ClResult {
-    context.get().map(|_| count.write(0))
 }
 
 pub fn info(context: Id<Context>, name: cl_context_info) -> ClResult<Answer> {

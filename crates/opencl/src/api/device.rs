@@ -1,12 +1,14 @@
 //! Listing and describing devices.
 
+use artifact::spirv::NEWEST_MINOR;
 use artifact::{MAX_GROUP_SIZE, SUB_GROUP_SIZE};
 use opencl_sys::*;
 use runtime::DeviceKind;
 
 use super::platform::{RELEASE, extension_names, extension_versions, version_text};
+use super::{image, partition};
 use crate::error::{ClResult, ensure, unknown_query};
-use crate::features::{self, LANGUAGE_VERSIONS, OPENCL, has, version};
+use crate::features::{self, LANGUAGE_VERSIONS, OPENCL, SPIRV_CAPABILITIES, SPIRV_EXTENSIONS, has, version};
 use crate::ffi::{Answer, Id, Named, Out};
 use crate::objects::{Device, Platform};
 
@@ -26,11 +28,6 @@ pub fn get_ids(
     found.iter().take(room as usize).enumerate().for_each(|(index, device)| devices.write_at(index, device.handle()));
     count.write(found.len() as cl_uint);
     Ok(())
-}
-
-/// Root devices are not counted.
-pub fn retain_or_release(device: Id<Device>) -> ClResult {
-    device.get().map(drop)
 }
 
 pub fn host_timer(device: Id<Device>, host: Out<cl_ulong>) -> ClResult {
@@ -55,6 +52,11 @@ fn atomic_capabilities() -> cl_device_atomic_capabilities {
     ];
     let always = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
     optional.iter().filter(|(feature, _)| has(feature)).fold(always, |all, (_, bit)| all | bit)
+}
+
+/// The same for the same description in every process.
+fn uuid(description: &str) -> Answer {
+    Answer::bytes(&blake3::hash(description.as_bytes()).as_bytes()[..CL_UUID_SIZE_KHR])
 }
 
 pub fn info(device: Id<Device>, name: cl_device_info) -> ClResult<Answer> {
@@ -157,21 +159,47 @@ pub fn info(device: Id<Device>, name: cl_device_info) -> ClResult<Answer> {
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => 0u32.into(),
 
-        CL_DEVICE_REFERENCE_COUNT => 1u32.into(),
-        CL_DEVICE_PARENT_DEVICE => Answer::NO_HANDLE.into(),
-        CL_DEVICE_PARTITION_PROPERTIES => 0isize.into(),
-        CL_DEVICE_PARTITION_TYPE | CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => {
-            Answer::default()
+        CL_DEVICE_UUID => uuid(&format!("{} {}", info.index, info.name)),
+        CL_DRIVER_UUID => uuid(&version_text()),
+        CL_DEVICE_LUID => Answer::bytes(&[0; CL_LUID_SIZE_KHR]),
+        CL_DEVICE_LUID_VALID | CL_DEVICE_PIPE_SUPPORT => false.into(),
+
+        CL_DEVICE_REFERENCE_COUNT => device.reference_count().into(),
+        CL_DEVICE_PARENT_DEVICE => device.partition.as_ref().map_or(Answer::NO_HANDLE, |it| it.parent.handle()).into(),
+        CL_DEVICE_PARTITION_TYPE => Answer::list(device.partition.iter().flat_map(|it| it.properties.clone())),
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => partition::max_parts(device).into(),
+        CL_DEVICE_PARTITION_PROPERTIES if partition::max_parts(device) == 0 => 0isize.into(),
+        CL_DEVICE_PARTITION_PROPERTIES => Answer::list([CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS]),
+
+        CL_DEVICE_IL_VERSION => {
+            (0..=NEWEST_MINOR).map(|minor| format!("SPIR-V_1.{minor}")).collect::<Vec<_>>().join(" ").into()
         }
-        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => "".into(),
-        CL_DEVICE_IMAGE_SUPPORT | CL_DEVICE_PIPE_SUPPORT => false.into(),
-        CL_DEVICE_PARTITION_MAX_SUB_DEVICES
-        | CL_DEVICE_MAX_READ_IMAGE_ARGS
-        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS
-        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
+        CL_DEVICE_ILS_WITH_VERSION => Answer::list((0..=NEWEST_MINOR).map(|minor| Named("SPIR-V", version(1, minor)))),
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => (c"OpenCL.std".as_ptr() as usize).into(),
+        CL_DEVICE_SPIRV_EXTENSIONS => Answer::list(SPIRV_EXTENSIONS.iter().map(|name| name.as_ptr() as usize)),
+        CL_DEVICE_SPIRV_CAPABILITIES => Answer::list(SPIRV_CAPABILITIES.iter().map(|&it| it as u32)),
+
+        CL_DEVICE_IMAGE_SUPPORT => true.into(),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => image::MAX_SIDE.into(),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH
+        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
+        | CL_DEVICE_IMAGE3D_MAX_DEPTH
+        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => image::MAX_DEPTH.into(),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => image::MAX_BUFFER_PIXELS.into(),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => 1u32.into(),
+        // Images and samplers are arguments like any others, so these are not enforced either.
+        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
+            128u32.into()
+        }
+        CL_DEVICE_MAX_SAMPLERS => 32u32.into(),
+
+        CL_DEVICE_SVM_CAPABILITIES => if features::has_svm(core) { super::svm::CAPABILITIES } else { 0 }.into(),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR.into(),
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => super::queue::FLAGS.into(),
+
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Answer::default(),
+        CL_DEVICE_BUILT_IN_KERNELS => "".into(),
+        CL_DEVICE_NODE_MASK
         | CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | CL_DEVICE_PIPE_MAX_PACKET_SIZE
@@ -179,15 +207,8 @@ pub fn info(device: Id<Device>, name: cl_device_info) -> ClResult<Answer> {
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS => 0u32.into(),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH
-        | CL_DEVICE_IMAGE2D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_WIDTH
-        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_DEPTH
-        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => 0usize.into(),
         CL_DEVICE_PARTITION_AFFINITY_DOMAIN
-        | CL_DEVICE_SVM_CAPABILITIES
+        | CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => 0u64.into(),
         _ => return unknown_query(name),

@@ -50,8 +50,7 @@ pub fn info(kernel: Id<Kernel>, name: cl_kernel_info) -> ClResult<Answer> {
 }
 
 pub fn argument_info(kernel: Id<Kernel>, index: cl_uint, name: cl_kernel_arg_info) -> ClResult<Answer> {
-    let param = kernel.get()?.info().params.get(index as usize);
-    let param = param.ok_or_else(|| error(CL_INVALID_ARG_INDEX, "the kernel has fewer parameters"))?;
+    let param = kernel.get()?.param(index as usize)?;
     ensure(
         !param.type_name.is_empty(),
         CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
@@ -80,7 +79,8 @@ pub fn argument_info(kernel: Id<Kernel>, index: cl_uint, name: cl_kernel_arg_inf
                 (param.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
                 (param.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
             ];
-            qualifiers.iter().filter(|(has, _)| *has).fold(CL_KERNEL_ARG_TYPE_NONE, |all, (_, bit)| all | bit).into()
+            // The bindings give these bits too narrow a type.
+            qualifiers.iter().filter(|(has, _)| *has).fold(0, |all, &(_, bit)| all | cl_bitfield::from(bit)).into()
         }
         _ => return unknown_query(name),
     })
@@ -141,7 +141,7 @@ pub fn get_sub_group_info(
             Answer::list(sizes[..dimensions].iter().map(|&size| if fits { size } else { 0 }))
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => limit.div_ceil(WIDTH).into(),
-        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => 0usize.into(),
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => (core.info().required_sub_groups.unwrap_or(0) as usize).into(),
         _ => return unknown_query(name),
     };
     reply(answer, room, value, size)

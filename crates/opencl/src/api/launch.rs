@@ -5,7 +5,7 @@ use runtime::{Command, Error, Grid, Launch};
 
 use crate::error::{ClResult, ensure, error};
 use crate::ffi::{Id, In, Out};
-use crate::objects::{Event, Kernel, Order, Queue};
+use crate::objects::{Kernel, Order, Queue};
 
 /// A range as the program gives it.
 struct Range<'a> {
@@ -34,32 +34,37 @@ impl Range<'_> {
         if is_chosen && kernel.info().needs_uniform_groups && !grid.is_uniform() {
             return Err(Error::UnevenGroups { kernel: kernel.info().name.clone(), global, local }.into());
         }
+        if let Some(required) = kernel.info().required_sub_groups {
+            let items = local.iter().fold(1, |items: u32, &size| items.saturating_mul(size));
+            let agree = items.div_ceil(artifact::SUB_GROUP_SIZE) == required;
+            ensure(agree, CL_INVALID_WORK_GROUP_SIZE, "the kernel requires another number of sub-groups")?;
+        }
         Ok(grid)
     }
 }
 
 #[inline]
+fn for_queue<'a>(kernel: &'a Kernel, queue: &Queue) -> ClResult<&'a runtime::Kernel> {
+    queue.context.check_same(&kernel.program.context)?;
+    let core = kernel.on(queue.device);
+    core.ok_or_else(|| error(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the queue's device"))
+}
+
+#[inline]
 fn enqueue(order: Order, kind: cl_command_type, kernel: &Kernel, range: Range) -> ClResult {
-    order.queue.context.check_same(&kernel.program.context)?;
-    let core = kernel.on(order.queue.device);
-    let core =
-        core.ok_or_else(|| error(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the queue's device"))?;
-    let arguments = kernel.arguments()?;
+    let (core, arguments) = (for_queue(kernel, order.queue)?, kernel.arguments(order.queue.device)?);
     order.enqueue(kind, Command::Launch(Launch::new(core.clone(), range.grid(core)?, arguments)?))
 }
 
 pub fn range(
-    queue: Id<Queue>,
+    order: Order,
     kernel: Id<Kernel>,
     dimensions: cl_uint,
     offset: In<usize>,
     global: In<usize>,
     local: In<usize>,
-    count: cl_uint,
-    waits: In<Id<Event>>,
-    event: Out<cl_event>,
 ) -> ClResult {
-    let (order, kernel, dimensions) = (Order::new(queue, count, waits, event)?, kernel.get()?, dimensions as usize);
+    let (kernel, dimensions) = (kernel.get()?, dimensions as usize);
     ensure((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION, "a range has 1, 2 or 3 dimensions")?;
     // Since OpenCL 2.1, no size means no items.
     let global = global.slice(dimensions).unwrap_or(&[0; 3][..dimensions]);
@@ -67,13 +72,27 @@ pub fn range(
     enqueue(order, CL_COMMAND_NDRANGE_KERNEL, kernel, range)
 }
 
-pub fn task(
+pub fn task(order: Order, kernel: Id<Kernel>) -> ClResult {
+    enqueue(order, CL_COMMAND_TASK, kernel.get()?, Range { offset: None, global: &[1], local: Some(&[1]) })
+}
+
+/// The group size that a launch would get if it named none.
+pub fn suggest_group_size(
     queue: Id<Queue>,
     kernel: Id<Kernel>,
-    count: cl_uint,
-    waits: In<Id<Event>>,
-    event: Out<cl_event>,
+    dimensions: cl_uint,
+    offset: In<usize>,
+    global: In<usize>,
+    local: Out<usize>,
 ) -> ClResult {
-    let order = Order::new(queue, count, waits, event)?;
-    enqueue(order, CL_COMMAND_TASK, kernel.get()?, Range { offset: None, global: &[1], local: Some(&[1]) })
+    let (queue, kernel, dimensions) = (queue.get()?, kernel.get()?, dimensions as usize);
+    let core = for_queue(kernel, queue)?;
+    kernel.arguments(queue.device)?;
+    ensure((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION, "a range has 1, 2 or 3 dimensions")?;
+    let global = global.slice(dimensions).filter(|sizes| !sizes.contains(&0));
+    let global = global.ok_or_else(|| error(CL_INVALID_GLOBAL_WORK_SIZE, "the range is null or empty"))?;
+    ensure(!local.is_null(), CL_INVALID_VALUE, "there is nowhere to put the answer")?;
+    let grid = Range { offset: offset.slice(dimensions), global, local: None }.grid(core)?;
+    local.write_all(&grid.local.map(|size| size as usize)[..dimensions]);
+    Ok(())
 }

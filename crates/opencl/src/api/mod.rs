@@ -2,15 +2,21 @@
 #![allow(clippy::too_many_arguments, reason = "the specification sets the arguments")]
 
 pub mod buffer;
+pub mod command_buffer;
 pub mod context;
 pub mod device;
 pub mod event;
+pub mod image;
+pub mod image_transfer;
 pub mod kernel;
 pub mod launch;
+pub mod partition;
 pub mod platform;
 pub mod program;
 pub mod queue;
 mod rect;
+pub mod sampler;
+pub mod svm;
 pub mod transfer;
 
 use std::ffi::c_void;

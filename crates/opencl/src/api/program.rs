@@ -1,11 +1,13 @@
 //! Creating, building, compiling and linking programs.
 
 use std::ffi::{c_char, c_void};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use artifact::container::{self, Stage};
 use artifact::request::Header;
+use artifact::spirv::{Spirv, SpirvError};
 use opencl_sys::*;
+use runtime::threads::lock;
 
 use crate::error::{ClResult, ensure, error, unknown_query};
 use crate::ffi::{Answer, Callback, Created, Id, In, Object, Out, UserData, reply};
@@ -29,6 +31,24 @@ pub fn create_with_source(
     }
     let devices = (0..context.devices.len()).map(|device| (device, None));
     Ok(Object::create(Program::new(context.share(), Origin::Source(source), devices)))
+}
+
+pub fn create_with_il(context: Id<Context>, module: In<c_void>, length: usize) -> ClResult<cl_program> {
+    let (context, bytes) = (context.get()?, module.cast::<u8>().slice(length).unwrap_or_default());
+    let module = Spirv::parse(bytes).map_err(|cause| error(CL_INVALID_VALUE, cause.to_string()))?;
+    let devices = (0..context.devices.len()).map(|device| (device, None));
+    Ok(Object::create(Program::new(context.share(), Origin::Spirv(bytes.into(), Mutex::new(module)), devices)))
+}
+
+pub fn set_specialisation_constant(program: Id<Program>, id: cl_uint, bytes: usize, value: In<c_void>) -> ClResult {
+    let Origin::Spirv(_, module) = &program.get()?.origin else {
+        return Err(error(CL_INVALID_PROGRAM, "the program was not made from SPIR-V"));
+    };
+    let value = value.cast::<u8>().slice(bytes).ok_or_else(|| error(CL_INVALID_VALUE, "the value is null"))?;
+    lock(module).specialise(id, value).map_err(|cause| {
+        let is_unknown = matches!(cause, SpirvError::NoSuchConstant { .. });
+        error(if is_unknown { CL_INVALID_SPEC_ID } else { CL_INVALID_VALUE }, cause.to_string())
+    })
 }
 
 pub fn create_with_binary(
@@ -60,7 +80,7 @@ fn check_callback(callback: Option<Callback>, data: UserData) -> ClResult {
     ensure(callback.is_some() || data.get().is_null(), CL_INVALID_VALUE, "there is user data but no callback")
 }
 
-/// Takes a step on the listed devices, or on all of the program's, and then calls back.
+/// Takes a step on the listed devices and their sub-devices, or on all of the program's, and then calls back.
 fn run(
     program: &Object<Program>,
     step: &Step,
@@ -69,11 +89,12 @@ fn run(
     (callback, data): (Option<Callback>, UserData),
 ) -> ClResult {
     check_callback(callback, data)?;
-    let index_of = |&device| program.build_index(program.context.index_of(device)?);
-    let mut chosen = devices.iter().map(index_of).collect::<ClResult<Vec<_>>>()?;
-    if chosen.is_empty() {
-        chosen.extend(0..program.builds().len());
-    }
+    let devices = devices.iter().map(|device| device.get()).collect::<ClResult<Vec<_>>>()?;
+    let own: Vec<_> = program.builds().iter().map(|build| &program.context.devices[build.device]).collect();
+    let are_known = devices.iter().all(|device| own.iter().any(|it| it.is_within(device)));
+    ensure(are_known, CL_INVALID_DEVICE, "the program was not made for one of the devices")?;
+    let is_chosen = |&index: &usize| devices.is_empty() || devices.iter().any(|device| own[index].is_within(device));
+    let chosen: Vec<_> = (0..own.len()).filter(is_chosen).collect();
     let outcome = program.run(step, &chosen, &options.string().unwrap_or_default())?;
     if let Some(callback) = callback {
         callback.call(UserData::new(program.handle()), data);
@@ -116,7 +137,8 @@ pub fn compile(
     };
     let headers = headers.list(number, CL_INVALID_VALUE)?.iter().zip(names.list(number, CL_INVALID_VALUE)?);
     let headers = headers.map(header).collect::<ClResult<_>>()?;
-    source_of(program)?;
+    let has_source = matches!(program.origin, Origin::Source(_) | Origin::Spirv(..));
+    ensure(has_source, CL_INVALID_OPERATION, "the program has neither source nor SPIR-V")?;
     run(program, &Step::Compile { headers }, devices, options, (callback, data))
 }
 
@@ -222,7 +244,7 @@ fn info(program: &Object<Program>, name: cl_program_info) -> ClResult<Answer> {
             Answer::list(program.builds().iter().map(|it| program.context.devices[it.device].handle()))
         }
         CL_PROGRAM_SOURCE => Answer::text(if let Origin::Source(text) = &program.origin { text } else { &[] }),
-        CL_PROGRAM_IL => Answer::default(),
+        CL_PROGRAM_IL => Answer::bytes(if let Origin::Spirv(given, _) = &program.origin { given } else { &[] }),
         CL_PROGRAM_BINARY_SIZES => Answer::list(binaries(program).iter().map(Vec::len)),
         CL_PROGRAM_NUM_KERNELS => program.kernel_names()?.len().into(),
         CL_PROGRAM_KERNEL_NAMES => program.kernel_names()?.join(";").into(),

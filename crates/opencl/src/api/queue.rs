@@ -74,14 +74,6 @@ pub fn finish(queue: Id<Queue>) -> ClResult {
     Ok(queue.get()?.core.finish()?)
 }
 
-pub fn enqueue_marker(queue: Id<Queue>, count: cl_uint, waits: In<Id<Event>>, event: Out<cl_event>) -> ClResult {
-    Order::new(queue, count, waits, event)?.mark()
-}
-
-pub fn enqueue_barrier(queue: Id<Queue>, count: cl_uint, waits: In<Id<Event>>, event: Out<cl_event>) -> ClResult {
-    Order::new(queue, count, waits, event)?.bar()
-}
-
 pub fn enqueue_plain_marker(queue: Id<Queue>, event: Out<cl_event>) -> ClResult {
     let order = Order::new(queue, 0, In::NULL, event)?;
     ensure(!event.is_null(), CL_INVALID_VALUE, "there is nowhere to put the event")?;
@@ -89,13 +81,13 @@ pub fn enqueue_plain_marker(queue: Id<Queue>, event: Out<cl_event>) -> ClResult 
 }
 
 pub fn enqueue_plain_barrier(queue: Id<Queue>) -> ClResult {
-    enqueue_barrier(queue, 0, In::NULL, Out::NULL)
+    Order::new(queue, 0, In::NULL, Out::NULL)?.bar()
 }
 
 pub fn enqueue_wait(queue: Id<Queue>, count: cl_uint, waits: In<Id<Event>>) -> ClResult {
     queue.get()?;
     waits.required_list(count)?.iter().try_for_each(|event| event.get().map(drop))?;
-    enqueue_barrier(queue, count, waits, Out::NULL)
+    Order::new(queue, count, waits, Out::NULL)?.bar()
 }
 
 pub fn info(queue: Id<Queue>, name: cl_command_queue_info) -> ClResult<Answer> {

@@ -13,7 +13,7 @@ pub struct Rect {
     pub slice_pitch: usize,
 }
 
-fn triple(pointer: In<usize>) -> ClResult<[usize; 3]> {
+pub fn triple(pointer: In<usize>) -> ClResult<[usize; 3]> {
     pointer.cast().read().ok_or_else(|| error(CL_INVALID_VALUE, "an origin or a region is null"))
 }
 
@@ -29,9 +29,12 @@ impl Rect {
         Self { offset, row_pitch: bytes, slice_pitch: bytes }
     }
 
+    pub fn new(origin: In<usize>, pitches: [usize; 2], extent: Extent) -> ClResult<Self> {
+        Self::at(triple(origin)?, pitches, extent)
+    }
+
     /// A pitch of 0 means no gaps. An offset that overflows comes out too large for any buffer.
-    pub fn new(origin: In<usize>, [row_pitch, slice_pitch]: [usize; 2], extent: Extent) -> ClResult<Self> {
-        let [x, y, z] = triple(origin)?;
+    pub fn at([x, y, z]: [usize; 3], [row_pitch, slice_pitch]: [usize; 2], extent: Extent) -> ClResult<Self> {
         let row_pitch = if row_pitch == 0 { extent.row_bytes } else { row_pitch };
         let plane = row_pitch.saturating_mul(extent.rows);
         let slice_pitch = if slice_pitch == 0 { plane } else { slice_pitch };
@@ -48,7 +51,7 @@ impl Rect {
         Place::pitched(memory, self.row_pitch, self.slice_pitch)
     }
 
-    fn span(self, extent: Extent) -> usize {
+    pub fn span(self, extent: Extent) -> usize {
         self.place(Memory::host(std::ptr::null())).span(extent)
     }
 

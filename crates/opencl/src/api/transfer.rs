@@ -8,49 +8,43 @@ use runtime::{Access, Command, Extent, Memory, Place};
 
 use super::rect::Rect;
 use crate::error::{ClResult, ensure, error};
-use crate::ffi::{Id, In, Out};
-use crate::objects::{Event, Mapped, MemObject, Order, Queue};
+use crate::ffi::{Id, In};
+use crate::objects::{Mapped, MemObject, Order};
 
-fn host_memory(host: In<c_void>, offset: usize) -> ClResult<Memory> {
+pub(super) fn host_memory(host: In<c_void>, offset: usize) -> ClResult<Memory> {
     ensure(!host.is_null(), CL_INVALID_VALUE, "the host pointer is null")?;
     Ok(Memory::host(host.address().wrapping_add(offset)))
 }
 
 pub fn read(
-    queue: Id<Queue>,
+    order: Order,
     buffer: Id<MemObject>,
     blocks: cl_bool,
     offset: usize,
     bytes: usize,
     host: In<c_void>,
-    count: cl_uint,
-    waits: In<Id<Event>>,
-    event: Out<cl_event>,
 ) -> ClResult {
-    let order = Order::new(queue, count, waits, event)?.blocking(blocks);
-    let buffer = order.memory(buffer)?;
+    let order = order.blocking(blocks);
+    let buffer = order.buffer(buffer)?;
     buffer.flags.check_host_reads()?;
     order.enqueue(CL_COMMAND_READ_BUFFER, Command::copy(buffer.at(offset), host_memory(host, 0)?, bytes))
 }
 
 pub fn write(
-    queue: Id<Queue>,
+    order: Order,
     buffer: Id<MemObject>,
     blocks: cl_bool,
     offset: usize,
     bytes: usize,
     host: In<c_void>,
-    count: cl_uint,
-    waits: In<Id<Event>>,
-    event: Out<cl_event>,
 ) -> ClResult {
-    let order = Order::new(queue, count, waits, event)?.blocking(blocks);
-    let buffer = order.memory(buffer)?;
+    let order = order.blocking(blocks);
+    let buffer = order.buffer(buffer)?;
     buffer.flags.check_host_writes()?;
     order.enqueue(CL_COMMAND_WRITE_BUFFER, Command::copy(host_memory(host, 0)?, buffer.at(offset), bytes))
 }
 
-fn copy_between(
+pub(super) fn copy_between(
     order: Order,
     kind: cl_command_type,
     (from, from_rect): (&MemObject, Rect),
@@ -68,39 +62,38 @@ fn copy_between(
 }
 
 pub fn copy(
-    queue: Id<Queue>,
+    order: Order,
     from: Id<MemObject>,
     to: Id<MemObject>,
     from_offset: usize,
     to_offset: usize,
     bytes: usize,
-    count: cl_uint,
-    waits: In<Id<Event>>,
-    event: Out<cl_event>,
 ) -> ClResult {
-    let order = Order::new(queue, count, waits, event)?;
-    let (from, to) = (order.memory(from)?, order.memory(to)?);
+    let (from, to) = (order.buffer(from)?, order.buffer(to)?);
     let (from_rect, to_rect) = (Rect::linear(from_offset, bytes), Rect::linear(to_offset, bytes));
     copy_between(order, CL_COMMAND_COPY_BUFFER, (from, from_rect), (to, to_rect), Extent::linear(bytes))
 }
 
 pub fn fill(
-    queue: Id<Queue>,
+    order: Order,
     buffer: Id<MemObject>,
     pattern: In<c_void>,
     length: usize,
     offset: usize,
     bytes: usize,
-    count: cl_uint,
-    waits: In<Id<Event>>,
-    event: Out<cl_event>,
 ) -> ClResult {
-    let order = Order::new(queue, count, waits, event)?;
-    let buffer = order.memory(buffer)?;
-    ensure(length.is_power_of_two() && length <= 128, CL_INVALID_VALUE, "a pattern has 1, 2, 4 ... or 128 bytes")?;
-    ensure(offset.is_multiple_of(length), CL_INVALID_VALUE, "the offset must be a multiple of the pattern's size")?;
-    let pattern = pattern.cast().slice(length).ok_or_else(|| error(CL_INVALID_VALUE, "the pattern is null"))?;
+    let buffer = order.buffer(buffer)?;
+    let pattern = fill_pattern(pattern, length, [offset, bytes])?;
+    Rect::linear(offset, bytes).check_fits(Extent::linear(bytes), buffer.buffer.bytes())?;
     order.enqueue(CL_COMMAND_FILL_BUFFER, Command::fill(buffer.at(offset), bytes, pattern))
+}
+
+/// `range` is the start and the size of what is filled.
+pub(super) fn fill_pattern<'a>(pattern: In<c_void>, length: usize, range: [usize; 2]) -> ClResult<&'a [u8]> {
+    ensure(length.is_power_of_two() && length <= 128, CL_INVALID_VALUE, "a pattern has 1, 2, 4 ... or 128 bytes")?;
+    let is_even = range.iter().all(|bytes| bytes.is_multiple_of(length));
+    ensure(is_even, CL_INVALID_VALUE, "the start and the size must be multiples of the pattern's size")?;
+    pattern.cast().slice(length).ok_or_else(|| error(CL_INVALID_VALUE, "the pattern is null"))
 }
 
 /// The buffer's side and the host's side of a rectangular read or write.
@@ -116,7 +109,7 @@ fn rect_places(
 }
 
 pub fn read_rect(
-    queue: Id<Queue>,
+    order: Order,
     buffer: Id<MemObject>,
     blocks: cl_bool,
     origin: In<usize>,
@@ -127,19 +120,16 @@ pub fn read_rect(
     host_row: usize,
     host_slice: usize,
     host: In<c_void>,
-    count: cl_uint,
-    waits: In<Id<Event>>,
-    event: Out<cl_event>,
 ) -> ClResult {
-    let order = Order::new(queue, count, waits, event)?.blocking(blocks);
-    let (buffer, extent) = (order.memory(buffer)?, Rect::extent(region)?);
+    let order = order.blocking(blocks);
+    let (buffer, extent) = (order.buffer(buffer)?, Rect::extent(region)?);
     buffer.flags.check_host_reads()?;
     let (from, to) = rect_places(buffer, host, [origin, host_origin], [[row, slice], [host_row, host_slice]], extent)?;
     order.enqueue(CL_COMMAND_READ_BUFFER_RECT, Command::Copy { from, to, extent })
 }
 
 pub fn write_rect(
-    queue: Id<Queue>,
+    order: Order,
     buffer: Id<MemObject>,
     blocks: cl_bool,
     origin: In<usize>,
@@ -150,19 +140,16 @@ pub fn write_rect(
     host_row: usize,
     host_slice: usize,
     host: In<c_void>,
-    count: cl_uint,
-    waits: In<Id<Event>>,
-    event: Out<cl_event>,
 ) -> ClResult {
-    let order = Order::new(queue, count, waits, event)?.blocking(blocks);
-    let (buffer, extent) = (order.memory(buffer)?, Rect::extent(region)?);
+    let order = order.blocking(blocks);
+    let (buffer, extent) = (order.buffer(buffer)?, Rect::extent(region)?);
     buffer.flags.check_host_writes()?;
     let (to, from) = rect_places(buffer, host, [origin, host_origin], [[row, slice], [host_row, host_slice]], extent)?;
     order.enqueue(CL_COMMAND_WRITE_BUFFER_RECT, Command::Copy { from, to, extent })
 }
 
 pub fn copy_rect(
-    queue: Id<Queue>,
+    order: Order,
     from: Id<MemObject>,
     to: Id<MemObject>,
     from_origin: In<usize>,
@@ -172,12 +159,8 @@ pub fn copy_rect(
     from_slice: usize,
     to_row: usize,
     to_slice: usize,
-    count: cl_uint,
-    waits: In<Id<Event>>,
-    event: Out<cl_event>,
 ) -> ClResult {
-    let order = Order::new(queue, count, waits, event)?;
-    let (from, to, extent) = (order.memory(from)?, order.memory(to)?, Rect::extent(region)?);
+    let (from, to, extent) = (order.buffer(from)?, order.buffer(to)?, Rect::extent(region)?);
     let from_rect = Rect::new(from_origin, [from_row, from_slice], extent)?;
     let to_rect = Rect::new(to_origin, [to_row, to_slice], extent)?;
     let differ = from_rect.row_pitch != to_rect.row_pitch && from_rect.slice_pitch != to_rect.slice_pitch;
@@ -186,48 +169,55 @@ pub fn copy_rect(
 }
 
 pub fn map(
-    queue: Id<Queue>,
+    order: Order,
     buffer: Id<MemObject>,
     blocks: cl_bool,
     flags: cl_map_flags,
     offset: usize,
     bytes: usize,
-    count: cl_uint,
-    waits: In<Id<Event>>,
-    event: Out<cl_event>,
 ) -> ClResult<*mut c_void> {
-    let order = Order::new(queue, count, waits, event)?.blocking(blocks);
-    let buffer = order.memory(buffer)?;
-    let access = match flags {
-        CL_MAP_READ => Access::Read,
-        CL_MAP_WRITE_INVALIDATE_REGION => Access::Overwrite,
-        _ if flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 => Access::ReadWrite,
-        _ => return Err(error(CL_INVALID_VALUE, "the flags are unknown or exclude each other")),
-    };
+    let (buffer, rect, extent) = (order.buffer(buffer)?, Rect::linear(offset, bytes), Extent::linear(bytes));
     ensure(bytes > 0, CL_INVALID_VALUE, "the range is empty")?;
-    Rect::linear(offset, bytes).check_fits(Extent::linear(bytes), buffer.buffer.bytes())?;
+    rect.check_fits(extent, buffer.buffer.bytes())?;
+    map_box(order.blocking(blocks), CL_COMMAND_MAP_BUFFER, (buffer, rect), extent, flags)
+}
+
+pub(super) fn map_access(flags: cl_map_flags) -> ClResult<Access> {
+    match flags {
+        CL_MAP_READ => Ok(Access::Read),
+        CL_MAP_WRITE_INVALIDATE_REGION => Ok(Access::Overwrite),
+        _ if flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 => Ok(Access::ReadWrite),
+        _ => Err(error(CL_INVALID_VALUE, "the flags are unknown or exclude each other")),
+    }
+}
+
+/// Maps a box that fits in its object, with the gaps between its rows.
+pub(super) fn map_box(
+    order: Order,
+    kind: cl_command_type,
+    (memory, rect): (&MemObject, Rect),
+    extent: Extent,
+    flags: cl_map_flags,
+) -> ClResult<*mut c_void> {
+    let range = rect.offset..rect.offset + rect.span(extent);
+    let access = match map_access(flags)? {
+        Access::Overwrite if range.len() > extent.bytes() => Access::ReadWrite,
+        access => access,
+    };
     if flags & CL_MAP_READ != 0 {
-        buffer.flags.check_host_reads()?;
+        memory.flags.check_host_reads()?;
     }
     if flags & !CL_MAP_READ != 0 {
-        buffer.flags.check_host_writes()?;
+        memory.flags.check_host_writes()?;
     }
-    let (address, range) = (buffer.buffer.address_on(None)? + offset, offset..offset + bytes);
-    let ranges = vec![(buffer.buffer.clone(), range.clone())];
-    order.enqueue(CL_COMMAND_MAP_BUFFER, Command::Migrate { ranges, access, to_host: true })?;
-    lock(&buffer.mapped).push(Mapped { address, range, is_written: access != Access::Read });
+    let (address, ranges) =
+        (memory.buffer.address_on(None)? + range.start, vec![(memory.buffer.clone(), range.clone())]);
+    order.enqueue(kind, Command::Migrate { ranges, access, to_host: true })?;
+    lock(&memory.mapped).push(Mapped { address, range, is_written: access != Access::Read });
     Ok(address as *mut c_void)
 }
 
-pub fn unmap(
-    queue: Id<Queue>,
-    memory: Id<MemObject>,
-    address: In<c_void>,
-    count: cl_uint,
-    waits: In<Id<Event>>,
-    event: Out<cl_event>,
-) -> ClResult {
-    let order = Order::new(queue, count, waits, event)?;
+pub fn unmap(order: Order, memory: Id<MemObject>, address: In<c_void>) -> ClResult {
     let memory = order.memory(memory)?;
     let Mapped { range, is_written, .. } = {
         let mut mapped = lock(&memory.mapped);
@@ -239,21 +229,16 @@ pub fn unmap(
     order.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, Command::Migrate { ranges, access: Access::Overwrite, to_host: true })
 }
 
-pub fn migrate(
-    queue: Id<Queue>,
-    number: cl_uint,
-    objects: In<Id<MemObject>>,
-    flags: cl_mem_migration_flags,
-    count: cl_uint,
-    waits: In<Id<Event>>,
-    event: Out<cl_event>,
-) -> ClResult {
-    let order = Order::new(queue, count, waits, event)?;
+pub fn migrate(order: Order, number: cl_uint, objects: In<Id<MemObject>>, flags: cl_mem_migration_flags) -> ClResult {
     let whole = |&memory| order.memory(memory).map(|memory| (memory.buffer.clone(), 0..memory.buffer.bytes()));
     let ranges = objects.required_list(number)?.iter().map(whole).collect::<ClResult<_>>()?;
-    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-    ensure(flags & !known == 0, CL_INVALID_VALUE, "a flag is unknown")?;
+    check_migration_flags(flags)?;
     let access = if flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED == 0 { Access::Read } else { Access::Overwrite };
     let to_host = flags & CL_MIGRATE_MEM_OBJECT_HOST != 0;
     order.enqueue(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::Migrate { ranges, access, to_host })
+}
+
+pub(super) fn check_migration_flags(flags: cl_mem_migration_flags) -> ClResult {
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure(flags & !known == 0, CL_INVALID_VALUE, "a flag is unknown")
 }

@@ -2,35 +2,67 @@
 
 use std::ffi::{c_char, c_void};
 
+use opencl_sys::cl_function_types::*;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
 use super::entry::{FromC, Refusal, as_c, creation, status};
-use super::{Id, In, reply};
-use crate::api::{buffer, context, device, event, kernel, launch, platform, program, queue, transfer};
-use crate::objects::{Context, Event, Kernel, MemObject, Program, Queue};
+use super::{Id, In, Out, reply};
+use crate::api::{
+    buffer, command_buffer, context, device, event, image, image_transfer, kernel, launch, partition, platform,
+    program, queue, sampler, svm, transfer,
+};
+use crate::objects::{CommandBuffer, Context, Event, Kernel, MemObject, Order, Program, Queue, Sampler};
 
-/// Each line gives a call, its plain function and that function's arguments. Calls that create take one more argument,
-/// for the status, and queries three more, for the answer.
+/// A C function that calls a plain one with the listed arguments. The kind of call says what other arguments it has.
+macro_rules! entry {
+    (status $name:ident $function:path [$($argument:ident)*]) => {
+        as_c(|$($argument),*| status(stringify!($name), || $function($(FromC::from_c($argument)),*)))
+    };
+    (creates $name:ident $function:path [$($argument:ident)*]) => {
+        as_c(|$($argument,)* code| {
+            creation(stringify!($name), FromC::from_c(code), || $function($(FromC::from_c($argument)),*))
+        })
+    };
+    (queries $name:ident $function:path [$($argument:ident)*]) => {
+        as_c(|$($argument,)* room, value, size| status(stringify!($name), || {
+            reply($function($(FromC::from_c($argument)),*)?, room, FromC::from_c(value), FromC::from_c(size))
+        }))
+    };
+    (enqueues $name:ident $function:path [$($argument:ident)*]) => {
+        as_c(|queue, $($argument,)* count, waits, event| status(stringify!($name), || {
+            let order = Order::new(FromC::from_c(queue), count, FromC::from_c(waits), FromC::from_c(event))?;
+            $function(order, $(FromC::from_c($argument)),*)
+        }))
+    };
+    (maps $name:ident $function:path [$($argument:ident)*]) => {
+        as_c(|queue, $($argument,)* count, waits, event, code| creation(stringify!($name), FromC::from_c(code), || {
+            let order = Order::new(FromC::from_c(queue), count, FromC::from_c(waits), FromC::from_c(event))?;
+            $function(order, $(FromC::from_c($argument)),*)
+        }))
+    };
+    (records $name:ident $function:path [$($argument:ident)*]) => {
+        as_c(|buffer, queue, properties, $($argument,)* count, after, point, mutable| status(stringify!($name), || {
+            let (buffer, queue, properties) = (FromC::from_c(buffer), FromC::from_c(queue), FromC::from_c(properties));
+            let (after, point, mutable) = (FromC::from_c(after), FromC::from_c(point), FromC::from_c(mutable));
+            let order = Order::recording(buffer, queue, properties, count, after, point, mutable)?;
+            $function(order, $(FromC::from_c($argument)),*)
+        }))
+    };
+}
+
+/// Each line gives a call, its plain function and that function's arguments.
 macro_rules! dispatch_table {
     (
-        status { $($call:ident => $function:path [$($argument:ident)*],)* }
-        creates { $($create:ident => $creator:path [$($part:ident)*],)* }
-        queries { $($query:ident => $answerer:path [$($subject:ident)*],)* }
-        $(refuses($code:ident) { $($refused:ident)* })*
-        otherwise { $($other:ident => $closure:expr,)* }
+        $($kind:ident { $($call:ident => $function:path [$($argument:ident)*],)* })*
+        $([$code:ident] { $($refused:ident)* })*
+        (otherwise) { $($other:ident => $closure:expr,)* }
     ) => {
         // SAFETY: each closure hands its own C arguments, and nothing else, to `from_c`. The fields left zero are those
         // of Direct3D, which no loader for this system calls.
         unsafe {
             cl_icd_dispatch {
-                $($call: as_c(|$($argument),*| status(stringify!($call), || $function($(FromC::from_c($argument)),*))),)*
-                $($create: as_c(|$($part,)* code| {
-                    creation(stringify!($create), FromC::from_c(code), || $creator($(FromC::from_c($part)),*))
-                }),)*
-                $($query: as_c(|$($subject,)* room, value, size| status(stringify!($query), || {
-                    reply($answerer($(FromC::from_c($subject)),*)?, room, FromC::from_c(value), FromC::from_c(size))
-                })),)*
+                $($($call: entry!($kind $call $function [$($argument)*]),)*)*
                 $($($refused: Some(<_ as Refusal<$code>>::FUNCTION),)*)*
                 $($other: as_c($closure),)*
                 ..std::mem::zeroed()
@@ -39,12 +71,27 @@ macro_rules! dispatch_table {
     };
 }
 
+/// The calls that programs look up by name. Each line also gives the call's C type.
+macro_rules! extension_table {
+    ($name:expr, $($kind:ident { $($call:ident: $type:ty => $function:path [$($argument:ident)*],)* })*) => {
+        match std::str::from_utf8($name).unwrap_or_default() {
+            $($(stringify!($call) => {
+                // SAFETY: each closure hands its own C arguments, and nothing else, to `from_c`.
+                let function: $type = unsafe { entry!($kind $call $function [$($argument)*]) };
+                function.map(|function| function as usize)
+            })*)*
+            _ => None,
+        }
+    };
+}
+
 pub static DISPATCH: cl_icd_dispatch = dispatch_table! {
     status {
         clGetPlatformIDs => platform::get_ids [room platforms count],
         clGetDeviceIDs => device::get_ids [platform kind room devices count],
-        clRetainDevice => device::retain_or_release [device],
-        clReleaseDevice => device::retain_or_release [device],
+        clCreateSubDevices => partition::create [device properties room devices count],
+        clRetainDevice => partition::retain [device],
+        clReleaseDevice => partition::release [device],
         clUnloadCompiler => platform::unload_compiler [],
         clUnloadPlatformCompiler => platform::unload_compiler_of [platform],
         clGetHostTimer => device::host_timer [device host],
@@ -61,8 +108,6 @@ pub static DISPATCH: cl_icd_dispatch = dispatch_table! {
         clEnqueueMarker => queue::enqueue_plain_marker [queue event],
         clEnqueueBarrier => queue::enqueue_plain_barrier [queue],
         clEnqueueWaitForEvents => queue::enqueue_wait [queue count waits],
-        clEnqueueMarkerWithWaitList => queue::enqueue_marker [queue count waits event],
-        clEnqueueBarrierWithWaitList => queue::enqueue_barrier [queue count waits event],
 
         clRetainEvent => Id::<Event>::retain [event],
         clReleaseEvent => Id::<Event>::release [event],
@@ -73,23 +118,15 @@ pub static DISPATCH: cl_icd_dispatch = dispatch_table! {
         clRetainMemObject => Id::<MemObject>::retain [memory],
         clReleaseMemObject => Id::<MemObject>::release [memory],
         clSetMemObjectDestructorCallback => buffer::set_destructor_callback [memory callback data],
-        clEnqueueReadBuffer => transfer::read [queue buffer blocks offset bytes host count waits event],
-        clEnqueueWriteBuffer => transfer::write [queue buffer blocks offset bytes host count waits event],
-        clEnqueueCopyBuffer => transfer::copy [queue from to from_offset to_offset bytes count waits event],
-        clEnqueueFillBuffer => transfer::fill [queue buffer pattern length offset bytes count waits event],
-        clEnqueueReadBufferRect => transfer::read_rect
-            [queue buffer blocks origin host_origin region row slice host_row host_slice host count waits event],
-        clEnqueueWriteBufferRect => transfer::write_rect
-            [queue buffer blocks origin host_origin region row slice host_row host_slice host count waits event],
-        clEnqueueCopyBufferRect => transfer::copy_rect
-            [queue from to from_origin to_origin region from_row from_slice to_row to_slice count waits event],
-        clEnqueueUnmapMemObject => transfer::unmap [queue memory address count waits event],
-        clEnqueueMigrateMemObjects => transfer::migrate [queue number objects flags count waits event],
+        clGetSupportedImageFormats => image::get_formats [context flags kind room formats count],
+        clRetainSampler => Id::<Sampler>::retain [sampler],
+        clReleaseSampler => Id::<Sampler>::release [sampler],
 
         clRetainProgram => Id::<Program>::retain [program],
         clReleaseProgram => Id::<Program>::release [program],
         clBuildProgram => program::build [program count devices options callback data],
         clCompileProgram => program::compile [program count devices options number headers names callback data],
+        clSetProgramSpecializationConstant => program::set_specialisation_constant [program id bytes value],
         clGetProgramInfo => program::get_info [program name room value size],
 
         clCreateKernelsInProgram => kernel::create_all [program room kernels count],
@@ -98,8 +135,46 @@ pub static DISPATCH: cl_icd_dispatch = dispatch_table! {
         clSetKernelArg => kernel::set_argument [kernel index bytes value],
         clGetKernelSubGroupInfo => kernel::get_sub_group_info [kernel device name bytes input room value size],
         clGetKernelSubGroupInfoKHR => kernel::get_sub_group_info [kernel device name bytes input room value size],
-        clEnqueueNDRangeKernel => launch::range [queue kernel dimensions offset global local count waits event],
-        clEnqueueTask => launch::task [queue kernel count waits event],
+        clSetKernelArgSVMPointer => svm::set_argument [kernel index pointer],
+        clSetKernelExecInfo => svm::set_execution_info [kernel name bytes value],
+        clGetKernelSuggestedLocalWorkSize => launch::suggest_group_size [queue kernel dimensions offset global local],
+    }
+    enqueues {
+        clEnqueueNDRangeKernel => launch::range [kernel dimensions offset global local],
+        clEnqueueTask => launch::task [kernel],
+        clEnqueueMarkerWithWaitList => Order::mark [],
+        clEnqueueBarrierWithWaitList => Order::bar [],
+
+        clEnqueueReadBuffer => transfer::read [buffer blocks offset bytes host],
+        clEnqueueWriteBuffer => transfer::write [buffer blocks offset bytes host],
+        clEnqueueCopyBuffer => transfer::copy [from to from_offset to_offset bytes],
+        clEnqueueFillBuffer => transfer::fill [buffer pattern length offset bytes],
+        clEnqueueReadBufferRect => transfer::read_rect
+            [buffer blocks origin host_origin region row slice host_row host_slice host],
+        clEnqueueWriteBufferRect => transfer::write_rect
+            [buffer blocks origin host_origin region row slice host_row host_slice host],
+        clEnqueueCopyBufferRect => transfer::copy_rect
+            [from to from_origin to_origin region from_row from_slice to_row to_slice],
+        clEnqueueUnmapMemObject => transfer::unmap [memory address],
+        clEnqueueMigrateMemObjects => transfer::migrate [number objects flags],
+
+        clEnqueueReadImage => image_transfer::read [image blocks origin region row slice host],
+        clEnqueueWriteImage => image_transfer::write [image blocks origin region row slice host],
+        clEnqueueCopyImage => image_transfer::copy [from to from_origin to_origin region],
+        clEnqueueCopyImageToBuffer => image_transfer::copy_to_buffer [image buffer origin region offset],
+        clEnqueueCopyBufferToImage => image_transfer::copy_from_buffer [buffer image offset origin region],
+        clEnqueueFillImage => image_transfer::fill [image colour origin region],
+
+        clEnqueueSVMFree => svm::enqueue_free [number pointers function data],
+        clEnqueueSVMMemcpy => svm::copy [blocks to from bytes],
+        clEnqueueSVMMemFill => svm::fill [to pattern length bytes],
+        clEnqueueSVMMap => svm::map [blocks flags pointer bytes],
+        clEnqueueSVMUnmap => svm::unmap [pointer],
+        clEnqueueSVMMigrateMem => svm::migrate [number pointers sizes flags],
+    }
+    maps {
+        clEnqueueMapBuffer => transfer::map [buffer blocks flags offset bytes],
+        clEnqueueMapImage => image_transfer::map [image blocks flags origin region row slice],
     }
     creates {
         clCreateContext => context::create [properties count devices callback data],
@@ -110,7 +185,13 @@ pub static DISPATCH: cl_icd_dispatch = dispatch_table! {
         clCreateBuffer => buffer::create [context flags bytes host],
         clCreateBufferWithProperties => buffer::create_with_properties [context properties flags bytes host],
         clCreateSubBuffer => buffer::create_sub_buffer [parent flags kind region],
-        clEnqueueMapBuffer => transfer::map [queue buffer blocks flags offset bytes count waits event],
+        clCreateImage => image::create [context flags format description host],
+        clCreateImageWithProperties => image::create_with_properties [context properties flags format description host],
+        clCreateImage2D => image::create_2d [context flags format width height row host],
+        clCreateImage3D => image::create_3d [context flags format width height depth row slice host],
+        clCreateSampler => sampler::create [context normalised addressing filter],
+        clCreateSamplerWithProperties => sampler::create_with_properties [context properties],
+        clCreateProgramWithIL => program::create_with_il [context module length],
         clCreateProgramWithSource => program::create_with_source [context count strings lengths],
         clCreateProgramWithBinary => program::create_with_binary [context count devices lengths binaries statuses],
         clLinkProgram => program::link [context count devices options number inputs callback data],
@@ -125,50 +206,77 @@ pub static DISPATCH: cl_icd_dispatch = dispatch_table! {
         clGetEventInfo => event::info [event name],
         clGetEventProfilingInfo => event::profiling_info [event name],
         clGetMemObjectInfo => buffer::info [memory name],
+        clGetImageInfo => image::info [memory name],
+        clGetSamplerInfo => sampler::info [sampler name],
         clGetProgramBuildInfo => program::build_info [program device name],
         clGetKernelInfo => kernel::info [kernel name],
         clGetKernelArgInfo => kernel::argument_info [kernel index name],
         clGetKernelWorkGroupInfo => kernel::work_group_info [kernel device name],
     }
     // The errors that the specification sets for a device without each optional feature.
-    refuses(CL_INVALID_OPERATION) {
-        clSetCommandQueueProperty clSetDefaultDeviceCommandQueue clEnqueueNativeKernel clCreatePipe clGetPipeInfo
-        clCreateProgramWithIL clSetProgramSpecializationConstant clSetProgramReleaseCallback
-        clCreateImage clCreateImageWithProperties clCreateImage2D clCreateImage3D clCreateSampler
-        clCreateSamplerWithProperties clEnqueueReadImage clEnqueueWriteImage clEnqueueCopyImage clEnqueueFillImage
-        clEnqueueCopyImageToBuffer clEnqueueCopyBufferToImage clEnqueueMapImage
-        clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap clEnqueueSVMMigrateMem
-        clSetKernelArgSVMPointer clSetKernelExecInfo
-        clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT clGetGLContextInfoKHR
+    [CL_INVALID_OPERATION] {
+        clSetCommandQueueProperty clSetDefaultDeviceCommandQueue clEnqueueNativeKernel clCreatePipe
+        clSetProgramReleaseCallback clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT clGetGLContextInfoKHR
         clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR clCreateEventFromEGLSyncKHR
     }
-    refuses(CL_INVALID_VALUE) { clCreateSubDevices clCreateProgramWithBuiltInKernels }
-    refuses(CL_INVALID_MEM_OBJECT) { clGetImageInfo }
-    refuses(CL_INVALID_SAMPLER) { clRetainSampler clReleaseSampler clGetSamplerInfo }
-    refuses(CL_INVALID_GL_OBJECT) { clGetGLObjectInfo clGetGLTextureInfo }
-    refuses(CL_INVALID_CONTEXT) {
+    [CL_INVALID_VALUE] { clCreateProgramWithBuiltInKernels }
+    [CL_INVALID_MEM_OBJECT] { clGetPipeInfo }
+    [CL_INVALID_GL_OBJECT] { clGetGLObjectInfo clGetGLTextureInfo }
+    [CL_INVALID_CONTEXT] {
         clCreateFromGLBuffer clCreateFromGLTexture clCreateFromGLTexture2D clCreateFromGLTexture3D
         clCreateFromGLRenderbuffer clCreateEventFromGLsyncKHR clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects
     }
-    otherwise {
+    (otherwise) {
         clGetExtensionFunctionAddress => |name| extension_function(FromC::from_c(name)),
         clGetExtensionFunctionAddressForPlatform => |_, name| extension_function(FromC::from_c(name)),
-        clGetSupportedImageFormats => |context, _, _, _, _, count| {
-            status("clGetSupportedImageFormats", || context::image_formats(FromC::from_c(context), FromC::from_c(count)))
+        clSVMAlloc => |context, flags, bytes, alignment| {
+            creation("clSVMAlloc", Out::NULL, || svm::allocate(FromC::from_c(context), flags, bytes, alignment))
         },
-        clSVMAlloc => |_, _, _, _| std::ptr::null_mut(),
-        clSVMFree => |_, _| (),
+        clSVMFree => |context, pointer| {
+            status("clSVMFree", || svm::free(FromC::from_c(context), FromC::from_c(pointer)));
+        },
     }
 };
 
 fn extension_function(name: In<c_char>) -> *mut c_void {
-    let address = match name.text().unwrap_or_default() {
-        b"clIcdGetPlatformIDsKHR" => DISPATCH.clGetPlatformIDs.map(|function| function as usize),
-        b"clGetPlatformInfo" => DISPATCH.clGetPlatformInfo.map(|function| function as usize),
-        b"clCreateCommandQueueWithPropertiesKHR" => {
-            DISPATCH.clCreateCommandQueueWithProperties.map(|function| function as usize)
+    let address = extension_table! {
+        name.text().unwrap_or_default(),
+        status {
+            clIcdGetPlatformIDsKHR: clGetPlatformIDs_t => platform::get_ids [room platforms count],
+            clGetKernelSuggestedLocalWorkSizeKHR: clGetKernelSuggestedLocalWorkSize_t => launch::suggest_group_size
+                [queue kernel dimensions offset global local],
+            clRetainCommandBufferKHR: clRetainCommandBufferKHR_t => Id::<CommandBuffer>::retain [buffer],
+            clReleaseCommandBufferKHR: clReleaseCommandBufferKHR_t => Id::<CommandBuffer>::release [buffer],
+            clFinalizeCommandBufferKHR: clFinalizeCommandBufferKHR_t => command_buffer::finalise [buffer],
+            clEnqueueCommandBufferKHR: clEnqueueCommandBufferKHR_t => command_buffer::enqueue
+                [number queues buffer count waits event],
         }
-        _ => None,
+        creates {
+            clCreateCommandQueueWithPropertiesKHR: clCreateCommandQueueWithProperties_t => queue::create_with_properties
+                [context device properties],
+            clCreateProgramWithILKHR: clCreateProgramWithIL_t => program::create_with_il [context module length],
+            clCreateCommandBufferKHR: clCreateCommandBufferKHR_t => command_buffer::create [count queues properties],
+        }
+        queries {
+            clGetPlatformInfo: clGetPlatformInfo_t => platform::info [platform name],
+            clGetCommandBufferInfoKHR: clGetCommandBufferInfoKHR_t => command_buffer::info [buffer name],
+        }
+        records {
+            clCommandBarrierWithWaitListKHR: clCommandBarrierWithWaitListKHR_t => Order::bar [],
+            clCommandNDRangeKernelKHR: clCommandNDRangeKernelKHR_t => launch::range [kernel dimensions offset global local],
+            clCommandCopyBufferKHR: clCommandCopyBufferKHR_t => transfer::copy [from to from_offset to_offset bytes],
+            clCommandCopyBufferRectKHR: clCommandCopyBufferRectKHR_t => transfer::copy_rect
+                [from to from_origin to_origin region from_row from_slice to_row to_slice],
+            clCommandFillBufferKHR: clCommandFillBufferKHR_t => transfer::fill [to pattern length offset bytes],
+            clCommandCopyImageKHR: clCommandCopyImageKHR_t => image_transfer::copy [from to from_origin to_origin region],
+            clCommandCopyImageToBufferKHR: clCommandCopyImageToBufferKHR_t => image_transfer::copy_to_buffer
+                [from to origin region offset],
+            clCommandCopyBufferToImageKHR: clCommandCopyBufferToImageKHR_t => image_transfer::copy_from_buffer
+                [from to offset origin region],
+            clCommandFillImageKHR: clCommandFillImageKHR_t => image_transfer::fill [image colour origin region],
+            clCommandSVMMemcpyKHR: clCommandSVMMemcpyKHR_t => svm::record_copy [to from bytes],
+            clCommandSVMMemFillKHR: clCommandSVMMemFillKHR_t => svm::fill [to pattern length bytes],
+        }
     };
     address.unwrap_or(0) as *mut c_void
 }

@@ -123,4 +123,4 @@ macro_rules! for_each_arity {
         }
     };
 }
-for_each_arity!(A B C D E F G H I J K L M N);
+for_each_arity!(A B C D E F G H I J K L M N O P);

@@ -36,7 +36,7 @@ pub struct Object<T> {
 pub type Shared<T> = Arc<Object<T>>;
 
 impl<T: Kind> Object<T> {
-    const TAG: u32 = u32::from_le_bytes(*b"\0lnw") | T::INVALID.unsigned_abs();
+    const TAG: u32 = u32::from_le_bytes(*b"\0\0lw") | T::INVALID.unsigned_abs();
 
     pub fn new(inner: T) -> Shared<T> {
         Arc::new(Self { dispatch: &DISPATCH, tag: Self::TAG.into(), references: 0.into(), inner })
@@ -109,6 +109,8 @@ impl<T> FromC<*mut c_void> for Id<T> {
 unsafe impl<T> Wraps<*mut c_void> for Id<T> {}
 
 impl<T: Kind> Id<T> {
+    pub const NULL: Self = Self(std::ptr::null_mut(), PhantomData);
+
     pub fn is_null(self) -> bool {
         self.0.is_null()
     }

@@ -62,6 +62,10 @@ impl From<Named> for Answer {
 impl Answer {
     pub const NO_HANDLE: *mut c_void = std::ptr::null_mut();
 
+    pub fn bytes(bytes: &[u8]) -> Self {
+        Self(bytes.into())
+    }
+
     pub fn text(text: &[u8]) -> Self {
         Self([text, &[0]].concat().into())
     }

@@ -12,9 +12,16 @@ use super::entry::FromC;
 use crate::error::{ClResult, ensure};
 
 /// A pointer that the call reads.
-#[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct In<T>(*const T);
+
+impl<T> Clone for In<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for In<T> {}
 
 /// A pointer that the call writes.
 #[derive(Clone, Copy)]
@@ -92,6 +99,13 @@ impl<T: Copy> In<T> {
 }
 
 impl<T: Copy + Default + PartialEq> In<T> {
+    /// The items before the first 0. Empty if the pointer is null.
+    pub fn until_zero<'a>(&self) -> &'a [T] {
+        // SAFETY: see the module's header; the list goes on until a 0.
+        let end = (0..).find(|&at| self.is_null() || unsafe { self.0.add(at).read() } == T::default());
+        end.and_then(|end| self.slice(end)).unwrap_or_default()
+    }
+
     /// A list of names and values, with its closing 0. Empty if the pointer is null.
     pub fn properties<'a>(&self) -> &'a [T] {
         if self.is_null() {

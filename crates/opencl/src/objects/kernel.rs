@@ -4,15 +4,16 @@ use std::ffi::c_void;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 
-use artifact::signature::{KernelInfo, ParamKind};
+use artifact::signature::{self, KernelInfo, Param, ParamKind};
 use opencl_sys::*;
 use runtime::threads::lock;
 use runtime::{Access, Arguments, Buffer};
 use smallvec::SmallVec;
 
-use super::{MemObject, Program};
+use super::{MemObject, Program, Sampler};
 use crate::error::{ClResult, ensure, error};
-use crate::ffi::{Id, In, Shared};
+use crate::features::has_svm;
+use crate::ffi::{Id, In, Object, Shared};
 
 pub struct Kernel {
     pub program: Shared<Program>,
@@ -35,6 +36,9 @@ enum Bound {
     Value,
     /// Setting an argument does not retain it.
     Buffer(Weak<Buffer>, Access),
+    Image(Weak<Object<MemObject>>, Access),
+    /// Shared virtual memory, whose address is in the block.
+    Address,
     Local(usize),
 }
 
@@ -81,13 +85,24 @@ impl Kernel {
         if let [(_, kernel)] = &self.on_devices[..] { Some(kernel) } else { None }
     }
 
+    pub fn param(&self, index: usize) -> ClResult<&Param> {
+        self.info().params.get(index).ok_or_else(|| error(CL_INVALID_ARG_INDEX, "the kernel has fewer parameters"))
+    }
+
+    fn own_memory<'a>(&self, memory: Id<MemObject>) -> ClResult<&'a Object<MemObject>> {
+        let memory = memory.get()?;
+        let is_ours = self.program.context.check_same(&memory.context).is_ok();
+        ensure(is_ours, CL_INVALID_MEM_OBJECT, "the object belongs to another context")?;
+        Ok(memory)
+    }
+
     pub fn set(&self, index: usize, bytes: usize, value: In<c_void>) -> ClResult {
-        let param = self.info().params.get(index);
-        let param = param.ok_or_else(|| error(CL_INVALID_ARG_INDEX, "the kernel has fewer parameters"))?;
+        let param = self.param(index)?;
         let check_size = |expected: usize| {
             let reason = || format!("argument {index} of `{}` has {expected} bytes, not {bytes}", self.info().name);
             if bytes == expected { Ok(()) } else { Err(error(CL_INVALID_ARG_SIZE, reason())) }
         };
+        let sampler_bits;
         let (bound, contents) = match param.kind {
             ParamKind::Value => {
                 ensure(!value.is_null(), CL_INVALID_ARG_VALUE, "the value's address is null")?;
@@ -99,9 +114,8 @@ impl Kernel {
                 match value.cast::<Id<MemObject>>().read().filter(|memory| !memory.is_null()) {
                     None => (Bound::Value, Some(&[0; size_of::<usize>()][..])),
                     Some(memory) => {
-                        let memory = memory.get()?;
-                        let is_ours = self.program.context.check_same(&memory.context).is_ok();
-                        ensure(is_ours, CL_INVALID_MEM_OBJECT, "the buffer belongs to another context")?;
+                        let memory = self.own_memory(memory)?;
+                        memory.check_is_buffer()?;
                         let is_constant = param.kind == ParamKind::Constant;
                         let access = if is_constant { Access::Read } else { memory.flags.kernel_access() };
                         (Bound::Buffer(Arc::downgrade(&memory.buffer), access), None)
@@ -110,23 +124,49 @@ impl Kernel {
             }
             ParamKind::Local => {
                 ensure(value.is_null(), CL_INVALID_ARG_VALUE, "a local argument takes a size and no value")?;
-                ensure(bytes > 0, CL_INVALID_ARG_SIZE, "a local argument needs a size")?;
                 (Bound::Local(bytes), None)
             }
-            ParamKind::Image { .. } => return Err(error(CL_INVALID_MEM_OBJECT, "the device has no images")),
-            ParamKind::Sampler => return Err(error(CL_INVALID_SAMPLER, "the device has no samplers")),
+            ParamKind::Image { shape, access } => {
+                check_size(size_of::<cl_mem>())?;
+                let memory =
+                    value.cast().read().ok_or_else(|| error(CL_INVALID_ARG_VALUE, "the handle's address is null"));
+                let memory = self.own_memory(memory?)?;
+                ensure(memory.as_image()?.shape == shape, CL_INVALID_MEM_OBJECT, "the image has another shape")?;
+                let (forbidding, access) = match access {
+                    signature::Access::Read => (CL_MEM_WRITE_ONLY, Access::Read),
+                    signature::Access::Write => (CL_MEM_READ_ONLY, Access::ReadWrite),
+                    signature::Access::ReadWrite => (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, Access::ReadWrite),
+                };
+                ensure(!memory.flags.has(forbidding), CL_INVALID_ARG_VALUE, "the image's flags forbid this access")?;
+                (Bound::Image(Arc::downgrade(&memory.share()), access), None)
+            }
+            ParamKind::Sampler => {
+                check_size(size_of::<cl_sampler>())?;
+                sampler_bits = value.cast().read().unwrap_or(Id::<Sampler>::NULL).get()?.bits().to_ne_bytes();
+                (Bound::Value, Some(&sampler_bits[..]))
+            }
         };
-        let mut settings = lock(&self.settings);
-        settings.bound[index] = bound;
-        if let Some(contents) = contents {
-            settings.block[param.offset as usize..][..contents.len()].copy_from_slice(contents);
-        }
+        self.bind(index, bound, contents.unwrap_or_default());
         Ok(())
     }
 
-    /// The arguments as they are now, for a launch.
+    pub fn set_address(&self, index: usize, address: usize) -> ClResult {
+        let is_pointer = matches!(self.param(index)?.kind, ParamKind::Global | ParamKind::Constant);
+        ensure(is_pointer, CL_INVALID_ARG_VALUE, "the parameter is not a global or constant pointer")?;
+        self.bind(index, Bound::Address, &address.to_ne_bytes());
+        Ok(())
+    }
+
     #[inline]
-    pub fn arguments(&self) -> ClResult<Arguments> {
+    fn bind(&self, index: usize, bound: Bound, contents: &[u8]) {
+        let mut settings = lock(&self.settings);
+        settings.bound[index] = bound;
+        settings.block[self.info().params[index].offset as usize..][..contents.len()].copy_from_slice(contents);
+    }
+
+    /// The arguments as they are now, for a launch on the device at this place in the context.
+    #[inline]
+    pub fn arguments(&self, device: usize) -> ClResult<Arguments> {
         let (settings, info) = (lock(&self.settings), self.info());
         let mut arguments = Arguments::from_block(&settings.block);
         for (index, (param, bound)) in info.params.iter().zip(&settings.bound).enumerate() {
@@ -134,6 +174,13 @@ impl Kernel {
             match bound {
                 Bound::Nothing => return Err(unusable("has not been set")),
                 Bound::Value => {}
+                Bound::Address if has_svm(self.program.context.cores[device]) => {}
+                Bound::Address => return Err(error(CL_INVALID_OPERATION, "the device has no shared virtual memory")),
+                Bound::Image(memory, access) => {
+                    let memory = memory.upgrade().ok_or_else(|| unusable("has been released"))?;
+                    arguments.set_buffer(param, memory.as_image()?.descriptor(&memory, device)?, Access::Read);
+                    arguments.add_indirect_buffer(memory.buffer.clone(), *access);
+                }
                 Bound::Buffer(buffer, access) => {
                     let buffer = buffer.upgrade().ok_or_else(|| unusable("has been released"))?;
                     arguments.set_buffer(param, buffer, *access);

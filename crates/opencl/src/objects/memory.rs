@@ -1,14 +1,15 @@
 //! Memory objects and their flags.
 
+use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use opencl_sys::*;
 use runtime::{Access, Buffer, Memory};
 
-use super::Context;
-use crate::error::{ClResult, ensure};
-use crate::ffi::Shared;
+use super::{Context, Image};
+use crate::error::{ClResult, ensure, error};
+use crate::ffi::{In, Shared};
 
 const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
 const HOST_ACCESS: cl_mem_flags = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
@@ -24,6 +25,20 @@ impl MemFlags {
             && (bits & CL_MEM_USE_HOST_PTR == 0 || bits & HOST_POINTER == CL_MEM_USE_HOST_PTR);
         ensure(agree, CL_INVALID_VALUE, "some of the flags exclude each other")?;
         Ok(Self(bits))
+    }
+
+    /// No flags at all mean reading and writing.
+    pub fn or_default(self) -> Self {
+        if self.0 == 0 { Self(CL_MEM_READ_WRITE) } else { self }
+    }
+
+    pub fn is_only_kernel_access(self) -> bool {
+        !self.has(!KERNEL_ACCESS)
+    }
+
+    pub fn check_host_pointer(self, host: In<c_void>) -> ClResult {
+        let needs_host = self.has(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+        ensure(needs_host != host.is_null(), CL_INVALID_HOST_PTR, "a host pointer goes with a flag to use or copy it")
     }
 
     /// The flags of an object made inside one with `parent`'s.
@@ -65,8 +80,9 @@ impl MemFlags {
 pub struct MemObject {
     pub buffer: Arc<Buffer>,
     pub flags: MemFlags,
-    /// For a sub-buffer: its parent, and its offset there.
+    /// For a sub-buffer, or an image that was made from an object: its parent, and its offset there.
     pub parent: Option<(Shared<MemObject>, usize)>,
+    pub image: Option<Box<Image>>,
     /// As the program gave them.
     pub properties: Vec<cl_mem_properties>,
     pub mapped: Mutex<Vec<Mapped>>,
@@ -86,8 +102,23 @@ impl MemObject {
         Memory::Buffer { buffer: self.buffer.clone(), offset }
     }
 
-    /// The whole buffer that it is part of, and its offset there.
+    /// The whole object that it is part of, and its offset there.
     pub fn root(&self) -> (&Self, usize) {
-        self.parent.as_ref().map_or((self, 0), |(parent, offset)| (parent, *offset))
+        let Some((parent, offset)) = &self.parent else { return (self, 0) };
+        let (root, start) = parent.root();
+        (root, start + offset)
+    }
+
+    /// Null if it has no parent.
+    pub fn parent_handle(&self) -> cl_mem {
+        self.parent.as_ref().map_or(std::ptr::null_mut(), |(parent, _)| parent.handle())
+    }
+
+    pub fn check_is_buffer(&self) -> ClResult {
+        ensure(self.image.is_none(), CL_INVALID_MEM_OBJECT, "the object is an image, not a buffer")
+    }
+
+    pub fn as_image(&self) -> ClResult<&Image> {
+        self.image.as_deref().ok_or_else(|| error(CL_INVALID_MEM_OBJECT, "the object is a buffer, not an image"))
     }
 }

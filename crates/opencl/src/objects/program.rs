@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use artifact::container::{Module, Stage};
-use artifact::request::{FailureKind, Header};
+use artifact::request::{Compile, FailureKind, Header, Language};
+use artifact::spirv::Spirv;
 use opencl_sys::*;
 use runtime::build::{self, Executable};
 use runtime::threads::lock;
@@ -18,8 +19,22 @@ use crate::ffi::Shared;
 
 pub enum Origin {
     Source(Vec<u8>),
+    /// The module as it was given, and with its specialisation constants set.
+    Spirv(Vec<u8>, Mutex<Spirv>),
     Binaries,
     Link,
+}
+
+impl Origin {
+    /// What to ask the compiler for, if there is anything to compile.
+    fn request(&self, options: &str) -> Option<Compile> {
+        let (language, source) = match self {
+            Self::Source(text) => (Language::OpenClC, text.clone()),
+            Self::Spirv(_, module) => (Language::Spirv, lock(module).to_bytes()),
+            Self::Binaries | Self::Link => return None,
+        };
+        Some(Compile { language, ..features::compile_request(source, options.into()) })
+    }
 }
 
 /// A program's state on one device.
@@ -143,7 +158,7 @@ impl Program {
     }
 
     fn run_on(&self, step: &Step, index: usize, build: &mut Build, made: &mut Made) -> runtime::Result<()> {
-        let module = match (step, &self.origin, &build.binary) {
+        let module = match (step, self.origin.request(&build.options), &build.binary) {
             (Step::Link { inputs, .. }, ..) => match &inputs[index][..] {
                 [] => {
                     build.status = CL_BUILD_NONE;
@@ -152,9 +167,8 @@ impl Program {
                 [only] => only.clone(),
                 several => Arc::new(build::link(several.iter().map(|module| Module::clone(module)).collect())?),
             },
-            (_, Origin::Source(source), _) => {
+            (_, Some(mut request), _) => {
                 let compile = || {
-                    let mut request = features::compile_request(source.clone(), build.options.clone());
                     if let Step::Compile { headers } = step {
                         request.headers.clone_from(headers);
                     }

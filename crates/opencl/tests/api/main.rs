@@ -34,7 +34,11 @@ macro_rules! query {
     }};
 }
 
+mod command_buffers;
+mod images;
 mod memory;
 mod objects;
 mod programs;
 mod rig;
+mod sharing;
+mod spirv;

@@ -23,10 +23,11 @@ fn wrong_handles_are_errors() {
 fn absent_features_refuse_their_calls() {
     let rig = Rig::new();
     assert_eq!(create!(clCreatePipe(rig.context, 0, 4, 4, null())), Err(CL_INVALID_OPERATION));
+    assert_eq!(query!(clGetPipeInfo(null_mut(), CL_PIPE_PACKET_SIZE) as u8), Err(CL_INVALID_MEM_OBJECT));
     assert_eq!(cl!(clSetDefaultDeviceCommandQueue(rig.context, rig.device, rig.queue)), CL_INVALID_OPERATION);
-    // Only the sixteen calls of Direct3D are absent from a table of OpenCL 3.0.
+    // Only the sixteen calls of Direct3D are absent from a table of OpenCL 3.1.
     // SAFETY: the table is an array of addresses.
-    let slots = unsafe { std::slice::from_raw_parts(std::ptr::from_ref(table()).cast::<usize>(), 149) };
+    let slots = unsafe { std::slice::from_raw_parts(std::ptr::from_ref(table()).cast::<usize>(), 150) };
     assert_eq!(slots.iter().filter(|&&address| address == 0).count(), 16);
 }
 

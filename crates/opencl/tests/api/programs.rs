@@ -88,3 +88,22 @@ fn arguments_and_sizes_are_checked() {
     assert_eq!(cl!(clReleaseMemObject(buffer)), CL_SUCCESS);
     assert_eq!(rig.launch(kernel, 6, None), CL_INVALID_KERNEL_ARGS);
 }
+
+#[test]
+fn the_suggested_group_size_is_the_one_that_a_launch_gets() {
+    let rig = Rig::new();
+    let kernel =
+        rig.kernel("kernel void k(global uchar *p, local int *none) { *(global ulong *)p = get_local_size(0); }");
+    let (buffer, mut size) = (rig.buffer(0, &[0; 8]), 0);
+    assert_eq!([set(kernel, 0, &buffer), cl!(clSetKernelArg(kernel, 1, 0, null()))], [CL_SUCCESS; 2]);
+    assert_eq!(cl!(clGetKernelSuggestedLocalWorkSize(rig.queue, kernel, 1, null(), &6000, &mut size)), CL_SUCCESS);
+    assert_eq!(rig.launch(kernel, 6000, None), CL_SUCCESS);
+    assert_eq!(rig.read(buffer, 8).unwrap(), size.to_ne_bytes());
+}
+
+#[test]
+fn type_qualifiers_are_a_whole_bitfield() {
+    let kernel = Rig::new().kernel("kernel void k(global const volatile int *p) {}");
+    let expected = (CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_VOLATILE).into();
+    assert_eq!(query!(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_TYPE_QUALIFIER) as u64), Ok(vec![expected]));
+}

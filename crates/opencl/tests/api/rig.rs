@@ -32,6 +32,10 @@ impl Rig {
     pub fn new() -> Self {
         let mut device = null_mut();
         assert_eq!(cl!(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_DEFAULT, 1, &mut device, null_mut())), 0);
+        Self::on(device)
+    }
+
+    pub fn on(device: cl_device_id) -> Self {
         let context = create!(clCreateContext(null(), 1, &device, None, null_mut())).unwrap();
         Self { device, context, queue: create!(clCreateCommandQueue(context, device, 0)).unwrap() }
     }
@@ -59,6 +63,11 @@ impl Rig {
         let status = cl!(clBuildProgram(program, 0, null(), null(), None, null_mut()));
         assert_eq!(status, CL_SUCCESS, "{}", self.log(program));
         program
+    }
+
+    /// The kernel `k` of `source`.
+    pub fn kernel(&self, source: &str) -> cl_kernel {
+        create!(clCreateKernel(self.built(source), c"k".as_ptr())).unwrap()
     }
 
     pub fn log(&self, program: cl_program) -> String {
