@@ -15,7 +15,7 @@ OPENCL_PROGRAM = """
 import numpy, pyopencl as cl, pyopencl.array
 (platform,) = [it for it in cl.get_platforms() if it.name == "Lanewise"]
 numbers = cl.array.arange(cl.CommandQueue(cl.Context(platform.get_devices())), 100, dtype=numpy.int32)
-assert cl.array.sum(2 * numbers).get() == 9900
+assert (2 * numbers).get().sum() == 9900
 """
 
 
