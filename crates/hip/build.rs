@@ -73,7 +73,7 @@ fn entry_points(signature: &Signature, twins: &HashSet<&str>) -> String {
     let mut code = quote! {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn #name(#inputs) #output {
-            enter(|| api::#name(#(unsafe { FromC::from_c(#arguments) }?),*))
+            enter(stringify!(#name), || api::#name(#(unsafe { FromC::from_c(#arguments) }?),*))
         }
     };
     let twin = format_ident!("{name}_spt");

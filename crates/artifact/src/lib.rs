@@ -3,6 +3,7 @@
 //! Only [`container`] is stored by users and so frozen. Everything else travels between a runtime and a compiler of one
 //! build, or sits in a cache keyed by that build, and may change freely.
 
+pub mod check;
 pub mod container;
 pub mod explain;
 pub mod image;

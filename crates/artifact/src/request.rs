@@ -139,6 +139,8 @@ pub struct Variant {
     /// Items per vector, a power of two up to 32, wherever the kernel's meaning leaves a choice. `None` lets the
     /// compiler choose.
     pub width: Option<u32>,
+    /// Asks its host before each access and barrier: see [`crate::check`].
+    pub checked: bool,
     /// For a hot kernel, which is worth a slower build.
     pub tuning: Option<Tuning>,
 }
@@ -169,6 +171,8 @@ pub struct Code {
     /// The arena that a kernel needs before its dynamic local memory, a multiple of
     /// [`ARENA_ALIGN`](crate::launch::ARENA_ALIGN). Much of it may never be touched.
     pub arena_bytes: u64,
+    /// How much of that, at its end, is local memory.
+    pub local_bytes: u64,
     /// For the first code of a group size, the strategies that are worth timing once it is hot.
     pub alternatives: Vec<Strategy>,
 }

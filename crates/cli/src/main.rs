@@ -1,10 +1,13 @@
 //! The `lanewise` program.
 
 mod cache;
+mod check;
 mod explain;
 mod info;
 mod run;
 mod stress;
+mod trace;
+mod watch;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -32,6 +35,10 @@ enum Action {
     Info,
     /// Show how the kernels of an OpenCL C or HIP file are vectorised for the CPU, and what is not
     Explain(explain::Arguments),
+    /// Run a command on the CPU, and report the faults of its kernels and of its use of the API
+    Check(check::Arguments),
+    /// Run a command, write a timeline of its calls and commands, and show where its time went
+    Trace(trace::Arguments),
     /// Make an OpenCL driver's queues, threads and devices collide, and check every result
     Stress(::stress::Options),
     /// Show or clear the cache of compiled kernels
@@ -60,6 +67,8 @@ fn main() -> ExitCode {
         Action::Run { command } => run::run(&command),
         Action::Info => info::info(),
         Action::Explain(arguments) => explain::explain(&arguments),
+        Action::Check(arguments) => check::check(&arguments).unwrap_or_else(|failure| failure),
+        Action::Trace(arguments) => trace::trace(&arguments).unwrap_or_else(|failure| failure),
         Action::Stress(options) => stress::stress(&options),
         Action::Cache { action } => cache::cache(action),
         Action::Completions { shell } => completions(shell),

@@ -1,7 +1,7 @@
 //! `lanewise run`.
 
 use std::ffi::OsString;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
@@ -22,17 +22,25 @@ pub fn library() -> Result<PathBuf, String> {
     found.ok_or_else(|| format!("{} is missing: build or install Lanewise again", places[0].display()))
 }
 
-/// Becomes the command, so that its signals and exit status are its own.
-pub fn run(command: &[OsString]) -> ExitCode {
-    let library = match library() {
-        Ok(library) => library,
-        Err(problem) => {
-            eprintln!("lanewise: {problem}");
-            return OWN_FAILURE.into();
-        }
-    };
-    let settings = LOADER_SETTINGS.map(|name| (name, &library));
-    let error = Command::new(&command[0]).args(&command[1..]).envs(settings).exec();
+pub fn own_failure(problem: &str) -> ExitCode {
+    eprintln!("lanewise: {problem}");
+    OWN_FAILURE.into()
+}
+
+pub fn cannot_run(command: &[OsString], error: &io::Error) -> ExitCode {
     eprintln!("lanewise: cannot run {}: {error}", command[0].display());
     if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN }.into()
+}
+
+/// The command, with Lanewise as its only OpenCL driver.
+pub fn prepared(command: &[OsString]) -> Result<Command, ExitCode> {
+    let library = library().map_err(|problem| own_failure(&problem))?;
+    let mut prepared = Command::new(&command[0]);
+    prepared.args(&command[1..]).envs(LOADER_SETTINGS.map(|name| (name, &library)));
+    Ok(prepared)
+}
+
+/// Becomes the command, so that its signals and exit status are its own.
+pub fn run(command: &[OsString]) -> ExitCode {
+    prepared(command).map_or_else(|failure| failure, |mut prepared| cannot_run(command, &prepared.exec()))
 }

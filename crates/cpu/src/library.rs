@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::NonNull;
 
-use artifact::launch::{ENTRY_SYMBOL, Entry};
+use artifact::launch::{ARENA_SLACK, ENTRY_SYMBOL, Entry, Launch};
 use runtime::build::Generated;
 use runtime::{Error, Result};
 
@@ -84,6 +84,7 @@ impl Drop for Library {
 pub struct Entrance {
     pub entry: Entry,
     pub arena_bytes: u64,
+    pub local_bytes: u64,
     _library: Library,
 }
 
@@ -92,6 +93,15 @@ impl Entrance {
         let library = Library::shared(generated)?;
         // SAFETY: the compiler gives this symbol that signature.
         let entry = unsafe { std::mem::transmute::<*mut _, Entry>(library.symbol(ENTRY_SYMBOL)?.as_ptr()) };
-        Ok(Self { entry, arena_bytes: generated.code.arena_bytes, _library: library })
+        Ok(Self {
+            entry,
+            arena_bytes: generated.code.arena_bytes,
+            local_bytes: generated.code.local_bytes,
+            _library: library,
+        })
+    }
+
+    pub fn arena_for(&self, launch: &Launch) -> u64 {
+        self.arena_bytes + launch.dynamic_local_bytes + ARENA_SLACK
     }
 }

@@ -2,7 +2,10 @@
 
 use std::ffi::c_void;
 
+use artifact::check;
 use artifact::launch::Service;
+use runtime::memory::Storage;
+use runtime::observer::{self, Inspector};
 use runtime::{Error, Result, printf};
 
 /// One thread's dealings with one launch.
@@ -10,6 +13,7 @@ pub struct Services<'a> {
     kernel: &'a str,
     failure: Option<Error>,
     has_printed: bool,
+    pub inspector: Option<Box<dyn Inspector + 'a>>,
 }
 
 /// # Safety
@@ -23,8 +27,8 @@ unsafe fn text<'a>(address: u64, limit: usize) -> &'a [u8] {
 }
 
 impl<'a> Services<'a> {
-    pub fn new(kernel: &'a str) -> Self {
-        Self { kernel, failure: None, has_printed: false }
+    pub fn new(kernel: &'a str, inspector: Option<Box<dyn Inspector + 'a>>) -> Self {
+        Self { kernel, failure: None, has_printed: false, inspector }
     }
 
     /// Delivers what was printed, and says whether the launch has failed.
@@ -48,6 +52,12 @@ impl<'a> Services<'a> {
         unsafe {
             let this = &mut *data.cast::<Services>();
             match service {
+                check::SERVICE => {
+                    let visit = |inspector: &mut Box<dyn Inspector + '_>| {
+                        inspector.visit(&*(a as *const _), b as usize, c as usize, d)
+                    };
+                    return this.inspector.as_mut().map_or(0, visit) as u64;
+                }
                 PRINTF => {
                     let arguments = if c == 0 { &[] } else { std::slice::from_raw_parts(b as *const u8, c as usize) };
                     let read_text = |address, limit| text(address, limit).to_vec();
@@ -64,11 +74,36 @@ impl<'a> Services<'a> {
                     let kernel = this.kernel.into();
                     this.failure = Some(Error::Assertion { kernel, condition, file, line: c as u32, function });
                 }
-                MALLOC => return libc::malloc(a as usize) as u64,
-                FREE => libc::free(a as *mut _),
+                MALLOC => {
+                    let address = libc::malloc(a as usize) as usize;
+                    observer::tell(|observer| {
+                        observer.allocated(address, if address == 0 { 0 } else { a as usize }, false)
+                    });
+                    return address as u64;
+                }
+                FREE => {
+                    let memory = Heap(a as usize);
+                    observer::tell(|observer| observer.freed(Box::new(memory)));
+                }
                 _ => _ = this.failure.get_or_insert_with(|| Error::Trap { kernel: this.kernel.into() }),
             }
         }
         0
+    }
+}
+
+/// What a kernel took with `malloc` and has given up.
+struct Heap(usize);
+
+impl Storage for Heap {
+    fn address(&self) -> usize {
+        self.0
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        // SAFETY: the kernel's promise in calling `free`.
+        unsafe { libc::free(self.0 as *mut _) }
     }
 }

@@ -13,7 +13,7 @@ use artifact::request::{Unit, Variant};
 use artifact::signature::KernelInfo;
 use runtime::build::{Executable, Generated};
 use runtime::threads::lock;
-use runtime::{Grid, LoadedProgram, Result};
+use runtime::{Grid, LoadedProgram, Result, observer};
 
 use crate::library::{Entrance, Library};
 use crate::pool::Pool;
@@ -84,7 +84,12 @@ impl CpuProgram {
     }
 
     fn variant(&self, kernel: usize) -> Variant {
-        Variant { kernel: self.executable.info().kernels[kernel].name.clone(), width: self.width, ..Variant::default() }
+        Variant {
+            kernel: self.executable.info().kernels[kernel].name.clone(),
+            width: self.width,
+            checked: observer::checks_kernels(),
+            ..Variant::default()
+        }
     }
 
     fn open(&self, kernel: usize, variant: Variant, generated: Generated) -> Result<Arc<KernelCode>> {

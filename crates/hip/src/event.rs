@@ -50,7 +50,7 @@ impl Event {
         let mark = lock(&self.mark).clone();
         match mark {
             Mark::Captured(point) if point.session.is_open() => capture::join(stream, point),
-            Mark::Queued(event) if !event.is_finished() => {
+            Mark::Queued(event) if !event.is_seen_finished() => {
                 if let Some(capture) = lock(&stream.capture).as_ref() {
                     return Err(capture.session.spoil(hipErrorStreamCaptureIsolation));
                 }

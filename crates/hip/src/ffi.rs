@@ -6,6 +6,8 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use runtime::observer;
+
 use crate::error::{Result, valid};
 use crate::sys::*;
 use crate::thread;
@@ -15,22 +17,30 @@ pub trait Status: Copy {
     const SUCCESS: Self;
     const PANIC: Self;
 
-    fn remember(self) {}
+    /// Keeps or logs what a call returned.
+    fn remember(self, _call: &str) {}
 }
 
 impl Status for hipError_t {
     const SUCCESS: Self = hipSuccess;
     const PANIC: Self = hipErrorUnknown;
 
-    fn remember(self) {
+    fn remember(self, call: &str) {
         thread::remember(self);
+        if self != hipSuccess && self != hipErrorNotReady && !call.ends_with("LastError") {
+            let [name, text] = [self.name(), self.text()].map(|words| words.unwrap_or_default().to_string_lossy());
+            let is_misuse =
+                ![hipErrorOutOfMemory, hipErrorNotSupported, hipErrorPeerAccessAlreadyEnabled].contains(&self);
+            observer::failed(call, name, &text, is_misuse);
+        }
     }
 }
 
 /// Runs one call.
-pub fn enter<S: Status>(call: impl FnOnce() -> Result<(), S>) -> S {
-    let status = catch_unwind(AssertUnwindSafe(call)).map_or(S::PANIC, |result| result.err().unwrap_or(S::SUCCESS));
-    status.remember();
+pub fn enter<S: Status>(name: &str, call: impl FnOnce() -> Result<(), S>) -> S {
+    let status = observer::call(name, || catch_unwind(AssertUnwindSafe(call)))
+        .map_or(S::PANIC, |result| result.err().unwrap_or(S::SUCCESS));
+    status.remember(name);
     status
 }
 

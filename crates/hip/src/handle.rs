@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 
+use runtime::observer;
 use runtime::threads::lock;
 
 const SHARDS: usize = 16;
@@ -68,6 +69,7 @@ impl<T: Clone> Table<T> {
     }
 
     pub fn insert(&self, value: T) -> usize {
+        observer::tell(|observer| observer.counted(std::any::type_name::<T>(), 1));
         let shard = own_shard();
         let Slots { slots, free } = &mut *self.shard(shard);
         let index = free.pop().unwrap_or_else(|| {
@@ -85,6 +87,7 @@ impl<T: Clone> Table<T> {
     pub fn remove(&self, handle: usize) -> Result<T, Missing> {
         let mut shard = self.shard(handle);
         let value = shard.find(handle)?.take().ok_or(Missing::Destroyed)?;
+        observer::tell(|observer| observer.counted(std::any::type_name::<T>(), -1));
         // A slot whose count would wrap is retired.
         if generation_of(handle) != u32::MAX {
             shard.free.push(index_of(handle));

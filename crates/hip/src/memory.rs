@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use runtime::threads::lock;
-use runtime::{Allocation, AllocationKind};
+use runtime::{Allocation, AllocationKind, observer};
 
 use crate::device::Device;
 use crate::error::Result;
@@ -44,6 +44,7 @@ impl Block {
     pub fn adopt(allocation: Arc<Allocation>, device: &'static Device, origin: Origin, flags: u32) -> Address {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let (address, id) = (allocation.address(), MADE.fetch_add(1, Relaxed) + 1);
+        observer::tell(|observer| observer.counted("allocation", 1));
         lock(&BLOCKS).insert(address, Self { allocation, device, origin, flags, id });
         address
     }
@@ -70,7 +71,9 @@ impl Block {
     /// Takes back the block that starts at `address`, if `accept` agrees.
     pub fn take(address: Address, accept: impl FnOnce(&Self) -> bool) -> Option<Self> {
         let mut blocks = lock(&BLOCKS);
-        blocks.get(&address).is_some_and(accept).then(|| blocks.remove(&address))?
+        let taken = blocks.get(&address).is_some_and(accept).then(|| blocks.remove(&address))?;
+        observer::tell(|observer| observer.counted("allocation", -1));
+        taken
     }
 
     /// Waits until no kernel can be using the block, and lets it go.
@@ -87,7 +90,8 @@ impl Block {
     }
 
     pub fn free_all_on(device: &Device) {
-        lock(&BLOCKS).retain(|_, block| block.device != device);
+        let freed = lock(&BLOCKS).extract_if(.., |_, block| block.device == device).count();
+        observer::tell(|observer| observer.counted("allocation", -(freed as isize)));
     }
 
     pub fn bytes_on(device: &Device) -> usize {

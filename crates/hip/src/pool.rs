@@ -80,7 +80,7 @@ impl State {
     /// Frees idle memory until the pool holds no more than `keep`.
     pub fn trim(&mut self, keep: u64) {
         self.spare.retain(|(allocation, idle_at)| {
-            let stays = self.reserved.now <= keep || !idle_at.as_ref().is_none_or(Event::is_finished);
+            let stays = self.reserved.now <= keep || !idle_at.as_ref().is_none_or(Event::is_seen_finished);
             self.reserved.now -= if stays { 0 } else { allocation.bytes() as u64 };
             stays
         });
@@ -100,7 +100,7 @@ impl Pool {
         let mut state = lock(&self.state);
         let may_be_opportunist = !state.forbids_reuse[hipMemPoolReuseAllowOpportunistic.0 as usize - 1];
         let is_free = |idle_at: &Event| {
-            idle_at.queue_id() == Some(stream.queue.id()) || may_be_opportunist && idle_at.is_finished()
+            idle_at.queue_id() == Some(stream.queue.id()) || may_be_opportunist && idle_at.is_seen_finished()
         };
         let found = state.spare.iter().position(|(it, idle_at)| it.bytes() == bytes && idle_at.iter().all(is_free));
         let allocation = match found {

@@ -101,7 +101,7 @@ impl Stream {
     ) -> Result<Event> {
         self.forbid_capture()?;
         let mut waits = self.implicit_waits()?;
-        waits.extend(after.filter(|event| !event.is_finished()));
+        waits.extend(after.filter(|event| !event.is_seen_finished()));
         let event = enqueue(&self.queue, &waits)?;
         self.device.note_busy(self);
         Ok(event)

@@ -37,7 +37,7 @@ impl Event {
 
     /// Whether the command has succeeded or failed.
     pub fn is_done(&self) -> bool {
-        self.0.is_finished()
+        self.0.is_seen_finished()
     }
 
     /// Waits for two events from [`Stream::record`](crate::Stream::record), and gives the time from `start` to this

@@ -54,6 +54,10 @@ impl Value {
         Value(ffi!(LLVMConstPointerCast(self.0, to.0)))
     }
 
+    pub fn const_int_to_pointer(self, to: Type) -> Value {
+        Value(ffi!(LLVMConstIntToPtr(self.0, to.0)))
+    }
+
     pub fn is_constant(self) -> bool {
         ffi!(LLVMIsConstant(self.0)) != 0
     }

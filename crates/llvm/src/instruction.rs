@@ -64,6 +64,22 @@ impl Value {
         borrowed_text(ffi!(LLVMGetDebugLocFilename(self.0, &mut length)), length as usize)
     }
 
+    /// The file and line of an instruction, then of each call that it was inlined through.
+    pub fn places(self) -> Vec<(String, u32)> {
+        use llvm_sys::debuginfo::*;
+        let present = |location: llvm_sys::prelude::LLVMMetadataRef| (!location.is_null()).then_some(location);
+        let first = present(ffi!(LLVMInstructionGetDebugLoc(self.0)));
+        let place = |location| {
+            let file = ffi!(LLVMDIScopeGetFile(LLVMDILocationGetScope(location)));
+            let [directory, name] = [LLVMDIFileGetDirectory, LLVMDIFileGetFilename].map(|part| {
+                let mut length = 0;
+                borrowed_text(ffi!(part(file, &mut length)), length as usize)
+            });
+            (std::path::Path::new(&directory).join(name).display().to_string(), ffi!(LLVMDILocationGetLine(location)))
+        };
+        std::iter::successors(first, |&inner| present(ffi!(LLVMDILocationGetInlinedAt(inner)))).map(place).collect()
+    }
+
     /// What a call calls, which may be any pointer.
     pub fn called_value(self) -> Value {
         Value(ffi!(LLVMGetCalledValue(self.0)))

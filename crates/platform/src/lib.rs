@@ -2,6 +2,7 @@
 
 mod ranks;
 mod settings;
+mod tools;
 
 use std::sync::OnceLock;
 
@@ -10,6 +11,7 @@ use cuda::{Absence, CudaDevice};
 pub use ranks::LocalRank;
 use runtime::DeviceRef;
 pub use settings::{DeviceChoice, MAX_DEVICES, SettingError, Settings};
+pub use tools::{CHECK_SETTING, TRACE_SETTING};
 
 pub struct Platform {
     devices: Vec<DeviceRef>,
@@ -25,6 +27,7 @@ impl Platform {
     pub fn get() -> &'static Self {
         static PLATFORM: OnceLock<Platform> = OnceLock::new();
         PLATFORM.get_or_init(|| {
+            tools::attach();
             let (settings, problems) = Settings::read(|name| Some(std::env::var_os(name)?.to_string_lossy().into()));
             for problem in &problems {
                 use std::io::Write;

@@ -1,6 +1,7 @@
 //! A kernel launch, checked once for every device and front.
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
 
 use artifact::launch::ARENA_ALIGN;
@@ -67,6 +68,7 @@ pub struct Arguments {
     buffers: SmallVec<[BufferArgument; 2]>,
     held: Vec<Arc<dyn Any + Send + Sync>>,
     local_bytes: u64,
+    local_parts: Vec<Range<u64>>,
 }
 
 impl Arguments {
@@ -107,6 +109,9 @@ impl Arguments {
     pub fn reserve_local(&mut self, bytes: u64) -> u64 {
         let offset = self.local_bytes.checked_next_multiple_of(ARENA_ALIGN).unwrap_or(u64::MAX);
         self.local_bytes = offset.saturating_add(bytes);
+        if crate::observer::is_attached() {
+            self.local_parts.push(offset..self.local_bytes);
+        }
         offset
     }
 
@@ -117,6 +122,11 @@ impl Arguments {
 
     pub fn buffers(&self) -> impl Iterator<Item = (&Arc<Buffer>, Access)> {
         self.buffers.iter().map(|argument| (&argument.buffer, argument.access))
+    }
+
+    /// What each [`Arguments::reserve_local`] took, if an observer is attached.
+    pub fn local_parts(&self) -> &[Range<u64>] {
+        &self.local_parts
     }
 
     pub fn dynamic_local_bytes(&self) -> u64 {

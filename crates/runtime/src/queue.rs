@@ -220,7 +220,7 @@ impl Queue {
             return;
         }
         if order.open.len() == order.open.capacity() {
-            order.open.retain(|event| !event.is_finished());
+            order.open.retain(|event| !event.is_finished() || crate::observer::checks_kernels());
             order.open.reserve(order.open.len());
         }
         order.open.push(event.clone());
@@ -252,7 +252,7 @@ impl Queue {
     /// Unfinished events whose finishing means that every command so far has finished. Empty if the queue is idle.
     pub fn pending(&self) -> SmallVec<[Event; 1]> {
         let order = lock(&self.order);
-        order.barrier.iter().chain(&order.open).filter(|event| !event.is_finished()).cloned().collect()
+        order.barrier.iter().chain(&order.open).filter(|event| !event.is_seen_finished()).cloned().collect()
     }
 
     /// Waits for every command so far, and then reports as [`Queue::take_fault`] does.

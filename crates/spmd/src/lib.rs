@@ -158,8 +158,8 @@ pub struct RegionReport {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Note {
     pub cost: Cost,
-    pub file: String,
-    pub line: u32,
+    /// The instruction of the item function that it came from.
+    pub origin: Option<llvm::Value>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -176,7 +176,7 @@ pub enum Cost {
     Atomic,
 }
 
-/// Makes the work-group function of `item`, which [`normalise`] has seen, and erases `item`.
+/// Makes the work-group function of `item`, which [`normalise`] has seen. The report refers to `item`.
 pub fn work_group_function(
     module: &Module,
     item: Function,
@@ -195,6 +195,5 @@ pub fn work_group_function(
     let regions = cut::cut_at_barriers(kernel, items, private_bytes);
     let scratch_bytes = private_bytes * private_items.unwrap_or(group::MOST_ITEMS) + regions.bytes;
     let regions = group::emit(function, regions, private_items, machine, options);
-    item.erase();
     Ok(GroupFunction { function, scratch_bytes, regions })
 }

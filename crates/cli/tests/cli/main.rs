@@ -2,6 +2,7 @@
 
 mod commands;
 mod stress;
+mod tools;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -11,6 +11,7 @@ use spmd::{GroupFunction, SLACK_BYTES};
 
 use super::state::{ARGUMENTS_AT, STATE_ALIGN, State, launch};
 
+pub const ITEM_NAME: &str = "lanewise.item";
 /// Round to nearest, keep denormals, and mask every exception.
 const FLOAT_MODE: i64 = 0x1f80;
 /// The bits of MXCSR that only record what happened.
@@ -30,7 +31,7 @@ fn describe_state(function: Function, params: &[Param]) {
 }
 
 pub fn item_function(module: &Module, kernel: Function, params: &[Param], variant: &Variant) -> Function {
-    let item = module.add_function("lanewise.item", Type::function(Type::void(), &[Type::pointer(0)]));
+    let item = module.add_function(ITEM_NAME, Type::function(Type::void(), &[Type::pointer(0)]));
     describe_state(item, params);
     item.add_attribute(Place::Function, "convergent", 0);
     let (b, state) = (Builder::at_end(item.append_block()), item.param(0));

@@ -1,5 +1,6 @@
 //! Code for x86-64: a kernel variant, or a program's shared unit, as an ELF shared object.
 
+mod checks;
 mod contract;
 mod entry;
 mod link;
@@ -10,7 +11,7 @@ mod report;
 mod state;
 mod symbols;
 
-use artifact::explain::Explanation;
+use artifact::explain::{Explanation, Region};
 use artifact::request::{Code, Failure, Linked, Strategy, Unit, Variant};
 use artifact::signature::ParamKind;
 use artifact::target::{CpuLevel, CpuTarget};
@@ -28,7 +29,8 @@ const HUGE_INSTRUCTIONS: usize = 4000;
 struct Built {
     machine: Machine,
     arena_bytes: u64,
-    regions: Vec<spmd::RegionReport>,
+    local_bytes: u64,
+    regions: Vec<Region>,
     alternatives: Vec<Strategy>,
 }
 
@@ -41,13 +43,20 @@ pub fn generate(program: &Linked, target: CpuTarget, unit: &Unit) -> Result<Code
 pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, unit: &Unit) -> Result<Code, Failure> {
     let generate = || {
         let module = Module::from_bitcode(&program.bitcode)?;
-        module.strip_debug_info();
+        if !matches!(unit, Unit::Kernel(Variant { checked: true, .. })) {
+            module.strip_debug_info();
+        }
         let built = match unit {
             Unit::Shared => shared_unit(&module, level)?,
             Unit::Kernel(variant) => kernel(&module, target, level, variant)?,
         };
         let image = link::shared_object(&built.machine.emit(&module, Output::Object)?)?;
-        Ok::<_, String>(Code { image, arena_bytes: built.arena_bytes, alternatives: built.alternatives })
+        Ok::<_, String>(Code {
+            image,
+            arena_bytes: built.arena_bytes,
+            local_bytes: built.local_bytes,
+            alternatives: built.alternatives,
+        })
     };
     llvm::scoped(generate).map_err(compiler_error)
 }
@@ -59,7 +68,7 @@ pub fn explain(program: &Linked, target: CpuTarget, variant: &Variant) -> Result
         module.strip_debug_info();
         module.verify()?;
         let assembly = String::from_utf8_lossy(&built.machine.emit(&module, Output::Assembly)?).into_owned();
-        Ok::<_, String>(Explanation { regions: report::regions(built.regions), assembly })
+        Ok::<_, String>(Explanation { regions: built.regions, assembly })
     };
     llvm::scoped(explain).map_err(compiler_error)
 }
@@ -80,6 +89,10 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     let source = Source::Item(variant);
     symbols.hide_variables(module);
     inline_all(module, &machine)?;
+    if variant.checked {
+        checks::instrument(module)?;
+        module.strip_debug_info();
+    }
     symbols.place_locals(module);
     outlined::lower(module, Some((item, source)), &symbols, &machine)?;
     primitives::lower(module, item, source);
@@ -90,7 +103,9 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     let strategy = variant.tuning.as_ref().map(|tuning| tuning.strategy);
     let options = spmd::Options {
         group_size: variant.group_size,
-        width: variant.width.or((!optimise || strategy.is_some_and(|strategy| strategy.scalar)).then_some(1)),
+        width: variant
+            .width
+            .or((!optimise || variant.checked || strategy.is_some_and(|strategy| strategy.scalar)).then_some(1)),
         in_flight: strategy.map_or(Some(1), |strategy| (strategy.in_flight > 0).then_some(strategy.in_flight.into())),
         hot: effort == Effort::Full,
         streams: strategy.is_some_and(|strategy| strategy.streams),
@@ -106,14 +121,21 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     let is_scalar = group.regions.iter().all(|region| region.lanes * region.columns * region.rows == 1);
     spmd::tidy(group.function, &machine, effort, is_scalar && has_short_vectors)?;
     let arena_bytes = entry::entry_function(module, &group, &variant.kernel, &params, symbols.local_bytes());
-    module.run_passes("globaldce", None)?;
-    machine::annotate(module, level);
-    let alternatives = if optimise && strategy.is_none() && variant.width.is_none() && variant.group_size.is_some() {
+    let alternatives = if optimise
+        && !variant.checked
+        && strategy.is_none()
+        && variant.width.is_none()
+        && variant.group_size.is_some()
+    {
         report::alternatives(&group.regions, is_huge)
     } else {
         Vec::new()
     };
-    Ok(Built { machine, arena_bytes, regions: group.regions, alternatives })
+    let regions = report::regions(group.regions);
+    item.erase();
+    module.run_passes("globaldce", None)?;
+    machine::annotate(module, level);
+    Ok(Built { machine, arena_bytes, local_bytes: symbols.local_bytes(), regions, alternatives })
 }
 
 fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
@@ -124,5 +146,5 @@ fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
     outlined::lower(module, None, &symbols, &machine)?;
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);
-    Ok(Built { machine, arena_bytes: 0, regions: Vec::new(), alternatives: Vec::new() })
+    Ok(Built { machine, arena_bytes: 0, local_bytes: 0, regions: Vec::new(), alternatives: Vec::new() })
 }

@@ -23,7 +23,8 @@ pub fn regions(reports: Vec<RegionReport>) -> Vec<Region> {
     regions
 }
 
-fn cost(Note { cost, file, line }: Note) -> Cost {
+fn cost(Note { cost, origin }: Note) -> Cost {
+    let (file, line) = origin.map(users_place).unwrap_or_default();
     let apart = |has_pattern: bool| match has_pattern {
         true => "neighbouring items' addresses are far apart".to_owned(),
         false => "neighbouring items' addresses are not a known distance apart".to_owned(),
@@ -63,4 +64,12 @@ pub fn alternatives(reports: &[RegionReport], is_huge: bool) -> Vec<Strategy> {
         ),
     ];
     offers.into_iter().filter_map(|(is_offered, strategy)| is_offered.then_some(strategy)).collect()
+}
+
+/// The innermost place that an instruction comes from which is not in a header of ours or of the system's.
+pub fn users_place(instruction: llvm::Value) -> (String, u32) {
+    let is_library = |file: &str| {
+        [crate::files::OWN_HEADERS, "/include/hip/", "/include/c++/"].iter().any(|part| file.contains(part))
+    };
+    instruction.places().into_iter().find(|(file, line)| *line != 0 && !is_library(file)).unwrap_or_default()
 }

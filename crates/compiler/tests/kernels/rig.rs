@@ -140,6 +140,7 @@ impl Subject<'_> {
             no_offset: form.specialised,
             wide_ids: form.wide_ids,
             width: form.width,
+            checked: false,
             tuning: form.strategy.map(|strategy| Tuning { constants, strategy }),
         };
         (prepared, variant)

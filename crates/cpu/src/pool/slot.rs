@@ -24,11 +24,9 @@ impl Slot {
         Box::new(Self { index, stack: None, arena: None })
     }
 
-    /// Runs some groups of a launch.
-    ///
-    /// # Safety
-    /// `entry` must be sound to call with `launch`, `groups` and an arena of `arena_bytes`.
-    pub unsafe fn call(&mut self, entry: Entry, launch: &Launch, arena_bytes: u64, groups: Range<u64>) -> Result<()> {
+    /// The stack, and the start of an arena of at least this size.
+    #[inline]
+    pub fn memory(&mut self, arena_bytes: u64) -> Result<(Range<usize>, usize)> {
         let stack = match &self.stack {
             Some(stack) => stack,
             None => self.stack.insert(guarded_stack()?),
@@ -39,9 +37,17 @@ impl Slot {
                 .arena
                 .insert(Mapping::new((arena_bytes as usize).next_multiple_of(MIN_ARENA_BYTES) + MIN_ARENA_BYTES)?),
         };
-        let top = stack.address() + stack.bytes();
+        Ok((stack.address()..stack.address() + stack.bytes(), arena.address()))
+    }
+
+    /// Runs some groups of a launch.
+    ///
+    /// # Safety
+    /// `entry` must be sound to call with `launch`, `groups` and an arena of `arena_bytes`.
+    pub unsafe fn call(&mut self, entry: Entry, launch: &Launch, arena_bytes: u64, groups: Range<u64>) -> Result<()> {
+        let (stack, arena) = self.memory(arena_bytes)?;
         // SAFETY: the caller's promise, and `&mut self` makes the stack and the arena this call's alone.
-        unsafe { call_on_stack(launch, arena.address() as *mut u8, groups.start, groups.end, entry, top) };
+        unsafe { call_on_stack(launch, arena as *mut u8, groups.start, groups.end, entry, stack.end) };
         Ok(())
     }
 }

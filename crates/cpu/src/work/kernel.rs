@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use artifact::launch;
-use runtime::{Launch, Result, now};
+use runtime::{Launch, Result, now, observer};
 
 use super::Pace;
 use crate::library::Entrance;
@@ -52,7 +52,8 @@ impl<'a> Groups<'a> {
 
     pub fn run(&self, slot: &mut Slot, groups: Range<u64>) -> Result<()> {
         let info = self.launch.kernel().info();
-        let mut services = Services::new(&info.name);
+        let mut services =
+            Services::new(&info.name, observer::get().and_then(|observer| observer.inspect(self.launch)));
         let mut call = |is_edge, groups| self.call(slot, &mut services, is_edge, groups);
         let called = if self.rest == [0; 3] {
             call([false; 3], groups)
@@ -99,6 +100,7 @@ impl<'a> Groups<'a> {
     fn call(&self, slot: &mut Slot, services: &mut Services, is_edge: [bool; 3], groups: Range<u64>) -> Result<()> {
         let (grid, arguments) = (self.launch.grid(), self.launch.arguments());
         let code = if is_edge == [false; 3] { self.code } else { self.code.for_edges() };
+        let is_checked = services.inspector.is_some();
         let enqueued_local_size = grid.local.map(u64::from);
         let launch = launch::Launch {
             args: arguments.block().as_ptr(),
@@ -115,11 +117,14 @@ impl<'a> Groups<'a> {
             work_dim: grid.dimensions.into(),
             dynamic_local_bytes: arguments.dynamic_local_bytes(),
         };
+        if is_checked {
+            // SAFETY: as below, and the services are this call's.
+            return unsafe { super::checked::run(slot, &code.first, &launch, groups) };
+        }
         let mut run = |code: &Entrance| {
-            let arena_bytes = code.arena_bytes + launch.dynamic_local_bytes + launch::ARENA_SLACK;
             // SAFETY: the code was chosen for this grid and these arguments, the groups lie in the box, and the
             // enqueuer vouched for the rest.
-            unsafe { slot.call(code.entry, &launch, arena_bytes, groups.clone()) }
+            unsafe { slot.call(code.entry, &launch, code.arena_for(&launch), groups.clone()) }
         };
         let Some(tuner) = &code.tuner else { return run(&code.first) };
         let is_brief = code.pace.get().is_some_and(|nanos| nanos * (grid.items() as f32) < BRIEF_NANOS);

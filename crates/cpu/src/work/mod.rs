@@ -1,5 +1,6 @@
 //! A command as a row of numbered units, any range of which may run on any slot.
 
+mod checked;
 mod kernel;
 mod transfer;
 

@@ -30,7 +30,7 @@ pub fn hipStreamWaitEvent(stream: hipStream_t, event: Arc<Event>, flags: u32) ->
 }
 
 pub fn hipEventQuery(event: Arc<Event>) -> Result {
-    ensure(event.command()?.is_none_or(|command| command.is_finished()), hipErrorNotReady)?;
+    ensure(event.command()?.is_none_or(|command| command.is_seen_finished()), hipErrorNotReady)?;
     event.device.report_any_fault()
 }
 

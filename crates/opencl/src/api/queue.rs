@@ -22,7 +22,7 @@ fn parse_properties(properties: &[cl_queue_properties]) -> ClResult<QueueOptions
     let mut options = QueueOptions::default();
     for &[name, value] in super::pairs(properties, CL_INVALID_VALUE)? {
         match (name, cl_uint::try_from(value).unwrap_or(0)) {
-            _ if name == CL_QUEUE_PROPERTIES.into() => set_flags(&mut options, value)?,
+            _ if name == u64::from(CL_QUEUE_PROPERTIES) => set_flags(&mut options, value)?,
             (CL_QUEUE_PRIORITY_KHR, CL_QUEUE_PRIORITY_HIGH_KHR) => options.priority = Priority::High,
             (CL_QUEUE_PRIORITY_KHR, CL_QUEUE_PRIORITY_MED_KHR) => options.priority = Priority::Normal,
             (CL_QUEUE_PRIORITY_KHR, CL_QUEUE_PRIORITY_LOW_KHR) => options.priority = Priority::Low,

@@ -4,11 +4,10 @@
 //! not compile.
 
 use std::ffi::c_void;
-use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::OnceLock;
 
 use opencl_sys::*;
+use runtime::observer;
 
 use crate::error::{ClError, ClResult, error};
 
@@ -27,18 +26,15 @@ impl<T> FromC<T> for T {
 
 #[cold]
 fn explain(call: &str, failure: &ClError) -> cl_int {
-    static IS_LOGGING: OnceLock<bool> = OnceLock::new();
-    if *IS_LOGGING
-        .get_or_init(|| std::env::var_os("LANEWISE_LOG").is_some_and(|value| !value.is_empty() && value != "0"))
-    {
-        _ = writeln!(std::io::stderr(), "lanewise: {call} returned {}: {}", failure.code, failure.reason);
-    }
+    let is_chance =
+        [CL_DEVICE_NOT_FOUND, CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_PROFILING_INFO_NOT_AVAILABLE];
+    observer::failed(call, failure.code, &failure.reason.to_string(), !is_chance.contains(&failure.code));
     failure.code
 }
 
 #[inline]
 fn guard<T>(call: &str, body: impl FnOnce() -> ClResult<T>) -> Result<T, cl_int> {
-    let result = catch_unwind(AssertUnwindSafe(body));
+    let result = observer::call(call, || catch_unwind(AssertUnwindSafe(body)));
     let result = result.unwrap_or_else(|_| Err(error(CL_OUT_OF_RESOURCES, "Lanewise has a fault: please report it")));
     result.map_err(|failure| explain(call, &failure))
 }

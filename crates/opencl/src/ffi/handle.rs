@@ -35,6 +35,11 @@ pub struct Object<T> {
 
 pub type Shared<T> = Arc<Object<T>>;
 
+/// Tells an observer that the program holds one more, or one fewer, of these.
+fn count<T>(change: isize) {
+    runtime::observer::tell(|observer| observer.counted(std::any::type_name::<T>(), change));
+}
+
 impl<T: Kind> Object<T> {
     const TAG: u32 = u32::from_le_bytes(*b"\0\0lw") | T::INVALID.unsigned_abs();
 
@@ -44,6 +49,7 @@ impl<T: Kind> Object<T> {
 
     /// A new object, with one reference that belongs to the program.
     pub fn create(inner: T) -> *mut c_void {
+        count::<T>(1);
         Arc::into_raw(Arc::new(Self { dispatch: &DISPATCH, tag: Self::TAG.into(), references: 1.into(), inner })) as _
     }
 
@@ -62,7 +68,9 @@ impl<T: Kind> Object<T> {
 
     /// Another reference for the program.
     pub fn retain(&self) -> *mut c_void {
-        self.references.fetch_add(1, Relaxed);
+        if self.references.fetch_add(1, Relaxed) == 0 {
+            count::<T>(1);
+        }
         Arc::into_raw(self.share()) as _
     }
 
@@ -137,7 +145,9 @@ impl<T: Kind> Id<T> {
 
     pub fn release(self) -> ClResult {
         let references = self.get()?.references.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
-        references.map_err(|_| error(T::INVALID, "the object was released more often than it was retained"))?;
+        if references.map_err(|_| error(T::INVALID, "the object was released more often than it was retained"))? == 1 {
+            count::<T>(-1);
+        }
         // SAFETY: the program held this reference, and has just given it up.
         unsafe { Arc::decrement_strong_count(self.0.cast::<Object<T>>()) };
         Ok(())

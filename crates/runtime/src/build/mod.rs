@@ -5,13 +5,15 @@
 mod cache;
 mod helper;
 
-use std::path::PathBuf;
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use artifact::container::Module;
 use artifact::explain::Explanation;
 use artifact::request::{
-    Code, Compile, Compiled, Failure, FailureKind, Input, Prepared, Reply, Request, Strategy, Unit, Variant,
+    Code, Compile, Compiled, Failure, FailureKind, Input, Language, Prepared, Reply, Request, Strategy, Unit, Variant,
 };
 use artifact::signature::ProgramInfo;
 use artifact::target::Target;
@@ -68,7 +70,30 @@ fn is_unchanged(input: &Input) -> bool {
     std::fs::read(&input.path).ok().map(|text| *blake3::hash(&text).as_bytes()) == input.hash
 }
 
+/// Puts the source in a file that its line tables then name, so that debuggers and the checker can show it.
+fn give_a_file(request: &mut Compile) -> Option<()> {
+    let extension =
+        [(Language::OpenClC, "cl"), (Language::Hip, "hip")].into_iter().find(|it| it.0 == request.language)?.1;
+    let text = request.source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&request.source);
+    let path = Cache::get()?.folder().join(format!("{:.16}.{extension}", blake3::hash(text).to_hex()));
+    if std::fs::read(&path).ok().is_none_or(|found| found != text) {
+        std::fs::write(&path, text).ok()?;
+    }
+    let quoted: String = path.as_os_str().as_encoded_bytes().escape_ascii().to_string();
+    request.source = [format!("#line 1 \"{quoted}\"\n").as_bytes(), text].concat();
+    Some(())
+}
+
+/// Whether the loader's name for a library is that of generated code.
+pub fn is_generated(library: &CStr) -> bool {
+    let path = Path::new(OsStr::from_bytes(library.to_bytes()));
+    path.starts_with("/proc") || Cache::get().is_some_and(|cache| path.starts_with(cache.folder()))
+}
+
 pub fn compile(mut request: Compile) -> Result<Compiled> {
+    if crate::observer::checks_kernels() || request.options.split_whitespace().any(|option| option == "-g") {
+        give_a_file(&mut request);
+    }
     // A source that reads no file means the same in every working directory.
     let directory = std::mem::take(&mut request.directory);
     let anywhere = key_of("compile", &request);
@@ -147,9 +172,12 @@ impl Executable {
         let mut image = cache.read(&key)?;
         let (rest, length) = image.split_last_chunk()?;
         let length = usize::from_le_bytes(*length);
-        let (arena_bytes, alternatives) = postcard::from_bytes(rest.get(length..)?).ok()?;
+        let (arena_bytes, local_bytes, alternatives) = postcard::from_bytes(rest.get(length..)?).ok()?;
         image.truncate(length);
-        Some(Generated { code: Code { image, arena_bytes, alternatives }, file: Some(cache.path_of(&key)) })
+        Some(Generated {
+            code: Code { image, arena_bytes, local_bytes, alternatives },
+            file: Some(cache.path_of(&key)),
+        })
     }
 
     pub fn generate(&self, unit: &Unit) -> Result<Generated> {
@@ -158,7 +186,8 @@ impl Executable {
             let (program, target) = (self.prepared.program.clone(), self.target);
             let code = ask_for!(Reply::Generated, Request::Generate { program, target, unit: unit.clone() })?;
             // The image comes first, so that the entry itself can be loaded.
-            let details = postcard::to_stdvec(&(code.arena_bytes, &code.alternatives)).unwrap_or_default();
+            let details =
+                postcard::to_stdvec(&(code.arena_bytes, code.local_bytes, &code.alternatives)).unwrap_or_default();
             let entry = [&code.image[..], &details, &code.image.len().to_le_bytes()].concat();
             let file = Cache::get().filter(|cache| cache.write(&key, &entry)).map(|cache| cache.path_of(&key));
             Ok(Generated { code, file })

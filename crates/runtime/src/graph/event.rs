@@ -70,9 +70,18 @@ impl Event {
         self.0.status.load(Acquire) == Status::Finished as u8
     }
 
+    /// [`Event::is_finished`], for a caller that will act on the answer, which an observer then knows.
+    pub fn is_seen_finished(&self) -> bool {
+        let is_finished = self.is_finished();
+        if is_finished {
+            observer::tell(|observer| observer.waited(self));
+        }
+        is_finished
+    }
+
     /// `None` until it has finished.
     pub fn outcome(&self) -> Option<Result<()>> {
-        self.is_finished().then(|| self.result())
+        self.is_seen_finished().then(|| self.result())
     }
 
     pub(super) fn result(&self) -> Result<()> {
@@ -102,6 +111,10 @@ impl Event {
 
     /// Runs `call` on the callback thread once the event has reached or passed `at`.
     pub fn on(&self, at: Status, call: impl FnOnce(&Event) + Send + 'static) {
+        let call = move |event: &Event| {
+            event.is_seen_finished();
+            call(event);
+        };
         let mut links = lock(&self.0.links);
         if self.status() < at {
             return links.callbacks.push(Callback { at, call: Box::new(call) });

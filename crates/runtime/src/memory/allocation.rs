@@ -29,7 +29,7 @@ static LIVE: RwLock<BTreeMap<usize, (usize, Weak<Allocation>)>> = RwLock::new(BT
 
 impl Allocation {
     pub fn new(device: DeviceRef, bytes: usize, kind: AllocationKind) -> Result<Arc<Self>> {
-        Self::register(device, device.allocate(bytes.max(1), kind)?, bytes, kind)
+        Self::register(device, device.allocate(bytes.max(1), kind)?, bytes, kind, kind == AllocationKind::Device)
     }
 
     /// Makes memory that someone else owns, such as a program's variable, findable by address.
@@ -43,17 +43,23 @@ impl Allocation {
             _ if Self::find(address).is_some() => return Err(Error::AlreadyKnown { address }),
             _ => device.reach(address, bytes.max(1))?,
         };
-        Self::register(device, storage, bytes, kind)
+        Self::register(device, storage, bytes, kind, false)
     }
 
-    fn register(device: DeviceRef, storage: Box<dyn Storage>, bytes: usize, kind: AllocationKind) -> Result<Arc<Self>> {
+    fn register(
+        device: DeviceRef,
+        storage: Box<dyn Storage>,
+        bytes: usize,
+        kind: AllocationKind,
+        is_blank: bool,
+    ) -> Result<Arc<Self>> {
         let address = storage.address();
         let end = address + bytes.max(1);
         let mut live = LIVE.write().unwrap_or_else(PoisonError::into_inner);
         if live.range(..end).next_back().is_some_and(|(_, &(other_end, _))| other_end > address) {
             return Err(Error::AlreadyKnown { address });
         }
-        let allocation = Arc::new(Self { block: Block::new(storage, bytes), bytes, kind, device });
+        let allocation = Arc::new(Self { block: Block::new(storage, bytes, is_blank), bytes, kind, device });
         live.insert(address, (end, Arc::downgrade(&allocation)));
         Ok(allocation)
     }

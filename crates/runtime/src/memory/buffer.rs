@@ -42,11 +42,11 @@ impl Buffer {
                 Backing::Replicated(Box::new(Replicas::new(bytes, OnceLock::new(), devices))),
             ));
         }
-        Ok(Self::in_host(Block::new(allocate_host(bytes)?, bytes), bytes, devices))
+        Ok(Self::in_host(Block::new(allocate_host(bytes)?, bytes, true), bytes, devices))
     }
 
     pub fn from_bytes(contents: &[u8], devices: &[DeviceRef]) -> Result<Arc<Self>> {
-        let block = Block::new(allocate_host(contents.len())?, contents.len());
+        let block = Block::new(allocate_host(contents.len())?, contents.len(), false);
         // SAFETY: the block is fresh, and as long as `contents`.
         unsafe { contents.as_ptr().copy_to_nonoverlapping(block.address as *mut u8, contents.len()) };
         Ok(Self::in_host(block, contents.len(), devices))
@@ -57,7 +57,7 @@ impl Buffer {
     /// # Safety
     /// The memory must stay valid for as long as commands use the buffer.
     pub unsafe fn over_host(address: *mut u8, bytes: usize, devices: &[DeviceRef]) -> Arc<Self> {
-        Self::in_host(Block::new(Box::new(Borrowed(address as usize)), bytes), bytes, devices)
+        Self::in_host(Block::new(Box::new(Borrowed(address as usize)), bytes, false), bytes, devices)
     }
 
     fn needs_replicas(devices: &[DeviceRef]) -> bool {

@@ -82,7 +82,7 @@ impl Replicas {
             Some(device) => device.allocate(self.bytes.max(1), AllocationKind::Device)?,
             None => allocate_host(self.bytes)?,
         };
-        Ok(replica.block.get_or_init(|| Block::new(storage, self.bytes)).address)
+        Ok(replica.block.get_or_init(|| Block::new(storage, self.bytes, true)).address)
     }
 
     pub fn address_on(&self, device: Option<DeviceRef>) -> Result<usize> {

@@ -32,20 +32,21 @@ impl Storage for Borrowed {
 /// Storage whose life the observer hears of.
 struct Block {
     address: usize,
-    _storage: Box<dyn Storage>,
+    storage: Option<Box<dyn Storage>>,
 }
 
 impl Block {
-    fn new(storage: Box<dyn Storage>, bytes: usize) -> Self {
+    /// If it `is_blank`, only commands can give it contents.
+    fn new(storage: Box<dyn Storage>, bytes: usize, is_blank: bool) -> Self {
         let address = storage.address();
-        observer::tell(|observer| observer.allocated(address, bytes));
-        Self { address, _storage: storage }
+        observer::tell(|observer| observer.allocated(address, bytes, is_blank));
+        Self { address, storage: Some(storage) }
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        observer::tell(|observer| observer.freed(self.address));
+        observer::tell(|observer| self.storage.take().into_iter().for_each(|storage| observer.freed(storage)));
     }
 }
 

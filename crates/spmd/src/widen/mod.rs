@@ -181,11 +181,8 @@ impl<'a> Widener<'a> {
     }
 
     fn note(&mut self, id: Id, cost: Cost) {
-        let origin = self.func[id].origin;
-        let note =
-            Note { cost, file: origin.map(Value::file).unwrap_or_default(), line: origin.map_or(0, Value::line) };
-        if self.tile.items() > 1 && self.notes.last() != Some(&note) {
-            self.notes.push(note);
+        if self.tile.items() > 1 {
+            self.notes.push(Note { cost, origin: self.func[id].origin });
         }
     }
 

@@ -1,0 +1,110 @@
+//! `lanewise check`, `trace` and `explain`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::{dist, lanewise, outcome};
+
+fn source(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/faults").join(name)
+}
+
+/// A folder that holds the program `faults`.
+fn built(compiler: &mut Command) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(compiler.arg("-w").arg("-o").arg(folder.path().join("faults")).status().unwrap().success());
+    folder
+}
+
+fn opencl_host() -> TempDir {
+    built(Command::new("cc").arg(source("faults.c")).arg("-lOpenCL"))
+}
+
+/// The kind and the lines of each case, from the files' `case: kind` comments. A comment on a line of its own has no line.
+fn expectations(files: &[&str]) -> BTreeMap<String, (String, BTreeSet<u64>)> {
+    let mut cases: BTreeMap<String, (String, BTreeSet<u64>)> = BTreeMap::new();
+    for text in files.iter().map(|file| std::fs::read_to_string(source(file)).unwrap()) {
+        for (number, (code, comment)) in
+            (1..).zip(text.lines()).filter_map(|(n, line)| Some((n, line.split_once("// ")?)))
+        {
+            let claims =
+                comment.split_once("a line: ").map_or(if code.is_empty() { "" } else { comment }, |(_, rest)| rest);
+            for (case, kind) in claims.split(", ").filter_map(|claim| claim.split_once(": ")) {
+                cases
+                    .entry(case.into())
+                    .or_insert((kind.into(), BTreeSet::new()))
+                    .1
+                    .extend((!code.is_empty()).then_some(number));
+            }
+        }
+    }
+    cases
+}
+
+fn check_cases(folder: &TempDir, arguments: &[PathBuf], files: &[&str]) -> usize {
+    let cases = expectations(files);
+    for (case, (kind, lines)) in &cases {
+        let check = |ok: &str| {
+            let mut command = lanewise("check --json --");
+            let (status, json, report) =
+                outcome(command.arg(folder.path().join("faults")).args(arguments).args([case, ok]));
+            (status, serde_json::from_str::<Vec<Value>>(&json).unwrap(), report)
+        };
+        let (status, findings, report) = check("0");
+        assert_eq!(status, i32::from(kind != "leak"), "{case}: {report}");
+        assert!(!findings.is_empty() && findings.iter().all(|finding| finding["kind"] == **kind), "{case}: {report}");
+        let labels = findings.iter().flat_map(|finding| finding["labels"].as_array().unwrap());
+        let reported: BTreeSet<u64> = labels.map(|label| label["line"].as_u64().unwrap()).collect();
+        assert!(
+            lines.is_empty() || reported == *lines && report.contains(&format!("// {case}: {kind}")),
+            "{case}: {report}"
+        );
+        let (status, findings, report) = check("1");
+        assert!(status == 0 && findings.is_empty(), "{case}, mended: {report}");
+    }
+    cases.len()
+}
+
+#[test]
+fn faulty_opencl_programs_are_reported_on_their_lines_and_their_twins_are_not() {
+    assert_eq!(check_cases(&opencl_host(), &[source("faults.cl")], &["faults.cl", "faults.c"]), 28);
+}
+
+#[test]
+fn faulty_hip_programs_are_reported_on_their_lines_and_their_twins_are_not() {
+    let program = built(Command::new(dist().join("bin/hipcc")).arg("-std=c++17").arg(source("faults.hip")));
+    assert_eq!(check_cases(&program, &[], &["faults.hip"]), 10);
+}
+
+#[test]
+fn a_trace_has_calls_commands_and_the_dependency_between_queues() {
+    let folder = opencl_host();
+    let mut command = lanewise("trace -o timeline.json -- ./faults");
+    let (status, _, table) = outcome(command.arg(source("faults.cl")).args(["two_queues", "1"]).current_dir(&folder));
+    let row = table.lines().find(|row| row.ends_with("kernel fill")).unwrap_or_else(|| panic!("{table}"));
+    assert_eq!((status, row.split_whitespace().nth(1)), (0, Some("2")));
+    let timeline: Value = serde_json::from_slice(&std::fs::read(folder.path().join("timeline.json")).unwrap()).unwrap();
+    let named = |name: &'static str| {
+        timeline["traceEvents"].as_array().unwrap().iter().filter(move |event| event["name"] == name)
+    };
+    let launches: Vec<&Value> = named("fill").map(|event| &event["tid"]).collect();
+    assert!(launches.len() == 2 && launches[0] != launches[1]);
+    assert_eq!(named("waits").map(|event| &event["tid"]).collect::<Vec<_>>(), launches);
+    assert_eq!(named("clEnqueueNDRangeKernel").count(), 2);
+}
+
+#[test]
+fn explain_names_the_gather_and_its_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "kernel void k(global int *out, global int *in) {\n int i = get_global_id(0);\n out[i] = in[in[i]];\n}";
+    std::fs::write(folder.path().join("k.cl"), text).unwrap();
+    let (status, report, _) = outcome(lanewise("explain k.cl --target avx2 --cold --assembly").current_dir(&folder));
+    assert_eq!(status, 0);
+    assert!(report.contains("width 8") && report.contains("line 3: gather") && report.contains("ymm"), "{report}");
+    let (status, _, error) = outcome(lanewise("explain k.cl --arg n=1").current_dir(&folder));
+    assert!(status == 1 && error.contains("no kernel has an integer parameter `n`"), "{error}");
+}
