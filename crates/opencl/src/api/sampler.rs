@@ -34,7 +34,7 @@ pub fn create_with_properties(context: Id<Context>, properties: In<cl_sampler_pr
         [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
     let (properties, mut settings) = (properties.properties(), [CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST]);
     for &[name, value] in super::pairs(properties, CL_INVALID_VALUE)? {
-        let index = NAMES.iter().position(|&known| name == known.into());
+        let index = NAMES.iter().position(|&known| name == u64::from(known));
         let index = index.ok_or_else(|| error(CL_INVALID_VALUE, format!("{name:#x} is not a property of samplers")))?;
         settings[index] = value.try_into().unwrap_or(cl_uint::MAX);
     }
