@@ -59,6 +59,3 @@ private void *__to_private(generic void *p) { return __lw_address_space(p) == PR
 BUILTIN cl_mem_fence_flags get_fence(const generic void *p) {
     return __lw_address_space(p) == LOCAL_SPACE ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE;
 }
-
-// Clang calls this for a sampler that the source spells out. A sampler is its bits.
-ulong __translate_sampler_initializer(uint bits) { return bits; }
