@@ -239,7 +239,7 @@ mod tests {
         assert_eq!(visible("2, 0", 3), [2, 0]);
         assert_eq!(visible("1,7,0", 3), [1]);
         assert_eq!(visible("1,1,0", 3), [1]);
-        assert_eq!(visible("-1,0", 3), []);
-        assert_eq!(visible("", 3), []);
+        assert!(visible("-1,0", 3).is_empty());
+        assert!(visible("", 3).is_empty());
     }
 }

@@ -20,6 +20,7 @@ macro_rules! ffi {
 mod builder;
 pub mod clang;
 mod constant;
+mod debug;
 mod function;
 mod instruction;
 mod library;
@@ -33,6 +34,7 @@ use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char};
 
 pub use builder::Builder;
+pub use debug::{Subprogram, VariableRecord};
 pub use function::{Block, Function, Place};
 use llvm_sys::core::{LLVMContextCreate, LLVMContextDispose, LLVMDisposeMessage};
 use llvm_sys::prelude::LLVMContextRef;

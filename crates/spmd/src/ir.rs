@@ -80,6 +80,8 @@ pub enum Op {
     Ballot,
     WarpBarrier,
     SetSlot(usize),
+    /// Tells a debugger about its operand.
+    Describe(llvm::VariableRecord),
     /// Takes a value for each of the block's predecessors, in their order.
     Phi,
 }
@@ -174,7 +176,8 @@ impl Op {
         use Op::*;
         match self {
             Load(access) => access.polled,
-            Store(_) | Atomic(..) | CompareExchange(_) | Fence(_) | Call(_) | WarpBarrier | SetSlot(_) => true,
+            Store(_) | Atomic(..) | CompareExchange(_) | Fence(_) | Call(_) | WarpBarrier | SetSlot(_)
+            | Describe(_) => true,
             _ => false,
         }
     }

@@ -121,6 +121,8 @@ pub struct Options {
     pub in_flight: Option<u32>,
     /// Whether the code is hot, and so worth more time and size.
     pub hot: bool,
+    /// Whether to keep source lines and variables. The caller then gives the function its subprogram.
+    pub debug: bool,
     /// Whether whole vectors are stored past the caches.
     pub streams: bool,
     /// Whether a 32-bit index may reach the ends of its range.
@@ -185,7 +187,7 @@ pub fn work_group_function(
 ) -> Result<GroupFunction, String> {
     let params = [&item.value_type().params()[..], &group::own_params()].concat();
     let function = module.add_function("groups", Type::function(Type::void(), &params));
-    let mut kernel = import::import(item, function, module.layout(), !options.wide_indices)?;
+    let mut kernel = import::import(item, function, module.layout(), options)?;
 
     // Arrays for each item are a little longer than a power of two, so that they fall on different cache sets.
     let group_items = options.group_size.map_or(MOST_GROUP_ITEMS, |size| size.iter().copied().map(u64::from).product());

@@ -43,7 +43,8 @@ pub fn generate(program: &Linked, target: CpuTarget, unit: &Unit) -> Result<Code
 pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, unit: &Unit) -> Result<Code, Failure> {
     let generate = || {
         let module = Module::from_bitcode(&program.bitcode)?;
-        if !matches!(unit, Unit::Kernel(Variant { checked: true, .. })) {
+        let needs_lines = |variant: &Variant| variant.checked || is_for_debugging(&module, variant);
+        if !matches!(unit, Unit::Kernel(variant) if needs_lines(variant)) {
             module.strip_debug_info();
         }
         let built = match unit {
@@ -73,11 +74,20 @@ pub fn explain(program: &Linked, target: CpuTarget, variant: &Variant) -> Result
     llvm::scoped(explain).map_err(compiler_error)
 }
 
+/// A program built with `-g` describes its variables. Its first code runs item by item, as its source reads.
+fn is_for_debugging(module: &Module, variant: &Variant) -> bool {
+    let mut instructions = module.functions().into_iter().flat_map(llvm::Function::instructions);
+    variant.tuning.is_none()
+        && !variant.checked
+        && instructions.any(|instruction| !instruction.variable_records().is_empty())
+}
+
 fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant) -> Result<Built, String> {
     let kernel = module.function(&variant.kernel).ok_or("the program has no such kernel")?;
     let params = signature::params::describe(module.layout(), kernel);
     let optimise = kernel.setting("lanewise-unoptimised").is_none();
-    let effort = match (optimise, &variant.tuning) {
+    let subprogram = kernel.subprogram().filter(|_| is_for_debugging(module, variant));
+    let effort = match (optimise && subprogram.is_none(), &variant.tuning) {
         (false, _) => Effort::None,
         (true, None) => Effort::Some,
         (true, Some(_)) => Effort::Full,
@@ -105,8 +115,10 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
         group_size: variant.group_size,
         width: variant
             .width
-            .or((!optimise || variant.checked || strategy.is_some_and(|strategy| strategy.scalar)).then_some(1)),
+            .or((effort == Effort::None || variant.checked || strategy.is_some_and(|strategy| strategy.scalar))
+                .then_some(1)),
         in_flight: strategy.map_or(Some(1), |strategy| (strategy.in_flight > 0).then_some(strategy.in_flight.into())),
+        debug: subprogram.is_some(),
         hot: effort == Effort::Full,
         streams: strategy.is_some_and(|strategy| strategy.streams),
         wide_indices: variant.wide_ids,
@@ -133,6 +145,7 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     };
     let regions = report::regions(group.regions);
     item.erase();
+    subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);
     Ok(Built { machine, arena_bytes, local_bytes: symbols.local_bytes(), regions, alternatives })

@@ -56,7 +56,7 @@ const PASSED_ON: &[&str] = &[
 
 /// Options that ask for what is always done, or permit what never is.
 const WITHOUT_EFFECT: &[&str] =
-    &["-g", "-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-denorms-are-zero", "-cl-no-subgroup-ifp"];
+    &["-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-denorms-are-zero", "-cl-no-subgroup-ifp"];
 
 #[derive(Debug, PartialEq)]
 pub struct Options {
@@ -77,6 +77,8 @@ impl Options {
                 options.for_clang.extend([flag.into(), value]);
             } else if let Some(name) = word.strip_prefix("-cl-std=") {
                 options.version = Version::named(name)?;
+            } else if word == "-g" {
+                options.for_clang.extend(["-debug-info-kind=constructor", "-dwarf-version=5"].map(String::from));
             } else if word == "-cl-opt-disable" {
                 options.optimise = false;
             } else if word == "-cl-uniform-work-group-size" {

@@ -27,7 +27,7 @@ const ADDRESS_SPACES: [u32; 5] = [0, 1, 1, 3, 0];
 
 pub fn generate(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Code, Failure> {
     let image = llvm::scoped(|| image(program, target, unit)).map_err(compiler_error)?;
-    Ok(Code { image: image.to_bytes(), arena_bytes: 0, alternatives: Vec::new() })
+    Ok(Code { image: image.to_bytes(), arena_bytes: 0, local_bytes: 0, alternatives: Vec::new() })
 }
 
 pub fn explain(program: &Linked, target: PtxTarget, variant: &Variant) -> Result<Explanation, Failure> {

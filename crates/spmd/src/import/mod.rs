@@ -26,8 +26,8 @@ struct Importer {
 }
 
 /// Imports `item`, whose parameters become the first ones of `group`.
-pub fn import(item: Function, group: Function, layout: Layout, narrow: bool) -> Result<Func, String> {
-    let mut func = Func::default();
+pub fn import(item: Function, group: Function, layout: Layout, options: &crate::Options) -> Result<Func, String> {
+    let (mut func, narrow) = (Func::default(), !options.wide_indices);
     let successors = |block: llvm::Block| block.terminator().map(Value::successors).unwrap_or_default();
     let order = reverse_post_order(item.entry(), successors);
     // Each way to a bare return gets its own, so that items that leave early do not look as if they rejoin the rest.
@@ -57,6 +57,9 @@ pub fn import(item: Function, group: Function, layout: Layout, narrow: bool) -> 
         importer.block = starts[&block];
         for instruction in block.instructions() {
             importer.origin = Some(instruction);
+            if options.debug {
+                importer.variables(instruction);
+            }
             if Some(instruction) == block.terminator() {
                 importer.terminator(instruction, &starts)?;
             } else {
@@ -140,6 +143,18 @@ impl Importer {
             self.out().push(op.clone(), ty, &args)
         };
         leaves(ty).into_iter().enumerate().map(component).collect()
+    }
+
+    fn variables(&mut self, instruction: Value) {
+        for record in instruction.variable_records() {
+            let is_known = |operand: &Value| operand.is_constant() || self.values.contains_key(operand);
+            if let Some(operand) =
+                record.operand().filter(is_known).filter(|operand| operand.ty().member_count().is_none())
+            {
+                let operand = self.scalar(operand);
+                self.out().push(Op::Describe(record), Type::void(), &[operand]);
+            }
+        }
     }
 
     fn terminator(&mut self, end: Value, starts: &FxHashMap<llvm::Block, BlockId>) -> Result<(), String> {

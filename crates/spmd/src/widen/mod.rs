@@ -149,7 +149,14 @@ impl<'a> Widener<'a> {
 
     fn instruction(&mut self, id: Id, mask: &Mask) {
         let inst = &self.func[id];
+        if let Some(origin) = inst.origin.filter(|_| self.options.debug) {
+            self.b.locate_as(origin);
+        }
         match inst.op {
+            Op::Describe(record) if self.shapes[inst.args[0]].is_uniform() => {
+                record.repeat(self.scalar(inst.args[0]), self.b.block())
+            }
+            Op::Describe(_) => {}
             Op::Axis(_) | Op::TileIndex => self.coordinate(id),
             Op::Load(_) | Op::Store(_) => self.access(id, mask),
             Op::Atomic(..) | Op::CompareExchange(_) => self.atomic(id, mask),
