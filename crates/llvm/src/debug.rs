@@ -5,10 +5,12 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::{LLVMDbgRecordRef, LLVMMetadataRef};
 
-use crate::{Block, Function, Value};
+use crate::{Block, Function, Module, Value};
 
-/// Says that a variable of the source has a value, or lives at an address.
-#[derive(Clone, Copy, Debug, PartialEq)]
+const DW_OP_DEREF: u64 = 6;
+
+/// Says at which address a variable of the source lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct VariableRecord(LLVMDbgRecordRef);
 
 /// What a debugger knows of a function.
@@ -19,30 +21,31 @@ impl Value {
     /// The records just before an instruction.
     pub fn variable_records(self) -> Vec<VariableRecord> {
         let mut records = crate::list(ffi!(LLVMGetFirstDbgRecord(self.0)), LLVMGetNextDbgRecord, VariableRecord);
-        records.retain(|record| !matches!(ffi!(LLVMDbgRecordGetKind(record.0)), LLVMDbgRecordKind::LLVMDbgRecordLabel));
+        records
+            .retain(|record| matches!(ffi!(LLVMDbgRecordGetKind(record.0)), LLVMDbgRecordKind::LLVMDbgRecordDeclare));
         records
     }
 }
 
 impl VariableRecord {
-    /// The value or address, unless it is computed from several.
-    pub fn operand(self) -> Option<Value> {
-        let operand = |index| Value::present(ffi!(LLVMDbgVariableRecordGetValue(self.0, index)));
-        let is_single = !crate::owned_text(ffi!(LLVMPrintDbgRecordToString(self.0))).contains("!DIArgList");
-        is_single.then(|| operand(0))?
+    pub fn address(self) -> Option<Value> {
+        Value::present(ffi!(LLVMDbgVariableRecordGetValue(self.0, 0)))
     }
 
-    /// Says the same of `operand`, at the end of a block.
-    pub fn repeat(self, operand: Value, block: Block) {
-        let insert = match ffi!(LLVMDbgRecordGetKind(self.0)) {
-            LLVMDbgRecordKind::LLVMDbgRecordDeclare => LLVMDIBuilderInsertDeclareRecordAtEnd,
-            _ => LLVMDIBuilderInsertDbgValueRecordAtEnd,
-        };
+    /// Says, at the end of a block, that the variable lives wherever the pointer in `holder` points.
+    pub fn repeat_through(self, holder: Value, block: Block) {
         let builder = ffi!(LLVMCreateDIBuilder(LLVMGetGlobalParent(block.function().0.0)));
-        let (variable, expression) =
-            ffi!((LLVMDbgVariableRecordGetVariable(self.0), LLVMDbgVariableRecordGetExpression(self.0)));
-        ffi!(insert(builder, operand.0, variable, expression, LLVMDbgRecordGetDebugLoc(self.0), block.0));
+        let expression = ffi!(LLVMDIBuilderCreateExpression(builder, [DW_OP_DEREF].as_mut_ptr(), 1));
+        let (variable, location) = ffi!((LLVMDbgVariableRecordGetVariable(self.0), LLVMDbgRecordGetDebugLoc(self.0)));
+        ffi!(LLVMDIBuilderInsertDeclareRecordAtEnd(builder, holder.0, variable, expression, location, block.0));
         ffi!(LLVMDisposeDIBuilder(builder));
+    }
+}
+
+impl Module {
+    /// Whether it was built with `-g`, and its variables are still in memory.
+    pub fn describes_variables(&self) -> bool {
+        self.functions().into_iter().flat_map(Function::instructions).any(|it| !it.variable_records().is_empty())
     }
 }
 

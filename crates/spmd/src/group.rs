@@ -2,7 +2,8 @@
 
 use std::cell::RefCell;
 
-use llvm::{Builder, Function, IntPredicate, Type, Value};
+use llvm::{Builder, Function, IntPredicate, Type, Value, VariableRecord};
+use rustc_hash::FxHashMap;
 
 use crate::cut::{Region, Regions};
 use crate::distribute::distribute;
@@ -23,9 +24,19 @@ pub struct Frame {
     /// Memory that inactive lanes may read and write.
     pub dummy: Value,
     buffers: RefCell<Vec<Value>>,
+    holders: RefCell<FxHashMap<VariableRecord, Value>>,
 }
 
 impl Frame {
+    /// Where a debugger looks for the address of the current item's variable.
+    pub fn holder(&self, b: &Builder, record: VariableRecord) -> Value {
+        *self.holders.borrow_mut().entry(record).or_insert_with(|| {
+            let holder = b.alloca(Type::pointer(0));
+            record.repeat_through(holder, b.block());
+            holder
+        })
+    }
+
     /// Room for a value of each item of a tile.
     pub fn buffer(&self, b: &Builder, index: usize) -> Value {
         let mut buffers = self.buffers.borrow_mut();
@@ -98,6 +109,7 @@ pub fn emit(
         next: b.alloca(word),
         dummy: aligned(&b, SLACK_BYTES),
         buffers: RefCell::default(),
+        holders: RefCell::default(),
     };
     let writer = Writer { b, frame, machine, options, private_items };
     let (b, frame) = (&writer.b, &writer.frame);

@@ -80,7 +80,7 @@ pub enum Op {
     Ballot,
     WarpBarrier,
     SetSlot(usize),
-    /// Tells a debugger about its operand.
+    /// Tells a debugger that the item's variable lives at its operand.
     Describe(llvm::VariableRecord),
     /// Takes a value for each of the block's predecessors, in their order.
     Phi,

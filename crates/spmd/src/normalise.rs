@@ -13,8 +13,8 @@ const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const SHAPE: &str = "lower-switch,fix-irreducible,loop-simplify,lcssa";
 
-/// Optimises an item function into which all that can be has been inlined.
-pub fn normalise(item: Function, machine: &Machine, effort: Effort) -> Result<(), String> {
+/// Optimises an item function into which all that can be has been inlined. With `debug`, variables stay in memory.
+pub fn normalise(item: Function, machine: &Machine, effort: Effort, debug: bool) -> Result<(), String> {
     let is_barrier =
         |call: Value| call.callee().is_some_and(|callee| Primitive::named(&callee.name()) == Some(Primitive::Barrier));
     let unrolled = match effort {
@@ -33,6 +33,7 @@ pub fn normalise(item: Function, machine: &Machine, effort: Effort) -> Result<()
             "sroa,early-cse,{COMBINE},simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,\
              early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),adce,{SHAPE}"
         ),
+        false if debug => format!("simplifycfg,{SHAPE}"),
         false => format!("mem2reg,simplifycfg,{SHAPE}"),
     };
     item.run_passes(&passes, Some(machine))

@@ -76,10 +76,7 @@ pub fn explain(program: &Linked, target: CpuTarget, variant: &Variant) -> Result
 
 /// A program built with `-g` describes its variables. Its first code runs item by item, as its source reads.
 fn is_for_debugging(module: &Module, variant: &Variant) -> bool {
-    let mut instructions = module.functions().into_iter().flat_map(llvm::Function::instructions);
-    variant.tuning.is_none()
-        && !variant.checked
-        && instructions.any(|instruction| !instruction.variable_records().is_empty())
+    variant.tuning.is_none() && !variant.checked && module.describes_variables()
 }
 
 fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant) -> Result<Built, String> {
@@ -107,7 +104,7 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     outlined::lower(module, Some((item, source)), &symbols, &machine)?;
     primitives::lower(module, item, source);
     contract::fuse(item);
-    spmd::normalise(item, &machine, effort)?;
+    spmd::normalise(item, &machine, effort, subprogram.is_some())?;
     symbols.lower(module, &[item], source);
 
     let strategy = variant.tuning.as_ref().map(|tuning| tuning.strategy);

@@ -30,7 +30,13 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
         module.replace_opaque_types();
         hide_all_but_kernels_and_variables(&module);
         resolve_has_fma(&module, target);
-        module.run_passes(CLEAN_UP, None).map_err(compiler_error)?;
+        // A debugger needs variables in memory.
+        module
+            .run_passes(
+                &if module.describes_variables() { CLEAN_UP.replace("sroa,", "") } else { CLEAN_UP.into() },
+                None,
+            )
+            .map_err(compiler_error)?;
         lower_empty_assembly(&module);
 
         let calls = CallGraph::of(&module);

@@ -83,6 +83,10 @@ impl Copier<'_> {
         let kernel = self.source.kernel;
         let here = blocks[&node];
         self.enter(here);
+        if here == ENTRY && block != ENTRY {
+            let variables = kernel[ENTRY].insts.iter().filter(|&&id| matches!(kernel[id].op, Op::Describe(_)));
+            variables.for_each(|&id| _ = self.copy(id, depth));
+        }
         for &id in &kernel[block].insts[kernel.phis(block).len()..] {
             let copy = self.copy(id, depth);
             self.copies.insert((id, depth), copy);

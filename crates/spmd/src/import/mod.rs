@@ -52,18 +52,23 @@ pub fn import(item: Function, group: Function, layout: Layout, options: &crate::
         let id = importer.func.float(Op::Fixed(passed), flat(param.ty()), &[]);
         importer.values.insert(param, smallvec![id]);
     }
+    let mut variables: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for record in item.instructions().into_iter().filter(|_| options.debug).flat_map(Value::variable_records) {
+        variables.entry(record.address().filter(|address| address.is(Opcode::LLVMAlloca))).or_default().push(record);
+    }
     let mut sources = FxHashMap::default();
     for &block in &order {
         importer.block = starts[&block];
         for instruction in block.instructions() {
             importer.origin = Some(instruction);
-            if options.debug {
-                importer.variables(instruction);
-            }
+
             if Some(instruction) == block.terminator() {
                 importer.terminator(instruction, &starts)?;
             } else {
                 let scalars = importer.instruction(instruction)?;
+                for record in variables.remove(&Some(instruction)).unwrap_or_default() {
+                    importer.out().push(Op::Describe(record), Type::void(), &scalars);
+                }
                 importer.values.insert(instruction, scalars);
             }
         }
@@ -143,18 +148,6 @@ impl Importer {
             self.out().push(op.clone(), ty, &args)
         };
         leaves(ty).into_iter().enumerate().map(component).collect()
-    }
-
-    fn variables(&mut self, instruction: Value) {
-        for record in instruction.variable_records() {
-            let is_known = |operand: &Value| operand.is_constant() || self.values.contains_key(operand);
-            if let Some(operand) =
-                record.operand().filter(is_known).filter(|operand| operand.ty().member_count().is_none())
-            {
-                let operand = self.scalar(operand);
-                self.out().push(Op::Describe(record), Type::void(), &[operand]);
-            }
-        }
     }
 
     fn terminator(&mut self, end: Value, starts: &FxHashMap<llvm::Block, BlockId>) -> Result<(), String> {

@@ -154,7 +154,7 @@ impl<'a> Widener<'a> {
         }
         match inst.op {
             Op::Describe(record) if self.shapes[inst.args[0]].is_uniform() => {
-                record.repeat(self.scalar(inst.args[0]), self.b.block())
+                self.b.store(self.scalar(inst.args[0]), self.frame.holder(self.b, record)).set_volatile(true)
             }
             Op::Describe(_) => {}
             Op::Axis(_) | Op::TileIndex => self.coordinate(id),

@@ -7,6 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifndef OPTIONS
+#define OPTIONS ""
+#endif
+
 int main(int argc, char **argv) {
     static char text[1 << 14];
     static int words[64];
@@ -20,7 +24,7 @@ int main(int argc, char **argv) {
     cl_command_queue queues[2];
     for (int q = 0; q < 2; q++) queues[q] = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    if (clBuildProgram(program, 0, NULL, "", NULL, NULL)) return 2;
+    if (clBuildProgram(program, 0, NULL, OPTIONS, NULL, NULL)) return 2;
     int is_hosts = strstr("two_queues read_too_early bad_argument forgotten", name) != NULL;
     cl_kernel kernel = clCreateKernel(program, is_hosts ? "fill" : name, NULL);
     cl_mem_flags flags[] = {CL_MEM_COPY_HOST_PTR, CL_MEM_COPY_HOST_PTR | CL_MEM_READ_ONLY, 0};
