@@ -148,7 +148,7 @@ pub fn map(
     slice_pitch: Out<usize>,
 ) -> ClResult<*mut c_void> {
     let Region { memory, image, rect, extent } = Region::new(&order, image, origin, region)?;
-    let has_room = !row_pitch.is_null() && !(image.has_slices() && slice_pitch.is_null());
+    let has_room = !(row_pitch.is_null() || image.has_slices() && slice_pitch.is_null());
     ensure(has_room, CL_INVALID_VALUE, "there is nowhere to put a pitch")?;
     row_pitch.write(image.row_pitch);
     slice_pitch.write(image.stated_slice_pitch());

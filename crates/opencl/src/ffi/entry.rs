@@ -28,7 +28,7 @@ impl<T> FromC<T> for T {
 fn explain(call: &str, failure: &ClError) -> cl_int {
     let is_chance =
         [CL_DEVICE_NOT_FOUND, CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_PROFILING_INFO_NOT_AVAILABLE];
-    observer::failed(call, failure.code, &failure.reason.to_string(), !is_chance.contains(&failure.code));
+    observer::failed(call, failure.code, &failure.reason, !is_chance.contains(&failure.code));
     failure.code
 }
 
