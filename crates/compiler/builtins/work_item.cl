@@ -35,18 +35,12 @@ BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
     if (beyond_group) __atomic_thread_fence(__ATOMIC_ACQUIRE);
 }
 
-#define FENCE(order, within_group)                                                  \
-    (within_group ? __scoped_atomic_thread_fence(order, __MEMORY_SCOPE_WRKGRP)      \
-                  : __scoped_atomic_thread_fence(order, __MEMORY_SCOPE_DEVICE))
-
-// Programs rely on these to order global memory between groups.
-BUILTIN void mem_fence(cl_mem_fence_flags flags) { FENCE(__ATOMIC_ACQ_REL, flags == CLK_LOCAL_MEM_FENCE); }
-BUILTIN void read_mem_fence(cl_mem_fence_flags flags) { FENCE(__ATOMIC_ACQUIRE, flags == CLK_LOCAL_MEM_FENCE); }
-BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { FENCE(__ATOMIC_RELEASE, flags == CLK_LOCAL_MEM_FENCE); }
+BUILTIN void mem_fence(cl_mem_fence_flags flags) { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
+BUILTIN void read_mem_fence(cl_mem_fence_flags flags) { __atomic_thread_fence(__ATOMIC_ACQUIRE); }
+BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { __atomic_thread_fence(__ATOMIC_RELEASE); }
 
 BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
-    if (scope == memory_scope_all_devices) __atomic_thread_fence(order);
-    else FENCE(order, scope != memory_scope_device);
+    __atomic_thread_fence(order);
 }
 
 enum { PRIVATE_SPACE = 0, GLOBAL_SPACE = 1, LOCAL_SPACE = 3 };

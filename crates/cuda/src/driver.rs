@@ -99,6 +99,8 @@ macro_rules! driver {
     ($($name:ident = $symbol:literal: $ty:ty;)*) => {
         pub struct Driver {
             $(pub $name: $ty,)*
+            /// Only from CUDA 11.7.
+            pub write_word: Option<WriteWord>,
         }
 
         impl Driver {
@@ -106,7 +108,9 @@ macro_rules! driver {
             fn bind(library: *mut c_void) -> Result<Self, &'static CStr> {
                 // SAFETY: the library is open and stays so, and CUDA gives each of these symbols the type beside it.
                 unsafe {
-                    Ok(Self {$($name: {
+                    let write_word = libc::dlsym(library, c"cuStreamWriteValue64_v2".as_ptr());
+                    let write_word = std::mem::transmute::<*mut c_void, Option<WriteWord>>(write_word);
+                    Ok(Self {write_word, $($name: {
                         let address = libc::dlsym(library, $symbol.as_ptr());
                         std::mem::transmute::<*mut c_void, Option<$ty>>(address).ok_or($symbol)?
                     },)*})
@@ -116,6 +120,7 @@ macro_rules! driver {
     };
 }
 
+type WriteWord = unsafe extern "C" fn(Handle, usize, u64, u32) -> Status;
 type Parameters = *const *const u8;
 
 driver! {

@@ -1,11 +1,11 @@
 //! Learning that commands have finished.
 //!
 //! CUDA's own callbacks take tens of microseconds and stall their stream, so the GPU is polled. A thread that waits
-//! polls for what it waits for, which makes a launch and its wait two calls to the driver and no wake-up. One thread,
+//! polls for what it waits for, so a launch and its wait take no wake-up. One thread,
 //! the reaper, looks now and then for everything else, and parks when the GPU has been idle for a while.
 
 use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -23,6 +23,10 @@ use crate::streams::{Entry, Point, Probe, Streams};
 const WAITER_NANOS: u64 = 40_000_000;
 /// After this a waiter lets other threads run between polls, and stops looking for work that is not on the GPU.
 const EAGER_NANOS: u64 = 50_000;
+/// A wait that begins this soon after a submission finds the GPU still at work.
+const FRESH_NANOS: u64 = 3000;
+/// More new commands than this between two looks mean a burst, whose enqueuer the reaper would only get in the way of.
+const BURST: u64 = 4;
 /// The reaper's sleep when something may be waiting for it alone, and at other times.
 const SHORT_SLEEP: Duration = Duration::from_micros(20);
 const LONG_SLEEP: Duration = Duration::from_micros(200);
@@ -41,6 +45,7 @@ enum Reaper {
 struct State {
     streams: Streams,
     reaper: Reaper,
+    submitted_at: u64,
 }
 
 /// Held while commands are retired, so that each finishes after its predecessors.
@@ -71,6 +76,7 @@ impl Engine {
         self.context.in_flight.fetch_add(1, Relaxed);
         let mut state = lock(&self.state);
         let point = state.streams.submit(current, Operation::new(task), &waits);
+        state.submitted_at = now();
         match std::mem::replace(&mut state.reaper, Reaper::Awake) {
             // With no thread to be had, waiters still retire commands, and the next submission tries again.
             Reaper::NotStarted if threads::spawn("lanewise-cuda", || self.reap()).is_err() => {
@@ -99,13 +105,38 @@ impl Engine {
         if answer == Ok(false) {
             return None;
         }
+        self.retire_through(reached, &answer.map(drop));
+        Some(reached)
+    }
+
+    fn retire_through(&'static self, reached: Point, passed: &Result<()>) {
         let Retiring { clock, batch } = &mut *lock(&self.retiring);
         lock(&self.state).streams.take_through(reached, batch);
         self.context.in_flight.fetch_sub(batch.len(), Relaxed);
         for entry in batch.drain(..) {
-            entry.operation.retire(answer.clone().map(drop), &self.context, clock, &self.copier);
+            entry.operation.retire(passed.clone(), &self.context, clock, &self.copier);
         }
-        Some(reached)
+    }
+
+    /// Waits for a command that has only just been submitted, by watching a word that its stream then writes.
+    /// A query takes 1.4 µs and the driver's lock. A stream that has faulted never writes, and is the reaper's.
+    fn catch_fresh(&'static self, current: &Current, waiter: &Waiter, start: u64) -> Option<()> {
+        let mut state = Some(lock(&self.state)).filter(|state| start < state.submitted_at + FRESH_NANOS)?;
+        let [goal] = state.streams.last_of_each(|entry| waiter.needs(&entry.operation.task))[..] else { return None };
+        let reported = state.streams.ask_to_report(current, goal)?;
+        drop(state);
+        let mut yielded_at = start;
+        while reported.load(Acquire) < goal.ticket {
+            let time = now();
+            if waiter.is_done() || time - start > WAITER_NANOS {
+                return None;
+            } else if time - yielded_at > EAGER_NANOS {
+                std::thread::yield_now();
+                yielded_at = time;
+            }
+        }
+        self.retire_through(goal, &Ok(()));
+        Some(())
     }
 
     pub fn assist(&'static self, waiter: &Waiter) {
@@ -115,6 +146,9 @@ impl Engine {
         let (current, mut moved_at) = (self.context.enter(), now());
         let mut goals = SmallVec::new();
         self.waiters.fetch_add(1, Relaxed);
+        if current.as_ref().is_ok_and(|current| self.catch_fresh(current, waiter, moved_at).is_some()) {
+            moved_at = now();
+        }
         while !waiter.is_done() {
             let state = lock(&self.state);
             if goals.is_empty() || !goals.iter().all(|&goal| state.streams.holds(goal)) {
@@ -138,11 +172,12 @@ impl Engine {
     }
 
     fn reap(&'static self) {
-        let (mut seen, mut dull_looks) = (0, 0);
+        let (mut seen, mut dull_looks, mut is_burst) = (0, 0, false);
         loop {
             let is_needed = dull_looks < PATIENCE && !self.is_idle() && self.waiters.load(Relaxed) == 0;
-            std::thread::sleep(if is_needed { SHORT_SLEEP } else { LONG_SLEEP });
+            std::thread::sleep(if is_needed && !is_burst { SHORT_SLEEP } else { LONG_SLEEP });
             let mut state = lock(&self.state);
+            is_burst = state.streams.tickets - seen > BURST;
             dull_looks = if state.streams.tickets == seen { dull_looks.saturating_add(1) } else { 0 };
             if dull_looks >= PATIENCE && state.streams.is_idle() {
                 state.reaper = Reaper::Parked;

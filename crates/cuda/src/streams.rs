@@ -5,12 +5,16 @@
 //! which are recorded only when something needs one, since each costs a good part of a launch.
 
 use std::collections::VecDeque;
+use std::mem::ManuallyDrop;
+use std::sync::atomic::AtomicU64;
 
+use runtime::memory::Storage;
 use runtime::{Command, Priority, Result};
 use smallvec::SmallVec;
 
 use crate::context::Current;
-use crate::driver::Handle;
+use crate::driver::{Handle, Status};
+use crate::memory::Block;
 use crate::operation::Operation;
 
 /// Past this many streams of one priority, chains share them. The hardware has fewer queues still.
@@ -40,6 +44,8 @@ struct Stream {
     priority: Priority,
     entries: VecDeque<Entry>,
     unmarked: usize,
+    /// In pinned memory: the last ticket that the stream was asked to report, once it has passed it.
+    reported: Option<&'static AtomicU64>,
 }
 
 /// What to ask the driver, and how far its stream has got if the answer is yes.
@@ -125,7 +131,7 @@ impl Streams {
             .then(|| peers().min_by_key(|&index| self.all[index].entries.len()));
         shared.flatten().unwrap_or_else(|| {
             let index = self.idle[priority as usize].pop().unwrap_or_else(|| {
-                self.all.push(Stream { handle: None, priority, entries: VecDeque::new(), unmarked: 0 });
+                self.all.push(Stream { handle: None, priority, entries: VecDeque::new(), unmarked: 0, reported: None });
                 self.all.len() - 1
             });
             self.busy.push(index);
@@ -183,6 +189,23 @@ impl Streams {
             (None, Some(handle)) => Probe::Stream(handle, end),
             (None, None) => Probe::Nothing(end),
         })
+    }
+
+    /// Asks the stream whose last command is `point` to write its ticket to the word returned, when it has passed it.
+    pub fn ask_to_report(&mut self, current: &Current, point: Point) -> Option<&'static AtomicU64> {
+        let (stream, write_word) = (&mut self.all[point.stream], current.write_word?);
+        stream.entries.back().filter(|last| last.ticket == point.ticket)?;
+        if stream.reported.is_none() {
+            let word = ManuallyDrop::new(Block::pinned(current, 8).ok()?).address() as *mut u64;
+            // SAFETY: the block is aligned, ours, and never given back.
+            stream.reported = Some(unsafe {
+                word.write(0);
+                AtomicU64::from_ptr(word)
+            });
+        }
+        // SAFETY: the word is pinned for ever, and the host only loads it.
+        let status = unsafe { write_word(stream.handle?, stream.reported?.as_ptr() as usize, point.ticket, 0) };
+        stream.reported.filter(|_| status == Status::SUCCESS)
     }
 
     pub fn holds(&self, point: Point) -> bool {

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use runtime::{AllocationKind, Command, Extent, Memory, Place};
+use runtime::{AllocationKind, Command, DeviceKind, Extent, Memory, Place};
 
 use crate::array::Array;
 use crate::error::{Result, ensure, valid};
@@ -165,7 +165,9 @@ pub fn run_blocking(work: Work, stream: &Arc<Stream>) -> Result {
     let command = work.command().ok_or(hipErrorInvalidValue)?;
     // The host cannot see a fill of device memory, so the call need not wait behind other work for it.
     let is_unseen = matches!(&command, Command::Fill { to, .. } if is_on_device(to));
-    let waits = !is_unseen || stream.outstanding()?.is_empty();
+    // On a GPU even an idle stream's wait costs as much as a launch.
+    let is_on_gpu = stream.device.core.info().kind == DeviceKind::Gpu;
+    let waits = !is_unseen || !is_on_gpu && stream.outstanding()?.is_empty();
     let event = stream.enqueue(command, None)?;
     if waits { stream.wait_for(&[event]) } else { Ok(()) }
 }

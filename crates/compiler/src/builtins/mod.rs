@@ -36,7 +36,16 @@ pub fn link(module: &Module, target: Target) -> Result<(), String> {
 
 /// As [`link`], with no function relaxed.
 pub fn link_for_ptx(module: &Module) -> Result<(), String> {
-    link_with(module, || substitute(module, "__ptx_", |_| true))
+    link_with(module, || substitute(module, "__ptx_", |_| true)).map(|()| narrow_scopes(module))
+}
+
+/// Clang drops the library's scopes for `spir64`. A built-in that takes no scope has at most the device's, whose fences
+/// cost a GPU far less than the system's.
+fn narrow_scopes(module: &Module) {
+    let is_unscoped = |name: String| defining_module(&name).is_some() && !name.contains("memory_scope");
+    let functions = module.functions().into_iter().filter(|function| is_unscoped(function.name()));
+    let atomics = functions.flat_map(Function::instructions).filter(|instruction| instruction.is_atomic());
+    atomics.for_each(|atomic| atomic.set_scope("device"));
 }
 
 fn link_with(module: &Module, before_each_round: impl Fn()) -> Result<(), String> {

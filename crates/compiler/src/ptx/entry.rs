@@ -81,7 +81,12 @@ impl Entry {
             _ => kernel.param(index).ty(),
         };
         let types: Vec<Type> = (0..).zip(&params).map(passed_type).chain([Type::pointer(0)]).collect();
-        let entry = module.add_function(name, Type::function(Type::void(), &types));
+        // LLVM's own way to tell namesakes apart is with a dot, which PTX forbids.
+        let mut name = name.to_owned();
+        while module.function(&name).is_some() || module.variable(&name).is_some() {
+            name.push('$');
+        }
+        let entry = module.add_function(&name, Type::function(Type::void(), &types));
         let pass_by_value = |index: u32, ty: Type, alignment: u64| {
             entry.add_type_attribute(Place::Param(index), "byval", ty);
             entry.add_attribute(Place::Param(index), "align", alignment);

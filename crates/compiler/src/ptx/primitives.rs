@@ -102,6 +102,8 @@ impl Reader<'_> {
             "global_size" => long_field(offset_of!(Launch, global_size)),
             "global_id" => self.global_id(axis()),
             "work_dim" => self.field(word, offset_of!(Launch, work_dim)),
+            // From built-ins that were linked after the program had been prepared.
+            "has_fma" => word.const_int(1),
             "lane" => self.nvvm("read.ptx.sreg.laneid", &[]),
             "active_mask" => self.nvvm("activemask", &[]),
             "ballot" => {

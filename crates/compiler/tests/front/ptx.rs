@@ -74,7 +74,9 @@ fn memory_that_nothing_writes_goes_through_the_texture_cache() {
 fn atomics_keep_their_order_and_scope() {
     assert!(!text("atomic_inc((global int *)o);", "").contains("fence"));
     assert_eq!(text("atomic_xchg(o, 1);", "").matches("fence.acq_rel.gpu").count(), 2);
-    assert!(text("mem_fence(CLK_LOCAL_MEM_FENCE);", "").contains("fence.acq_rel.cta"));
+    assert!(text("mem_fence(CLK_GLOBAL_MEM_FENCE);", "").contains("fence.acq_rel.gpu"));
+    let widest = "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_all_devices);";
+    assert!(text(widest, "-cl-std=CL3.0").contains("fence.acq_rel.sys"));
 }
 
 #[test]
@@ -87,4 +89,12 @@ fn a_program_with_variables_is_one_unit() {
         assert_eq!(facts, [("objects", true, 0), ("by_value", false, 0), ("large", false, 65_536)]);
         assert!(image.has_open_stack && image.text.contains("ld.const") && !image.text.contains("trap"));
     }
+}
+
+#[test]
+fn a_large_kernel_has_a_second_entry_for_the_largest_groups() {
+    let source = format!("kernel void k(global int *o) {{ {} }}", "o[o[0]] += 1;".repeat(100));
+    let image = images(&request(source, ""), TARGETS[1], None).remove(0);
+    assert_eq!(image.kernels[0].iter().map(|entry| &entry.symbol[..]).collect::<Vec<_>>(), ["k", "k$"]);
+    assert_eq!(image.text.matches(".maxntid 1024").count(), 1);
 }

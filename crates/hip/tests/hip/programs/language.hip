@@ -62,7 +62,9 @@ void groups() {
     void *arguments[] = {&slots};
     HIP(hipLaunchCooperativeKernel(rotate_through_the_grid, units, 64, arguments));
     HIP(hipDeviceSynchronize());
-    FAILS(hipLaunchCooperativeKernel(rotate_through_the_grid, units + 1, 64, arguments),
+    int resident;
+    HIP(hipOccupancyMaxActiveBlocksPerMultiprocessor(&resident, rotate_through_the_grid, 64, 0));
+    FAILS(hipLaunchCooperativeKernel(rotate_through_the_grid, units * resident + 1, 64, arguments),
           hipErrorCooperativeLaunchTooLarge);
 }
 
