@@ -113,7 +113,8 @@ impl Body<'_, '_> {
                 let promise = if matches!(rest.op, Op::AccessChain | Op::PtrAccessChain) { "" } else { "inbounds" };
                 let base = self.operand(rest, 0)?;
                 let operands = globals.access_chain(rest.op, &base, rest.from(1), |id| self.value(id))?;
-                self.emit(ty, format!("getelementptr {promise} {operands}"))
+                let space = if let Type::Pointer { space, .. } = base.ty { space } else { 0 };
+                self.emit(&ty.in_space(space), format!("getelementptr {promise} {operands}"))
             }
             Op::GenericCastToPtrExplicit => {
                 let name = match ty {
@@ -145,7 +146,8 @@ impl Body<'_, '_> {
 
     fn variable(&mut self, &Operation { ref ty, id, rest }: &Operation) -> Result<Value> {
         let (contents, alignment) = (self.globals.pointee(ty)?, self.globals.alignment(id));
-        let slot = self.in_prologue(|body| body.emit(ty, format!("alloca {contents}{alignment}")));
+        // Older producers declare built-in variables in constant memory.
+        let slot = self.in_prologue(|body| body.emit(&ty.in_space(0), format!("alloca {contents}{alignment}")));
         let initial = match (self.globals.decoration(id, Decoration::BuiltIn), rest.word(1)) {
             (Some(variable), _) => self.built_in_variable(variable, &contents)?,
             (None, Ok(initialiser)) => self.value(initialiser)?,

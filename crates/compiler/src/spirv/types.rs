@@ -71,6 +71,11 @@ impl Type {
         }
     }
 
+    /// The same pointer into another address space.
+    pub fn in_space(&self, space: u32) -> Self {
+        if let &Self::Pointer { id, .. } = self { Self::Pointer { space, id } } else { self.clone() }
+    }
+
     /// The width of a number, or of a vector's elements.
     pub fn bits(&self) -> Result<u32> {
         match self.scalar() {

@@ -150,9 +150,12 @@ fn specialisable() -> Vec<u8> {
         (Op::Return, &[]),
         (Op::FunctionEnd, &[]),
     ];
+    assemble(instructions, label + 1)
+}
+
+fn assemble(instructions: &[(Op, &[u32])], bound: u32) -> Vec<u8> {
     let encode = |&(op, operands): &(Op, &[u32])| [&[(operands.len() as u32 + 1) << 16 | op as u32], operands].concat();
-    let words =
-        [::spirv::MAGIC_NUMBER, 1 << 16, 0, label + 1, 0].into_iter().chain(instructions.iter().flat_map(encode));
+    let words = [::spirv::MAGIC_NUMBER, 1 << 16, 0, bound, 0].into_iter().chain(instructions.iter().flat_map(encode));
     words.flat_map(u32::to_be_bytes).collect()
 }
 
@@ -169,4 +172,33 @@ fn specialisation_constants_replace_their_defaults() {
     assert!(stores(&module, 2_u64 << 40));
     assert_eq!(module.specialise(9, &[1]), Err(SpirvError::NoSuchConstant { id: 9 }));
     assert_eq!(module.specialise(8, &[1]), Err(SpirvError::ConstantSize { id: 8, expected: 8, given: 1 }));
+}
+
+#[test]
+fn a_built_in_variable_may_be_in_constant_memory() {
+    let [kernel, ids, void, long, triple, to_triple, to_long, pointer, function, zero, out, label, first, id] =
+        std::array::from_fn(|i| i as u32 + 1);
+    let instructions: &[(Op, &[u32])] = &[
+        (Op::MemoryModel, &[2, 2]),
+        (Op::EntryPoint, &[6, kernel, b'k'.into()]),
+        (Op::Decorate, &[ids, ::spirv::Decoration::BuiltIn as u32, ::spirv::BuiltIn::GlobalInvocationId as u32]),
+        (Op::TypeVoid, &[void]),
+        (Op::TypeInt, &[long, 64, 0]),
+        (Op::TypeVector, &[triple, long, 3]),
+        (Op::TypePointer, &[to_triple, 0, triple]),
+        (Op::TypePointer, &[to_long, 0, long]),
+        (Op::TypePointer, &[pointer, 5, long]),
+        (Op::TypeFunction, &[function, void, pointer]),
+        (Op::ConstantNull, &[long, zero]),
+        (Op::Variable, &[to_triple, ids, 0]),
+        (Op::Function, &[void, kernel, 0, function]),
+        (Op::FunctionParameter, &[pointer, out]),
+        (Op::Label, &[label]),
+        (Op::AccessChain, &[to_long, first, ids, zero]),
+        (Op::Load, &[long, id, first]),
+        (Op::Store, &[out, id]),
+        (Op::Return, &[]),
+        (Op::FunctionEnd, &[]),
+    ];
+    assert!(text_of(&build(&module_request(&assemble(instructions, id + 1))).unwrap()).contains("__lw_global_id"));
 }

@@ -134,7 +134,7 @@ pub fn info(device: Id<Device>, name: cl_device_info) -> ClResult<Answer> {
         CL_DEVICE_GLOBAL_MEM_SIZE => info.memory_bytes.into(),
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => info.max_allocation_bytes.into(),
         CL_DEVICE_HOST_UNIFIED_MEMORY => (!info.has_own_memory).into(),
-        CL_DEVICE_ERROR_CORRECTION_SUPPORT => false.into(),
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT => core.gpu_facts().is_some_and(|facts| facts.has_ecc).into(),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => (8 * BASE_ALIGNMENT as u32).into(),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => (BASE_ALIGNMENT as u32).into(),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => CL_READ_WRITE_CACHE.into(),
@@ -159,7 +159,10 @@ pub fn info(device: Id<Device>, name: cl_device_info) -> ClResult<Answer> {
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => 0u32.into(),
 
-        CL_DEVICE_UUID => uuid(&format!("{} {}", info.index, info.name)),
+        CL_DEVICE_UUID => match core.gpu_facts() {
+            Some(facts) => Answer::bytes(&facts.uuid),
+            None => uuid(&format!("{} {}", info.index, info.name)),
+        },
         CL_DRIVER_UUID => uuid(&version_text()),
         CL_DEVICE_LUID => Answer::bytes(&[0; CL_LUID_SIZE_KHR]),
         CL_DEVICE_LUID_VALID | CL_DEVICE_PIPE_SUPPORT => false.into(),

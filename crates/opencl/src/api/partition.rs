@@ -18,8 +18,9 @@ fn parse(list: In<cl_device_partition_property>, units: u32) -> ClResult<(Vec<u3
     let given = list.until_zero();
     match *given {
         [CL_DEVICE_PARTITION_EQUALLY, each] => {
-            let each = count(each).filter(|&each| each < units);
-            let each = each.ok_or_else(|| error(CL_DEVICE_PARTITION_FAILED, "a part must be less than the whole"))?;
+            let each =
+                count(each).ok_or_else(|| error(CL_INVALID_DEVICE_PARTITION_COUNT, "the device has fewer units"))?;
+            ensure(each < units, CL_DEVICE_PARTITION_FAILED, "a part must be less than the whole")?;
             Ok((vec![each; (units / each) as usize], [given, &[0]].concat()))
         }
         [CL_DEVICE_PARTITION_BY_COUNTS, ref counts @ ..] => {

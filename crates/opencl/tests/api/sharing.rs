@@ -32,6 +32,9 @@ fn a_kernel_follows_pointers_from_an_allocation_into_the_heap() {
 fn a_sub_device_has_its_share_and_runs_kernels() {
     let root = Rig::new().device;
     let units = |device| query!(clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS) as u32).unwrap()[0];
+    let equally = |each: u32| {
+        cl!(clCreateSubDevices(root, [CL_DEVICE_PARTITION_EQUALLY, each as isize, 0].as_ptr(), 0, null_mut(), &mut 0))
+    };
     let mut part = null_mut();
     let mut divide = |count| {
         let properties = [CL_DEVICE_PARTITION_BY_COUNTS, count, CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0];
@@ -40,6 +43,8 @@ fn a_sub_device_has_its_share_and_runs_kernels() {
     if units(root) == 1 {
         return assert_eq!(divide(1), CL_INVALID_VALUE);
     }
+    let refusals = [CL_DEVICE_PARTITION_FAILED, CL_INVALID_DEVICE_PARTITION_COUNT];
+    assert_eq!((equally(1), [0, 1].map(|more| equally(units(root) + more))), (CL_SUCCESS, refusals));
     assert_eq!([divide(units(root) as isize + 1), divide(1)], [CL_INVALID_DEVICE_PARTITION_COUNT, CL_SUCCESS]);
     assert_eq!(query!(clGetDeviceInfo(part, CL_DEVICE_PARENT_DEVICE) as usize), Ok(vec![root as usize]));
     let rig = Rig::on(part);
