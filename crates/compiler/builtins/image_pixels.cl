@@ -8,6 +8,7 @@
 
 #include "image.h"
 
+// As in `image.cl`.
 enum { FLOATS, INTEGERS };
 
 // An image or a sampler, which OpenCL C will not cast, as the plain value that it becomes when a program is prepared.
@@ -21,13 +22,14 @@ Sampler __translate_sampler_initializer(int flags) {
                        : addressing == CLK_ADDRESS_REPEAT          ? WRAP
                        : addressing == CLK_ADDRESS_MIRRORED_REPEAT ? MIRROR
                                                                    : EDGE;
-    return mode | mode << 2 | mode << 4 | (flags & CLK_NORMALIZED_COORDS_TRUE) << 6 | !!(flags & CLK_FILTER_LINEAR) << 7;
+    bool normalised = flags & CLK_NORMALIZED_COORDS_TRUE, linear = flags & CLK_FILTER_LINEAR;
+    return mode | mode << 2 | mode << 4 | normalised << 6 | linear << 7;
 }
 
-#define TYPES(a, b, c, d) (1 << a | 1 << b | 1 << c | 1 << d)
-HELPER bool has_bytes(ChannelType type) { return TYPES(SIGNED_8, UNSIGNED_8, SIGNED_FRACTION_8, FRACTION_8) >> type & 1; }
-HELPER bool has_words(ChannelType type) { return TYPES(SIGNED_32, UNSIGNED_32, FLOAT, FLOAT) >> type & 1; }
-HELPER bool has_sign(ChannelType type) { return TYPES(SIGNED_8, SIGNED_16, SIGNED_FRACTION_8, SIGNED_FRACTION_16) >> type & 1; }
+#define AMONG(a, b, c, d) ((1 << a | 1 << b | 1 << c | 1 << d) >> type & 1)
+HELPER bool has_bytes(ChannelType type) { return AMONG(SIGNED_8, UNSIGNED_8, SIGNED_FRACTION_8, FRACTION_8); }
+HELPER bool has_words(ChannelType type) { return AMONG(SIGNED_32, UNSIGNED_32, FLOAT, FLOAT); }
+HELPER bool has_sign(ChannelType type) { return AMONG(SIGNED_8, SIGNED_16, SIGNED_FRACTION_8, SIGNED_FRACTION_16); }
 
 // The largest value of a channel of 8 or 16 bits.
 HELPER int largest(ChannelType type) { return (has_bytes(type) ? UCHAR_MAX : USHRT_MAX) >> has_sign(type); }
@@ -124,7 +126,8 @@ uint4 __lw_image_sample(const global Image *image, Sampler sampler, int kind, in
     uint4 channels = 0;
 #pragma nounroll
     for (int corner = 0; corner < (blends ? 1 << dimensions : 1); corner++) {
-        int3 pixel = {corner & 1 ? x.second : x.first, corner & 2 ? y.second : y.first, corner & 4 ? z.second : z.first};
+        int3 pixel = {corner & 1 ? x.second : x.first, corner & 2 ? y.second : y.first,
+                      corner & 4 ? z.second : z.first};
         uint4 next = channels_at(image, pixel, kind);
         float weight = (corner & 1 ? x.weight : 1 - x.weight) * (corner & 2 ? y.weight : 1 - y.weight) *
                        (corner & 4 ? z.weight : 1 - z.weight);

@@ -263,12 +263,14 @@ fn extension_function(name: In<c_char>) -> *mut c_void {
         }
         records {
             clCommandBarrierWithWaitListKHR: clCommandBarrierWithWaitListKHR_t => Order::bar [],
-            clCommandNDRangeKernelKHR: clCommandNDRangeKernelKHR_t => launch::range [kernel dimensions offset global local],
+            clCommandNDRangeKernelKHR: clCommandNDRangeKernelKHR_t => launch::range
+                [kernel dimensions offset global local],
             clCommandCopyBufferKHR: clCommandCopyBufferKHR_t => transfer::copy [from to from_offset to_offset bytes],
             clCommandCopyBufferRectKHR: clCommandCopyBufferRectKHR_t => transfer::copy_rect
                 [from to from_origin to_origin region from_row from_slice to_row to_slice],
             clCommandFillBufferKHR: clCommandFillBufferKHR_t => transfer::fill [to pattern length offset bytes],
-            clCommandCopyImageKHR: clCommandCopyImageKHR_t => image_transfer::copy [from to from_origin to_origin region],
+            clCommandCopyImageKHR: clCommandCopyImageKHR_t => image_transfer::copy
+                [from to from_origin to_origin region],
             clCommandCopyImageToBufferKHR: clCommandCopyImageToBufferKHR_t => image_transfer::copy_to_buffer
                 [from to origin region offset],
             clCommandCopyBufferToImageKHR: clCommandCopyBufferToImageKHR_t => image_transfer::copy_from_buffer

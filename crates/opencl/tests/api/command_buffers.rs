@@ -30,7 +30,10 @@ fn commands_keep_their_arguments_and_their_order_each_time() {
         extension!(clCommandNDRangeKernelKHR as clCommandNDRangeKernelKHR_t:
             commands, null_mut(), null(), kernel, 1, null(), &1, null(), count, after, null_mut(), null_mut())
     };
-    let enqueue = || extension!(clEnqueueCommandBufferKHR as clEnqueueCommandBufferKHR_t: 0, null_mut(), commands, 0, null(), null_mut());
+    let enqueue = || {
+        extension!(clEnqueueCommandBufferKHR as clEnqueueCommandBufferKHR_t:
+            0, null_mut(), commands, 0, null(), null_mut())
+    };
     assert_eq!([record(1, &[]), record(3, &[]), record(0, &[9])], [0, 0, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR]);
     assert_eq!(enqueue(), CL_INVALID_OPERATION);
     assert_eq!(extension!(clFinalizeCommandBufferKHR as clFinalizeCommandBufferKHR_t: commands), CL_SUCCESS);
