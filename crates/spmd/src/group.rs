@@ -203,7 +203,9 @@ impl Writer<'_> {
             let ends = trimmed(&widener);
             rows(ends, &mut |y, z| row(&mut widener, ends[0], y, z));
         }
-        let lines = func.placed().filter_map(|id| func[id].origin).map(Value::line).filter(|&line| line != 0);
+        // Ids are computed again in every region, and keep the line of their first use.
+        let own = func.placed().filter(|&id| !func[id].op.is_pure() && !func[id].op.is_item_id());
+        let lines = own.filter_map(|id| func[id].origin).map(Value::line).filter(|&line| line != 0);
         RegionReport {
             line: lines.min().unwrap_or(0),
             lanes: tile.lanes,

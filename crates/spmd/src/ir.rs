@@ -464,19 +464,3 @@ indexed! {
     [T] Table<T>, 0, Id, T;
     [T] Table<T>, 0, BlockId, T;
 }
-
-impl std::fmt::Display for Func {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let line = |out: &mut std::fmt::Formatter, id: Id| {
-            let Inst { op, ty, args, .. } = &self[id];
-            writeln!(out, "  v{}: {ty:?} = {op:?} {:?}", id.0, args.iter().map(|arg| arg.0).collect::<Vec<_>>())
-        };
-        self.ids().filter(|&id| self[id].block.is_none()).try_for_each(|id| line(out, id))?;
-        for (index, block) in self.blocks.iter().enumerate() {
-            writeln!(out, "block {index} from {:?}{}", block.preds, if block.barrier { ", barrier" } else { "" })?;
-            block.insts.iter().try_for_each(|&id| line(out, id))?;
-            writeln!(out, "  {:?}", block.end)?;
-        }
-        Ok(())
-    }
-}

@@ -113,12 +113,12 @@ fn explain_names_the_gather_and_its_line() {
 fn gdb_stops_after_a_barrier_and_shows_that_items_variables() {
     let folder = built(Command::new("cc").arg(source("faults.c")).args(["-DOPTIONS=\"-g\"", "-lOpenCL"]));
     let text = std::fs::read_to_string(source("faults.cl")).unwrap();
-    let line = 1 + text.lines().position(|line| line.contains("part[l] = left + right")).unwrap();
+    let line = 1 + text.lines().position(|line| line.contains("2 * part[31 - l]")).unwrap();
     let stop = format!("break {line} if l == 5");
-    let steps = ["set breakpoint pending on", "tbreak overwritten_too_soon", "run", &stop, "continue", "info locals"];
+    let steps = ["set breakpoint pending on", "tbreak blank_local", "run", &stop, "continue", "print i % 32", "print part[l]"];
     let mut command = lanewise("run -- gdb -q -nx -batch");
     command.args(steps.iter().flat_map(|step| ["-ex", step])).arg("--args").arg(folder.path().join("faults"));
     let (_, session, errors) =
-        outcome(command.arg(source("faults.cl")).args(["overwritten_too_soon", "1"]).env("LANEWISE_TUNE", "0"));
-    assert!(session.contains("left = 4\n") && session.contains("right = 6\n"), "{session}{errors}");
+        outcome(command.arg(source("faults.cl")).args(["blank_local", "1"]).env("LANEWISE_TUNE", "0"));
+    assert!(session.contains("$1 = 5\n$2 = 1\n"), "{session}{errors}");
 }

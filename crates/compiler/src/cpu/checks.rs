@@ -20,10 +20,8 @@ pub fn instrument(module: &Module) -> Result<(), String> {
     let instructions: Vec<Value> = module.functions().into_iter().flat_map(Function::instructions).collect();
     let has_locks = instructions.iter().any(|it| match it.opcode() {
         Some(Opcode::LLVMFence | Opcode::LLVMAtomicCmpXchg) => true,
-        Some(Opcode::LLVMAtomicRMW) if it.atomic_op() == AtomicOp::LLVMAtomicRMWBinOpXchg => true,
-        Some(Opcode::LLVMAtomicRMW | Opcode::LLVMLoad) => {
-            it.ordering() as u32 >= llvm::Ordering::LLVMAtomicOrderingAcquire as u32 && it.is(Opcode::LLVMLoad)
-        }
+        Some(Opcode::LLVMAtomicRMW) => it.atomic_op() == AtomicOp::LLVMAtomicRMWBinOpXchg,
+        Some(Opcode::LLVMLoad) => it.ordering() as u32 >= llvm::Ordering::LLVMAtomicOrderingAcquire as u32,
         _ => false,
     });
     let mut instrumenter = Instrumenter { module, sites: 0, texts: FxHashMap::default(), has_locks };

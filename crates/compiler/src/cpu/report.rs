@@ -42,8 +42,8 @@ fn cost(Note { cost, origin }: Note) -> Cost {
     Cost { file, line, kind, reason }
 }
 
-/// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors in
-/// flight, so eight, two and one cover the range; of all powers of two, the best was within 10% of these on the benchmark.
+/// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors
+/// in flight, so eight, two and one cover the range: on the benchmark, four never beat them all by more than 10%.
 pub fn alternatives(reports: &[RegionReport], is_huge: bool) -> Vec<Strategy> {
     if is_huge {
         return vec![Strategy { in_flight: 1, ..Strategy::default() }];

@@ -158,3 +158,26 @@ fn bad_launches_are_refused(rig: &Rig) {
     assert!(matches!(refusal(line(u64::MAX, 1), 4), Some(Error::GridTooLarge { .. })));
     assert!(matches!(refusal(line(1, 1), u64::MAX), Some(Error::LocalMemoryTooLarge { .. })));
 }
+
+/// Enough work to be tuned with its argument folded in, and then tuned again after that has changed.
+#[test]
+fn a_hot_kernel_stays_right_when_a_steady_argument_changes() {
+    let rig = Rig::on(0);
+    let kernel = rig.kernel(
+        "kernel void k(global uint *out, uint rounds) {
+            uint v = get_global_id(0);
+            for (uint i = 0; i < rounds; i++) v = (v ^ v >> 9) * 77 + i;
+            out[get_global_id(0)] = v;
+        }",
+    );
+    let out = buffer(&[0; 1 << 14]);
+    for rounds in [300, 301, 300, 7] {
+        let hash = |item: u32| (0..rounds).fold(item, |v, i| (v ^ v >> 9).wrapping_mul(77).wrapping_add(i));
+        let expected: Vec<u32> = (0..1 << 14).map(hash).collect();
+        for _ in 0..60 {
+            rig.set(&out, 0, &[]);
+            rig.launch(&kernel, line(1 << 14, 128), &out, &[rounds], &[]);
+            assert!(rig.read(&out) == expected, "with {rounds} rounds");
+        }
+    }
+}

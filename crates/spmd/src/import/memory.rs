@@ -23,7 +23,9 @@ impl Importer {
             LLVMGetElementPtr if ty.is_pointer() => smallvec![self.address(instruction)],
             LLVMLoad => {
                 let fields = self.fields(instruction, ty, operands[0]);
-                fields.into_iter().map(|(ty, access, pointer)| self.load(ty, access, pointer)).collect()
+                let loaded = fields.into_iter().map(|(ty, access, pointer)| self.load(ty, access, pointer)).collect();
+                self.keep_order(instruction);
+                loaded
             }
             LLVMStore if instruction.ordering() == Ordering::LLVMAtomicOrderingSequentiallyConsistent => {
                 self.each(
@@ -34,6 +36,7 @@ impl Importer {
                 Scalars::new()
             }
             LLVMStore => {
+                self.keep_order(instruction);
                 let fields = self.fields(instruction, operands[0].ty(), operands[1]);
                 for ((ty, access, pointer), value) in fields.into_iter().zip(self.scalars(operands[0])) {
                     let value = self.out().cast(LLVMZExt, value, stored_type(ty));
@@ -55,6 +58,13 @@ impl Importer {
             }
             _ => return None,
         })
+    }
+
+    /// On x86 a plain access acquires or releases, so long as the compiler moves nothing past it.
+    fn keep_order(&mut self, access: Value) {
+        if access.ordering() as u32 >= Ordering::LLVMAtomicOrderingAcquire as u32 {
+            self.out().push(Op::Fence(Ordering::LLVMAtomicOrderingAcquireRelease), Type::void(), &[]);
+        }
     }
 
     /// Keeps 32-bit indices narrow, which is what lets neighbouring lanes be seen as neighbouring addresses.

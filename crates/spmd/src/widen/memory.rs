@@ -223,7 +223,9 @@ impl Widener<'_> {
         let by_pattern =
             |requests: &[Request]| requests.iter().flat_map(|request| self.load_by_pattern(request)).collect();
         let gather = |rare: bool| requests.iter().flat_map(|request| self.gather(request, rare)).collect();
-        if requests.iter().any(|request| self.window(request).is_none()) && !self.is_whole(requests, true) {
+        // Lanes that are far apart still gain from a pattern, if all are active: their addresses cost nothing.
+        let has_plain_addresses = self.shapes[requests[0].pointer].pattern.is_some() && requests[0].mask.is_none();
+        if !has_plain_addresses && requests.iter().any(|request| self.window(request).is_none()) {
             return gather(false);
         }
         let can_mask = requests.iter().all(|request| self.can_mask(request, false));
@@ -231,12 +233,6 @@ impl Widener<'_> {
         let full = (!can_mask).then(|| self.all(requests.iter().filter_map(|request| request.mask)));
         let usual = self.all_of(self.reps[requests[0].pointer].guard.into_iter().chain(full));
         self.either(usual, || by_pattern(if can_mask { requests } else { &whole }), || gather(true))
-    }
-
-    /// Whether all lanes are active at addresses with a pattern, or only if `or_guarded`, a guarded one.
-    fn is_whole(&self, requests: &[Request], or_guarded: bool) -> bool {
-        let shape = &self.shapes[requests[0].pointer];
-        shape.pattern.is_some() && (or_guarded || !shape.guarded) && requests[0].mask.is_none()
     }
 
     fn store(&self, requests: &[Request], values: &[Values]) {
