@@ -4,7 +4,7 @@ use artifact::MAX_GROUP_SIZE;
 use artifact::ptx::{self, Launch};
 use artifact::request::{Unit, Variant};
 use artifact::signature::{Param, ParamKind};
-use llvm::{Builder, Function, Module, Place, Type, Value};
+use llvm::{Builder, Function, Module, Opcode, Place, Type, Value};
 
 use super::{memory, primitives};
 use crate::signature::{self, CONSTANT, MAX_GROUP_SIZE_SETTING, calls::CallGraph};
@@ -132,7 +132,13 @@ impl Entry {
 
     /// Makes it a kernel in NVPTX's eyes, once nothing is left to inline into it.
     pub fn mark_as_kernel(&self, module: &Module) {
-        self.function(module).set_convention(PTX_KERNEL_CONVENTION);
+        let function = self.function(module);
+        function.set_convention(PTX_KERNEL_CONVENTION);
+        // HIP reads a struct argument as constant memory, which has become global. It lies among the parameters.
+        for (_, param) in (0..).zip(function.params()).filter(|&(index, _)| copied_type(function, index).is_some()) {
+            let casts = param.users().into_iter().filter(|user| user.is(Opcode::LLVMAddrSpaceCast));
+            casts.for_each(|cast| memory::read_through(cast, param));
+        }
     }
 
     /// The last steps, on optimised code.

@@ -57,6 +57,26 @@ pub fn use_constant_bank(module: &Module) {
     }
 }
 
+/// Makes what is read through the pointer `old` be read through `new`, which is the same address in generic space.
+pub fn read_through(old: Value, new: Value) {
+    for user in old.users() {
+        let b = Builder::before(user);
+        if user.is(Opcode::LLVMLoad) {
+            user.set_operand(0, new);
+        } else if user.is(Opcode::LLVMGetElementPtr) {
+            let (constant, terms) = user.address_terms();
+            let step =
+                |pointer, (index, scale): (Value, i64)| b.index(Type::int(8).array(scale as u64), pointer, index);
+            read_through(user, terms.into_iter().fold(b.offset(new, constant), step));
+        } else if user.is(Opcode::LLVMAddrSpaceCast) && user.ty() == new.ty() {
+            user.replace(new);
+        } else if user.callee().and_then(Function::intrinsic_name).is_some_and(|name| name == "llvm.memcpy") {
+            b.copy_bytes(user.operand(0), new, user.operand(2));
+            user.erase();
+        }
+    }
+}
+
 /// If an entry's local variables pass CUDA's limit, moves them to the end of dynamic memory, and returns their size.
 pub fn move_large_locals(module: &Module, entry: Function) -> u32 {
     let size = |variable: Value| module.layout().size(variable.value_type()).next_multiple_of(ARENA_ALIGN);

@@ -109,7 +109,14 @@ void objects_arguments_and_failures() {
 }
 
 struct AtExit {
-    ~AtExit() { on_device(1, [] __device__(int) { totals.up = 0; }); CHECK(totals.up == 0); }
+    // On the last device, which is a CPU: NVIDIA's driver has shut down by now.
+    ~AtExit() {
+        int count;
+        HIP(hipGetDeviceCount(&count));
+        HIP(hipSetDevice(count - 1));
+        on_device(1, [] __device__(int) { totals.up = 0; });
+        CHECK(totals.up == 0);
+    }
 } at_exit;
 
 int main() { integers_and_vectors(), warps(), groups(), atomics(), objects_arguments_and_failures(); }
