@@ -76,6 +76,8 @@ BUILTIN int sub_group_elect(void) { return __lw_lane() == first_active(); }
 BUILTIN int sub_group_non_uniform_all(int predicate) { return active_ballot(!predicate) == 0; }
 BUILTIN int sub_group_non_uniform_any(int predicate) { return active_ballot(predicate) != 0; }
 
+// The bits that count are those of the launch's largest sub-group, even in a shorter one.
+HELPER uint counted(uint4 ballot) { return ballot.x & UINT_MAX >> (SUB_GROUP_SIZE - get_max_sub_group_size()); }
 HELPER uint4 as_ballot(uint lanes) { return (uint4)(lanes, 0, 0, 0); }
 HELPER uint lanes_below(void) { return (1u << __lw_lane()) - 1; }
 HELPER uint lanes_through(void) { return (2u << __lw_lane()) - 1; }
@@ -83,11 +85,11 @@ HELPER uint lanes_through(void) { return (2u << __lw_lane()) - 1; }
 BUILTIN uint4 sub_group_ballot(int predicate) { return as_ballot(active_ballot(predicate)); }
 BUILTIN int sub_group_inverse_ballot(uint4 ballot) { return ballot.x >> __lw_lane() & 1; }
 BUILTIN int sub_group_ballot_bit_extract(uint4 ballot, uint lane) { return ballot.x >> lane & 1; }
-BUILTIN uint sub_group_ballot_bit_count(uint4 ballot) { return __builtin_popcount(ballot.x & members()); }
+BUILTIN uint sub_group_ballot_bit_count(uint4 ballot) { return __builtin_popcount(counted(ballot)); }
 BUILTIN uint sub_group_ballot_inclusive_scan(uint4 ballot) { return __builtin_popcount(ballot.x & lanes_through()); }
 BUILTIN uint sub_group_ballot_exclusive_scan(uint4 ballot) { return __builtin_popcount(ballot.x & lanes_below()); }
-BUILTIN uint sub_group_ballot_find_lsb(uint4 ballot) { return __builtin_ctzg(ballot.x & members(), -1); }
-BUILTIN uint sub_group_ballot_find_msb(uint4 ballot) { return 31 - __builtin_clzg(ballot.x & members(), 32); }
+BUILTIN uint sub_group_ballot_find_lsb(uint4 ballot) { return __builtin_ctzg(counted(ballot), -1); }
+BUILTIN uint sub_group_ballot_find_msb(uint4 ballot) { return 31 - __builtin_clzg(counted(ballot), 32); }
 BUILTIN uint4 get_sub_group_eq_mask(void) { return as_ballot(1u << __lw_lane()); }
 BUILTIN uint4 get_sub_group_ge_mask(void) { return as_ballot(~lanes_below() & members()); }
 BUILTIN uint4 get_sub_group_gt_mask(void) { return as_ballot(~lanes_through() & members()); }

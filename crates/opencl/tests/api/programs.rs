@@ -107,3 +107,16 @@ fn type_qualifiers_are_a_whole_bitfield() {
     let expected = (CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_VOLATILE).into();
     assert_eq!(query!(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_TYPE_QUALIFIER) as u64), Ok(vec![expected]));
 }
+
+#[test]
+fn a_short_sub_group_counts_a_whole_ballot() {
+    let rig = Rig::new();
+    let kernel = rig.kernel(
+        "kernel void k(global uchar *p) {
+            p[get_global_id(0)] = sub_group_ballot_bit_count((uint4)~0u) + sub_group_ballot_find_msb((uint4)~0u);
+        }",
+    );
+    let buffer = rig.buffer(0, &[0; 40]);
+    assert_eq!([set(kernel, 0, &buffer), rig.launch(kernel, 40, Some(40))], [CL_SUCCESS; 2]);
+    assert_eq!(rig.read(buffer, 40).unwrap(), [32 + 31; 40]);
+}
