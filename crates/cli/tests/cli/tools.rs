@@ -115,7 +115,8 @@ fn gdb_stops_after_a_barrier_and_shows_that_items_variables() {
     let text = std::fs::read_to_string(source("faults.cl")).unwrap();
     let line = 1 + text.lines().position(|line| line.contains("2 * part[31 - l]")).unwrap();
     let stop = format!("break {line} if l == 5");
-    let steps = ["set breakpoint pending on", "tbreak blank_local", "run", &stop, "continue", "print i % 32", "print part[l]"];
+    let steps =
+        ["set breakpoint pending on", "tbreak blank_local", "run", &stop, "continue", "print i % 32", "print part[l]"];
     let mut command = lanewise("run -- gdb -q -nx -batch");
     command.args(steps.iter().flat_map(|step| ["-ex", step])).arg("--args").arg(folder.path().join("faults"));
     let (_, session, errors) =
