@@ -161,6 +161,8 @@ pub struct Strategy {
     pub scalar: bool,
     /// Whole vectors are stored past the caches.
     pub streams: bool,
+    /// Loops are unrolled no further than in first code.
+    pub rolled: bool,
 }
 
 /// Machine code: for a CPU, an ELF shared object; for a GPU, a [`ptx::Image`](crate::ptx::Image).

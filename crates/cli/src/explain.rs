@@ -37,6 +37,9 @@ pub struct Arguments {
     /// Vectors that run together: 1, 2, 4 or 8 [default: the compiler's first guess]
     #[arg(long, value_name = "COUNT", value_parser = in_flight, conflicts_with = "cold")]
     in_flight: Option<u8>,
+    /// Run items one by one, with their short vectors kept whole
+    #[arg(long, conflicts_with_all = ["cold", "in_flight"])]
+    one_by_one: bool,
     /// Print the assembly too
     #[arg(long)]
     assembly: bool,
@@ -116,7 +119,11 @@ fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Err
         let constants = arguments.constants.iter();
         let tuning = Tuning {
             constants: constants.filter_map(|(name, value)| Some((position(kernel, name)?, *value as u64))).collect(),
-            strategy: Strategy { in_flight: arguments.in_flight.unwrap_or(0), ..Strategy::default() },
+            strategy: Strategy {
+                in_flight: arguments.in_flight.unwrap_or(0),
+                scalar: arguments.one_by_one,
+                ..Strategy::default()
+            },
         };
         let tuning = (!arguments.cold).then_some(tuning);
         let variant = Variant {

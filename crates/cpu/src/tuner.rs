@@ -1,27 +1,36 @@
 //! Better code for a kernel that has become hot.
 //!
-//! A kernel's first code is built for speed of building. Once it has used about as much time as a build takes, it is
-//! built again in the background, in each way that the compiler thinks promising, with the integer arguments that have
-//! not changed folded in. Groups are independent, so the candidates then race on different groups of the program's own
-//! launches. The winner is recorded in the cache, and later processes start with it.
+//! A kernel's first code is built for speed of building. Once it has used about as much time as a build takes, and is
+//! launched again, it is built again in the background, in each way that the compiler thinks promising, with the integer
+//! arguments that have not changed folded in. Groups are independent, so the candidates then race on different groups
+//! of the program's own launches. The winner is recorded in the cache, and later processes start with it.
+//!
+//! The builds need the processors that the kernel would take, so its launches are held back meanwhile, briefly. That
+//! happens on the device, before they start: no enqueue waits, no profile shows it, and urgent work is never held.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use artifact::request::{Code, Strategy, Tuning, Unit, Variant};
 use artifact::signature::Param;
+use runtime::Priority;
 use runtime::build::Executable;
 use runtime::threads::{self, lock};
 
 use crate::library::Entrance;
+use crate::pool::{Job, Pool};
 use crate::race::Race;
 
 /// The processor time after which a kernel is hot, and more for each byte of its code, as building it again takes.
 const HOT_NANOS: u64 = 20_000_000;
 const HOT_NANOS_PER_BYTE: u64 = 1_000;
+/// A kernel may never be launched again, so builds start in the middle of a launch only after this many times as long.
+const LONG_LAUNCH: u64 = 8;
 /// How long after the builds began launches stop waiting for them.
-const LONGEST_WAIT: Duration = Duration::from_secs(1);
+const LONGEST_HOLD: Duration = Duration::from_secs(1);
+/// How often a held launch is looked at, since more urgent work may have come to wait for it.
+const HOLD_LOOK: Duration = Duration::from_millis(1);
 /// Sets of arguments that get code of their own. The last folds in none, so it runs every launch.
 const ROUNDS: usize = 3;
 /// Stores go past the caches only in launches whose output could not stay there anyway.
@@ -35,22 +44,15 @@ pub struct Tuner {
     variant: Variant,
     strategies: Vec<Strategy>,
     hot_nanos: u64,
-    /// How many builds may run at once.
-    builders: usize,
+    pool: &'static Pool,
     rounds: [OnceLock<Round>; ROUNDS],
-    history: Mutex<History>,
+    /// The time spent in the first code since the last round.
+    spent_nanos: AtomicU64,
+    /// The integer arguments that have never changed in the first code.
+    steady: Mutex<Option<Constants>>,
     is_building: AtomicBool,
-    built: Condvar,
-}
-
-/// What has run on the first code since the last round.
-#[derive(Default)]
-struct History {
-    nanos: u64,
-    /// When the last builds began.
-    started: Option<Instant>,
-    /// The integer arguments that have never changed.
-    steady: Option<Constants>,
+    /// The launches that wait for the builds, while any may.
+    held: Mutex<Option<Vec<Job>>>,
 }
 
 struct Round {
@@ -80,20 +82,25 @@ fn integer(param: &Param, arguments: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
+fn is_urgent(job: &Job) -> bool {
+    job.task.priority() == Priority::High
+}
+
 impl Tuner {
     /// `code` is the first code, made for `variant`.
-    pub fn new(executable: Arc<Executable>, kernel: usize, variant: Variant, code: Code, builders: usize) -> Self {
+    pub fn new(executable: Arc<Executable>, kernel: usize, variant: Variant, code: Code, pool: &'static Pool) -> Self {
         let tuner = Self {
             executable,
             kernel,
             variant,
             strategies: code.alternatives,
-            builders,
+            pool,
             hot_nanos: HOT_NANOS + HOT_NANOS_PER_BYTE * code.image.len() as u64,
             rounds: Default::default(),
-            history: Mutex::default(),
+            spent_nanos: 0.into(),
+            steady: Mutex::default(),
             is_building: false.into(),
-            built: Condvar::new(),
+            held: Mutex::default(),
         };
         let recorded = tuner.executable.recall(&tuner.variant).into_iter().filter_map(|(constants, strategy)| {
             let load = |strategy| {
@@ -121,22 +128,34 @@ impl Tuner {
         self.rounds.iter().map_while(OnceLock::get)
     }
 
-    /// A launch waits for hot code as the first one waited for any: the builds need the processors that it would take.
-    pub fn wait_for_builds(&self) {
-        if self.is_building.load(Relaxed) {
-            let history = lock(&self.history);
-            let left = history.started.map_or(Duration::ZERO, |start| LONGEST_WAIT.saturating_sub(start.elapsed()));
-            let waited = self.built.wait_timeout_while(history, left, |_| self.is_building.load(Relaxed));
-            drop(waited.unwrap_or_else(PoisonError::into_inner));
+    /// The round whose code runs a launch with these arguments.
+    fn round_for(&self, arguments: &[u8]) -> Option<(usize, &Round)> {
+        let holds = |&(position, value): &(u32, u64)| integer(&self.params()[position as usize], arguments) == value;
+        self.finished_rounds().enumerate().find(|(_, round)| round.constants.iter().all(holds))
+    }
+
+    /// Notes that a launch is ready to run, and says whether it should go through [`Self::hold`].
+    #[inline]
+    pub fn expect(self: &Arc<Self>, arguments: &[u8], items: u64, nanos: u64) -> bool {
+        let spent = self.spent_nanos.load(Relaxed);
+        if spent > 0 && spent.saturating_add(nanos) >= self.hot_nanos && self.round_for(arguments).is_none() {
+            self.start_builds(arguments, items);
         }
+        self.is_building.load(Relaxed) && self.round_for(arguments).is_none()
+    }
+
+    /// Keeps a launch until the builds have finished, or gives it back.
+    pub fn hold(&self, job: Job) -> Option<Job> {
+        match &mut *lock(&self.held) {
+            Some(held) if !is_urgent(&job) => held.push(job),
+            _ => return Some(job),
+        }
+        None
     }
 
     /// A brief launch is mostly overhead, so it is neither timed nor counted.
     pub fn choose(&self, arguments: &[u8], is_brief: bool) -> Choice<'_> {
-        let holds = |&(position, value): &(u32, u64)| integer(&self.params()[position as usize], arguments) == value;
-        let Some((index, round)) =
-            self.finished_rounds().enumerate().find(|(_, round)| round.constants.iter().all(holds))
-        else {
+        let Some((index, round)) = self.round_for(arguments) else {
             return Choice {
                 code: None,
                 timing: (!is_brief && !self.is_building.load(Relaxed)).then_some(Timing::Warming),
@@ -165,25 +184,60 @@ impl Tuner {
     }
 
     fn warm(self: &Arc<Self>, arguments: &[u8], items: u64, nanos: u64) {
-        let history = &mut *lock(&self.history);
-        let integers = (0..).zip(self.params()).filter(|(_, param)| param.is_integer);
-        let steady =
-            history.steady.get_or_insert_with(|| integers.map(|(at, param)| (at, integer(param, arguments))).collect());
-        steady.retain(|&(position, value)| integer(&self.params()[position as usize], arguments) == value);
-        history.nanos += nanos;
-        let round = self.finished_rounds().count();
-        if history.nanos < self.hot_nanos || round == ROUNDS || self.is_building.swap(true, Relaxed) {
-            return;
-        }
-        (history.nanos, history.started) = (0, Some(Instant::now()));
-        let (tuner, constants) = (self.clone(), if round + 1 == ROUNDS { Vec::new() } else { steady.clone() });
-        if threads::spawn("lanewise-tune", move || tuner.build(round, constants, items)).is_err() {
-            self.is_building.store(false, Relaxed);
+        self.steady_with(arguments);
+        if self.spent_nanos.fetch_add(nanos, Relaxed) >= LONG_LAUNCH * self.hot_nanos {
+            self.start_builds(arguments, items);
         }
     }
 
+    /// The integer arguments that have never changed, now that these have been seen too.
+    fn steady_with(&self, arguments: &[u8]) -> Constants {
+        let integers = (0..).zip(self.params()).filter(|(_, param)| param.is_integer);
+        let mut steady = lock(&self.steady);
+        let steady =
+            steady.get_or_insert_with(|| integers.map(|(at, param)| (at, integer(param, arguments))).collect());
+        steady.retain(|&(position, value)| integer(&self.params()[position as usize], arguments) == value);
+        steady.clone()
+    }
+
+    #[cold]
+    fn start_builds(self: &Arc<Self>, arguments: &[u8], items: u64) {
+        let mut held = lock(&self.held);
+        let round = self.finished_rounds().count();
+        if round == ROUNDS || self.is_building.load(Relaxed) {
+            return;
+        }
+        let (tuner, constants) =
+            (self.clone(), if round + 1 == ROUNDS { Vec::new() } else { self.steady_with(arguments) });
+        if threads::spawn("lanewise-tune", move || tuner.run_round(round, constants, items)).is_ok() {
+            *held = Some(Vec::new());
+            self.is_building.store(true, Relaxed);
+        }
+    }
+
+    fn run_round(&self, round: usize, constants: Constants, items: u64) {
+        let (start, supervisor, built) = (Instant::now(), std::thread::current(), &self.rounds[round]);
+        std::thread::scope(|scope| {
+            let build = || {
+                _ = built.set(self.build(constants, items));
+                supervisor.unpark();
+            };
+            let is_started = std::thread::Builder::new().spawn_scoped(scope, build).is_ok();
+            while is_started && built.get().is_none() && start.elapsed() < LONGEST_HOLD {
+                std::thread::park_timeout(HOLD_LOOK);
+                let urgent: Vec<Job> =
+                    lock(&self.held).iter_mut().flat_map(|held| held.extract_if(.., |job| is_urgent(job))).collect();
+                urgent.into_iter().for_each(|job| self.pool.submit(job));
+            }
+            let held = lock(&self.held).take();
+            held.into_iter().flatten().for_each(|job| self.pool.submit(job));
+        });
+        self.spent_nanos.store(0, Relaxed);
+        self.is_building.store(false, Relaxed);
+    }
+
     /// A candidate that fails to build just does not race.
-    fn build(&self, round: usize, constants: Constants, items: u64) {
+    fn build(&self, constants: Constants, items: u64) -> Round {
         let candidate = |strategy: Strategy| {
             Some((strategy, Entrance::open(&self.executable.generate(&self.unit(&constants, strategy)).ok()?).ok()?))
         };
@@ -196,15 +250,12 @@ impl Tuner {
             }
         };
         std::thread::scope(|scope| {
-            (1..self.builders.min(self.strategies.len()))
+            (1..self.pool.slots().min(self.strategies.len()))
                 .for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, work));
             work();
         });
         let candidates = candidates.into_inner().unwrap_or_else(PoisonError::into_inner);
         let race = Race::new(candidates.len() + 1).into();
-        _ = self.rounds[round].set(Round { constants, candidates, race, winner: OnceLock::new() });
-        let _history = lock(&self.history);
-        self.is_building.store(false, Relaxed);
-        self.built.notify_all();
+        Round { constants, candidates, race, winner: OnceLock::new() }
     }
 }

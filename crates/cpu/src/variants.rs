@@ -95,7 +95,7 @@ impl CpuProgram {
     fn open(&self, kernel: usize, variant: Variant, generated: Generated) -> Result<Arc<KernelCode>> {
         let (first, code) = (Entrance::open(&generated)?, generated.code);
         let tuner = (self.tunes && !code.alternatives.is_empty())
-            .then(|| Tuner::new(self.executable.clone(), kernel, variant, code, self.pool.slots()).into());
+            .then(|| Tuner::new(self.executable.clone(), kernel, variant, code, self.pool).into());
         let (pace, edges) = Default::default();
         Ok(Arc::new(KernelCode { first, tuner, symbols: self.symbols, pace, edges }))
     }
@@ -164,7 +164,6 @@ impl LoadedProgram for CpuProgram {
         }
         let code = specialised.map_or_else(|| self.generic(variants, kernel, wide_ids), Ok)?;
         drop(locked);
-        code.tuner.iter().for_each(|tuner| tuner.wait_for_builds());
         self.pool.announce(code.pace.get().map(|nanos| nanos * grid.items() as f32));
         Ok(code)
     }

@@ -114,9 +114,12 @@ impl Builder {
         self.extract_element(vector, Type::int(32).const_int(lane.into()))
     }
 
+    pub fn insert_element(&self, vector: Value, value: Value, index: Value) -> Value {
+        Value(ffi!(LLVMBuildInsertElement(self.0, vector.0, value.0, index.0, NO_NAME)))
+    }
+
     pub fn insert_lane(&self, vector: Value, value: Value, lane: u32) -> Value {
-        let lane = Type::int(32).const_int(lane.into());
-        Value(ffi!(LLVMBuildInsertElement(self.0, vector.0, value.0, lane.0, NO_NAME)))
+        self.insert_element(vector, value, Type::int(32).const_int(lane.into()))
     }
 
     /// Picks lanes of `a` followed by `b`. `None` is a lane that does not matter.

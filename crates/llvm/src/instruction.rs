@@ -22,6 +22,16 @@ fn scope(name: &str) -> u32 {
     ffi!(LLVMGetSyncScopeID(crate::context(), name.as_ptr().cast(), name.len()))
 }
 
+/// Whether it is one that [`Builder::binary`](crate::Builder::binary) takes.
+pub fn is_binary(opcode: Opcode) -> bool {
+    (Opcode::LLVMAdd as u32..=Opcode::LLVMXor as u32).contains(&(opcode as u32))
+}
+
+/// Whether it is a cast that converts each lane by itself.
+pub fn is_conversion(opcode: Opcode) -> bool {
+    (Opcode::LLVMTrunc as u32..=Opcode::LLVMIntToPtr as u32).contains(&(opcode as u32))
+}
+
 impl Value {
     /// Among the [`Value::fast_math`] flags.
     pub const MAY_CONTRACT: u32 = llvm_sys::LLVMFastMathAllowContract;

@@ -36,6 +36,7 @@ use std::ffi::{CStr, CString, c_char};
 pub use builder::Builder;
 pub use debug::{Subprogram, VariableRecord};
 pub use function::{Block, Function, Place};
+pub use instruction::{is_binary, is_conversion};
 use llvm_sys::core::{LLVMContextCreate, LLVMContextDispose, LLVMDisposeMessage};
 use llvm_sys::prelude::LLVMContextRef;
 pub use llvm_sys::{

@@ -14,8 +14,11 @@ use crate::tree::Tree;
 /// A straight block is worth splitting when its sums are, on average, at least this many operations long.
 const SHORTEST_CHAIN: usize = 4;
 
-/// `room` is how many values an item may keep in registers.
-pub fn distribute(func: &mut Func, room: usize) {
+/// Sums this long that meet in a straight block have met at their end, and are joined after the batches have run.
+const LONG_CHAIN: usize = 32;
+
+/// `registers` is how many vector registers each vector of items may use.
+pub fn distribute(func: &mut Func, registers: usize) {
     let shapes = Shapes::in_group(func, &Tree::of(func));
     let mut escapes: FxHashSet<Id> = func.blocks.iter().filter_map(|block| block.end.condition()).collect();
     for id in func.placed() {
@@ -23,8 +26,10 @@ pub fn distribute(func: &mut Func, room: usize) {
             |arg: &Id| func[*arg].block != func[id].block || func[id].op == Op::Phi || func[id].op.has_effect();
         escapes.extend(func[id].args.iter().copied().filter(leaves));
     }
-    let plans: Vec<_> =
-        func.block_ids().filter_map(|block| Some((block, batches(func, &shapes, block, &escapes, room)?))).collect();
+    let plans: Vec<_> = func
+        .block_ids()
+        .filter_map(|block| Some((block, batches(func, &shapes, block, &escapes, registers)?)))
+        .collect();
     let mut moved = FxHashMap::default();
     for (block, batches) in plans {
         split(func, block, &batches, &mut moved);
@@ -49,7 +54,7 @@ fn batches(
     shapes: &Shapes,
     block: BlockId,
     escapes: &FxHashSet<Id>,
-    room: usize,
+    registers: usize,
 ) -> Option<Vec<FxHashSet<Id>>> {
     let (insts, is_loop) = (quiet_part(func, block), repeats(func, block));
     if is_loop && (insts.len() < func[block].insts.len() || shapes.diverges(func[block].end)) {
@@ -79,25 +84,48 @@ fn batches(
             part.insert(id, id);
         }
     }
+    let mut sizes: FxHashMap<Id, usize> = part.keys().map(|&id| (id, 1)).collect();
+    let mut afterwards = FxHashSet::default();
     for &id in insts {
-        for arg in func[id].args.iter().filter(|arg| part.contains_key(arg)).collect::<Vec<_>>() {
-            if !part.contains_key(&id) {
-                if is_loop { return None } else { continue }
+        let mut joined: Vec<Id> =
+            func[id].args.iter().filter(|arg| part.contains_key(arg)).map(|&arg| find(&part, arg)).collect();
+        joined.sort_unstable();
+        joined.dedup();
+        if !part.contains_key(&id) {
+            if is_loop && !joined.is_empty() { return None } else { continue }
+        }
+        let is_meeting = joined.iter().filter(|root| sizes[root] >= LONG_CHAIN).count() > 1;
+        if !is_loop && (is_meeting || func[id].args.iter().any(|arg| afterwards.contains(arg))) {
+            part.remove(&id);
+            afterwards.insert(id);
+            continue;
+        }
+        for other in joined {
+            let (a, b) = (find(&part, id), find(&part, other));
+            if a != b {
+                part.insert(a.max(b), a.min(b));
+                sizes.insert(a.min(b), sizes[&a] + sizes[&b]);
             }
-            let (a, b) = (find(&part, id), find(&part, *arg));
-            part.insert(a.max(b), a.min(b));
         }
     }
-    let mut parts: Vec<(Vec<Id>, usize)> = Vec::new();
+    let mut lists: Vec<Vec<Id>> = Vec::new();
     let mut places = FxHashMap::default();
     for &id in insts.iter().filter(|id| part.contains_key(id)) {
-        let place = *places.entry(find(&part, id)).or_insert(parts.len());
-        parts.resize(parts.len().max(place + 1), Default::default());
-        parts[place].0.push(id);
-        parts[place].1 += usize::from(if is_loop { func[id].op == Op::Phi } else { escapes.contains(&id) });
+        let place = *places.entry(find(&part, id)).or_insert(lists.len());
+        lists.resize(lists.len().max(place + 1), Vec::new());
+        lists[place].push(id);
     }
+    let later: FxHashSet<Id> = afterwards.iter().flat_map(|&id| func[id].args.iter().copied()).collect();
+    let registers_of = |members: &[Id]| match is_loop {
+        true => registers_for(func, func.phis(block).iter().filter(|phi| members.contains(phi))),
+        false => most_live(func, members, |id| escapes.contains(id) || later.contains(id)),
+    };
+    let parts: Vec<(&Vec<Id>, usize)> = lists.iter().map(|members| (members, registers_of(members))).collect();
     let kept: usize = parts.iter().map(|(_, kept)| kept).sum();
-    if 2 * kept <= 3 * room || !is_loop && part.len() < SHORTEST_CHAIN * kept {
+    // What the sums read from memory needs registers too.
+    let reads = insts.iter().any(|&id| matches!(func[id].op, Op::Load(_)));
+    let (room, most) = if reads { ((registers / 2).max(1), 3 * registers / 4) } else { (registers, registers) };
+    if kept <= most || !is_loop && part.len() < SHORTEST_CHAIN * kept {
         return None;
     }
     let mut batches: Vec<(FxHashSet<Id>, usize)> = Vec::new();
@@ -110,6 +138,25 @@ fn batches(
         *taken += kept;
     }
     (batches.len() > 1).then(|| batches.into_iter().map(|(batch, _)| batch).collect())
+}
+
+/// A register has room for a 32-bit value of each lane.
+fn registers_for<'a>(func: &Func, values: impl IntoIterator<Item = &'a Id>) -> usize {
+    values.into_iter().map(|&id| func[id].ty.scalar_bits().unwrap_or(32).div_ceil(32) as usize).sum()
+}
+
+/// The most registers that the results of these instructions need at once.
+fn most_live(func: &Func, members: &[Id], is_needed_after: impl Fn(&Id) -> bool) -> usize {
+    let own: FxHashSet<Id> = members.iter().copied().collect();
+    let mut live: FxHashSet<Id> = members.iter().copied().filter(is_needed_after).collect();
+    let mut taken = registers_for(func, &live);
+    let step_back = |id: &Id| {
+        let after = taken;
+        taken -= registers_for(func, live.take(id).as_ref());
+        taken += registers_for(func, func[*id].args.iter().filter(|&&arg| own.contains(&arg) && live.insert(arg)));
+        after
+    };
+    members.iter().rev().map(step_back).max().unwrap_or(0)
 }
 
 /// Runs each batch in a copy of the block's quiet part, ahead of the block itself, which is then left with the rest.

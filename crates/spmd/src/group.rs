@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::cut::{Region, Regions};
 use crate::distribute::distribute;
+use crate::import::Lanes;
 use crate::ir::{Func, Op};
 use crate::tile::{Reason, Tile};
 use crate::tree::Tree;
@@ -93,6 +94,7 @@ pub fn emit(
     function: Function,
     regions: Regions,
     private_items: Option<u64>,
+    lanes: Lanes,
     machine: &Machine,
     options: &Options,
 ) -> Vec<RegionReport> {
@@ -102,9 +104,13 @@ pub fn emit(
     };
     let b = Builder::at_end(function.append_block());
     let word = Type::int(32);
+    let size = match lanes {
+        Lanes::Groups => [b.resize(b.sub(end, first), word, false), word.const_int(1), word.const_int(1)],
+        _ => options.group_size.map_or([x, y, z], |size| size.map(|extent| word.const_int(extent.into()))),
+    };
     let frame = Frame {
         scratch,
-        size: options.group_size.map_or([x, y, z], |size| size.map(|extent| word.const_int(extent.into()))),
+        size,
         slots: regions.slots.iter().map(|&ty| b.alloca(ty)).collect(),
         next: b.alloca(word),
         dummy: aligned(&b, SLACK_BYTES),
@@ -115,7 +121,9 @@ pub fn emit(
     let (b, frame) = (&writer.b, &writer.frame);
     let mut reports = Vec::new();
     let mut list = regions.list;
-    if list.len() == 1 && options.merge_groups && runs_in_long_rows(&list[0].func) {
+    if lanes == Lanes::Groups {
+        reports.push(writer.region(list.remove(0), [first, group_y, group_z], None));
+    } else if list.len() == 1 && options.merge_groups && runs_in_long_rows(&list[0].func) {
         reports.push(writer.region(list.remove(0), [first, group_y, group_z], Some(end)));
     } else {
         count(b, first, end, 1, |group_x| {
@@ -166,7 +174,7 @@ impl Writer<'_> {
             bounds = [None; 3];
         }
         if self.options.hot && tile.lanes > 1 {
-            distribute(&mut func, (self.machine.vector_registers / 2 / tile.parts()).max(1));
+            distribute(&mut func, self.machine.vector_registers / tile.parts());
         }
         tile.lay_out(&mut func, self.options.group_size, self.private_items);
         let live = func.sweep_keeping(bounds.into_iter().flatten());

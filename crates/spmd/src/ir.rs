@@ -1,8 +1,9 @@
 //! The scalar SSA form that the passes work on.
 //!
 //! LLVM's C API offers no analyses and makes cloning control flow tedious, so a kernel is imported once into this form,
-//! in which every value is one integer, float or pointer. A pure operation on values that never change during a
-//! region *floats*: it is in no block, equal ones are shared, and it is computed once outside the loop over items.
+//! in which every value is one integer, float or pointer; or, if items run one by one, a short vector. A pure operation
+//! on values that never change during a region *floats*: it is in no block, equal ones are shared, and it is computed
+//! once outside the loop over items.
 
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
@@ -59,6 +60,11 @@ pub enum Op {
         signed: bool,
     },
 
+    /// These three work on a short vector that is kept whole, and take what LLVM's instructions do.
+    Extract,
+    Insert,
+    Permute(Rc<[Option<u32>]>),
+
     Alloca {
         bytes: u64,
         align: u32,
@@ -91,6 +97,10 @@ pub struct Flags {
     pub no_signed_wrap: bool,
     pub no_unsigned_wrap: bool,
     pub fast_math: u32,
+}
+
+impl Flags {
+    pub const EXACT: Self = Self { no_signed_wrap: true, no_unsigned_wrap: true, fast_math: 0 };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -162,6 +172,7 @@ impl Op {
         match self {
             Int(_) | Fixed(_) | GroupId(_) | GroupSize(_) | Scratch | PrivateStride | Slot(_) => true,
             Binary(..) | Negate | Cast(_) | ICmp(_) | FCmp(..) | Select | Intrinsic(..) | Index { .. } => true,
+            Extract | Insert | Permute(_) => true,
             Load(access) => access.space == Space::Invariant,
             _ => false,
         }
@@ -180,6 +191,15 @@ impl Op {
             | Describe(_) => true,
             _ => false,
         }
+    }
+
+    pub fn is_warp_operation(&self) -> bool {
+        matches!(self, Op::Shuffle | Op::Ballot | Op::WarpBarrier)
+    }
+
+    /// Whether other items of the warp may notice when it runs.
+    pub fn needs_lock_step(&self) -> bool {
+        self.is_warp_operation() || matches!(self, Op::Load(access) | Op::Store(access) if access.polled)
     }
 
     /// Whether what it reads may come from another item, with no barrier between.

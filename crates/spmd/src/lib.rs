@@ -19,13 +19,17 @@ mod widen;
 
 use llvm::{Function, Module, Place, Type};
 
+use import::Lanes;
+pub use import::is_by_lane;
 pub use normalise::{normalise, tidy};
 pub use tile::Reason;
-pub use widen::safe_divisor;
+pub use widen::{call_by_lane, safe_divisor, takes_option};
 
 /// Items in a warp.
 const WARP: usize = 32;
 const MOST_GROUP_ITEMS: u64 = 1024;
+/// The most groups that one call of a work-group function may run.
+pub const MOST_GROUPS: u64 = 1024;
 /// How far before and after local memory, and the scratch memory, the code may read and write back.
 pub const SLACK_BYTES: u64 = 4096;
 /// Metadata for a load that is safe, and gives the same value, anywhere in the launch.
@@ -121,6 +125,8 @@ pub struct Options {
     pub in_flight: Option<u32>,
     /// Whether the code is hot, and so worth more time and size.
     pub hot: bool,
+    /// Whether loops are unrolled as far as hot code can afford.
+    pub unrolls: bool,
     /// Whether to keep source lines and variables. The caller then gives the function its subprogram.
     pub debug: bool,
     /// Whether whole vectors are stored past the caches.
@@ -133,7 +139,8 @@ pub struct Options {
 
 pub struct GroupFunction {
     /// Runs a row of groups. After the item function's parameters it takes the scratch memory, aligned to 128; the
-    /// group's size, as three `i32`; and as `i64`, the first and the end of the groups' x ids, and their y and z ids.
+    /// group's size, as three `i32`; and as `i64`, the first and the end of the groups' x ids, at most
+    /// [`MOST_GROUPS`] apart, and their y and z ids.
     pub function: Function,
     pub scratch_bytes: u64,
     pub regions: Vec<RegionReport>,
@@ -154,6 +161,12 @@ pub struct RegionReport {
     /// Whether it transposes items' short vectors or structures.
     pub transposes: bool,
     pub notes: Vec<Note>,
+}
+
+impl RegionReport {
+    pub fn is_scalar(&self) -> bool {
+        self.lanes * self.columns * self.rows == 1
+    }
 }
 
 /// Something that did not become plain vector code.
@@ -187,15 +200,28 @@ pub fn work_group_function(
 ) -> Result<GroupFunction, String> {
     let params = [&item.value_type().params()[..], &group::own_params()].concat();
     let function = module.add_function("groups", Type::function(Type::void(), &params));
-    let mut kernel = import::import(item, function, module.layout(), options)?;
+    let import = |lanes: Lanes| {
+        let mut kernel = import::import(item, function, module.layout(), options, lanes)?;
+        let private_bytes = private::place_private_arrays(&mut kernel);
+        Ok::<_, String>((lanes, kernel, private_bytes))
+    };
+    let (mut lanes, mut kernel, mut private_bytes) = import(match options.group_size {
+        _ if options.width == Some(1) => Lanes::Components,
+        Some([1, 1, 1]) if options.merge_groups => Lanes::Groups,
+        _ => Lanes::Items,
+    })?;
+    // A warp in lock-step has an item in each lane, whatever else was asked for.
+    if lanes != Lanes::Items && kernel.placed().any(|id| kernel[id].op.needs_lock_step()) {
+        (lanes, kernel, private_bytes) = import(Lanes::Items)?;
+    }
+    let options = &Options { group_size: options.group_size.filter(|_| lanes != Lanes::Groups), ..*options };
 
     // Arrays for each item are a little longer than a power of two, so that they fall on different cache sets.
     let group_items = options.group_size.map_or(MOST_GROUP_ITEMS, |size| size.iter().copied().map(u64::from).product());
     let items = group_items.next_multiple_of(32) + 32;
     let private_items = cut::has_barriers(&kernel).then_some(items);
-    let private_bytes = private::place_private_arrays(&mut kernel);
     let regions = cut::cut_at_barriers(kernel, items, private_bytes);
     let scratch_bytes = private_bytes * private_items.unwrap_or(group::MOST_ITEMS) + regions.bytes;
-    let regions = group::emit(function, regions, private_items, machine, options);
+    let regions = group::emit(function, regions, private_items, lanes, machine, options);
     Ok(GroupFunction { function, scratch_bytes, regions })
 }

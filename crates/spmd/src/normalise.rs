@@ -6,22 +6,27 @@
 
 use llvm::{Effort, Function, Machine, Value};
 
-use crate::Primitive;
 use crate::tuning::{COLD_UNROLLED_COST, HOT_UNROLLED_COST, STAGED_UNROLLED_COST};
+use crate::{Options, Primitive};
 
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const SHAPE: &str = "lower-switch,fix-irreducible,loop-simplify,lcssa";
 
-/// Optimises an item function into which all that can be has been inlined. With `debug`, variables stay in memory.
-pub fn normalise(item: Function, machine: &Machine, effort: Effort, debug: bool) -> Result<(), String> {
+/// Optimises an item function into which all that can be has been inlined. For a debugger, variables stay in memory.
+pub fn normalise(item: Function, machine: &Machine, effort: Effort, options: &Options) -> Result<(), String> {
     let is_barrier =
         |call: Value| call.callee().is_some_and(|callee| Primitive::named(&callee.name()) == Some(Primitive::Barrier));
-    let unrolled = match effort {
-        Effort::Full if item.instructions().into_iter().any(is_barrier) => STAGED_UNROLLED_COST,
-        Effort::Full => HOT_UNROLLED_COST,
-        _ => COLD_UNROLLED_COST,
+    let instructions = item.instructions();
+    let unrolled = match options.unrolls {
+        true if instructions.iter().copied().any(is_barrier) => STAGED_UNROLLED_COST,
+        true => HOT_UNROLLED_COST,
+        false => COLD_UNROLLED_COST,
     };
+    // LLVM counts an operation on a short vector once, but each of its components will be a vector across items.
+    let components = instructions.iter().map(|instruction| instruction.ty().lanes().unwrap_or(1)).sum::<u32>();
+    let expansion = if options.width == Some(1) { 1 } else { components / instructions.len().max(1) as u32 };
+    let unrolled = (unrolled / expansion.max(1)).max(COLD_UNROLLED_COST);
     // The last keeps the instruction scheduler linear in a block's accesses.
     llvm::set_options(&[
         &format!("-unroll-threshold={unrolled}"),
@@ -33,20 +38,20 @@ pub fn normalise(item: Function, machine: &Machine, effort: Effort, debug: bool)
             "sroa,early-cse,{COMBINE},simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,\
              early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),adce,{SHAPE}"
         ),
-        false if debug => format!("simplifycfg,{SHAPE}"),
+        false if options.debug => format!("simplifycfg,{SHAPE}"),
         false => format!("mem2reg,simplifycfg,{SHAPE}"),
     };
     item.run_passes(&passes, Some(machine))
 }
 
-/// Cleans a work-group function for code generation. With `repack`, for items that run one by one, their short vectors
-/// are put together again.
+/// Cleans a work-group function for code generation. With `repack`, for items that run one by one, what built-ins do to
+/// each component of a short vector is put together.
 pub fn tidy(group: Function, machine: &Machine, effort: Effort, repack: bool) -> Result<(), String> {
     let clean = "simplifycfg,mem2reg,early-cse,adce,simplifycfg";
     let passes = match effort {
         Effort::None => "simplifycfg,mem2reg,adce".to_owned(),
-        Effort::Full if repack => {
-            format!("{clean},loop(indvars),{COMBINE},loop-mssa(licm),slp-vectorizer,{COMBINE}")
+        _ if repack => {
+            format!("{clean},loop(indvars),reassociate,{COMBINE},loop-mssa(licm),slp-vectorizer,{COMBINE}")
         }
         _ => format!("{clean},loop-mssa(licm),sink"),
     };

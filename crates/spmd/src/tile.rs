@@ -158,11 +158,11 @@ const NARROWEST: usize = 4;
 
 fn constraint(func: &Func) -> Reason {
     let any = |test: fn(&Op) -> bool| func.placed().any(|id| test(&func[id].op));
-    if any(|op| matches!(op, Op::Shuffle | Op::Ballot | Op::WarpBarrier)) {
+    if any(Op::is_warp_operation) {
         Reason::LockStep
     } else if any(Op::polls) && spins(func) {
         Reason::SpinLock
-    } else if any(|op| matches!(op, Op::Load(access) | Op::Store(access) if access.polled)) {
+    } else if any(Op::needs_lock_step) {
         Reason::LockStep
     } else {
         Reason::Free

@@ -5,6 +5,7 @@
 //! substance. The rest are written here when a program calls them: a vector overload calls the scalar one for each
 //! element, and a pointer to a named address space is cast to a generic one.
 
+pub mod elementwise;
 pub mod mangling;
 
 use std::collections::BTreeSet;
@@ -133,6 +134,9 @@ fn derive(module: &Module, function: Function) -> Option<()> {
         Some(lanes) => (0..lanes).fold(result.poison(), |all, lane| builder.insert_lane(all, call(Some(lane)), lane)),
         None => call(None),
     };
+    if lanes.is_some() {
+        function.set(elementwise::SCALAR_SETTING, symbol);
+    }
     builder.ret((!result.is_void()).then_some(value));
     Some(())
 }

@@ -7,7 +7,7 @@ use artifact::launch::{ARENA_ALIGN, ENTRY_SYMBOL, Launch};
 use artifact::request::Variant;
 use artifact::signature::{Param, ParamKind};
 use llvm::{Builder, Function, IntPredicate, Module, Place, Type, Value};
-use spmd::{GroupFunction, SLACK_BYTES};
+use spmd::{GroupFunction, MOST_GROUPS, SLACK_BYTES};
 
 use super::state::{ARGUMENTS_AT, STATE_ALIGN, State, launch};
 
@@ -97,6 +97,7 @@ pub fn entry_function(module: &Module, group: &GroupFunction, name: &str, params
         let next = b.phi(long, &[(first, before)]);
         let (x, row) = (b.urem(next, count[0]), b.udiv(next, count[0]));
         let length = b.intrinsic("llvm.umin", &[long], &[b.sub(count[0], x), b.sub(end, next)]);
+        let length = b.intrinsic("llvm.umin", &[long], &[length, long.const_int(MOST_GROUPS as i64)]);
         let [x, y, z] =
             [(x, 0), (b.urem(row, count[1]), 1), (b.udiv(row, count[1]), 2)].map(|(id, axis)| b.add(id, base[axis]));
         let scratch = b.offset(arena, SLACK_BYTES as i64);

@@ -25,6 +25,8 @@ use symbols::Symbols;
 
 /// At this size the optimising back end takes about a second.
 const HUGE_INSTRUCTIONS: usize = 4000;
+/// A short vector of this many components fills a register by itself.
+const LONG_VECTOR: u32 = 8;
 
 struct Built {
     machine: Machine,
@@ -79,6 +81,10 @@ fn is_for_debugging(module: &Module, variant: &Variant) -> bool {
     variant.tuning.is_none() && !variant.checked && module.describes_variables()
 }
 
+fn longest_vector(function: llvm::Function) -> u32 {
+    function.instructions().into_iter().filter_map(|instruction| instruction.ty().lanes()).max().unwrap_or(1)
+}
+
 fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant) -> Result<Built, String> {
     let kernel = module.function(&variant.kernel).ok_or("the program has no such kernel")?;
     let params = signature::params::describe(module.layout(), kernel);
@@ -104,31 +110,33 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     outlined::lower(module, Some((item, source)), &symbols, &machine)?;
     primitives::lower(module, item, source);
     contract::fuse(item);
-    spmd::normalise(item, &machine, effort, subprogram.is_some())?;
-    symbols.lower(module, &[item], source);
 
     let strategy = variant.tuning.as_ref().map(|tuning| tuning.strategy);
+    let merge_groups = !symbols.has_locals() && params.iter().all(|param| param.kind != ParamKind::Local);
+    // A lone item that fills the vectors by itself, or cannot share them, runs as it is written.
+    let is_alone = variant.group_size == Some([1; 3]) && (!merge_groups || longest_vector(item) >= LONG_VECTOR);
+    let is_one_by_one = effort == Effort::None || variant.checked || is_alone || strategy.is_some_and(|it| it.scalar);
     let options = spmd::Options {
         group_size: variant.group_size,
-        width: variant
-            .width
-            .or((effort == Effort::None || variant.checked || strategy.is_some_and(|strategy| strategy.scalar))
-                .then_some(1)),
+        width: variant.width.or(is_one_by_one.then_some(1)),
         in_flight: strategy.map_or(Some(1), |strategy| (strategy.in_flight > 0).then_some(strategy.in_flight.into())),
         debug: subprogram.is_some(),
         hot: effort == Effort::Full,
+        unrolls: effort == Effort::Full && strategy.is_some_and(|strategy| !strategy.rolled),
         streams: strategy.is_some_and(|strategy| strategy.streams),
         wide_indices: variant.wide_ids,
-        merge_groups: !symbols.has_locals() && params.iter().all(|param| param.kind != ParamKind::Local),
+        merge_groups,
     };
+    spmd::normalise(item, &machine, effort, &options)?;
+    symbols.lower(module, &[item], source);
     // LLVM's optimising back end is slow, and worse than linear, so a huge kernel has it only once it is hot.
     let is_huge = item.instructions().len() > HUGE_INSTRUCTIONS;
     let effort = if is_huge && strategy.is_none() { Effort::None } else { effort };
     let machine = if effort == Effort::None { machine::for_llvm(level, effort)? } else { machine };
-    let has_short_vectors = item.instructions().into_iter().any(|instruction| instruction.ty().lanes().is_some());
+    let longest_vector = longest_vector(item);
     let group = spmd::work_group_function(module, item, &machine::for_spmd(target), &options)?;
-    let is_scalar = group.regions.iter().all(|region| region.lanes * region.columns * region.rows == 1);
-    spmd::tidy(group.function, &machine, effort, is_scalar && has_short_vectors)?;
+    let is_scalar = group.regions.iter().all(spmd::RegionReport::is_scalar);
+    spmd::tidy(group.function, &machine, effort, is_scalar && longest_vector > 1)?;
     let arena_bytes = entry::entry_function(module, &group, &variant.kernel, &params, symbols.local_bytes());
     let alternatives = if optimise
         && !variant.checked
@@ -136,7 +144,7 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
         && variant.width.is_none()
         && variant.group_size.is_some()
     {
-        report::alternatives(&group.regions, is_huge)
+        report::alternatives(&group.regions, is_huge, longest_vector >= LONG_VECTOR)
     } else {
         Vec::new()
     };

@@ -44,22 +44,25 @@ fn cost(Note { cost, origin }: Note) -> Cost {
 
 /// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors
 /// in flight, so eight, two and one cover the range: on the benchmark, four never beat them all by more than 10%.
-pub fn alternatives(reports: &[RegionReport], is_huge: bool) -> Vec<Strategy> {
-    if is_huge {
+pub fn alternatives(reports: &[RegionReport], is_huge: bool, has_long_vectors: bool) -> Vec<Strategy> {
+    if is_huge || reports.iter().all(RegionReport::is_scalar) {
         return vec![Strategy { in_flight: 1, ..Strategy::default() }];
     }
     let mut free = reports.iter().filter(|report| report.reason == Reason::Free);
     let has_loop = free.clone().any(|report| report.has_loop);
     let most = free.clone().map(|report| report.most_in_flight).max().unwrap_or(0);
     let is_irregular = |note: &Note| !matches!(note.cost, spmd::Cost::Call(Some(_)));
+    // An atomic is several instructions for each lane, so unrolled it overflows the cache of decoded instructions.
+    let rolled =
+        free.clone().any(|report| report.has_loop && report.notes.iter().any(|it| it.cost == spmd::Cost::Atomic));
     let in_flight = |in_flight| Strategy { in_flight, ..Strategy::default() };
     let offers = [
-        (most > 4, in_flight(8)),
+        (most > 4, Strategy { rolled, ..in_flight(8) }),
         (most > 2, in_flight(2)),
         (has_loop && most < 16 || most <= 2, in_flight(1)),
         (reports.len() == 1, Strategy { streams: true, ..in_flight(2) }),
         (
-            free.any(|report| report.transposes || report.notes.iter().any(is_irregular)),
+            has_long_vectors || free.any(|report| report.transposes || report.notes.iter().any(is_irregular)),
             Strategy { scalar: true, ..in_flight(1) },
         ),
     ];

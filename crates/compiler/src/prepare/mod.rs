@@ -24,6 +24,8 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
         let module = crate::open(module)?;
         take_annotations(&module);
         hide_all_but_kernels_and_variables(&module);
+        // Most of a program that includes a library of its own is never called.
+        module.run_passes("globaldce", None).map_err(compiler_error)?;
         aliases::resolve(&module);
         printf::lower(&module);
         builtins::link(&module, target).map_err(program_error)?;
@@ -38,6 +40,9 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
             )
             .map_err(compiler_error)?;
         lower_empty_assembly(&module);
+        if matches!(target, Target::Cpu(_)) {
+            builtins::elementwise::widen_all(&module);
+        }
 
         let calls = CallGraph::of(&module);
         let info = signature::describe_with(&module, &calls);

@@ -75,7 +75,11 @@ impl Pool {
     }
 
     pub(crate) fn submit(&'static self, job: Job) {
-        let item = Item::new(job, self.slots);
+        let job = match Work::of(job.task.command()).awaited_tuner() {
+            Some(tuner) => tuner.hold(job),
+            None => Some(job),
+        };
+        let Some(item) = job.map(|job| Item::new(job, self.slots)) else { return };
         if let Some((_, successors)) = FINISHING.get().filter(|&(pool, _)| std::ptr::eq(pool, self)) {
             // SAFETY: `finish`, further up this thread's stack, lent the list for the time that the pointer is set.
             return unsafe { (*successors).push(item) };

@@ -70,7 +70,7 @@ pub struct Spread {
     pub job: Job,
     /// The units still to run when the job was spread.
     units: Range<u64>,
-    /// Units in a step: 1, unless there are too many to count in half a word.
+    /// Units in a step: 1, unless several run as one, or there are too many to count in half a word.
     stride: u64,
     shares: Shares,
     first_chunk: u64,
@@ -85,7 +85,8 @@ impl Spread {
     pub fn new(job: Job, first: u64, slots: usize) -> Self {
         let work = Work::of(job.task.command());
         let units = first..work.units();
-        let stride = (units.end - first).div_ceil(u32::MAX.into());
+        let together = work.units_together().min((units.end - first) / slots as u64);
+        let stride = (units.end - first).div_ceil(u32::MAX.into()).max(together);
         let steps = (units.end - first).div_ceil(stride);
         let is_ordered = work.is_ordered() || work.is_cooperative();
         let shares = Shares::new(steps, if is_ordered { 1 } else { slots as u64 });
@@ -109,7 +110,7 @@ impl Spread {
 
     /// How many slots could work on it at once.
     pub fn width(&self, slots: usize) -> usize {
-        (self.units.end - self.units.start).min(slots as u64) as usize
+        (self.units.end - self.units.start).div_ceil(self.stride).min(slots as u64) as usize
     }
 
     /// Whether nothing is left to claim. A slot that is in the middle of a theft will find out otherwise, and say so.

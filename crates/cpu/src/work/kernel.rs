@@ -21,7 +21,7 @@ const BRIEF_NANOS: f32 = 4_000.0;
 
 pub struct Groups<'a> {
     pub(super) launch: &'a Launch,
-    code: &'a KernelCode,
+    pub(super) code: &'a KernelCode,
     /// In each dimension, how many groups are full, and the size of the one that follows them, or 0.
     full: [u64; 3],
     rest: [u64; 3],

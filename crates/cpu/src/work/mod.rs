@@ -5,6 +5,7 @@ mod kernel;
 mod transfer;
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use kernel::Groups;
@@ -12,6 +13,10 @@ use runtime::{Command, Result};
 use transfer::Transfer;
 
 use crate::pool::Slot;
+use crate::tuner::Tuner;
+
+/// Two of the widest vectors, or four of the usual ones.
+const LONE_ITEMS: u64 = 32;
 
 /// A measured time for each item of a kernel.
 #[derive(Default)]
@@ -53,6 +58,12 @@ impl<'a> Work<'a> {
         }
     }
 
+    /// How many units it takes to fill the vectors: groups of one item run side by side.
+    pub fn units_together(&self) -> u64 {
+        let is_lone = matches!(self, Self::Groups(groups) if groups.launch.grid().local == [1; 3]);
+        if is_lone && !self.is_ordered() { LONE_ITEMS } else { 1 }
+    }
+
     /// How long one slot would take over all of it, if that is known.
     pub fn expected_nanos(&self) -> Option<f32> {
         match self {
@@ -60,6 +71,14 @@ impl<'a> Work<'a> {
             Self::Transfer(transfer) => Some(transfer.expected_nanos()),
             Self::Nothing => Some(0.0),
         }
+    }
+
+    /// Says that it is ready to run. Returns the tuner whose builds it had better wait for, if there is one.
+    #[inline]
+    pub fn awaited_tuner(&self) -> Option<Arc<Tuner>> {
+        let Self::Groups(groups) = self else { return None };
+        let (arguments, nanos) = (groups.launch.arguments().block(), self.expected_nanos().unwrap_or(0.0));
+        groups.code.tuner.as_ref().filter(|tuner| tuner.expect(arguments, groups.items(), nanos as u64)).cloned()
     }
 
     /// Whether its time depends on more than its size, and so must be measured.

@@ -40,7 +40,8 @@ pub fn element_type(ty: Type) -> Type {
 }
 
 pub fn element_bytes(ty: Type) -> u64 {
-    u64::from(element_type(ty).scalar_bits().unwrap_or(64) / 8)
+    let bits = element_type(ty).scalar().scalar_bits().unwrap_or(64) * ty.lanes().unwrap_or(1);
+    bits.next_power_of_two().div_ceil(8).into()
 }
 
 impl Crossing {

@@ -65,7 +65,8 @@ pub fn element(out: &mut Func, block: BlockId, offset: u64, ty: Type) -> (Access
     let mut out = out.at(block);
     let (scratch, item) = (out.push(Op::Scratch, Type::pointer(0), &[]), out.push(Op::LinearId, Type::int(32), &[]));
     let array = out.offset(scratch, offset as i64);
-    (Access { space: Space::Context, align: bytes as u32, polled: false }, out.index(array, item, bytes as i64))
+    let align = if ty.lanes().is_some() { 1 } else { bytes as u32 };
+    (Access { space: Space::Context, align, polled: false }, out.index(array, item, bytes as i64))
 }
 
 impl Copier<'_> {

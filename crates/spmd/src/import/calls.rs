@@ -3,7 +3,7 @@
 use llvm::{IntPredicate, Opcode, Type, Value};
 use smallvec::smallvec;
 
-use super::{Importer, Scalars, flags, leaves};
+use super::{Importer, Lanes, Scalars, flags, leaves};
 use crate::Primitive;
 use crate::ir::{End, Flags, Id, Op};
 
@@ -19,6 +19,17 @@ const HINTS: &str = "assume donothing experimental.noalias.scope.decl invariant.
 pub fn is_hint(instruction: Value) -> bool {
     let name = instruction.callee().and_then(|callee| callee.intrinsic_name());
     name.is_some_and(|name| HINTS.split(' ').any(|hint| name.strip_prefix("llvm.") == Some(hint)))
+}
+
+/// Whether LLVM's intrinsic of this name, less its prefix, works lane by lane.
+pub fn is_by_lane(name: &str) -> bool {
+    BY_LANE.split(' ').any(|entry| entry == name)
+}
+
+/// The operation of a call to such an intrinsic.
+pub fn by_lane(call: Value) -> Option<Op> {
+    let name = call.callee()?.intrinsic_name()?;
+    Some(Op::Intrinsic(name.strip_prefix("llvm.").filter(|name| is_by_lane(name))?.into(), flags(call)))
 }
 
 impl Importer {
@@ -51,6 +62,7 @@ impl Importer {
                 self.out().push(Op::WarpBarrier, ty, &[]);
                 return Scalars::new();
             }
+            Primitive::Barrier if self.lanes == Lanes::Groups => return Scalars::new(),
             Primitive::Barrier => {
                 let next = self.func.new_block();
                 self.func[next].barrier = true;
@@ -61,14 +73,22 @@ impl Importer {
             // `unreachable` follows, which is a return.
             Primitive::Exit => return Scalars::new(),
         };
-        let id = self.out().push(op, natural, &[]);
-        smallvec![self.out().resize(id, ty, false)]
+        let is_counted = op == Op::GroupId(0) && self.lanes == Lanes::Groups;
+        let mut out = self.out();
+        let id = out.push(op, natural, &[]);
+        let id = out.resize(id, ty, false);
+        if !is_counted {
+            return smallvec![id];
+        }
+        let place = out.push(Op::LocalId(0), Type::int(32), &[]);
+        let place = out.resize(place, ty, false);
+        smallvec![out.push(Op::Binary(Opcode::LLVMAdd, Flags::EXACT), ty, &[id, place])]
     }
 
     fn intrinsic(&mut self, name: &str, call: Value) -> Option<Scalars> {
         let (ty, args) = (call.ty(), call.args());
-        if BY_LANE.split(' ').any(|entry| entry == name) {
-            return Some(self.each(&Op::Intrinsic(name.into(), flags(call)), ty, &args));
+        if let Some(op) = by_lane(call) {
+            return Some(self.each(&op, ty, &args));
         }
         if let Some(operation) = name.strip_suffix(".with.overflow") {
             return self.with_overflow(operation, &args);

@@ -122,17 +122,21 @@ impl Importer {
         id
     }
 
-    /// The type, access and address of each scalar that a load or store touches.
-    fn fields(&mut self, instruction: Value, ty: Type, pointer: Value) -> Vec<(Type, Access, Id)> {
+    /// How a load or store touches memory. It trusts no alignment: programs cast pointers to those of vectors freely.
+    pub(super) fn access(instruction: Value, pointer: Value) -> Access {
         let polled = instruction.is_volatile() || instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic;
         let invariant = instruction.is(Opcode::LLVMLoad) && !polled && is_invariant(instruction, pointer);
-        let space = if invariant { Space::Invariant } else { space(pointer) };
-        let start = self.scalar(pointer);
+        Access { space: if invariant { Space::Invariant } else { space(pointer) }, align: 1, polled }
+    }
+
+    /// The type, access and address of each scalar that a load or store touches.
+    fn fields(&mut self, instruction: Value, ty: Type, pointer: Value) -> Vec<(Type, Access, Id)> {
+        let (access, start) = (Self::access(instruction, pointer), self.scalar(pointer));
         let mut offsets = SmallVec::new();
         self.flatten(ty, 0, &mut offsets);
         let field = |(ty, offset): (Type, u64)| {
             let align = 1 << (u64::from(instruction.alignment()) | offset).trailing_zeros();
-            (ty, Access { space, align, polled }, self.out().offset(start, offset as i64))
+            (ty, Access { align, ..access }, self.out().offset(start, offset as i64))
         };
         offsets.into_iter().map(field).collect()
     }

@@ -3,21 +3,35 @@
 
 mod calls;
 mod memory;
+mod whole;
 
 use llvm::{Function, Layout, Opcode, Type, Value, ValueKind};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
+
+pub use calls::is_by_lane;
 
 use crate::ir::{BlockId, Cursor, End, Flags, Func, Id, Op};
 use crate::tree::reverse_post_order;
 
 type Scalars = SmallVec<[Id; 4]>;
 
+/// What will lie side by side in the processor's vectors.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lanes {
+    Items,
+    /// Groups of one item. A run of them is imported as if it were one group, whose id is that of the first.
+    Groups,
+    /// The components of an item's own short vectors, which stay [`whole`].
+    Components,
+}
+
 struct Importer {
     func: Func,
     layout: Layout,
     /// Whether a 32-bit index may be trusted not to wrap between the lanes of one access.
     narrow: bool,
+    lanes: Lanes,
     values: FxHashMap<Value, Scalars>,
     /// The parts of addresses that have been made, by block and operands.
     addresses: FxHashMap<(BlockId, [Id; 2]), Id>,
@@ -26,7 +40,13 @@ struct Importer {
 }
 
 /// Imports `item`, whose parameters become the first ones of `group`.
-pub fn import(item: Function, group: Function, layout: Layout, options: &crate::Options) -> Result<Func, String> {
+pub fn import(
+    item: Function,
+    group: Function,
+    layout: Layout,
+    options: &crate::Options,
+    lanes: Lanes,
+) -> Result<Func, String> {
     let (mut func, narrow) = (Func::default(), !options.wide_indices);
     let successors = |block: llvm::Block| block.terminator().map(Value::successors).unwrap_or_default();
     let order = reverse_post_order(item.entry(), successors);
@@ -43,6 +63,7 @@ pub fn import(item: Function, group: Function, layout: Layout, options: &crate::
         func,
         layout,
         narrow,
+        lanes,
         values: FxHashMap::default(),
         addresses: FxHashMap::default(),
         block: BlockId(0),
@@ -65,7 +86,7 @@ pub fn import(item: Function, group: Function, layout: Layout, options: &crate::
             if Some(instruction) == block.terminator() {
                 importer.terminator(instruction, &starts)?;
             } else {
-                let scalars = importer.instruction(instruction)?;
+                let scalars = importer.whole_instruction(instruction)?;
                 for record in variables.remove(&Some(instruction)).unwrap_or_default() {
                     importer.out().push(Op::Describe(record), Type::void(), &scalars);
                 }
@@ -78,7 +99,7 @@ pub fn import(item: Function, group: Function, layout: Layout, options: &crate::
         for phi in block.instructions().into_iter().take_while(|phi| phi.is(Opcode::LLVMPHI)) {
             let incoming: FxHashMap<_, _> = phi.incoming().into_iter().map(|(value, from)| (from, value)).collect();
             for pred in importer.func[starts[&block]].preds.clone() {
-                for (id, arg) in importer.scalars(phi).into_iter().zip(importer.scalars(incoming[&sources[&pred]])) {
+                for (id, arg) in importer.parts(phi).into_iter().zip(importer.parts(incoming[&sources[&pred]])) {
                     importer.func[id].args.push(arg);
                 }
             }
@@ -113,16 +134,31 @@ fn flags(instruction: Value) -> Flags {
     }
 }
 
+/// The operation of an instruction that treats each component alike.
+fn arithmetic(instruction: Value) -> Option<Op> {
+    use Opcode::*;
+    Some(match instruction.opcode()? {
+        LLVMOr if instruction.is_disjoint() => Op::Binary(LLVMAdd, Flags::EXACT),
+        opcode if llvm::is_binary(opcode) => Op::Binary(opcode, flags(instruction)),
+        opcode if llvm::is_conversion(opcode) => Op::Cast(opcode),
+        LLVMFNeg => Op::Negate,
+        LLVMICmp => Op::ICmp(instruction.int_predicate()),
+        LLVMFCmp => Op::FCmp(instruction.real_predicate(), flags(instruction)),
+        LLVMSelect => Op::Select,
+        _ => return None,
+    })
+}
+
 impl Importer {
     fn out(&mut self) -> Cursor<'_> {
         Cursor { func: &mut self.func, block: self.block, origin: self.origin }
     }
 
     fn scalars(&mut self, value: Value) -> Scalars {
-        if let Some(known) = self.values.get(&value) {
-            return known.clone();
-        }
         let ty = value.ty();
+        if let Some(known) = self.values.get(&value).cloned() {
+            return if self.is_whole(ty) { self.components(known[0]) } else { known };
+        }
         if let Some(count) = ty.member_count() {
             let member = |index| value.const_member(index).unwrap_or_else(|| ty.member(index).undef());
             return (0..count as u32).flat_map(|index| self.scalars(member(index))).collect();
@@ -172,31 +208,18 @@ impl Importer {
         use Opcode::*;
         let (ty, opcode) = (instruction.ty(), instruction.opcode().expect("an instruction"));
         let operands: SmallVec<[Value; 3]> = instruction.operands().collect();
-        let op = match opcode {
-            LLVMOr if instruction.is_disjoint() => {
-                Op::Binary(LLVMAdd, Flags { no_signed_wrap: true, no_unsigned_wrap: true, fast_math: 0 })
-            }
-            LLVMAShr if let Some(extended) = self.shifted_extension(instruction) => return Ok(smallvec![extended]),
-            LLVMAdd | LLVMSub | LLVMMul | LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMShl | LLVMLShr | LLVMAShr
-            | LLVMAnd | LLVMOr | LLVMXor | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMFRem => {
-                Op::Binary(opcode, flags(instruction))
-            }
-            LLVMTrunc | LLVMZExt | LLVMSExt | LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP | LLVMFPTrunc
-            | LLVMFPExt | LLVMPtrToInt | LLVMIntToPtr => Op::Cast(opcode),
-            LLVMFNeg => Op::Negate,
-            LLVMICmp => Op::ICmp(instruction.int_predicate()),
-            LLVMFCmp => Op::FCmp(instruction.real_predicate(), flags(instruction)),
-            LLVMSelect => Op::Select,
-            LLVMPHI => return Ok(self.each(&Op::Phi, ty, &[])),
-            LLVMFreeze | LLVMAddrSpaceCast => return Ok(self.frozen(operands[0])),
-            LLVMBitCast => return Ok(self.bit_cast(operands[0], ty)),
+        Ok(match opcode {
+            LLVMAShr if let Some(extended) = self.shifted_extension(instruction) => smallvec![extended],
+            _ if let Some(op) = arithmetic(instruction) => self.each(&op, ty, &operands),
+            LLVMPHI => self.each(&Op::Phi, ty, &[]),
+            LLVMFreeze | LLVMAddrSpaceCast => self.frozen(operands[0]),
+            LLVMBitCast => self.bit_cast(operands[0], ty),
             LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector | LLVMExtractValue | LLVMInsertValue => {
-                return Ok(self.rearrange(instruction, &operands));
+                self.rearrange(instruction, &operands)
             }
-            LLVMCall => return Ok(self.call(instruction)),
-            _ => return self.memory(instruction, &operands).ok_or_else(|| unsupported(instruction)),
-        };
-        Ok(self.each(&op, ty, &operands))
+            LLVMCall => self.call(instruction),
+            _ => self.memory(instruction, &operands).ok_or_else(|| unsupported(instruction))?,
+        })
     }
 
     fn frozen(&mut self, value: Value) -> Scalars {

@@ -129,14 +129,14 @@ impl Widener<'_> {
     /// The operation of `id` on these scalars or vectors.
     pub(super) fn operate(&self, id: Id, args: &[Value]) -> Value {
         let (b, inst) = (self.b, &self.func[id]);
-        let ty = args[0].ty().with_scalar(inst.ty);
+        let ty = if self.tile.items() == 1 { inst.ty } else { args[0].ty().with_scalar(inst.ty) };
         let (result, flags) = match &inst.op {
             &Op::Binary(opcode @ (LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem), _) => {
                 return self.divide(opcode, args[0], args[1]);
             }
             &Op::Binary(opcode, flags) => (b.binary(opcode, args[0], args[1]), flags),
             &Op::FCmp(predicate, flags) => (b.fcmp(predicate, args[0], args[1]), flags),
-            Op::Intrinsic(name, flags) => (self.intrinsic(name, ty, args), *flags),
+            Op::Intrinsic(name, flags) => (call_by_lane(b, name, ty, args), *flags),
             Op::Negate => return b.fneg(args[0]),
             &Op::Cast(opcode @ (LLVMSIToFP | LLVMUIToFP))
                 if ty.lanes().is_some()
@@ -149,6 +149,9 @@ impl Widener<'_> {
             &Op::Cast(opcode) => return b.cast(opcode, args[0], ty),
             &Op::ICmp(predicate) => return b.icmp(predicate, args[0], args[1]),
             Op::Select => return b.select(args[0], args[1], args[2]),
+            Op::Extract => return b.extract_element(args[0], args[1]),
+            Op::Insert => return b.insert_element(args[0], args[1], args[2]),
+            Op::Permute(picks) => return b.shuffle(args[0], args[1], picks.iter().copied()),
             &Op::Index { scale, signed } => {
                 let index = b.resize(args[1], args[1].ty().with_scalar(Type::int(64)), signed);
                 return match u64::try_from(scale) {
@@ -169,23 +172,6 @@ impl Widener<'_> {
             }
         }
         result
-    }
-
-    fn intrinsic(&self, name: &str, ty: Type, args: &[Value]) -> Value {
-        let b = self.b;
-        let order = [("smin", LLVMIntSLT), ("smax", LLVMIntSGT), ("umin", LLVMIntULT), ("umax", LLVMIntUGT)];
-        // Folding keeps the lanes of a shuffle known.
-        if let Some((_, predicate)) = order.into_iter().find(|(known, _)| *known == name)
-            && args.iter().all(|arg| arg.is_constant())
-        {
-            return b.select(b.icmp(predicate, args[0], args[1]), args[0], args[1]);
-        }
-        let types: &[Type] = match name {
-            "is.fpclass" => &[args[0].ty()],
-            "fptosi.sat" | "fptoui.sat" | "scmp" | "ucmp" => &[ty, args[0].ty()],
-            _ => &[ty],
-        };
-        b.intrinsic(&format!("llvm.{name}"), types, args)
     }
 
     /// x86 has no vector division of integers, but floating point is exact for those that fit its mantissa.
@@ -216,7 +202,24 @@ fn long_to_double(b: &Builder, value: Value, signed: bool) -> Value {
     b.fadd(b.fsub(b.reinterpret(high, real), excess), b.reinterpret(low, real))
 }
 
+/// Calls an intrinsic that works lane by lane, for a result of type `ty`.
+pub fn call_by_lane(b: &Builder, name: &str, ty: Type, args: &[Value]) -> Value {
+    let order = [("smin", LLVMIntSLT), ("smax", LLVMIntSGT), ("umin", LLVMIntULT), ("umax", LLVMIntUGT)];
+    // Folding keeps the lanes of a shuffle known.
+    if let Some((_, predicate)) = order.into_iter().find(|(known, _)| *known == name)
+        && args.iter().all(|arg| arg.is_constant())
+    {
+        return b.select(b.icmp(predicate, args[0], args[1]), args[0], args[1]);
+    }
+    let types: &[Type] = match name {
+        "is.fpclass" => &[args[0].ty()],
+        "fptosi.sat" | "fptoui.sat" | "scmp" | "ucmp" => &[ty, args[0].ty()],
+        _ => &[ty],
+    };
+    b.intrinsic(&format!("llvm.{name}"), types, args)
+}
+
 /// Whether an intrinsic's second operand is a scalar constant even in its vector form.
-fn takes_option(name: &str) -> bool {
+pub fn takes_option(name: &str) -> bool {
     matches!(name, "abs" | "ctlz" | "cttz" | "is.fpclass")
 }

@@ -74,8 +74,18 @@ impl Widener<'_> {
         }
         let pointer = *inst.args.first().filter(|_| self.fresh.contains(&index))?;
         self.shapes[pointer].certain()?;
+        let (b, bits) = (self.b, i64::from(inst.ty.scalar_bits()?));
         let addresses = self.pattern_addresses(&Request { pointer, displacement: 0, ..*request });
-        Some(addresses.into_iter().map(|address| self.b.load_aligned(inst.ty, address, 1)).collect())
+        let offsets: Vec<i64> = self.lanes_of(request.part).map(|lane| self.pattern(pointer).offset(lane)).collect();
+        // Loads are what such code is short of, so narrow neighbours are read a word at a time.
+        let is_packed = bits < 32 && offsets.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == bits / 8);
+        let read = |neighbours: &[Value]| {
+            let (count, ty) = (neighbours.len() as i64, inst.ty);
+            let word = b.load_aligned(if count == 1 { ty } else { Type::int((bits * count) as u32) }, neighbours[0], 1);
+            let field = move |place: i64| b.resize(b.lshr(word, word.ty().const_int(place * bits)), ty, false);
+            (0..count).map(move |place| if count == 1 { word } else { field(place) })
+        };
+        Some(addresses.chunks(if is_packed { 64 / bits as usize } else { 1 }).flat_map(read).collect())
     }
 
     /// The addresses as a vector, in the form that LLVM matches to a gather with 32-bit indices where it can.

@@ -15,7 +15,7 @@ use llvm::{Builder, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-pub use arithmetic::safe_divisor;
+pub use arithmetic::{call_by_lane, safe_divisor, takes_option};
 use mask::Mask;
 
 use crate::group::Frame;

@@ -30,8 +30,8 @@ struct Generator<'a> {
 pub fn program(random: &mut Rng) -> Program {
     let sizes = [[64, 1, 1], [128, 1, 1], [32, 1, 1], [13, 1, 1], [100, 1, 1], [1, 1, 1], [16, 16, 1], [8, 8, 1]];
     let more = [[32, 4, 1], [4, 8, 2], [5, 7, 1], [1, 48, 1], [2, 3, 7], [24, 2, 2], [256, 1, 1], [8, 1, 1]];
-    let grid =
-        Grid { groups: [random.u32(1..4), random.u32(1..3), 1], local: random.choice([sizes, more].concat()).unwrap() };
+    let local = if random.u32(..10) == 0 { [1; 3] } else { random.choice([sizes, more].concat()).unwrap() };
+    let grid = Grid { groups: [random.u32(1..if local == [1; 3] { 70 } else { 4 }), random.u32(1..3), 1], local };
     let mut generator = Generator { uses_local: random.bool(), uses_warps: random.u32(..3) == 0, random };
     let mut body = generator.block(&Scope { together: true, ..Scope::default() }, 9);
     body.extend((0..VARIABLES).map(|index| Statement::Output(index % FIELDS, Expr::Variable(index))));

@@ -27,6 +27,7 @@ fn random_form(random: &mut Rng) -> Form {
                 in_flight: 1 << random.u8(..4),
                 scalar: random.u32(..6) == 0,
                 streams: random.u32(..4) == 0,
+                rolled: random.u32(..6) == 0,
             })
         }
     }
