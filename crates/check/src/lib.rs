@@ -6,6 +6,7 @@ mod inspector;
 mod memory;
 mod order;
 mod shadow;
+mod touch;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -20,7 +21,7 @@ use runtime::observer::{Inspector, Observer};
 use runtime::threads::lock;
 use runtime::{Access, Command, Event, Extent, Launch, Place};
 use rustc_hash::FxHashMap;
-use shadow::Touch;
+use touch::{Detail, Touch};
 
 pub struct Checker {
     log: Log,
@@ -78,16 +79,16 @@ impl Checker {
     }
 
     /// Reports two commands that touched the same bytes with nothing to order them.
-    fn unordered(&self, block: &Block, address: usize, sides: [(&Touch, bool); 2]) {
-        let key = (Kind::UnorderedCommands, sides.map(|(touch, _)| touch.place), block.number as u64);
+    fn unordered(&self, block: &Block, address: usize, sides: [(Touch, bool); 2]) {
+        let key = (Kind::UnorderedCommands, sides.map(|(touch, _)| touch.place()), block.number as u64);
         self.log.report(key, || {
-            let label = |(touch, writes): (&Touch, bool)| {
+            let label = |(touch, writes): (Touch, bool)| {
                 let text = format!(
                     "{} {} it",
-                    lock(&self.order).describe(touch.command),
+                    lock(&self.order).describe(touch.command()),
                     if writes { "writes" } else { "reads" }
                 );
-                Label { text, ..self.place(touch.place) }
+                Label { text, ..self.place(touch.place()) }
             };
             let title = format!(
                 "two commands touch byte {} of {} with nothing to order them",
@@ -140,10 +141,10 @@ impl Observer for Checker {
         let runs = lock(&self.transfers).remove(&command).unwrap_or_default();
         let mut verdicts = order::Verdicts::new(&self.order, command);
         for Run { block, address, bytes, writes } in runs {
-            let touch = Touch { command, ..Touch::default() };
-            let is_before = |earlier: &Touch| verdicts.follows(earlier.command);
-            if let Some(clash) = block.shadow().touch(address - block.start, bytes, &touch, writes, is_before).clash {
-                self.unordered(&block, block.start + clash.offset, [(&touch, writes), (&clash.earlier, clash.wrote)]);
+            let touch = Touch::new(command, 0, Detail::default());
+            let is_before = |earlier: Touch| verdicts.follows(earlier.command());
+            if let Some(clash) = block.shadow().touch(address - block.start, bytes, touch, writes, is_before).clash {
+                self.unordered(&block, block.start + clash.offset, [(touch, writes), (clash.earlier, clash.wrote)]);
             }
         }
     }

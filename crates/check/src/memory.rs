@@ -18,7 +18,7 @@ pub struct Block {
     pub number: usize,
     is_blank: bool,
     pub is_freed: bool,
-    shadow: OnceLock<Shadow>,
+    shadow: OnceLock<Arc<Shadow>>,
 }
 
 impl Block {
@@ -26,8 +26,8 @@ impl Block {
         address.checked_sub(self.start).is_some_and(|offset| offset.saturating_add(bytes) <= self.bytes)
     }
 
-    pub fn shadow(&self) -> &Shadow {
-        self.shadow.get_or_init(|| Shadow::new(self.bytes, self.is_blank))
+    pub fn shadow(&self) -> &Arc<Shadow> {
+        self.shadow.get_or_init(|| Shadow::new(self.bytes, self.is_blank).into())
     }
 
     pub fn name(&self) -> String {

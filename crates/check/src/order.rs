@@ -123,29 +123,34 @@ impl Order {
     }
 }
 
+const RECENT: usize = 64;
+
 /// Answers for one command, remembered.
 pub struct Verdicts<'a> {
     order: &'a Mutex<Order>,
     command: CommandId,
-    /// The latest answers, by the low bits of the command.
-    recent: [(CommandId, bool); 16],
+    /// Commands that it was lately found to follow, by their low bits.
+    recent: [CommandId; RECENT],
     known: FxHashMap<CommandId, bool>,
 }
 
 impl<'a> Verdicts<'a> {
     pub fn new(order: &'a Mutex<Order>, command: CommandId) -> Self {
-        Self { order, command, recent: [(command, true); 16], known: FxHashMap::default() }
+        Self { order, command, recent: [command; RECENT], known: FxHashMap::default() }
     }
 
-    #[inline]
+    /// Whether the command is known to follow `earlier`, with no search.
+    #[inline(always)]
+    pub fn is_known_to_follow(&self, earlier: CommandId) -> bool {
+        self.recent[earlier as usize % RECENT] == earlier
+    }
+
     pub fn follows(&mut self, earlier: CommandId) -> bool {
-        let recent = &mut self.recent[earlier as usize % 16];
-        if recent.0 != earlier {
-            *recent = (
-                earlier,
-                *self.known.entry(earlier).or_insert_with(|| lock(self.order).follows(self.command, earlier)),
-            );
+        let follows = self.is_known_to_follow(earlier)
+            || *self.known.entry(earlier).or_insert_with(|| lock(self.order).follows(self.command, earlier));
+        if follows {
+            self.recent[earlier as usize % RECENT] = earlier;
         }
-        recent.1
+        follows
     }
 }

@@ -3,55 +3,34 @@
 //! That is 33 bytes for every four, in pages that cost nothing until touched. Threads update it with no lock, so two
 //! that race may lose a record, which can hide a finding in one place but not make one up.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
-use crate::order::CommandId;
+use crate::touch::{Detail, Touch};
 
-/// Who made an access, and when.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Touch {
-    pub command: CommandId,
-    pub group: u32,
-    /// How many barriers the item had passed, and warp barriers. Both wrap.
-    pub epoch: u16,
-    pub warp_epoch: u8,
-    pub item: u16,
-    pub place: u16,
-    pub is_atomic: bool,
-}
-
+/// A [`Touch`], with a bit for each byte of the word that it touched.
 struct Record([AtomicU64; 2]);
 
 impl Record {
     /// The access, if there was one to any of these bytes.
-    #[inline]
+    #[inline(always)]
     fn get(&self, bytes: u8) -> Option<Touch> {
-        let what = self.0[1].load(Relaxed);
-        (what as u8 & bytes != 0)
-            .then(|| {
-                let who = self.0[0].load(Relaxed);
-                let (epoch, item, place) = ((what >> 16) as u16, (what >> 32) as u16, (what >> 48) as u16);
-                Touch {
-                    command: who as u32,
-                    group: (who >> 32) as u32,
-                    epoch,
-                    warp_epoch: (what >> 8) as u8,
-                    item,
-                    place,
-                    is_atomic: what & 16 != 0,
-                }
-            })
-            .filter(|touch| touch.command != 0)
+        let touch = Touch { detail: Detail(self.0[1].load(Relaxed)), author: self.0[0].load(Relaxed) };
+        (touch.detail.0 as u8 & bytes != 0 && touch.command() != 0).then_some(touch)
     }
 
-    #[inline]
-    fn set(&self, touch: &Touch, bytes: u8) {
-        let low = u64::from(bytes) | u64::from(touch.is_atomic) << 4 | u64::from(touch.warp_epoch) << 8;
-        self.0[0].store(u64::from(touch.command) | u64::from(touch.group) << 32, Relaxed);
-        self.0[1].store(
-            low | u64::from(touch.epoch) << 16 | u64::from(touch.item) << 32 | u64::from(touch.place) << 48,
-            Relaxed,
-        );
+    /// The same, unless it is ordered before `touch`, or both are atomics of one command.
+    #[inline(always)]
+    fn unordered(&self, bytes: u8, touch: Touch, is_before: &mut impl FnMut(Touch) -> bool) -> Option<Touch> {
+        let earlier = self.get(bytes)?;
+        let are_atomic = touch.is_atomic() && earlier.is_atomic() && earlier.command() == touch.command();
+        (!(are_atomic || is_before(earlier))).then_some(earlier)
+    }
+
+    #[inline(always)]
+    fn set(&self, touch: Touch, bytes: u8) {
+        self.0[0].store(touch.author, Relaxed);
+        self.0[1].store(touch.detail.0 | u64::from(bytes), Relaxed);
     }
 }
 
@@ -95,59 +74,92 @@ impl Shadow {
         unsafe { Self { cells: zeroed(words), written: zeroed(if is_blank { words } else { 0 }) } }
     }
 
-    pub fn clear(&mut self) {
-        self.cells.iter_mut().for_each(|cell| (*cell.write.0[1].get_mut(), *cell.read.0[1].get_mut()) = (0, 0));
-        self.written.iter_mut().for_each(|written| *written.get_mut() = 0);
+    pub fn clear(&self) {
+        self.cells.iter().flat_map(|cell| [&cell.write, &cell.read]).for_each(|record| record.0[1].store(0, Relaxed));
+        self.written.iter().for_each(|written| written.store(0, Relaxed));
     }
 
     /// Records an access. `is_before` says whether an earlier one is ordered before it.
-    #[inline(always)]
     pub fn touch(
         &self,
         offset: usize,
         bytes: usize,
-        touch: &Touch,
+        touch: Touch,
         writes: bool,
-        mut is_before: impl FnMut(&Touch) -> bool,
+        mut is_before: impl FnMut(Touch) -> bool,
     ) -> Outcome {
         let (mut outcome, end) = (Outcome::default(), offset + bytes);
         for word in offset / 4..end.div_ceil(4) {
-            let (cell, start) = (&self.cells[word], word * 4);
+            let start = word * 4;
             let mask = (0xf << offset.saturating_sub(start) & 0xf >> (start + 4).saturating_sub(end)) as u8;
-            let written = self.written.get(word).map_or(0xf, |written| written.load(Relaxed));
+            let written = self.written(word);
             outcome.has_blank |= mask & !written != 0;
             outcome.has_written |= mask & written != 0;
-            let mut clashes = |earlier: &Touch| {
-                !(earlier.is_atomic && touch.is_atomic && earlier.command == touch.command || is_before(earlier))
-            };
-            let write = cell.write.get(mask).filter(&mut clashes);
-            // A read that nothing orders with this one is kept: it can still clash with this item's own later write.
-            let read = cell.read.get(mask).filter(&mut clashes);
-            if let Some((earlier, wrote)) =
-                write.map(|write| (write, true)).or(read.filter(|_| writes).map(|read| (read, false)))
-            {
-                outcome.clash.get_or_insert(Clash { offset: offset.max(start), earlier, wrote });
+            let [write, read] = self.unordered(word, mask, touch, &mut is_before);
+            if let Some(earlier) = write.or(read.filter(|_| writes)) {
+                outcome.clash.get_or_insert(Clash { offset: offset.max(start), earlier, wrote: write.is_some() });
             }
-            if writes {
-                // Nor may an atomic hide the same item's plain write from the atomics of others.
-                let is_own_plain = |it: Touch| {
-                    !it.is_atomic
-                        && (it.command, it.group, it.item, it.epoch)
-                            == (touch.command, touch.group, touch.item, touch.epoch)
-                };
-                if !(touch.is_atomic && cell.write.get(mask).is_some_and(is_own_plain)) {
-                    cell.write.set(touch, mask);
-                }
-                if mask & !written != 0 {
-                    match mask {
-                        0xf => self.written[word].store(mask, Relaxed),
-                        _ => _ = self.written[word].fetch_or(mask, Relaxed),
-                    }
-                }
-            } else if read.is_none() {
-                cell.read.set(touch, mask);
-            }
+            self.record(word, mask, touch, writes, read.is_some());
         }
         outcome
+    }
+
+    /// As [`Self::touch`], for whole words, while there is nothing to report. Says whether it came to their end.
+    #[inline(always)]
+    pub fn touch_quietly(
+        &self,
+        words: Range<usize>,
+        touch: Touch,
+        writes: bool,
+        mut is_before: impl FnMut(Touch) -> bool,
+    ) -> bool {
+        for word in words {
+            let [write, read] = self.unordered(word, 0xf, touch, &mut is_before);
+            if write.is_some() || if writes { read.is_some() } else { self.written(word) != 0xf } {
+                return false;
+            }
+            self.record(word, 0xf, touch, writes, read.is_some());
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn written(&self, word: usize) -> u8 {
+        self.written.get(word).map_or(0xf, |written| written.load(Relaxed))
+    }
+
+    /// The last write and read of these bytes, unless they are ordered before `touch`.
+    #[inline(always)]
+    fn unordered(
+        &self,
+        word: usize,
+        mask: u8,
+        touch: Touch,
+        is_before: &mut impl FnMut(Touch) -> bool,
+    ) -> [Option<Touch>; 2] {
+        let cell = &self.cells[word];
+        [cell.write.unordered(mask, touch, is_before), cell.read.unordered(mask, touch, is_before)]
+    }
+
+    /// A read that nothing orders with this one is kept: it can still clash with this item's own later write.
+    #[inline(always)]
+    fn record(&self, word: usize, mask: u8, touch: Touch, writes: bool, keeps_read: bool) {
+        let cell = &self.cells[word];
+        if !writes {
+            if !keeps_read {
+                cell.read.set(touch, mask);
+            }
+            return;
+        }
+        // Nor may an atomic hide the same item's plain write from the atomics of others.
+        let is_own_plain = |earlier: Touch| !earlier.is_atomic() && earlier.is_in_same_stretch(touch);
+        if !(touch.is_atomic() && cell.write.get(mask).is_some_and(is_own_plain)) {
+            cell.write.set(touch, mask);
+        }
+        match self.written.get(word) {
+            Some(written) if mask == 0xf => written.store(mask, Relaxed),
+            Some(written) if mask & !written.load(Relaxed) != 0 => _ = written.fetch_or(mask, Relaxed),
+            _ => {}
+        }
     }
 }

@@ -44,20 +44,32 @@ impl<'a> Services<'a> {
     /// # Safety
     /// `data` must be this thread's `Services`, and the arguments as [`Service`] describes them.
     pub unsafe extern "C" fn serve(data: *mut c_void, service: u32, a: u64, b: u64, c: u64, d: u64) -> u64 {
+        // SAFETY: the caller's promise covers `data` and each address.
+        unsafe {
+            let this = &mut *data.cast::<Services>();
+            match &mut this.inspector {
+                Some(inspector) if service == check::SERVICE => {
+                    inspector.visit(&*(a as *const _), b as usize, c as usize, d) as u64
+                }
+                _ => this.serve_program(service, a, b, c, d),
+            }
+        }
+    }
+
+    /// Kept apart, since checked code calls [`Self::serve`] for every access.
+    ///
+    /// # Safety
+    /// The arguments must be as [`Service`] describes them.
+    #[inline(never)]
+    unsafe fn serve_program(&mut self, service: u32, a: u64, b: u64, c: u64, d: u64) -> u64 {
         const PRINTF: u32 = Service::Printf as u32;
         const ASSERT_FAILED: u32 = Service::AssertFailed as u32;
         const MALLOC: u32 = Service::Malloc as u32;
         const FREE: u32 = Service::Free as u32;
-        // SAFETY: the caller's promise covers `data` and each address below.
+        // SAFETY: the caller's promise covers each address below.
         unsafe {
-            let this = &mut *data.cast::<Services>();
             match service {
-                check::SERVICE => {
-                    let visit = |inspector: &mut Box<dyn Inspector + '_>| {
-                        inspector.visit(&*(a as *const _), b as usize, c as usize, d)
-                    };
-                    return this.inspector.as_mut().map_or(0, visit) as u64;
-                }
+                check::SERVICE => {}
                 PRINTF => {
                     let arguments = if c == 0 { &[] } else { std::slice::from_raw_parts(b as *const u8, c as usize) };
                     let read_text = |address, limit| text(address, limit).to_vec();
@@ -65,14 +77,14 @@ impl<'a> Services<'a> {
                         return u64::MAX;
                     };
                     printf::write(&line);
-                    this.has_printed = true;
+                    self.has_printed = true;
                     return line.len() as u64;
                 }
-                ASSERT_FAILED if this.failure.is_none() => {
+                ASSERT_FAILED if self.failure.is_none() => {
                     let [condition, file, function] =
                         [a, b, d].map(|at| String::from_utf8_lossy(text(at, 4096)).into());
-                    let kernel = this.kernel.into();
-                    this.failure = Some(Error::Assertion { kernel, condition, file, line: c as u32, function });
+                    let kernel = self.kernel.into();
+                    self.failure = Some(Error::Assertion { kernel, condition, file, line: c as u32, function });
                 }
                 MALLOC => {
                     let address = libc::malloc(a as usize) as usize;
@@ -85,7 +97,7 @@ impl<'a> Services<'a> {
                     let memory = Heap(a as usize);
                     observer::tell(|observer| observer.freed(Box::new(memory)));
                 }
-                _ => _ = this.failure.get_or_insert_with(|| Error::Trap { kernel: this.kernel.into() }),
+                _ => _ = self.failure.get_or_insert_with(|| Error::Trap { kernel: self.kernel.into() }),
             }
         }
         0

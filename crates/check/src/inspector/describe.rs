@@ -2,7 +2,8 @@
 
 use super::target::{Home, Target};
 use super::{Attempt, Watch};
-use crate::shadow::{Clash, Touch};
+use crate::shadow::Clash;
+use crate::touch::Touch;
 use crate::{Finding, Kind, Label};
 
 fn verb(writes: bool) -> &'static str {
@@ -39,12 +40,12 @@ impl Watch<'_> {
         } else {
             format!("offset {} of {}", address.wrapping_sub(target.range.start) as isize, target.name)
         };
-        self.label(touch.place, touch.item, &format!("{} {bytes} bytes at {at}", verb(writes)))
+        self.label(touch.place(), touch.item(), &format!("{} {bytes} bytes at {at}", verb(writes)))
     }
 
     #[cold]
     pub(super) fn fault(&self, kind: Kind, target: &Target, attempt: &Attempt) {
-        self.checker.log.report((kind, [attempt.touch.place, 0], attempt.writes.into()), || {
+        self.checker.log.report((kind, [attempt.touch.place(), 0], attempt.writes.into()), || {
             let (access, name) = (if attempt.writes { "write" } else { "read" }, &target.name);
             let (title, help) = match kind {
                 Kind::UseAfterFree => (format!("{access} of {name} after it was freed"), ""),
@@ -62,7 +63,7 @@ impl Watch<'_> {
 
     #[cold]
     pub(super) fn misaligned(&self, target: &Target, attempt: &Attempt, align: u64) {
-        self.checker.log.report((Kind::Misaligned, [attempt.touch.place, 0], 0), || {
+        self.checker.log.report((Kind::Misaligned, [attempt.touch.place(), 0], 0), || {
             let title = format!("access to {} at an address that is not a multiple of {align}", target.name);
             Finding::new(Kind::Misaligned, title, vec![self.access_label(target, attempt)], "")
         });
@@ -71,18 +72,19 @@ impl Watch<'_> {
     #[cold]
     pub(super) fn clash(&self, target: &Target, attempt: &Attempt, Clash { earlier, wrote, .. }: &Clash) {
         if let Home::Block(block) = &target.home
-            && earlier.command != self.command
+            && earlier.command() != self.command
         {
             return self.checker.unordered(
                 block,
                 attempt.address,
-                [(&attempt.touch, attempt.writes), (earlier, *wrote)],
+                [(attempt.touch, attempt.writes), (*earlier, *wrote)],
             );
         }
-        self.checker.log.report((Kind::Race, [attempt.touch.place, earlier.place], 0), || {
-            let text = format!("{} {} the same bytes", self.who(earlier.group.into(), earlier.item), verb(*wrote));
-            let labels = vec![self.access_label(target, attempt), Label { text, ..self.checker.place(earlier.place) }];
-            let (scope, help) = match u64::from(earlier.group) == self.group {
+        self.checker.log.report((Kind::Race, [attempt.touch.place(), earlier.place()], 0), || {
+            let text = format!("{} {} the same bytes", self.who(earlier.group(), earlier.item()), verb(*wrote));
+            let labels =
+                vec![self.access_label(target, attempt), Label { text, ..self.checker.place(earlier.place()) }];
+            let (scope, help) = match earlier.group() == self.group {
                 true => ("within a group", "put a barrier between the two, or make both atomic"),
                 false => ("between groups", "no barrier orders two groups: make both atomic, or use two launches"),
             };
@@ -91,10 +93,10 @@ impl Watch<'_> {
     }
 
     #[cold]
-    pub(super) fn different_barriers(&self, (first, place): (u16, u16), touch: &Touch) {
-        self.checker.log.report((Kind::Barrier, [place, touch.place], 0), || {
+    pub(super) fn different_barriers(&self, (first, place): (u16, u16), touch: Touch) {
+        self.checker.log.report((Kind::Barrier, [place, touch.place()], 0), || {
             let labels =
-                vec![self.label(place, first, "waits here"), self.label(touch.place, touch.item, "waits here")];
+                vec![self.label(place, first, "waits here"), self.label(touch.place(), touch.item(), "waits here")];
             Finding::new(Kind::Barrier, "items of one group wait at different barriers".into(), labels, "")
         });
     }
