@@ -36,7 +36,7 @@ pub fn normalise(item: Function, machine: &Machine, effort: Effort, options: &Op
     let passes = match effort != Effort::None {
         true => format!(
             "sroa,early-cse,{COMBINE},simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,\
-             early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),adce,{SHAPE}"
+             early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),early-cse,adce,{SHAPE}"
         ),
         false if options.debug => format!("simplifycfg,{SHAPE}"),
         false => format!("mem2reg,simplifycfg,{SHAPE}"),

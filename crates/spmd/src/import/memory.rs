@@ -71,6 +71,13 @@ impl Importer {
     fn address(&mut self, instruction: Value) -> Id {
         let (mut constant, terms) = instruction.address_terms();
         let mut pointer = self.scalar(instruction.operand(0));
+        // Constants go outermost, where neighbouring accesses are recognised by them.
+        if let Op::Index { scale: 1, .. } = self.func[pointer].op
+            && self.func[pointer].block.is_some()
+            && let Some(bytes) = self.func.as_int(self.func[pointer].args[1])
+        {
+            (pointer, constant) = (self.func[pointer].args[0], constant.wrapping_add(bytes));
+        }
         for (source, mut scale) in terms {
             let mut index = self.scalar(source);
             if let Op::Binary(Opcode::LLVMShl, _) = self.func[index].op

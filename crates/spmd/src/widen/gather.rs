@@ -2,7 +2,7 @@
 
 use llvm::{Builder, Type, Value};
 
-use super::memory::{Request, concatenate};
+use super::memory::{Request, concatenate, is_owned};
 use super::{Mask, Values, Widener};
 use crate::Gathers;
 use crate::ir::{Id, Op};
@@ -137,32 +137,43 @@ impl Widener<'_> {
             load
         };
         if fields == 1 {
-            let insert = |vector, (lane, &address)| b.insert_lane(vector, load(request.ty, address), lane);
-            return [(0..).zip(addresses).fold(self.vector_type(request.ty).poison(), insert)][..].into();
+            return [self.lanes_from(addresses.iter().map(|&address| load(request.ty, address)))][..].into();
         }
-        if self.moves_quads(request) {
-            let quad = |quad: i64| {
-                let row = |row: usize| {
-                    let pieces = addresses[row..]
-                        .iter()
-                        .step_by(4)
-                        .map(|&address| load(request.ty.vector(4), b.offset(address, 16 * quad)));
-                    concatenate(b, pieces.collect())
-                };
-                transposed(b, [0, 1, 2, 3].map(row))
+        // The group's own memory may be read past a lane's fields.
+        let piece = |address: Value, count: u32| {
+            let padded = count.next_power_of_two();
+            let piece = load(request.ty.vector(if is_owned(request.access) { padded } else { count }), address);
+            b.shuffle(piece, piece.ty().poison(), (0..padded).map(|field| (field < count).then_some(field)))
+        };
+        if request.bytes() == 4 && fields.next_multiple_of(4) - fields <= 1 && self.tile.lanes >= 4 {
+            let quad = |first: u32| {
+                let quad = |&address: &Value| piece(b.offset(address, 4 * i64::from(first)), (fields - first).min(4));
+                transposed(
+                    b,
+                    [0, 1, 2, 3].map(|row| concatenate(b, addresses[row..].iter().step_by(4).map(quad).collect())),
+                )
             };
-            return (0..i64::from(fields) / 4).flat_map(quad).collect();
+            return (0..fields).step_by(4).flat_map(quad).take(request.fields).collect();
+        }
+        if request.bytes() == 1 && fields == 3 {
+            let (word, ty) = (Type::int(32), self.vector_type(request.ty));
+            let words = self.lanes_from(addresses.iter().map(|&at| b.resize(load(Type::int(24), at), word, false)));
+            return (0..3).map(|field| b.resize(b.lshr(words, words.ty().const_int(8 * field)), ty, false)).collect();
         }
         let padded = fields.next_power_of_two();
-        let piece = |&address: &Value| {
-            let piece = load(request.ty.vector(fields), address);
-            b.shuffle(piece, piece.ty().poison(), (0..padded).map(|field| (field < fields).then_some(field)))
-        };
-        let all = concatenate(b, addresses.iter().map(piece).collect());
+        let all = concatenate(b, addresses.iter().map(|&address| piece(address, fields)).collect());
         let field = |field: u32| {
             b.shuffle(all, all.ty().poison(), (0..addresses.len() as u32).map(|lane| Some(lane * padded + field)))
         };
         (0..fields).map(field).collect()
+    }
+
+    /// A vector of these lanes, each made just before it is put in.
+    fn lanes_from(&self, lanes: impl Iterator<Item = Value>) -> Value {
+        let insert = |vector: Option<Value>, (index, lane): (u32, Value)| {
+            Some(self.b.insert_lane(vector.unwrap_or_else(|| self.vector_type(lane.ty()).poison()), lane, index))
+        };
+        (0..).zip(lanes).fold(None, insert).expect("a vector has lanes")
     }
 
     pub(super) fn scatter(&self, request: &Request, values: &[Value]) {

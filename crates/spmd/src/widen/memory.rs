@@ -399,7 +399,7 @@ impl Widener<'_> {
     }
 }
 
-fn is_owned(access: Access) -> bool {
+pub fn is_owned(access: Access) -> bool {
     matches!(access.space, Space::Owned | Space::Context)
 }
 
