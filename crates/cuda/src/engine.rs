@@ -176,7 +176,11 @@ impl Engine {
         loop {
             let is_needed = dull_looks < PATIENCE && !self.is_idle() && self.waiters.load(Relaxed) == 0;
             std::thread::sleep(if is_needed && !is_burst { SHORT_SLEEP } else { LONG_SLEEP });
+            // Whatever has left its stream has finished by the time this is held, so statuses change in order.
+            let retiring = lock(&self.retiring);
             let mut state = lock(&self.state);
+            state.streams.begin_firsts();
+            drop(retiring);
             is_burst = state.streams.tickets - seen > BURST;
             dull_looks = if state.streams.tickets == seen { dull_looks.saturating_add(1) } else { 0 };
             if dull_looks >= PATIENCE && state.streams.is_idle() {

@@ -55,7 +55,7 @@ impl Operation {
 
     pub fn issue(&mut self, current: &Current, stream: Handle) -> Result<()> {
         let Self { task, mark, start, held, ending } = self;
-        task.begin()?;
+        task.may_run()?;
         if task.is_timed() && !matches!(task.command(), Command::Marker) {
             *start = Some(current.mark(stream, true)?);
         }
@@ -93,7 +93,10 @@ impl Operation {
         let result = match (ending, task.command()) {
             (Ending::Fail(error), _) => Err(*error),
             _ if passed.is_err() => passed,
-            (Ending::Copier(pageable), _) => return copier.start(context, task, pageable),
+            (Ending::Copier(pageable), _) => match task.begin() {
+                Ok(()) => return copier.start(context, task, pageable),
+                failed => failed,
+            },
             (Ending::ReadLog(log, _), Command::Launch(launch)) => log.deliver(&launch.kernel().info().name),
             (Ending::Unstage, Command::Copy { from, to, extent }) => {
                 let extent = simplest(*extent, &[from, to]);

@@ -179,6 +179,17 @@ impl Streams {
         self.busy.iter().filter_map(first).collect()
     }
 
+    /// Shows as running each command that has nothing left ahead of it.
+    pub fn begin_firsts(&self) {
+        let firsts = self.busy.iter().filter_map(|&stream| self.all[stream].entries.front());
+        for Entry { operation, .. } in firsts.filter(|first| !first.after.iter().any(|&point| self.holds(point))) {
+            if operation.task.event().status() < runtime::Status::Running {
+                // A failure shows when it is retired.
+                _ = operation.task.begin();
+            }
+        }
+    }
+
     /// How to learn whether a stream has passed its first command at or after `point`. `None` if it holds none.
     pub fn probe(&self, point: Point) -> Option<Probe> {
         let stream = &self.all[point.stream];

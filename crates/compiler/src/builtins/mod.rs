@@ -22,7 +22,7 @@ pub const SPIR_FUNCTION_CONVENTION: u32 = 75;
 /// LLVM's fast-math flag `afn`.
 pub const MAY_APPROXIMATE: u32 = 1 << 6;
 /// The error that OpenCL allows a square root, unless it must be correctly rounded.
-const ROOT_ULPS: f32 = 3.0;
+pub const ROOT_ULPS: f32 = 3.0;
 
 /// Defines every declaration of `module` that is a built-in, and what those need in turn.
 pub fn link(module: &Module, target: Target) -> Result<(), String> {

@@ -42,11 +42,13 @@ impl Version {
     }
 }
 
+const CORRECT_ROUNDING: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
+
 /// Options that clang takes as they are.
 const PASSED_ON: &[&str] = &[
     "-w",
     "-cl-single-precision-constant",
-    "-cl-fp32-correctly-rounded-divide-sqrt",
+    CORRECT_ROUNDING,
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-unsafe-math-optimizations",
@@ -90,6 +92,10 @@ impl Options {
             }
         }
         Ok(options)
+    }
+
+    pub fn rounds_correctly(&self) -> bool {
+        self.for_clang.iter().any(|option| option == CORRECT_ROUNDING)
     }
 
     /// Records in a module what later steps need to know of the options.

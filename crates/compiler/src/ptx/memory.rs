@@ -3,7 +3,7 @@
 use artifact::launch::ARENA_ALIGN;
 use llvm::{Builder, Function, Module, Opcode, Ordering, Type, Value};
 
-use crate::signature::LOCAL;
+use crate::signature::{GLOBAL, LOCAL};
 
 const DYNAMIC_LOCAL: &str = "lanewise$dynamic";
 /// NVPTX's number for the constant bank, and the bank's size.
@@ -30,6 +30,17 @@ pub fn merge_dynamic_locals(module: &Module) {
     for declared in module.variables().into_iter().filter(|variable| is_local(variable) && variable.is_declaration()) {
         declared.replace_uses(dynamic_local(module));
         declared.erase_variable();
+    }
+}
+
+/// Clang spells a null pointer to a named space as a cast of the generic one, which cannot initialise a variable in PTX.
+pub fn fold_null_casts() {
+    // Local memory starts at address 0, and the GPU's own conversion of null is kept where nothing needs a constant.
+    for (space, address) in [(GLOBAL, 0), (LOCAL, -1)] {
+        let null = Type::pointer(0).zero().const_pointer_cast(Type::pointer(space));
+        if null.users().into_iter().any(|user| user.opcode().is_none()) {
+            null.replace_uses(Type::int(64).const_int(address).const_int_to_pointer(null.ty()));
+        }
     }
 }
 

@@ -58,6 +58,7 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
     primitives::link_services(module)?;
     signature::kernels(module).for_each(entry::restrict_constant_buffers);
     module.renumber_address_spaces(&ADDRESS_SPACES);
+    memory::fold_null_casts();
     memory::use_constant_bank(module);
     memory::merge_dynamic_locals(module);
 

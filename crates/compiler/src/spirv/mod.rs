@@ -23,6 +23,7 @@ use body::Body;
 use globals::{Globals, Param};
 use spirv::{ExecutionMode, ExecutionModel, Op};
 
+use crate::builtins::{ROOT_ULPS, mangling};
 use crate::diagnostic::program_error;
 use crate::files::{SOURCE_NAME, check_size};
 use crate::opencl::options::Options;
@@ -88,12 +89,29 @@ pub fn compile(request: &Compile) -> std::result::Result<Compiled, Failure> {
         program_error(format!("the SPIR-V module is not valid; translated, it has this fault: {why}"))
     })?;
     options.mark_kernels(&module);
+    if !options.rounds_correctly() {
+        allow_errors(&module);
+    }
     Ok(Compiled {
         module: container::Module { bitcode: module.to_bitcode() },
         log: String::new(),
         inputs: Vec::new(),
         named: Vec::new(),
     })
+}
+
+/// Marks single-precision divisions and roots with the errors that OpenCL allows them, as clang does.
+fn allow_errors(module: &llvm::Module) {
+    let is_root = |callee: llvm::Function| mangling::split(&callee.name()).is_some_and(|(name, _)| name == "sqrt");
+    let instructions = module.functions().into_iter().flat_map(llvm::Function::instructions);
+    for instruction in instructions.filter(|instruction| instruction.ty().scalar() == llvm::Type::float()) {
+        let ulps = match instruction.callee() {
+            Some(callee) if is_root(callee) => ROOT_ULPS,
+            None if instruction.is(llvm::Opcode::LLVMFDiv) => 2.5,
+            _ => continue,
+        };
+        instruction.set_metadata("fpmath", &[llvm::Type::float().const_float(ulps.into())]);
+    }
 }
 
 fn translate(module: &Spirv) -> Result<String> {

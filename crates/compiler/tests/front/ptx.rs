@@ -80,6 +80,22 @@ fn atomics_keep_their_order_and_scope() {
 }
 
 #[test]
+fn variables_may_start_as_null_pointers() {
+    let source = "global int *first; struct { int n; global int *p[2]; local int *l; constant int *c; } rest = {1};
+        kernel void k(global int *o) { o[0] = !first + !rest.p[o[1]] + !rest.l + !rest.c; first = o; rest.n++; }";
+    assert!(images(&request(source, "-cl-std=CL3.0"), TARGETS[1], None)[0].text.contains(".entry"));
+}
+
+#[test]
+fn spirv_divides_and_takes_roots_as_source_does() {
+    let module = crate::spirv::through_spirv("kernel void k(global float *o) { o[0] = sqrt(o[1]) / o[2]; }");
+    for (options, is_relaxed) in [("", true), ("-cl-fp32-correctly-rounded-divide-sqrt", false)] {
+        let text = images(&Compile { options: options.into(), ..module.clone() }, TARGETS[1], None).remove(0).text;
+        assert_eq!(["sqrt.approx", "div.full"].map(|instruction| text.contains(instruction)), [is_relaxed; 2]);
+    }
+}
+
+#[test]
 fn a_program_with_variables_is_one_unit() {
     let request = Compile { language: Language::Hip, ..request(include_str!("ptx.hip"), "") };
     for target in TARGETS {

@@ -15,7 +15,7 @@ fn module_request(module: &[u8]) -> Compile {
     Compile { language: Language::Spirv, ..request(module, "") }
 }
 
-fn through_spirv(source: &str) -> Compile {
+pub fn through_spirv(source: &str) -> Compile {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("k.cl"), source).unwrap();
     clang(folder.path(), &["--target=spirv64v1.4", "-cl-std=CL3.0", "-O1", "-c", "k.cl", "-o", "k.spv"]);

@@ -4,11 +4,12 @@ use std::sync::{Arc, Barrier, mpsc};
 
 use runtime::{Command, Error, Event, QueueOptions, Recording, Status};
 
-use crate::rig::{Rig, at, buffer};
+use crate::rig::{Rig, at, buffer, line};
 
 on_every_device! {
     a_gate_holds_its_queue work_starts_without_a_wait a_long_chain_needs_no_stack failure_reaches_only_dependants
-    a_fault_is_reported_once barriers_order_an_unordered_queue callbacks_come_in_order times_rise
+    a_fault_is_reported_once barriers_order_an_unordered_queue callbacks_come_in_order a_command_is_not_running_before_the_one_ahead_has_finished
+    times_rise
     host_functions_may_block_each_other a_recording_replays_in_its_own_order memory_outlives_its_handles
     threads_share_a_queue
 }
@@ -82,6 +83,23 @@ fn callbacks_come_in_order(rig: &Rig) {
     drop(sender);
     gate.signal(Ok(()));
     assert!(calls.into_iter().eq([Status::Submitted, Status::Running, Status::Finished].map(|status| (status, true))));
+}
+
+fn a_command_is_not_running_before_the_one_ahead_has_finished(rig: &Rig) {
+    let kernel = rig.kernel(
+        "kernel void k(global uint *out, uint rounds) {
+            uint v = out[0];
+            for (uint i = 0; i < rounds; i++) v = (v ^ v >> 9) * 77 + i;
+            out[0] = v;
+        }",
+    );
+    let out = buffer(&[1]);
+    let [first, second] = [(); 2].map(|()| rig.launch(&kernel, line(1, 1), &out, &[2_000_000], &[]));
+    while second.status() < Status::Running {
+        std::thread::yield_now();
+    }
+    assert!(first.is_finished());
+    rig.queue.finish().unwrap();
 }
 
 fn times_rise(rig: &Rig) {

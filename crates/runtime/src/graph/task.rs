@@ -47,10 +47,16 @@ impl Task {
         times[Status::Finished as usize].store(earliest + finished.saturating_sub(started), Relaxed);
     }
 
-    /// Says that the command is about to run. Fails, and it must not run, if a fence that it waited for failed.
+    /// Fails, and the command must not run, if a fence that it waited for failed.
+    #[inline]
+    pub fn may_run(&self) -> Result<()> {
+        self.0.result()
+    }
+
+    /// Says that the command is about to run, if it [may](Self::may_run).
     #[inline]
     pub fn begin(&self) -> Result<()> {
-        self.0.result()?;
+        self.may_run()?;
         self.0.advance(Status::Running);
         Ok(())
     }
