@@ -58,6 +58,16 @@ impl Image {
     }
 }
 
+/// The fields of an [`Image`] that say how a pixel is stored. As a `u64`, like a [`Sampler`]'s bits, it is something
+/// that code can be specialised on.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Format {
+    pub channel_type: u16,
+    pub pixel_bytes: u16,
+    pub sources: [u8; 4],
+}
+
 /// What a coordinate outside the image reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AddressMode {

@@ -136,6 +136,8 @@ pub struct Variant {
     pub no_offset: bool,
     /// Also runs launches in which a global offset plus size passes `i32::MAX`.
     pub wide_ids: bool,
+    /// Runs only launches whose images and samplers, in order, are like these: see [`crate::image::Format`]. Empty for any.
+    pub formats: Vec<u64>,
     /// Items per vector, a power of two up to 32, wherever the kernel's meaning leaves a choice. `None` lets the
     /// compiler choose.
     pub width: Option<u32>,
@@ -177,4 +179,6 @@ pub struct Code {
     pub local_bytes: u64,
     /// For the first code of a group size, the strategies that are worth timing once it is hot.
     pub alternatives: Vec<Strategy>,
+    /// How long it took to make, which says what trying those would cost.
+    pub build_nanos: u64,
 }

@@ -22,9 +22,8 @@ use crate::library::Entrance;
 use crate::pool::{Job, Pool};
 use crate::race::Race;
 
-/// The processor time after which a kernel is hot, and more for each byte of its code, as building it again takes.
+/// The processor time after which a kernel is hot, unless its first code took longer than this to build.
 const HOT_NANOS: u64 = 20_000_000;
-const HOT_NANOS_PER_BYTE: u64 = 1_000;
 /// A kernel may never be launched again, so builds start in the middle of a launch only after this many times as long.
 const LONG_LAUNCH: u64 = 8;
 /// How long after the builds began launches stop waiting for them.
@@ -95,7 +94,7 @@ impl Tuner {
             variant,
             strategies: code.alternatives,
             pool,
-            hot_nanos: HOT_NANOS + HOT_NANOS_PER_BYTE * code.image.len() as u64,
+            hot_nanos: HOT_NANOS.max(code.build_nanos),
             rounds: Default::default(),
             spent_nanos: 0.into(),
             steady: Mutex::default(),

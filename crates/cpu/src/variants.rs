@@ -2,7 +2,8 @@
 //!
 //! Code specialised on the group size is fastest, but a program that sweeps sizes must not pay a compile for each. So a
 //! kernel's first size is specialised, and later ones run on the generic variant until they have used about as much
-//! time as a compile takes, or the cache turns out to have them.
+//! time as a compile takes, or the cache turns out to have them. Code for known image formats is both faster and quicker to
+//! build, so a kernel has all that over again for each of its first few sets of formats.
 
 use std::any::Any;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -26,6 +27,8 @@ const HOT_NANOS: f32 = 30e6;
 const ASSUMED_ITEM_NANOS: f32 = 0.5;
 /// The most sizes of one kernel whose use is tracked.
 const MAX_SIZES: usize = 64;
+/// The most sets of formats that get code of their own.
+const MAX_FORMATS: usize = 8;
 
 /// One loaded variant.
 pub struct KernelCode {
@@ -48,6 +51,7 @@ impl KernelCode {
 
 #[derive(Default)]
 struct Variants {
+    formats: Vec<u64>,
     sizes: Vec<Size>,
     /// Without and with wide ids.
     generic: [Option<Arc<KernelCode>>; 2],
@@ -62,7 +66,7 @@ struct Size {
 
 pub struct CpuProgram {
     executable: Arc<Executable>,
-    kernels: Vec<Mutex<Variants>>,
+    kernels: Vec<Mutex<Vec<Variants>>>,
     symbols: usize,
     pool: &'static Pool,
     width: Option<u32>,
@@ -83,8 +87,9 @@ impl CpuProgram {
         Ok(Self { executable, kernels, symbols, pool, width, tunes, _shared_unit: shared_unit })
     }
 
-    fn variant(&self, kernel: usize) -> Variant {
+    fn variant(&self, kernel: usize, formats: &[u64]) -> Variant {
         Variant {
+            formats: formats.to_vec(),
             kernel: self.executable.info().kernels[kernel].name.clone(),
             width: self.width,
             checked: observer::checks_kernels(),
@@ -110,13 +115,13 @@ impl CpuProgram {
         if let Some(code) = known {
             return Ok(code.clone());
         }
-        Ok(known.insert(self.build(kernel, Variant { wide_ids, ..self.variant(kernel) })?).clone())
+        Ok(known.insert(self.build(kernel, Variant { wide_ids, ..self.variant(kernel, &variants.formats) })?).clone())
     }
 
     /// The code for the grid's group size, if that has earned any.
     fn specialised(&self, variants: &mut Variants, kernel: usize, grid: &Grid) -> Result<Option<Arc<KernelCode>>> {
         let no_offset = grid.offset == [0; 3];
-        let variant = || Variant { group_size: Some(grid.local), no_offset, ..self.variant(kernel) };
+        let variant = || Variant { group_size: Some(grid.local), no_offset, ..self.variant(kernel, &variants.formats) };
         let known = variants.sizes.iter().position(|size| size.group == grid.local && (no_offset || !size.no_offset));
         // A grid with edges needs the generic variant anyway, and one compile is enough for a first launch.
         let is_first = variants.sizes.is_empty() && grid.is_uniform();
@@ -143,6 +148,16 @@ impl CpuProgram {
     }
 }
 
+/// Those of a kernel's variants that run launches with these formats.
+#[inline]
+fn with_formats<'a>(all: &'a mut Vec<Variants>, formats: &[u64]) -> &'a mut Variants {
+    match all.iter().position(|variants| variants.formats.iter().eq(formats)) {
+        Some(index) => &mut all[index],
+        None if all.len() >= MAX_FORMATS && !formats.is_empty() => with_formats(all, &[]),
+        None => all.push_mut(Variants { formats: formats.to_vec(), ..Variants::default() }),
+    }
+}
+
 impl LoadedProgram for CpuProgram {
     fn variable_address(&self, variable: usize) -> usize {
         assert!(variable < self.executable.info().variables.len() && self.symbols != 0);
@@ -154,9 +169,9 @@ impl LoadedProgram for CpuProgram {
         default_group_size(&self.executable.info().kernels[kernel], global, self.pool.slots() as u64)
     }
 
-    fn code_for(&self, kernel: usize, grid: &Grid) -> Result<Arc<dyn Any + Send + Sync>> {
+    fn code_for(&self, kernel: usize, grid: &Grid, formats: &[u64]) -> Result<Arc<dyn Any + Send + Sync>> {
         let mut locked = lock(&self.kernels[kernel]);
-        let variants = &mut *locked;
+        let variants = with_formats(&mut locked, if observer::checks_kernels() { &[] } else { formats });
         let wide_ids = (0..3).any(|d| grid.offset[d] + grid.global[d] > i32::MAX as u64);
         let specialised = if wide_ids { None } else { self.specialised(variants, kernel, grid)? };
         if let Some(code) = specialised.as_ref().filter(|code| code.edges.get().is_none() && !grid.is_uniform()) {

@@ -218,7 +218,7 @@ impl LoadedProgram for CudaProgram {
         current.check(status, "work out a kernel's occupancy").map(|()| groups)
     }
 
-    fn code_for(&self, kernel: usize, grid: &Grid) -> Result<Arc<dyn Any + Send + Sync>> {
+    fn code_for(&self, kernel: usize, grid: &Grid, _formats: &[u64]) -> Result<Arc<dyn Any + Send + Sync>> {
         let divided = grid.divided();
         let is_plain = (0..3).all(|d| {
             let (groups, rest) = divided[d];

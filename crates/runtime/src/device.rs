@@ -140,5 +140,5 @@ pub trait LoadedProgram: Send + Sync {
     }
 
     /// The code for a launch, which comes back as [`Launch::code`](crate::Launch::code). May compile.
-    fn code_for(&self, kernel: usize, grid: &Grid) -> Result<Arc<dyn Any + Send + Sync>>;
+    fn code_for(&self, kernel: usize, grid: &Grid, formats: &[u64]) -> Result<Arc<dyn Any + Send + Sync>>;
 }

@@ -69,6 +69,7 @@ pub struct Arguments {
     held: Vec<Arc<dyn Any + Send + Sync>>,
     local_bytes: u64,
     local_parts: Vec<Range<u64>>,
+    formats: Vec<u64>,
 }
 
 impl Arguments {
@@ -98,6 +99,11 @@ impl Arguments {
     /// Declares a buffer that the kernel reaches through something else, such as a descriptor.
     pub fn add_indirect_buffer(&mut self, buffer: Arc<Buffer>, access: Access) {
         self.buffers.push(BufferArgument { buffer, slot: None, access });
+    }
+
+    /// Adds to [`Variant::formats`](artifact::request::Variant::formats). Call it for every image and sampler, or none.
+    pub fn add_format(&mut self, bits: u64) {
+        self.formats.push(bits);
     }
 
     /// Keeps `object` alive until the launch has finished.
@@ -219,7 +225,7 @@ impl Launch {
             }
         }
         if self.grid.items() > 0 {
-            self.code = Some(self.kernel.code_for(&self.grid)?);
+            self.code = Some(self.kernel.code_for(&self.grid, &self.arguments.formats)?);
         }
         Ok(())
     }

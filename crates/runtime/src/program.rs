@@ -90,7 +90,7 @@ impl Kernel {
         self.program.loaded.resident_groups(self.index, local, dynamic_local_bytes)
     }
 
-    pub(crate) fn code_for(&self, grid: &Grid) -> Result<Arc<dyn Any + Send + Sync>> {
-        self.program.loaded.code_for(self.index, grid)
+    pub(crate) fn code_for(&self, grid: &Grid, formats: &[u64]) -> Result<Arc<dyn Any + Send + Sync>> {
+        self.program.loaded.code_for(self.index, grid, formats)
     }
 }

@@ -3,6 +3,7 @@
 
 use std::mem::offset_of;
 
+use artifact::image::{Format, Image, OpenClImage};
 use artifact::launch::{ARENA_ALIGN, ENTRY_SYMBOL, Launch};
 use artifact::request::Variant;
 use artifact::signature::{Param, ParamKind};
@@ -36,6 +37,7 @@ pub fn item_function(module: &Module, kernel: Function, params: &[Param], varian
     item.add_attribute(Place::Function, "convergent", 0);
     let (b, state) = (Builder::at_end(item.append_block()), item.param(0));
     let constants = variant.tuning.iter().flat_map(|tuning| &tuning.constants);
+    let mut formats = variant.formats.iter().copied();
     let argument = |(index, param): (u32, &Param)| {
         let (ty, place) = (kernel.param(index).ty(), b.offset(state, (ARGUMENTS_AT + u64::from(param.offset)) as i64));
         let copied = |name| kernel.attribute_type(Place::Param(index), name);
@@ -43,6 +45,14 @@ pub fn item_function(module: &Module, kernel: Function, params: &[Param], varian
             ty.const_int(value as i64)
         } else if copied("byval").or(copied("byref")).is_some() {
             b.reinterpret(place, ty)
+        } else if let ParamKind::Image { .. } = param.kind
+            && let Some(format) = formats.next()
+        {
+            b.reinterpret(with_format(&b, b.load(ty, place), bytemuck::cast(format)), ty)
+        } else if param.kind == ParamKind::Sampler
+            && let Some(bits) = formats.next()
+        {
+            b.reinterpret(Type::int(64).const_int(bits as i64), ty)
         } else if param.kind == ParamKind::Local {
             let start = b.load(ty, b.offset(state, offset_of!(State, dynamic_local) as i64));
             b.index(Type::int(8), start, b.load(Type::int(64), place))
@@ -55,6 +65,26 @@ pub fn item_function(module: &Module, kernel: Function, params: &[Param], varian
     call.copy_parameter_attributes(kernel);
     b.ret(None);
     item
+}
+
+/// A copy of an image's descriptor in which the format is constants. It ends up in registers, and the code for every
+/// other format falls away, which is most of what an image function is.
+fn with_format(b: &Builder, descriptor: Value, format: Format) -> Value {
+    let (long, bytes) = (Type::int(64), size_of::<OpenClImage>() as i64);
+    let copy = b.alloca(long.array(bytes as u64 / 8));
+    for offset in (0..bytes).step_by(8) {
+        let word = b.load(long, b.offset(descriptor, offset));
+        word.set_metadata(spmd::INVARIANT, &[]);
+        b.store(word, b.offset(copy, offset));
+    }
+    for (offset, value) in [
+        (offset_of!(Image, channel_type), format.channel_type.into()),
+        (offset_of!(Image, pixel_bytes), format.pixel_bytes.into()),
+        (offset_of!(Image, sources), u32::from_le_bytes(format.sources)),
+    ] {
+        b.store(Type::int(32).const_int(value.into()), b.offset(copy, offset as i64));
+    }
+    copy
 }
 
 /// Returns the size of the arena before its dynamic local memory.

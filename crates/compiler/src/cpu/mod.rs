@@ -11,6 +11,8 @@ mod report;
 mod state;
 mod symbols;
 
+use std::time::Instant;
+
 use artifact::explain::{Explanation, Region};
 use artifact::request::{Code, Failure, Linked, Strategy, Unit, Variant};
 use artifact::signature::ParamKind;
@@ -44,6 +46,7 @@ pub fn generate(program: &Linked, target: CpuTarget, unit: &Unit) -> Result<Code
 /// a wider one.
 pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, unit: &Unit) -> Result<Code, Failure> {
     let generate = || {
+        let start = Instant::now();
         let module = Module::from_bitcode(&program.bitcode)?;
         let needs_lines = |variant: &Variant| variant.checked || is_for_debugging(&module, variant);
         if !matches!(unit, Unit::Kernel(variant) if needs_lines(variant)) {
@@ -59,6 +62,7 @@ pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, uni
             arena_bytes: built.arena_bytes,
             local_bytes: built.local_bytes,
             alternatives: built.alternatives,
+            build_nanos: start.elapsed().as_nanos() as u64,
         })
     };
     llvm::scoped(generate).map_err(compiler_error)

@@ -141,6 +141,7 @@ impl Subject<'_> {
             wide_ids: form.wide_ids,
             width: form.width,
             checked: false,
+            formats: Vec::new(),
             tuning: form.strategy.map(|strategy| Tuning { constants, strategy }),
         };
         (prepared, variant)

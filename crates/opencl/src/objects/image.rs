@@ -77,6 +77,11 @@ impl Image {
         let descriptor = Buffer::from_bytes(bytemuck::bytes_of(&described), &[core])?;
         Ok(self.descriptors[device].get_or_init(|| descriptor).clone())
     }
+
+    pub fn format_bits(&self) -> u64 {
+        let (format, pixel_bytes) = (self.format, self.format.pixel_bytes() as u16);
+        bytemuck::cast(image::Format { channel_type: format.channel_type as u16, pixel_bytes, sources: format.sources })
+    }
 }
 
 pub struct Sampler {

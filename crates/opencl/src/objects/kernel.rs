@@ -34,6 +34,8 @@ enum Bound {
     Nothing,
     /// The argument is in the block.
     Value,
+    /// These bits are in the block.
+    Sampler(u64),
     /// Setting an argument does not retain it.
     Buffer(Weak<Buffer>, Access),
     Image(Weak<Object<MemObject>>, Access),
@@ -143,7 +145,7 @@ impl Kernel {
             ParamKind::Sampler => {
                 check_size(size_of::<cl_sampler>())?;
                 sampler_bits = value.cast().read().unwrap_or(Id::<Sampler>::NULL).get()?.bits().to_ne_bytes();
-                (Bound::Value, Some(&sampler_bits[..]))
+                (Bound::Sampler(u64::from_ne_bytes(sampler_bits)), Some(&sampler_bits[..]))
             }
         };
         self.bind(index, bound, contents.unwrap_or_default());
@@ -174,11 +176,13 @@ impl Kernel {
             match bound {
                 Bound::Nothing => return Err(unusable("has not been set")),
                 Bound::Value => {}
+                Bound::Sampler(bits) => arguments.add_format(*bits),
                 Bound::Address if has_svm(self.program.context.cores[device]) => {}
                 Bound::Address => return Err(error(CL_INVALID_OPERATION, "the device has no shared virtual memory")),
                 Bound::Image(memory, access) => {
                     let memory = memory.upgrade().ok_or_else(|| unusable("has been released"))?;
                     arguments.set_buffer(param, memory.as_image()?.descriptor(&memory, device)?, Access::Read);
+                    arguments.add_format(memory.as_image()?.format_bits());
                     arguments.add_indirect_buffer(memory.buffer.clone(), *access);
                 }
                 Bound::Buffer(buffer, access) => {
