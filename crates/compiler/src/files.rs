@@ -17,6 +17,21 @@ pub const SOURCE_NAME: &str = "<source>";
 /// The folder of the headers that the compiler carries. Nothing in it is looked for on the disk.
 pub const OWN_HEADERS: &str = "/<lanewise>";
 
+/// For every language: read these files and no others, and make an unoptimised module with line tables.
+pub const CLANG_FLAGS: &[&str] = &[
+    "-O2",
+    "-disable-llvm-passes",
+    "-disable-llvm-verifier",
+    "-discard-value-names",
+    "-debug-info-kind=line-tables-only",
+    "-fdebug-compilation-dir=.",
+    "-fno-ident",
+    "-nostdsysteminc",
+    "-nobuiltininc",
+    // Headers held in memory have relative names.
+    "-I.",
+];
+
 pub struct Files<'a> {
     directory: &'a Path,
     in_memory: FxHashMap<PathBuf, SourceFile>,

@@ -7,7 +7,7 @@ use artifact::request::{Compile, Compiled, Failure, FailureKind, NAME_EXPRESSION
 use llvm::{Module, Value};
 
 use crate::diagnostic::{options_error, program_error};
-use crate::files::{Files, OWN_HEADERS, SOURCE_NAME};
+use crate::files::{CLANG_FLAGS, Files, OWN_HEADERS, SOURCE_NAME};
 
 include!(concat!(env!("OUT_DIR"), "/hip_headers.rs"));
 
@@ -20,19 +20,8 @@ const CLANG: &[&str] = &[
     "-fcuda-allow-variadic-functions",
     "-fhip-kernel-arg-name",
     "-fgnuc-version=4.2.1",
-    "-O2",
     "-ffp-contract=fast-honor-pragmas",
-    "-disable-llvm-passes",
-    "-disable-llvm-verifier",
-    "-discard-value-names",
-    "-debug-info-kind=line-tables-only",
-    "-fdebug-compilation-dir=.",
-    "-fno-ident",
-    "-nostdsysteminc",
-    "-nobuiltininc",
     "-D__HIPCC_RTC__",
-    // Headers held in memory have relative names.
-    "-I.",
 ];
 
 /// Beginnings of the options that go to clang as they are.
@@ -55,7 +44,7 @@ const IGNORED: &[&str] = &[
 ];
 
 pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
-    let mut arguments: Vec<String> = CLANG.iter().map(|&word| word.into()).collect();
+    let mut arguments: Vec<String> = CLANG.iter().chain(CLANG_FLAGS).map(|&word| word.into()).collect();
     arguments.extend(["-isystem", OWN_HEADERS, "-include", "hip/hip_runtime.h"].map(String::from));
     // With -fgpu-rdc, this tells one source's statics from another's.
     arguments.push(format!("-cuid={}", blake3::hash(&request.source)));

@@ -1,7 +1,7 @@
 //! Better code for a kernel that has become hot.
 //!
-//! A kernel's first code is built for speed of building. Once it has used about as much time as a build takes, and is
-//! launched again, it is built again in the background, in each way that the compiler thinks promising, with the integer
+//! A kernel's first code is built for speed of building. Once it has used a good part of the time that a build takes,
+//! and is launched again, it is built again in the background, in each way that the compiler thinks promising, with the integer
 //! arguments that have not changed folded in. Groups are independent, so the candidates then race on different groups
 //! of the program's own launches. The winner is recorded in the cache, and later processes start with it.
 //!
@@ -22,10 +22,11 @@ use crate::library::Entrance;
 use crate::pool::{Job, Pool};
 use crate::race::Race;
 
-/// The processor time after which a kernel is hot, unless its first code took longer than this to build.
-const HOT_NANOS: u64 = 20_000_000;
+/// The processor time after which a kernel is hot, or a quarter of its first build if that is more. A kernel
+/// that is launched a dozen times for 10 ms each already gains, since hot code is often several times as fast.
+const HOT_NANOS: u64 = 10_000_000;
 /// A kernel may never be launched again, so builds start in the middle of a launch only after this many times as long.
-const LONG_LAUNCH: u64 = 8;
+const LONG_LAUNCH: u64 = 20;
 /// How long after the builds began launches stop waiting for them.
 const LONGEST_HOLD: Duration = Duration::from_secs(1);
 /// How often a held launch is looked at, since more urgent work may have come to wait for it.
@@ -94,7 +95,7 @@ impl Tuner {
             variant,
             strategies: code.alternatives,
             pool,
-            hot_nanos: HOT_NANOS.max(code.build_nanos),
+            hot_nanos: HOT_NANOS.max(code.build_nanos / 4),
             rounds: Default::default(),
             spent_nanos: 0.into(),
             steady: Mutex::default(),

@@ -6,7 +6,7 @@ use artifact::container;
 use artifact::request::{Compile, Compiled, Failure, FailureKind};
 use options::{Options, Version};
 
-use crate::files::{Files, OWN_HEADERS, SOURCE_NAME};
+use crate::files::{CLANG_FLAGS, Files, OWN_HEADERS, SOURCE_NAME};
 
 /// Clang declares a built-in when a program first names it, which takes a fraction of the time that reading the full
 /// header would.
@@ -15,22 +15,11 @@ const CLANG: &[&str] = &[
     "-xcl",
     "-fdeclare-opencl-builtins",
     "-cl-kernel-arg-info",
-    "-O2",
-    "-disable-llvm-passes",
-    "-disable-llvm-verifier",
-    "-discard-value-names",
-    "-debug-info-kind=line-tables-only",
-    "-fdebug-compilation-dir=.",
-    "-fno-ident",
     "-ferror-limit",
     "50",
-    "-nostdsysteminc",
-    "-nobuiltininc",
     // These describe the triple and not the device.
     "-U__SPIR__",
     "-U__SPIR64__",
-    // Headers held in memory have relative names.
-    "-I.",
 ];
 
 const HEADERS: [(&str, &[u8]); 2] = [
@@ -55,7 +44,7 @@ pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
 
 fn arguments(request: &Compile, options: &Options) -> Vec<String> {
     let features = request.features.iter().filter(|feature| is_visible(feature, options.version));
-    let mut args: Vec<String> = CLANG.iter().map(|&arg| arg.into()).collect();
+    let mut args: Vec<String> = CLANG.iter().chain(CLANG_FLAGS).map(|&arg| arg.into()).collect();
     args.extend(options.version.clang_arguments().iter().map(|&arg| arg.into()));
     args.push(features.clone().fold("-cl-ext=-all".into(), |list: String, feature| list + ",+" + feature));
     // Clang defines only the macros that it knows, and some of those only in later versions of the language.
