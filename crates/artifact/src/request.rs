@@ -136,7 +136,8 @@ pub struct Variant {
     pub no_offset: bool,
     /// Also runs launches in which a global offset plus size passes `i32::MAX`.
     pub wide_ids: bool,
-    /// Runs only launches whose images and samplers, in order, are like these: see [`crate::image::Format`]. Empty for any.
+    /// Runs only launches whose images and samplers, in order, are like these: see [`crate::image::Format`]. Empty for
+    /// any.
     pub formats: Vec<u64>,
     /// Items per vector, a power of two up to 32, wherever the kernel's meaning leaves a choice. `None` lets the
     /// compiler choose.

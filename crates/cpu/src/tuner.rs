@@ -1,9 +1,9 @@
 //! Better code for a kernel that has become hot.
 //!
 //! A kernel's first code is built for speed of building. Once it has used a good part of the time that a build takes,
-//! and is launched again, it is built again in the background, in each way that the compiler thinks promising, with the integer
-//! arguments that have not changed folded in. Groups are independent, so the candidates then race on different groups
-//! of the program's own launches. The winner is recorded in the cache, and later processes start with it.
+//! and is launched again, it is built again in the background, in each way that the compiler thinks promising, with the
+//! integer arguments that have not changed folded in. Groups are independent, so the candidates then race on different
+//! groups of the program's own launches. The winner is recorded in the cache, and later processes start with it.
 //!
 //! The builds need the processors that the kernel would take, so its launches are held back meanwhile, briefly. That
 //! happens on the device, before they start: no enqueue waits, no profile shows it, and urgent work is never held.

@@ -2,8 +2,8 @@
 //!
 //! Code specialised on the group size is fastest, but a program that sweeps sizes must not pay a compile for each. So a
 //! kernel's first size is specialised, and later ones run on the generic variant until they have used about as much
-//! time as a compile takes, or the cache turns out to have them. Code for known image formats is both faster and quicker to
-//! build, so a kernel has all that over again for each of its first few sets of formats.
+//! time as a compile takes, or the cache turns out to have them. Code for known image formats is both faster and
+//! quicker to build, so a kernel has all that over again for each of its first few sets of formats.
 
 use std::any::Any;
 use std::sync::{Arc, Mutex, OnceLock};

@@ -33,7 +33,8 @@ pub fn merge_dynamic_locals(module: &Module) {
     }
 }
 
-/// Clang spells a null pointer to a named space as a cast of the generic one, which cannot initialise a variable in PTX.
+/// Clang spells a null pointer to a named space as a cast of the generic one, which cannot initialise a variable in
+/// PTX.
 pub fn fold_null_casts() {
     // Local memory starts at address 0, and the GPU's own conversion of null is kept where nothing needs a constant.
     for (space, address) in [(GLOBAL, 0), (LOCAL, -1)] {

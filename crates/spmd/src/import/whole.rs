@@ -1,4 +1,5 @@
-//! Short vectors that stay whole. Where items run one by one, a `float8` is already the vector that the processor wants.
+//! Short vectors that stay whole. Where items run one by one, a `float8` is already the vector that the processor
+//! wants.
 //!
 //! Such a value is one instruction of the scalar form. What has no whole form, such as a call, takes the components of
 //! its operands as usual, and its result is put together again.
