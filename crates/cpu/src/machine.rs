@@ -50,30 +50,51 @@ pub fn rough_nanos() -> u64 {
 
 /// The CPUs that the process's cgroup allows, however the process is bound. Asking for all of them is how to find out.
 pub fn node_cpus() -> usize {
-    let Some(own) = Affinity::of_this_thread() else { return usize::MAX };
-    // SAFETY: a CPU set is plain bits.
-    let all =
-        Affinity(unsafe { std::mem::transmute::<[u8; _], libc::cpu_set_t>([u8::MAX; size_of::<libc::cpu_set_t>()]) });
-    all.apply_to_this_thread();
+    let Some(own) = Affinity::of(THIS_THREAD) else { return usize::MAX };
+    Affinity([u64::MAX; _]).apply_to(THIS_THREAD);
     let cpus = std::thread::available_parallelism().map_or(1, usize::from);
-    own.apply_to_this_thread();
+    own.apply_to(THIS_THREAD);
     cpus
 }
 
-/// The CPUs that a thread may run on.
-pub struct Affinity(libc::cpu_set_t);
+/// The system's number for a thread.
+pub type Thread = libc::pid_t;
+pub const THIS_THREAD: Thread = 0;
+pub const MOST_CPUS: usize = libc::CPU_SETSIZE as usize;
+
+/// The CPU that this thread is on. [`MOST_CPUS`] or more if that is unknown.
+pub fn this_cpu() -> usize {
+    // SAFETY: `sched_getcpu` has no preconditions.
+    unsafe { libc::sched_getcpu() as usize }
+}
+
+/// The CPUs that a thread may run on, a bit for each.
+pub struct Affinity([u64; MOST_CPUS / 64]);
 
 impl Affinity {
-    pub fn of_this_thread() -> Option<Self> {
-        // SAFETY: a CPU set is plain bits, and the call is told its size.
-        unsafe {
-            let mut set = std::mem::zeroed();
-            (libc::sched_getaffinity(0, size_of::<libc::cpu_set_t>(), &mut set) == 0).then_some(Self(set))
-        }
+    pub fn of(thread: Thread) -> Option<Self> {
+        let mut set = Self([0; _]);
+        // SAFETY: the call is told the set's size.
+        (unsafe { libc::sched_getaffinity(thread, size_of::<Self>(), set.0.as_mut_ptr().cast()) } == 0).then_some(set)
     }
 
-    pub fn apply_to_this_thread(&self) {
-        // SAFETY: the call is told the set's size. If it fails, the thread keeps the affinity that it inherited.
-        unsafe { libc::sched_setaffinity(0, size_of::<libc::cpu_set_t>(), &self.0) };
+    /// If the thread is on none of them, it is moved at once. If this fails, the thread keeps the affinity that it had.
+    pub fn apply_to(&self, thread: Thread) {
+        // SAFETY: the call is told the set's size.
+        unsafe { libc::sched_setaffinity(thread, size_of::<Self>(), self.0.as_ptr().cast()) };
+    }
+
+    pub fn cpus(&self) -> impl Iterator<Item = usize> {
+        let words = (0..).step_by(64).zip(self.0).filter(|&(_, word)| word != 0);
+        words.flat_map(|(first, word)| (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| first + bit))
+    }
+
+    /// Those that are to be kept, if there are any.
+    pub fn narrowed(&self, keep: impl Fn(usize) -> bool) -> Option<Self> {
+        let mut kept = None;
+        for cpu in self.cpus().filter(|&cpu| keep(cpu)) {
+            kept.get_or_insert(Self([0; _])).0[cpu / 64] |= 1 << (cpu % 64);
+        }
+        kept
     }
 }

@@ -39,7 +39,7 @@ impl Model {
             loom::thread::spawn(move || model.work());
             true
         };
-        let rota = Rota::new(Board { free_slots: workers, ..Board::default() }, workers, hire);
+        let rota = Rota::new(Board { free_slots: workers, ..Board::default() }, workers, hire, drop);
         let model = Arc::new(Self { rota, all_done: Notify::new(), jobs });
         own.set(Arc::downgrade(&model)).unwrap();
         model
@@ -73,7 +73,7 @@ impl Model {
             let has_run;
             (board, has_run) = self.try_job(board);
             if !has_run {
-                board = if may_watch { board.watch(Role::Worker, || ()).0 } else { board.sleep() };
+                board = if may_watch { board.watch(Role::Worker, || ()).0 } else { board.sleep(0) };
             }
             may_watch = has_run || !may_watch;
         }

@@ -40,16 +40,22 @@ impl Grid {
     /// In each dimension, the number of full groups and the items left over.
     #[inline]
     pub fn divided(&self) -> [(u64, u64); 3] {
-        std::array::from_fn(|d| match (self.global[d], u64::from(self.local[d])) {
+        std::array::from_fn(|d| self.divided_along(d))
+    }
+
+    #[inline]
+    fn divided_along(&self, d: usize) -> (u64, u64) {
+        match (self.global[d], u64::from(self.local[d])) {
+            (global, 1) => (global, 0),
             // The usual case, in which a division would be a good part of a small launch's cost.
             (global, local) if local.is_power_of_two() => (global >> local.trailing_zeros(), global & (local - 1)),
             (global, local) => (global.checked_div(local).unwrap_or(0), global.checked_rem(local).unwrap_or(global)),
-        })
+        }
     }
 
     #[inline]
     pub fn is_uniform(&self) -> bool {
-        self.divided().iter().all(|&(_, rest)| rest == 0)
+        (0..3).all(|d| self.local[d] == 1 || self.divided_along(d).1 == 0)
     }
 }
 
@@ -66,11 +72,19 @@ struct BufferArgument {
 pub struct Arguments {
     block: SmallVec<[u8; 64]>,
     buffers: SmallVec<[BufferArgument; 2]>,
-    held: Vec<Arc<dyn Any + Send + Sync>>,
     local_bytes: u64,
-    local_parts: Vec<Range<u64>>,
-    formats: Vec<u64>,
+    extras: Option<Box<Extras>>,
 }
+
+/// What few launches have. A launch is moved several times on its way to a queue, and quickly only up to 256 bytes.
+#[derive(Clone, Default)]
+struct Extras {
+    held: Vec<Arc<dyn Any + Send + Sync>>,
+    local_parts: Vec<Range<u64>>,
+    formats: SmallVec<[u64; 4]>,
+}
+
+const _: () = assert!(size_of::<Launch>() <= 256);
 
 impl Arguments {
     /// Every argument zero.
@@ -103,12 +117,12 @@ impl Arguments {
 
     /// Adds to [`Variant::formats`](artifact::request::Variant::formats). Call it for every image and sampler, or none.
     pub fn add_format(&mut self, bits: u64) {
-        self.formats.push(bits);
+        self.extras.get_or_insert_default().formats.push(bits);
     }
 
     /// Keeps `object` alive until the launch has finished.
     pub fn hold(&mut self, object: Arc<dyn Any + Send + Sync>) {
-        self.held.push(object);
+        self.extras.get_or_insert_default().held.push(object);
     }
 
     /// Adds to the launch's dynamic local memory, and returns the new part's offset.
@@ -116,12 +130,13 @@ impl Arguments {
         let offset = self.local_bytes.checked_next_multiple_of(ARENA_ALIGN).unwrap_or(u64::MAX);
         self.local_bytes = offset.saturating_add(bytes);
         if crate::observer::is_attached() {
-            self.local_parts.push(offset..self.local_bytes);
+            self.extras.get_or_insert_default().local_parts.push(offset..self.local_bytes);
         }
         offset
     }
 
     /// Holds the buffers' addresses once the launch is enqueued.
+    #[inline]
     pub fn block(&self) -> &[u8] {
         &self.block
     }
@@ -132,7 +147,7 @@ impl Arguments {
 
     /// What each [`Arguments::reserve_local`] took, if an observer is attached.
     pub fn local_parts(&self) -> &[Range<u64>] {
-        &self.local_parts
+        self.extras.as_ref().map_or(&[], |extras| &extras.local_parts)
     }
 
     pub fn dynamic_local_bytes(&self) -> u64 {
@@ -225,7 +240,8 @@ impl Launch {
             }
         }
         if self.grid.items() > 0 {
-            self.code = Some(self.kernel.code_for(&self.grid, &self.arguments.formats)?);
+            let formats = self.arguments.extras.as_ref().map_or(&[][..], |extras| &extras.formats);
+            self.code = Some(self.kernel.code_for(&self.grid, formats)?);
         }
         Ok(())
     }

@@ -259,15 +259,16 @@ impl Queue {
     pub fn finish(&self) -> Result<()> {
         threads::check_not_forked()?;
         // Finished commands are waited for too, so that an observer learns of the synchronisation.
-        let events: SmallVec<[Event; 1]> = {
+        let (barrier, open) = {
             let order = lock(&self.order);
-            order.barrier.iter().chain(&order.open).cloned().collect()
+            (order.barrier.clone(), (!order.open.is_empty()).then(|| order.open.clone()))
         };
-        events.iter().for_each(|event| _ = event.wait());
+        barrier.iter().chain(open.iter().flatten()).for_each(|event| _ = event.wait());
         self.take_fault()
     }
 
     /// Reports, once, the first command since the last report that failed of itself rather than through a dependency.
+    #[inline]
     pub fn take_fault(&self) -> Result<()> {
         if !self.lane.has_fault.load(Acquire) {
             return Ok(());

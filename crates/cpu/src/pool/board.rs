@@ -5,6 +5,7 @@
 //! Work with a low throttle waits in lists of its own, which are skipped while it holds half of the slots.
 
 use std::collections::VecDeque;
+use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -29,15 +30,15 @@ pub enum Item {
 }
 
 impl Item {
-    pub fn new(job: Job, slots: usize) -> Self {
-        let work = Work::of(job.task.command());
+    /// How the job with this work becomes an item, in a pool of so many slots.
+    pub fn form_for(work: &Work, slots: usize) -> fn(Job, usize) -> Self {
         let is_small = work.expected_nanos().is_some_and(|nanos| nanos < SMALL_NANOS);
         // As many groups as slots may all wait for each other, whether or not the program has said so.
         let needs_company = work.is_cooperative() || (work.is_ordered() && work.units() <= slots as u64);
         match work.units() {
-            1 if !is_small => Self::Single(job),
-            units if is_small && (units == 1 || !needs_company) => Self::Small(job),
-            _ => Self::Spread(Arc::new(Spread::new(job, 0, slots))),
+            1 if !is_small => |job, _| Self::Single(job),
+            units if is_small && (units == 1 || !needs_company) => |job, _| Self::Small(job),
+            _ => |job, slots| Self::Spread(Arc::new(Spread::new(job, 0, slots))),
         }
     }
 
@@ -68,6 +69,43 @@ pub struct Class {
     pub is_throttled: bool,
 }
 
+impl Class {
+    /// Its list's place among all, and its bit in a set of lists.
+    fn place(self) -> usize {
+        2 * self.level + usize::from(self.is_throttled)
+    }
+
+    fn at(place: usize) -> Self {
+        Self { level: place / 2, is_throttled: place % 2 == 1 }
+    }
+}
+
+/// A set of lists, which yields them from the lowest level up.
+#[derive(Clone, Copy, Default)]
+struct Lists(u8);
+
+impl Lists {
+    const UNTHROTTLED: u8 = 0b0101_0101;
+
+    fn top_level(self) -> Option<usize> {
+        Some(Class::at(self.0.checked_ilog2()? as usize).level)
+    }
+
+    fn of_level(self, level: usize) -> Self {
+        Self(self.0 & 0b11 << (2 * level))
+    }
+}
+
+impl Iterator for Lists {
+    type Item = Class;
+
+    fn next(&mut self) -> Option<Class> {
+        let place = NonZero::new(self.0)?.trailing_zeros();
+        self.0 &= self.0 - 1;
+        Some(Class::at(place as usize))
+    }
+}
+
 impl Job {
     pub fn class(&self) -> Class {
         match self.task.command() {
@@ -93,8 +131,9 @@ pub struct Turn {
 }
 
 pub struct Board {
-    /// By level, and then by whether throttled.
-    lists: [[VecDeque<Entry>; 2]; LEVELS],
+    /// By [`Class::place`].
+    lists: [VecDeque<Entry>; 2 * LEVELS],
+    occupied: Lists,
     passed_over: [u32; LEVELS],
     running: [usize; LEVELS],
     running_throttled: usize,
@@ -126,6 +165,7 @@ impl Board {
     pub fn new(slots: usize, beacon: &'static Beacon) -> Self {
         Self {
             lists: Default::default(),
+            occupied: Lists::default(),
             passed_over: [0; LEVELS],
             running: [0; LEVELS],
             running_throttled: 0,
@@ -151,22 +191,18 @@ impl Board {
     }
 
     fn publish(&self) {
-        let fronts = || self.lists.as_flattened().iter().filter_map(VecDeque::front);
-        let (oldest, top_level) = match self.entries {
-            0 => (None, None),
-            _ => (fronts().map(|entry| entry.ticket).min(), (0..LEVELS).rfind(|&level| self.has_entries(level))),
-        };
+        let oldest = self.occupied.map(|class| self.first_ticket(class)).min();
         self.beacon.oldest.store(oldest.unwrap_or(0), Relaxed);
-        self.beacon.top_level.store(top_level.unwrap_or(0), Relaxed);
+        self.beacon.top_level.store(self.occupied.top_level().unwrap_or(0), Relaxed);
         self.beacon.entries.store(self.entries, Relaxed);
     }
 
-    fn has_entries(&self, level: usize) -> bool {
-        self.lists[level].iter().any(|list| !list.is_empty())
+    fn first_ticket(&self, class: Class) -> u64 {
+        self.lists[class.place()][0].ticket
     }
 
     fn list_of(&mut self, class: Class) -> &mut VecDeque<Entry> {
-        &mut self.lists[class.level][usize::from(class.is_throttled)]
+        &mut self.lists[class.place()]
     }
 
     pub fn list(&mut self, item: Item) {
@@ -174,7 +210,7 @@ impl Board {
         self.throttle = item.job().task.throttle();
         let is_pressing = item.is_pressing();
         self.pressing += usize::from(is_pressing);
-        if !self.has_entries(class.level) {
+        if self.occupied.of_level(class.level).0 == 0 {
             self.passed_over[class.level] = 0;
         }
         self.demand[usize::from(class.is_throttled)] += item.width(self.slots);
@@ -182,6 +218,7 @@ impl Board {
         self.tickets += 1;
         let ticket = self.tickets;
         self.list_of(class).push_back(Entry { ticket, item });
+        self.occupied.0 |= 1 << class.place();
         self.publish();
         if is_pressing {
             self.beacon.signal.0.store(ticket, Relaxed);
@@ -189,7 +226,11 @@ impl Board {
     }
 
     fn unlist(&mut self, class: Class, index: usize) -> Option<Item> {
-        let item = self.list_of(class).remove(index)?.item;
+        let list = self.list_of(class);
+        let item = if index == 0 { list.pop_front() } else { list.remove(index) }?.item;
+        if list.is_empty() {
+            self.occupied.0 &= !(1 << class.place());
+        }
         self.demand[usize::from(class.is_throttled)] -= item.width(self.slots);
         self.entries -= 1;
         self.pressing -= usize::from(item.is_pressing());
@@ -199,7 +240,7 @@ impl Board {
 
     /// Moves each entry whose priority has risen.
     pub fn reprioritise(&mut self) {
-        for class in Self::classes().rev() {
+        for class in (0..2 * LEVELS).rev().map(Class::at) {
             for index in (0..self.list_of(class).len()).rev() {
                 if self.list_of(class)[index].item.class() != class
                     && let Some(item) = self.unlist(class, index)
@@ -210,22 +251,15 @@ impl Board {
         }
     }
 
-    /// From the lowest level up.
-    fn classes() -> impl DoubleEndedIterator<Item = Class> {
-        (0..LEVELS).flat_map(|level| [true, false].map(|is_throttled| Class { level, is_throttled }))
-    }
-
-    /// The lists of a level that may be served now, each with its class.
-    fn open_lists(&self, level: usize) -> impl Iterator<Item = (Class, &VecDeque<Entry>)> {
-        let open = if self.room_for_throttled() > 0 { 2 } else { 1 };
-        let lists = self.lists[level][..open].iter().zip([false, true]).filter(|(list, _)| !list.is_empty());
-        lists.map(move |(list, is_throttled)| (Class { level, is_throttled }, list))
+    /// The lists that may be served now.
+    fn open_lists(&self) -> Lists {
+        Lists(self.occupied.0 & if self.room_for_throttled() > 0 { u8::MAX } else { Lists::UNTHROTTLED })
     }
 
     fn next_level(&self) -> Option<usize> {
-        let is_open = |&level: &usize| self.open_lists(level).next().is_some();
-        let top = (0..LEVELS).rfind(is_open)?;
-        let starved = (0..top).filter(is_open).find(|&level| self.passed_over[level] >= SHARE_CHUNKS);
+        let open = self.open_lists();
+        let top = open.top_level()?;
+        let starved = open.map(|class| class.level).find(|&level| self.passed_over[level] >= SHARE_CHUNKS);
         Some(starved.filter(|_| top != COOPERATIVE).unwrap_or(top))
     }
 
@@ -234,7 +268,7 @@ impl Board {
         if self.free.is_empty() || self.entries == 0 {
             return None;
         }
-        let (class, _) = self.open_lists(self.next_level()?).min_by_key(|(_, list)| list[0].ticket)?;
+        let class = self.open_lists().of_level(self.next_level()?).min_by_key(|&class| self.first_ticket(class))?;
         let slot = self.take_slot(preferred)?;
         self.begin_turn(slot, class, 0)
     }
@@ -242,14 +276,18 @@ impl Board {
     /// A turn on work that the waiter needs, if that work is as urgent as any.
     pub fn take_for(&mut self, waiter: &Waiter) -> Option<Turn> {
         let level = self.next_level().filter(|&level| level != COOPERATIVE)?;
-        let (class, index, is_small) = self.open_lists(level).find_map(|(class, list)| {
-            let near = list.len().min(SEARCH_DEPTH);
-            let mut ends = (0..near).chain((near..list.len()).rev().take(SEARCH_DEPTH));
-            let index = ends.find(|&index| waiter.needs(&list[index].item.job().task))?;
+        let (class, index, is_small) = self.open_lists().of_level(level).find_map(|class| {
+            let list = &self.lists[class.place()];
+            let (near, is_needed) =
+                (list.len().min(SEARCH_DEPTH), |&at: &usize| waiter.needs(&list[at].item.job().task));
+            let index =
+                (0..near).find(is_needed).or_else(|| (near..list.len()).rev().take(SEARCH_DEPTH).find(is_needed))?;
             Some((class, index, matches!(list[index].item, Item::Small(_))))
         })?;
-        let outranks = self.running[..level].iter().any(|&count| count > 0);
-        let slot = self.take_slot(0).or_else(|| self.spare.take_if(|_| is_small && outranks))?;
+        let slot = self.take_slot(0).or_else(|| {
+            let outranks = self.running[..level].iter().any(|&count| count > 0);
+            self.spare.take_if(|_| is_small && outranks)
+        })?;
         self.begin_turn(slot, class, index)
     }
 
@@ -284,7 +322,7 @@ impl Board {
         let class = spread.job.class();
         let place = (0..=class.level).rev().find_map(|level| {
             let class = Class { level, ..class };
-            Some((class, self.lists[level][usize::from(class.is_throttled)].iter().position(is_it)?))
+            Some((class, self.lists[class.place()].iter().position(is_it)?))
         });
         let is_exhausted = spread.is_exhausted();
         let moves_back = has_had_its_turn && class.level != COOPERATIVE;

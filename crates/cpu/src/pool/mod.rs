@@ -7,6 +7,7 @@
 mod beacon;
 mod board;
 mod rota;
+mod seats;
 mod slot;
 mod spread;
 mod tuning;
@@ -26,7 +27,7 @@ use spread::Spread;
 use tuning::{CHUNK_NANOS, CROWDED_SPIN_NANOS, PROBED_UNITS, QUANTUM_CHUNKS, SMALL_NANOS, spin_nanos};
 
 use crate::fence::Gate;
-use crate::machine::{Affinity, rough_nanos};
+use crate::machine::{Affinity, THIS_THREAD, rough_nanos};
 use crate::work::Work;
 
 type Held = rota::Held<'static, Board>;
@@ -61,7 +62,7 @@ impl Pool {
 
     /// A pool of exactly this size, whatever the machine.
     pub fn with_slots(slots: NonZero<usize>) -> &'static Self {
-        let affinity = Affinity::of_this_thread();
+        let affinity = Affinity::of(THIS_THREAD);
         Box::leak(Box::new(Self { slots: slots.get(), affinity, beacon: Beacon::default(), rota: OnceLock::new() }))
     }
 
@@ -71,22 +72,28 @@ impl Pool {
 
     fn rota(&'static self) -> &'static Rota<Board> {
         let hire = move |number| threads::spawn("lanewise-worker", move || self.work(number)).is_ok();
-        self.rota.get_or_init(|| Rota::new(Board::new(self.slots, &self.beacon), self.slots, hire))
+        self.rota.get_or_init(|| Rota::new(Board::new(self.slots, &self.beacon), self.slots, hire, seats::usher))
     }
 
     pub(crate) fn submit(&'static self, job: Job) {
-        let job = match Work::of(job.task.command()).awaited_tuner() {
+        let work = Work::of(job.task.command());
+        let form = Item::form_for(&work, self.slots);
+        let job = match work.awaited_tuner() {
             Some(tuner) => tuner.hold(job),
             None => Some(job),
         };
-        let Some(item) = job.map(|job| Item::new(job, self.slots)) else { return };
+        let Some(item) = job.map(|job| form(job, self.slots)) else { return };
         if let Some((_, successors)) = FINISHING.get().filter(|&(pool, _)| std::ptr::eq(pool, self)) {
             // SAFETY: `finish`, further up this thread's stack, lent the list for the time that the pointer is set.
             return unsafe { (*successors).push(item) };
         }
+        let is_small = matches!(item, Item::Small(_));
+        if !is_small {
+            seats::make_room();
+        }
         let mut board = self.rota().lock();
-        board.expects_small_jobs = matches!(item, Item::Small(_));
-        if board.expects_small_jobs {
+        board.expects_small_jobs = is_small;
+        if is_small {
             self.beacon.small_jobs.store(self.beacon.small_jobs.load(Relaxed) + 1, Relaxed);
         }
         board.list(item);
@@ -110,13 +117,19 @@ impl Pool {
     fn watch(&'static self, board: Held, role: Role, nanos: u64, is_done: impl Fn() -> bool) -> (Held, Seen) {
         let stays = matches!(role, Role::Worker) && board.watching(role) == 0;
         let watch = Watch { signal: self.beacon.signal.0.load(Relaxed), nanos, stays };
-        board.watch(role, || self.beacon.watch(watch, is_done))
+        board.watch(role, || {
+            if matches!(role, Role::Worker) {
+                seats::sit();
+            }
+            self.beacon.watch(watch, is_done)
+        })
     }
 
     fn work(&'static self, number: usize) {
         /// Times that a worker may see work, and not get any, before it sleeps.
         const TRIES: u32 = 3;
-        self.affinity.iter().for_each(Affinity::apply_to_this_thread);
+        self.affinity.iter().for_each(|affinity| affinity.apply_to(THIS_THREAD));
+        let name = seats::enrol();
         // Slot 0 is the one that waiters prefer.
         let mut preferred = (number + 1) % self.slots;
         let (mut board, mut tries) = (self.rota().report(), TRIES);
@@ -143,7 +156,8 @@ impl Pool {
                 tries = if seen == Seen::Work { tries - 1 } else { 0 };
             } else {
                 let is_needed = board.vacancies() > 0;
-                (board, tries, is_fresh) = (board.sleep(), TRIES, !is_needed);
+                seats::leave();
+                (board, tries, is_fresh) = (board.sleep(name), TRIES, !is_needed);
             }
         }
     }
@@ -183,6 +197,9 @@ impl Pool {
                 }
                 Item::Spread(spread) => {
                     let ran = spread.run(&mut slot, |chunks| self.should_leave(spread.job.class(), chunks));
+                    if waiter.is_some() {
+                        seats::leave();
+                    }
                     let mut board = self.rota().lock();
                     board.leave(&spread, ran >= QUANTUM_CHUNKS);
                     chunks += ran;
@@ -210,7 +227,9 @@ impl Pool {
         }
         let mut board = self.rota().lock();
         board.end_turn(slot, class, chunks);
-        successors.into_iter().for_each(|item| board.list(item));
+        if !successors.is_empty() {
+            successors.into_iter().for_each(|item| board.list(item));
+        }
         board
     }
 

@@ -21,6 +21,8 @@ pub struct Rota<B> {
     /// Starts the worker with this number, whose first call must be [`Rota::report`]. Returns whether it could.
     hire: Box<dyn Fn(usize) -> bool + Send + Sync>,
     max_workers: usize,
+    /// Told the name of a worker that has been woken when no CPU is likely to be idle.
+    usher: fn(i32),
 }
 
 struct State<B> {
@@ -31,6 +33,8 @@ struct State<B> {
     asleep: usize,
     /// Wake-ups that no sleeper has yet taken.
     woken: usize,
+    /// The names of the sleepers, woken or not.
+    absent: Vec<i32>,
     /// Workers started that have not yet reported.
     arriving: usize,
     hired: usize,
@@ -50,9 +54,14 @@ pub struct Held<'a, B> {
 }
 
 impl<B: Demand> Rota<B> {
-    pub fn new(board: B, max_workers: usize, hire: impl Fn(usize) -> bool + Send + Sync + 'static) -> Self {
-        let state = State { board, watching: [0; 2], asleep: 0, woken: 0, arriving: 0, hired: 0 };
-        Self { state: Mutex::new(state), wake: Condvar::new(), hire: Box::new(hire), max_workers }
+    pub fn new(
+        board: B,
+        max_workers: usize,
+        hire: impl Fn(usize) -> bool + Send + Sync + 'static,
+        usher: fn(i32),
+    ) -> Self {
+        let state = State { board, watching: [0; 2], asleep: 0, woken: 0, absent: Vec::new(), arriving: 0, hired: 0 };
+        Self { state: Mutex::new(state), wake: Condvar::new(), hire: Box::new(hire), max_workers, usher }
     }
 
     pub fn lock(&self) -> Held<'_, B> {
@@ -86,10 +95,17 @@ impl<'a, B: Demand> Held<'a, B> {
     }
 
     /// Lets go, with threads on their way to at most `most` vacancies, and at least one. Each that arrives calls more.
-    pub fn unlock_staffing(mut self, most: usize) {
+    #[inline]
+    pub fn unlock_staffing(self, most: usize) {
         // Waking is slow, so it is shared out as a tree rather than done by one thread.
         const FAN_OUT: usize = 3;
-        let shortfall = self.shortfall(self.state.board.vacancies().min(most.max(1))).min(FAN_OUT);
+        let shortfall = self.shortfall(self.state.board.vacancies().min(most.max(1)));
+        if shortfall > 0 {
+            self.call(shortfall.min(FAN_OUT));
+        }
+    }
+
+    fn call(mut self, shortfall: usize) {
         let (rota, state) = (self.rota, &mut *self.state);
         let wakes = shortfall.min(state.asleep);
         let hires = state.hired..rota.max_workers.min(state.hired + shortfall - wakes);
@@ -97,8 +113,11 @@ impl<'a, B: Demand> Held<'a, B> {
         state.woken += wakes;
         state.arriving += hires.len();
         state.hired = hires.end;
+        let is_crowded = wakes > 0 && state.asleep == 0 && state.hired == rota.max_workers;
+        let last_woken = state.absent.last().copied().filter(|_| is_crowded);
         drop(self);
         (0..wakes).for_each(|_| rota.wake.notify_one());
+        last_woken.into_iter().for_each(rota.usher);
         for _ in hires.filter(|&number| !(rota.hire)(number)) {
             let state = &mut *rota.lock().state;
             state.arriving -= 1;
@@ -118,15 +137,17 @@ impl<'a, B: Demand> Held<'a, B> {
     }
 
     /// Sleeps until woken, unless this worker is needed now.
-    pub fn sleep(mut self) -> Self {
+    pub fn sleep(mut self, name: i32) -> Self {
         if self.shortfall(self.state.board.vacancies()) > 0 {
             return self;
         }
         self.state.asleep += 1;
+        self.state.absent.push(name);
         while self.state.woken == 0 {
             self.state = self.rota.wake.wait(self.state).unwrap_or_else(PoisonError::into_inner);
         }
         self.state.woken -= 1;
+        self.state.absent.retain(|&other| other != name);
         self
     }
 }

@@ -42,7 +42,7 @@ pub enum Work<'a> {
 }
 
 impl<'a> Work<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn of(command: &'a Command) -> Self {
         match command {
             Command::Launch(launch) => Groups::of(launch).map_or(Self::Nothing, Self::Groups),
@@ -103,6 +103,7 @@ impl<'a> Work<'a> {
         matches!(self, Self::Groups(groups) if groups.launch.is_cooperative())
     }
 
+    #[inline]
     pub fn run(&self, slot: &mut Slot, units: Range<u64>) -> Result<()> {
         match self {
             Self::Groups(groups) => return groups.run(slot, units),

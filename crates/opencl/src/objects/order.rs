@@ -36,7 +36,7 @@ impl<'a> Order<'a> {
         Self::on(queue.get()?, count, waits, event)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn on(queue: &'a Object<Queue>, count: cl_uint, waits: In<Id<Event>>, event: Out<cl_event>) -> ClResult<Self> {
         let mut order = Self { queue, waits: SmallVec::new(), event, blocks: false, recorder: None };
         for wait in waits.list(count, CL_INVALID_EVENT_WAIT_LIST)? {
@@ -80,7 +80,7 @@ impl<'a> Order<'a> {
         buffer.check_is_buffer().map(|()| buffer)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn enqueue(self, kind: cl_command_type, command: Command) -> ClResult {
         if let Some(recorder) = &self.recorder {
             return recorder.record(command, false);

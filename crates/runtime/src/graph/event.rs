@@ -84,6 +84,7 @@ impl Event {
         self.is_seen_finished().then(|| self.result())
     }
 
+    #[inline]
     pub(super) fn result(&self) -> Result<()> {
         self.0.failure.get().map_or(Ok(()), |error| Err(Error::clone(error)))
     }
@@ -143,6 +144,11 @@ impl Event {
         let Some(lane) = &self.0.lane else { return };
         thread_local!(static ANCHOR: u8 = const { 0 });
         let waiter = Waiter { event: self, thread: ANCHOR.with(|anchor| std::ptr::from_ref(anchor) as usize) };
+        if self.status() > Status::Queued && !self.0.is_fenced {
+            // Nothing is left for it to wait for.
+            self.0.awaited_by.store(waiter.thread, Relaxed);
+            return lane.device.assist(&waiter);
+        }
         let mut devices = SmallVec::<[DeviceRef; 2]>::from_slice(&[lane.device]);
         self.visit_unfinished_ancestry(|event| {
             if let Some(device) = event.device().filter(|&new| !devices.iter().any(|&old| same_device(old, new))) {
@@ -177,6 +183,7 @@ pub struct Waiter<'a> {
 }
 
 impl Waiter<'_> {
+    #[inline]
     pub fn is_done(&self) -> bool {
         self.event.is_finished()
     }

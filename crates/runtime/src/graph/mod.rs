@@ -66,6 +66,13 @@ struct Links {
     has_sleepers: bool,
 }
 
+impl Links {
+    fn is_empty(&self) -> bool {
+        let Self { predecessors, dependants, fence, callbacks, has_sleepers } = self;
+        predecessors.is_empty() && dependants.is_empty() && fence.is_none() && callbacks.is_empty() && !has_sleepers
+    }
+}
+
 struct Edge {
     to: Event,
     met: Met,

@@ -42,13 +42,18 @@ impl Ready {
         }
     }
 
-    pub fn start_all(mut self) {
+    #[inline]
+    pub fn start_all(&mut self) {
         while !self.0.is_empty() {
-            let mut batch = std::mem::take(&mut self.0);
-            if batch.len() > 1 {
-                batch.sort_by_cached_key(|event| std::cmp::Reverse(event.0.priority.load(Relaxed)));
+            if self.0.len() == 1
+                && let Some(only) = self.0.pop()
+            {
+                only.start(self);
+                continue;
             }
-            batch.into_iter().for_each(|event| event.start(&mut self));
+            let mut batch = std::mem::take(&mut self.0);
+            batch.sort_by_cached_key(|event| std::cmp::Reverse(event.0.priority.load(Relaxed)));
+            batch.into_iter().for_each(|event| event.start(self));
         }
     }
 }
@@ -61,6 +66,7 @@ impl Event {
     }
 
     /// With `always`, it has times even if its queue does not profile.
+    #[inline]
     pub(crate) fn held_and_timed(lane: Option<Arc<Lane>>, command: Option<Command>, always: bool) -> Self {
         let options = lane.as_ref().map(|lane| lane.options).unwrap_or_default();
         // Host functions and migrations act outside the device, so its fences cannot order them.
@@ -275,6 +281,9 @@ impl Event {
             guard.dependants.iter().filter(|edge| edge.carries_failure).for_each(|edge| edge.to.doom());
         }
         node.status.store(Status::Finished as u8, Release);
+        if guard.is_empty() {
+            return;
+        }
         let links = std::mem::take(&mut *guard);
         drop(guard);
         if links.has_sleepers {
