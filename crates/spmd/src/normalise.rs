@@ -27,11 +27,13 @@ pub fn normalise(item: Function, machine: &Machine, effort: Effort, options: &Op
     let components = instructions.iter().map(|instruction| instruction.ty().lanes().unwrap_or(1)).sum::<u32>();
     let expansion = if options.width == Some(1) { 1 } else { components / instructions.len().max(1) as u32 };
     let unrolled = (unrolled / expansion.max(1)).max(COLD_UNROLLED_COST);
-    // The last keeps the instruction scheduler linear in a block's accesses.
     llvm::set_options(&[
         &format!("-unroll-threshold={unrolled}"),
         "-unroll-max-percent-threshold-boost=200",
+        // Keeps the instruction scheduler linear in a block's accesses.
         "-dag-maps-huge-region=64",
+        // A short loop that lies across two cache lines takes a quarter longer.
+        "-x86-experimental-pref-innermost-loop-alignment=5",
     ]);
     let passes = match effort != Effort::None {
         true => format!(
