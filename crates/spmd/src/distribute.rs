@@ -17,8 +17,11 @@ const SHORTEST_CHAIN: usize = 4;
 /// Sums this long that meet in a straight block have met at their end, and are joined after the batches have run.
 const LONG_CHAIN: usize = 32;
 
-/// `registers` is how many vector registers each vector of items may use.
-pub fn distribute(func: &mut Func, registers: usize) {
+/// A straight batch grows until it could keep this many units busy, even if it spills: waiting costs more.
+const BUSY_UNITS: f32 = 2.4;
+
+/// `in_flight` vectors of items share the machine's `registers`.
+pub fn distribute(func: &mut Func, registers: usize, in_flight: usize) {
     let shapes = Shapes::in_group(func, &Tree::of(func));
     let mut escapes: FxHashSet<Id> = func.blocks.iter().filter_map(|block| block.end.condition()).collect();
     for id in func.placed() {
@@ -28,7 +31,7 @@ pub fn distribute(func: &mut Func, registers: usize) {
     }
     let plans: Vec<_> = func
         .block_ids()
-        .filter_map(|block| Some((block, batches(func, &shapes, block, &escapes, registers)?)))
+        .filter_map(|block| Some((block, batches(func, &shapes, block, &escapes, registers / in_flight, in_flight)?)))
         .collect();
     let mut moved = FxHashMap::default();
     for (block, batches) in plans {
@@ -55,6 +58,7 @@ fn batches(
     block: BlockId,
     escapes: &FxHashSet<Id>,
     registers: usize,
+    in_flight: usize,
 ) -> Option<Vec<FxHashSet<Id>>> {
     let (insts, is_loop) = (quiet_part(func, block), repeats(func, block));
     if is_loop && (insts.len() < func[block].insts.len() || shapes.diverges(func[block].end)) {
@@ -129,15 +133,27 @@ fn batches(
         return None;
     }
     let mut batches: Vec<(FxHashSet<Id>, usize)> = Vec::new();
+    let mut busy = 0.0;
     for (members, kept) in parts {
-        if batches.last().is_none_or(|(_, taken)| taken + kept > room) {
+        if batches.last().is_none_or(|(_, taken)| taken + kept > room && (is_loop || busy >= BUSY_UNITS)) {
             batches.push(Default::default());
+            busy = 0.0;
         }
+        busy += in_flight as f32 * parallelism(func, members);
         let (batch, taken) = batches.last_mut()?;
         batch.extend(members);
         *taken += kept;
     }
     (batches.len() > 1).then(|| batches.into_iter().map(|(batch, _)| batch).collect())
+}
+
+/// How many of these instructions could run at once, on average.
+fn parallelism(func: &Func, members: &[Id]) -> f32 {
+    let mut depths = FxHashMap::<Id, usize>::default();
+    for &id in members {
+        depths.insert(id, 1 + func[id].args.iter().filter_map(|arg| depths.get(arg)).max().unwrap_or(&0));
+    }
+    members.len() as f32 / *depths.values().max().unwrap_or(&1) as f32
 }
 
 /// A register has room for a 32-bit value of each lane.

@@ -174,7 +174,7 @@ impl Writer<'_> {
             bounds = [None; 3];
         }
         if self.options.hot && tile.lanes > 1 {
-            distribute(&mut func, self.machine.vector_registers / tile.parts());
+            distribute(&mut func, self.machine.vector_registers, tile.parts());
         }
         tile.lay_out(&mut func, self.options.group_size, self.private_items);
         let live = func.sweep_keeping(bounds.into_iter().flatten());

@@ -29,6 +29,8 @@ use symbols::Symbols;
 const HUGE_INSTRUCTIONS: usize = 4000;
 /// A short vector of this many components fills a register by itself.
 const LONG_VECTOR: u32 = 8;
+/// The most operations on components in a lone item that may share vectors with others when hot.
+const SHARED_COMPONENTS: u32 = 8000;
 
 struct Built {
     machine: Machine,
@@ -89,6 +91,10 @@ fn longest_vector(function: llvm::Function) -> u32 {
     function.instructions().into_iter().filter_map(|instruction| instruction.ty().lanes()).max().unwrap_or(1)
 }
 
+fn components(function: llvm::Function) -> u32 {
+    function.instructions().into_iter().map(|instruction| instruction.ty().lanes().unwrap_or(1)).sum()
+}
+
 fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant) -> Result<Built, String> {
     let kernel = module.function(&variant.kernel).ok_or("the program has no such kernel")?;
     let params = signature::params::describe(module.layout(), kernel);
@@ -118,7 +124,9 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     let strategy = variant.tuning.as_ref().map(|tuning| tuning.strategy);
     let merge_groups = !symbols.has_locals() && params.iter().all(|param| param.kind != ParamKind::Local);
     // A lone item that fills the vectors by itself, or cannot share them, runs as it is written.
-    let is_alone = variant.group_size == Some([1; 3]) && (!merge_groups || longest_vector(item) >= LONG_VECTOR);
+    let is_lone = variant.group_size == Some([1; 3]);
+    let fills_vectors = is_lone && merge_groups && strategy.is_none() && longest_vector(item) >= LONG_VECTOR;
+    let is_alone = fills_vectors || is_lone && !merge_groups;
     let is_one_by_one = effort == Effort::None || variant.checked || is_alone || strategy.is_some_and(|it| it.scalar);
     let options = spmd::Options {
         group_size: variant.group_size,
@@ -137,7 +145,7 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     let is_huge = item.instructions().len() > HUGE_INSTRUCTIONS;
     let effort = if is_huge && strategy.is_none() { Effort::None } else { effort };
     let machine = if effort == Effort::None { machine::for_llvm(level, effort)? } else { machine };
-    let longest_vector = longest_vector(item);
+    let (longest_vector, components) = (longest_vector(item), components(item));
     let group = spmd::work_group_function(module, item, &machine::for_spmd(target), &options)?;
     let is_scalar = group.regions.iter().all(spmd::RegionReport::is_scalar);
     spmd::tidy(group.function, &machine, effort, is_scalar && longest_vector > 1)?;
@@ -148,7 +156,10 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
         && variant.width.is_none()
         && variant.group_size.is_some()
     {
-        report::alternatives(&group.regions, is_huge, longest_vector >= LONG_VECTOR)
+        match fills_vectors {
+            true => report::alternatives_for_long_vectors(components <= SHARED_COMPONENTS),
+            false => report::alternatives(&group.regions, is_huge, longest_vector >= LONG_VECTOR),
+        }
     } else {
         Vec::new()
     };

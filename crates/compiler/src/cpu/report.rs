@@ -69,6 +69,13 @@ pub fn alternatives(reports: &[RegionReport], is_huge: bool, has_long_vectors: b
     offers.into_iter().filter_map(|(is_offered, strategy)| is_offered.then_some(strategy)).collect()
 }
 
+/// Those for groups of one item whose first code keeps its long vectors whole. That has one vector in flight, so it may
+/// wait on latency; across items, each component is a chain of its own.
+pub fn alternatives_for_long_vectors(is_small: bool) -> Vec<Strategy> {
+    let across = Strategy { in_flight: 1, ..Strategy::default() };
+    [Strategy { scalar: true, ..across }].into_iter().chain(is_small.then_some(across)).collect()
+}
+
 /// The innermost place that an instruction comes from which is not in a header of ours or of the system's.
 pub fn users_place(instruction: llvm::Value) -> (String, u32) {
     let is_library = |file: &str| {

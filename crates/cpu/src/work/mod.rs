@@ -61,7 +61,7 @@ impl<'a> Work<'a> {
     /// How many units it takes to fill the vectors: groups of one item run side by side.
     pub fn units_together(&self) -> u64 {
         let is_lone = matches!(self, Self::Groups(groups) if groups.launch.grid().local == [1; 3]);
-        if is_lone && !self.is_ordered() { LONE_ITEMS } else { 1 }
+        if is_lone { LONE_ITEMS } else { 1 }
     }
 
     /// How long one slot would take over all of it, if that is known.

@@ -30,8 +30,8 @@ pub fn safe_divisor(b: &Builder, opcode: Opcode, dividend: Value, divisor: Value
 }
 
 fn splat_value(vector: Value) -> Option<i64> {
-    let first = vector.const_member(0)?;
-    (1..vector.ty().lanes()?).all(|lane| vector.const_member(lane) == Some(first)).then(|| first.as_int())?
+    let (lanes, first) = (vector.ty().lanes()?, vector.const_member(0)?);
+    (1..lanes).all(|lane| vector.const_member(lane) == Some(first)).then(|| first.as_int())?
 }
 
 impl Widener<'_> {
@@ -136,6 +136,10 @@ impl Widener<'_> {
             }
             &Op::Binary(opcode, flags) => (b.binary(opcode, args[0], args[1]), flags),
             &Op::FCmp(predicate, flags) => (b.fcmp(predicate, args[0], args[1]), flags),
+            Op::Intrinsic(name, _) if !self.machine.mask_registers && rotates_bytes(name, args) => {
+                let value = opaque(b, args[0]);
+                return call_by_lane(b, name, ty, &[value, value, args[2]]);
+            }
             Op::Intrinsic(name, flags) => (call_by_lane(b, name, ty, args), *flags),
             Op::Negate => return b.fneg(args[0]),
             &Op::Cast(opcode @ (LLVMSIToFP | LLVMUIToFP))
@@ -188,6 +192,23 @@ impl Widener<'_> {
         let quotient = b.freeze(b.cast(back, exact, ty));
         if matches!(opcode, LLVMUDiv | LLVMSDiv) { quotient } else { b.sub(dividend, b.mul(quotient, divisor)) }
     }
+}
+
+/// Whether this is a rotation that is one shuffle. LLVM would move it up through a bitwise operation, to merge it with
+/// an earlier one whose result is still needed, and so make two.
+fn rotates_bytes(name: &str, args: &[Value]) -> bool {
+    matches!(name, "fshl" | "fshr")
+        && args[0] == args[1]
+        && matches!(args[0].ty().scalar().int_bits(), Some(32 | 64))
+        && args[2].is_constant()
+        && splat_value(args[2]).is_some_and(|bits| bits % 8 == 0)
+}
+
+/// The same vector of words, at no cost, with no history that LLVM may use.
+fn opaque(b: &Builder, value: Value) -> Value {
+    let real =
+        value.ty().with_scalar(if value.ty().scalar() == Type::int(64) { Type::double() } else { Type::float() });
+    b.reinterpret(b.intrinsic("llvm.arithmetic.fence", &[real], &[b.reinterpret(value, real)]), value.ty())
 }
 
 /// Before AVX-512 there is no such vector instruction. Each half becomes the mantissa of a double, and only their sum
