@@ -9,6 +9,7 @@ use crate::cut::{Region, Regions};
 use crate::distribute::distribute;
 use crate::import::Lanes;
 use crate::ir::{Func, Op};
+use crate::majority::share_majorities;
 use crate::tile::{Reason, Tile};
 use crate::tree::Tree;
 use crate::trim;
@@ -172,6 +173,10 @@ impl Writer<'_> {
             if once { Tile::single(Reason::Uniform) } else { Tile::choose(&func, known, self.machine, self.options) };
         if tile.flat {
             bounds = [None; 3];
+        }
+        // AVX-512 has one instruction for any function of three values.
+        if !self.machine.mask_registers && !self.options.debug {
+            share_majorities(&mut func);
         }
         if self.options.hot && tile.lanes > 1 {
             distribute(&mut func, self.machine.vector_registers, tile.parts());

@@ -8,6 +8,7 @@ mod distribute;
 mod group;
 mod import;
 mod ir;
+mod majority;
 mod normalise;
 mod private;
 mod shape;

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! // run: global=100 local=20 n=7 expect=out[i] == 2 * i
-//! // code: no gather, no scatter, width 32, has vfmadd, lacks vmaskmov
+//! // code: no gather, no scatter, width 32, has vfmadd, lacks vmaskmov, 2 vpshufb
 //! ```
 //!
 //! A `run` line is run in every form. Sizes may be `XxY`. `in[i]` is `i`, and `out` has a word for each item, or
@@ -69,6 +69,7 @@ fn forms() -> Vec<Form> {
         Form::hot(Baseline, 2),
         Form::hot(Avx2, 8),
         Form::hot(Avx512, 2),
+        Form { strategy: Some(Strategy { scalar: true, ..Strategy::default() }), ..avx2 },
     ]);
     forms
 }
@@ -90,7 +91,7 @@ fn check_code(subject: &Subject, claims: &str) -> Result<(), String> {
             ("regions", count) => widths.len().to_string() == count,
             ("has", text) => explanation.assembly.contains(text),
             ("lacks", text) => !explanation.assembly.contains(text),
-            _ => panic!("`{claim}` is no claim"),
+            (count, text) => explanation.assembly.matches(text).count() == count.parse().expect(claim),
         };
         if !holds {
             return Err(format!("`{claim}` is not so: {:?}", explanation.regions));

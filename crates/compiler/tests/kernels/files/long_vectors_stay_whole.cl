@@ -1,7 +1,7 @@
 // The buffers are not aligned as their casts claim.
 // run: global=9 local=1 words=73 n=5 expect=out[i] == (i == 0 ? -1 : max(8 * (((i - 1) ^ 7) + 1), 40) + (i - 1) / 8 * 8 + 1 + (i - 1) / 8 % 8)
 // run: global=12 local=4 words=97 n=5 expect=out[i] == (i == 0 ? -1 : max(8 * (((i - 1) ^ 7) + 1), 40) + (i - 1) / 8 * 8 + 1 + (i - 1) / 8 % 8)
-// code: width 1, has vpmaxsd, lacks vpinsrd
+// code: cold, width 1, has vpmaxsd, lacks vpinsrd
 kernel void k(global int *out, global const int *in, int n) {
     int i = get_global_id(0);
     volatile int shift = 3;
