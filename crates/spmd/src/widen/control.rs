@@ -157,6 +157,7 @@ impl Widener<'_> {
         }
         self.fresh.clear();
         self.bundles = self.find_bundles(block);
+        self.keep_alike_in_order(block, mask);
         self.func[block].insts.iter().for_each(|&id| self.instruction(id, mask));
         children.iter().for_each(|&child| self.prepare(child));
         match self.func[block].end {

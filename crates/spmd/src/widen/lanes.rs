@@ -171,7 +171,7 @@ impl Widener<'_> {
         let results = match op {
             Some(op)
                 if is_shared
-                    && !self.used[id]
+                    && self.uses[id] == 0
                     && let Some(total) = self.reduced(op, inst.args[1], mask) =>
             {
                 if space == Space::Owned {

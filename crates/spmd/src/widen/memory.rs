@@ -10,16 +10,19 @@ use smallvec::smallvec;
 
 use super::{Mask, Values, Widener};
 use crate::ir::{Access, BlockId, Id, Op, Space};
+use crate::shape::Pattern;
 use crate::tuning::SHUFFLED_VECTORS;
 use crate::{Cost, SLACK_BYTES};
 
 /// Accesses to consecutive fields, in the order of their addresses.
 #[derive(Clone)]
 pub struct Bundle {
-    members: Vec<Id>,
+    pub members: Vec<Id>,
     /// An address that is computed by the time the bundle is written, and how far past it the first field lies.
     pointer: Id,
     displacement: i64,
+    /// Whether each member stands for the next vector in memory, not for its own field.
+    pub is_in_order: bool,
 }
 
 /// What one part of a bundle touches: `fields` elements of type `ty` for each lane.
@@ -130,17 +133,18 @@ impl Widener<'_> {
                 bundles.extend(ids.iter().map(|&id| (id, None)));
                 bundles.insert(
                     run[leader.unwrap_or(0)],
-                    Some(Bundle { members: ids, pointer, displacement: members[0].0.1 }),
+                    Some(Bundle { members: ids, pointer, displacement: members[0].0.1, is_in_order: false }),
                 );
             }
         }
     }
 
     pub(super) fn access(&mut self, id: Id, mask: &Mask) {
-        let Bundle { members, pointer, displacement } = match self.bundles.remove(&id) {
+        let Bundle { members, pointer, displacement, .. } = match self.bundles.remove(&id) {
+            Some(Some(bundle)) if bundle.is_in_order => return self.access_in_order(&bundle),
             Some(Some(bundle)) => bundle,
             Some(None) => return,
-            None => Bundle { members: vec![id], pointer: self.func[id].args[0], displacement: 0 },
+            None => Bundle { members: vec![id], pointer: self.func[id].args[0], displacement: 0, is_in_order: false },
         };
         let (access, ty) = self.accessed(members[0]);
         let stored: Vec<Id> = members.iter().filter_map(|&member| self.func[member].args.get(1).copied()).collect();
@@ -193,6 +197,38 @@ impl Widener<'_> {
         if self.window(&requests[0]).is_none() {
             let has_pattern = self.shapes[pointer].pattern.is_some();
             self.note(id, if stored.is_empty() { Cost::Gather { has_pattern } } else { Cost::Scatter { has_pattern } });
+        }
+    }
+
+    /// Whether the items' fields follow each other with no gap.
+    pub(super) fn is_dense(&self, bundle: &Bundle) -> bool {
+        let (access, bytes) = (self.accessed(bundle.members[0]).0, self.field(bundle.members[0]).2);
+        let stride = bytes * bundle.members.len() as i64;
+        let follows = |pattern: &Pattern, lane: usize| {
+            lane.is_multiple_of(self.tile.lanes)
+                || pattern.offset(lane).wrapping_sub(pattern.offset(lane - 1)) == stride
+        };
+        let is_packed = |pattern: &Pattern| (0..self.tile.row_length()).all(|lane| follows(pattern, lane));
+        access.space != Space::Context && bytes > 0 && self.shapes[bundle.pointer].certain().is_some_and(is_packed)
+    }
+
+    fn access_in_order(&mut self, bundle: &Bundle) {
+        let (b, length) = (self.b, self.field(bundle.members[0]).2 * self.tile.lanes as i64);
+        for (&member, place) in bundle.members.iter().zip(0..) {
+            let (access, ty) = self.accessed(member);
+            let address = |part| b.offset(self.first(bundle.pointer, part), bundle.displacement + place * length);
+            let Some(&value) = self.func[member].args.get(1) else {
+                let load = |part| b.load_aligned(self.vector_type(ty), address(part), 1);
+                self.reps[member].vectors = self.vector_parts(&self.shapes[bundle.pointer]).map(load).collect();
+                continue;
+            };
+            let has_rows = self.shapes[bundle.pointer].rows || self.shapes[value].rows;
+            for part in 0..if has_rows { self.tile.parts() } else { self.tile.columns } {
+                match self.options.streams && !is_owned(access) {
+                    true => self.stream(self.vector(value, part), address(part), length),
+                    false => drop(b.store_aligned(self.vector(value, part), address(part), 1)),
+                }
+            }
         }
     }
 

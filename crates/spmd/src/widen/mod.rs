@@ -3,6 +3,7 @@
 //! A value with a pattern is kept as scalars and becomes a vector only where one is needed. Any other is a vector for
 //! each *part* of the tile, counted row by row; what does not differ between rows is computed for the first alone.
 
+mod alike;
 mod arithmetic;
 mod control;
 mod gather;
@@ -50,8 +51,8 @@ pub struct Widener<'a> {
     b: &'a Builder,
     /// The floating values that are used.
     floating: Vec<Id>,
-    /// Whether anything takes each value.
-    used: Table<bool>,
+    /// How many operands and branches take each value.
+    uses: Table<u32>,
     reps: Table<Rep>,
     /// The coordinates of the tile's first item.
     corner: [Value; 3],
@@ -75,8 +76,9 @@ impl<'a> Widener<'a> {
         b: &'a Builder,
     ) -> Self {
         let tree = Tree::of(func);
-        let mut used = Table::of_values(func, false);
-        func.placed().flat_map(|id| &func[id].args).for_each(|&arg| used[arg] = true);
+        let mut uses = Table::of_values(func, 0);
+        let conditions = func.blocks.iter().filter_map(|block| block.end.condition());
+        func.placed().flat_map(|id| func[id].args.iter().copied()).chain(conditions).for_each(|id| uses[id] += 1);
         Self {
             shapes: Shapes::in_tile(func, &tree, tile),
             floating: func.ids().filter(|&id| live[id] && func[id].block.is_none()).collect(),
@@ -88,7 +90,7 @@ impl<'a> Widener<'a> {
             notes: Vec::new(),
             func,
             tree,
-            used,
+            uses,
             tile,
             machine,
             options,

@@ -123,7 +123,7 @@ impl Generator<'_> {
     }
 
     fn value(&mut self, scope: &Scope, depth: u32) -> Expr {
-        match self.random.u32(..if depth == 0 { 4 } else { 13 }) {
+        match self.random.u32(..if depth == 0 { 4 } else { 15 }) {
             0 | 1 => Expr::Variable(self.random.usize(..VARIABLES)),
             2 if !scope.counters.is_empty() => Expr::Counter(self.random.usize(..scope.counters.len())),
             2 => self.uniform(scope),
@@ -139,6 +139,18 @@ impl Generator<'_> {
                 self.value(scope, depth - 1).into(),
             ),
             9 => Expr::Real(self.random.bool(), self.value(scope, depth - 1).into(), self.value(scope, 0).into()),
+            10 => {
+                let (ty, [a, b, c]) = (self.int(), [(); 3].map(|()| self.value(scope, 0)));
+                let (join, either) =
+                    (self.pick([Or, Xor]), binary(self.pick([Or, Xor, And]), ty, a.clone(), b.clone()));
+                binary(join, ty, binary(And, ty, a, b), binary(And, ty, c, either))
+            }
+            11 => {
+                let (ty, by) = (Int { signed: false, ..self.int() }, self.pick([7, 8, 16, 24]));
+                let value = self.value(scope, depth - 1);
+                let high = binary(Left, ty, value.clone(), Expr::Constant(by));
+                binary(Or, ty, high, binary(Right, ty, value, Expr::Constant(i64::from(ty.bits) - by)))
+            }
             _ => {
                 let operator = self
                     .pick([Add, Add, Subtract, Multiply, Divide, Remainder, And, Or, Xor, Left, Right, Min, Max, Less]);
@@ -219,6 +231,7 @@ impl Generator<'_> {
             17 => Statement::Output(self.random.usize(..FIELDS), self.value(scope, 2)),
             18 if is_uniform => Statement::Vector {
                 bytes: self.random.bool(),
+                order: [3, 2, 0, 1],
                 index: self.index(scope, 1),
                 factor: self.value(scope, 0),
             },
@@ -226,6 +239,12 @@ impl Generator<'_> {
                 let steps = if self.random.u32(..4) == 0 { self.id() } else { self.uniform(scope) };
                 Statement::Sums { variable, count: self.pick([3, 8, 16]), steps, start: self.index(scope, 0) }
             }
+            20 if is_uniform => Statement::Vector {
+                bytes: self.random.bool(),
+                order: self.pick([[0, 1, 2, 3], [0, 1, 2, 3], [0, 1, 3, 2], [0; 4]]),
+                index: Expr::Place,
+                factor: if self.random.u32(..4) == 0 { self.id() } else { self.uniform(scope) },
+            },
             18 => Statement::Count(self.value(scope, 1)),
             _ => Statement::Assign(variable, self.value(scope, 2)),
         }

@@ -183,10 +183,10 @@ impl Group<'_> {
                     self.items[place].array[at] = new;
                 }
                 Statement::Output(field, new) => self.add_to_field(place, *field, value(new)),
-                Statement::Vector { bytes, index, factor } => {
+                Statement::Vector { bytes, order, index, factor } => {
                     let (bits, count) = if *bytes { (8, INPUT_WORDS) } else { (32, INPUT_WORDS / 4) };
                     let (first, factor) = (value(index) as usize % count * 4, value(factor) & 0xffff_ffff);
-                    for (field, other) in [3, 2, 0, 1].into_iter().enumerate() {
+                    for (field, other) in order.iter().enumerate() {
                         self.add_to_field(
                             place,
                             field,

@@ -82,6 +82,7 @@ pub enum Statement {
     /// Reads a `uint4` or a `uchar4` from the input, shuffles it, and adds it to all the item's words.
     Vector {
         bytes: bool,
+        order: [usize; 4],
         index: Expr,
         factor: Expr,
     },
@@ -217,10 +218,10 @@ impl Program {
             Assign(variable, value) => writeln!(out, "v{variable} = {value};"),
             SetPrivate(at, value) => writeln!(out, "p[{at} & {}] = {value};", ARRAY_LENGTH - 1),
             Output(field, value) => writeln!(out, "{} += (uint){value};", self.word(*field)),
-            Vector { bytes, index, factor } => {
+            Vector { bytes, order: [a, b, c, d], index, factor } => {
                 let (ty, count) = if *bytes { ("uchar", INPUT_WORDS) } else { ("uint", INPUT_WORDS / 4) };
                 write!(out, "{{ uint4 t = convert_uint4(((global const {ty}4 *)in)[{index} & {}]);", count - 1)?;
-                write!(out, " t = t.wzxy * (uint){factor} + t;")?;
+                write!(out, " t = t.s{a}{b}{c}{d} * (uint){factor} + t;")?;
                 (0..FIELDS).try_for_each(|field| write!(out, " uint w{field} = {};", self.word(field)))?;
                 (0..FIELDS).try_for_each(|field| write!(out, " {} = w{field} + t.s{field};", self.word(field)))?;
                 writeln!(out, " }}")
