@@ -166,6 +166,14 @@ pub struct Strategy {
     pub streams: bool,
     /// Loops are unrolled no further than in first code.
     pub rolled: bool,
+    /// Several turns of each short loop become one.
+    pub joins_turns: bool,
+    /// The lanes of a vector, if not as many as a register has words: 32 fill it with bytes, and with 1, scalars are in
+    /// flight.
+    pub lanes: Option<u8>,
+    /// The axis along which items and groups are taken first; or `None`, for the compiler's guess. Code that runs parts of
+    /// the same launch must agree on this, since it numbers the groups.
+    pub lane_axis: Option<u8>,
 }
 
 /// Machine code: for a CPU, an ELF shared object; for a GPU, a [`ptx::Image`](crate::ptx::Image).
@@ -180,6 +188,8 @@ pub struct Code {
     pub local_bytes: u64,
     /// For the first code of a group size, the strategies that are worth timing once it is hot.
     pub alternatives: Vec<Strategy>,
+    /// For the same, the axis along which groups had best be long.
+    pub densest_axis: u8,
     /// How long it took to make, which says what trying those would cost.
     pub build_nanos: u64,
 }

@@ -67,6 +67,8 @@ struct Size {
 pub struct CpuProgram {
     executable: Arc<Executable>,
     kernels: Vec<Mutex<Vec<Variants>>>,
+    /// For each kernel, [`Code::densest_axis`](artifact::request::Code::densest_axis), once any code has said.
+    densest_axes: Vec<OnceLock<usize>>,
     symbols: usize,
     pool: &'static Pool,
     width: Option<u32>,
@@ -84,7 +86,8 @@ impl CpuProgram {
         }
         let tunes = std::env::var_os("LANEWISE_TUNE").is_none_or(|setting| setting != "0");
         let kernels = executable.info().kernels.iter().map(|_| Mutex::default()).collect();
-        Ok(Self { executable, kernels, symbols, pool, width, tunes, _shared_unit: shared_unit })
+        let densest_axes = executable.info().kernels.iter().map(|_| OnceLock::new()).collect();
+        Ok(Self { executable, kernels, densest_axes, symbols, pool, width, tunes, _shared_unit: shared_unit })
     }
 
     fn variant(&self, kernel: usize, formats: &[u64]) -> Variant {
@@ -99,6 +102,9 @@ impl CpuProgram {
 
     fn open(&self, kernel: usize, variant: Variant, generated: Generated) -> Result<Arc<KernelCode>> {
         let (first, code) = (Entrance::open(&generated)?, generated.code);
+        if code.densest_axis != 0 {
+            _ = self.densest_axes[kernel].set(code.densest_axis.into());
+        }
         let tuner = (self.tunes && !code.alternatives.is_empty())
             .then(|| Tuner::new(self.executable.clone(), kernel, variant, code, self.pool).into());
         let (pace, edges) = Default::default();
@@ -124,7 +130,10 @@ impl CpuProgram {
         let variant = || Variant { group_size: Some(grid.local), no_offset, ..self.variant(kernel, &variants.formats) };
         let known = variants.sizes.iter().position(|size| size.group == grid.local && (no_offset || !size.no_offset));
         // A grid with edges needs the generic variant anyway, and one compile is enough for a first launch.
-        let is_first = variants.sizes.is_empty() && grid.is_uniform();
+        let is_turned = || self.densest_axes[kernel].get().is_some_and(|&axis| grid.local[axis] > grid.local[0]);
+        let is_first = known.is_none()
+            && (variants.sizes.is_empty() || variants.sizes.len() == 1 && is_turned())
+            && grid.is_uniform();
         let size = match known {
             Some(index) => &mut variants.sizes[index],
             None => {
@@ -165,8 +174,15 @@ impl LoadedProgram for CpuProgram {
         unsafe { (self.symbols as *const usize).add(variable).read() }
     }
 
-    fn default_group_size(&self, kernel: usize, global: [u64; 3]) -> [u32; 3] {
-        default_group_size(&self.executable.info().kernels[kernel], global, self.pool.slots() as u64)
+    fn default_group_size(&self, kernel: usize, mut global: [u64; 3]) -> [u32; 3] {
+        let info = &self.executable.info().kernels[kernel];
+        // The size may change after the first launch only for a kernel that cannot tell.
+        let may_lead = |&axis: &usize| !info.observes_groups && global[axis] >= SHORTEST_LEADING_ROW;
+        let axis = self.densest_axes[kernel].get().copied().filter(may_lead).unwrap_or(0);
+        global.swap(0, axis);
+        let mut size = default_group_size(info, global, self.pool.slots() as u64);
+        size.swap(0, axis);
+        size
     }
 
     fn code_for(&self, kernel: usize, grid: &Grid, formats: &[u64]) -> Result<Arc<dyn Any + Send + Sync>> {
@@ -186,6 +202,8 @@ impl LoadedProgram for CpuProgram {
 
 /// A row of this many items is whole vectors at any width and unrolling.
 const ROUND_ROW: u64 = 64;
+/// The fewest items along y or z for which groups are made long that way: a vector.
+const SHORTEST_LEADING_ROW: u64 = 8;
 /// Groups for each slot that let the slots finish together.
 const GROUPS_PER_SLOT: u64 = 4;
 

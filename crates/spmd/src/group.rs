@@ -228,6 +228,8 @@ impl Writer<'_> {
             has_loop: widener.has_loop(),
             most_in_flight: widener.most_in_flight(),
             transposes: widener.transposes,
+            has_slow_arithmetic: widener.has_slow_arithmetic(),
+            is_narrow: widener.is_narrow(),
             notes: widener.notes,
         }
     }

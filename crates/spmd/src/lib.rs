@@ -12,6 +12,7 @@ mod majority;
 mod normalise;
 mod private;
 mod shape;
+mod strides;
 mod tile;
 mod tree;
 mod trim;
@@ -136,6 +137,12 @@ pub struct Options {
     pub wide_indices: bool,
     /// Whether items of different groups may take turns, as they may if they have no memory of their own.
     pub merge_groups: bool,
+    /// The axis that lanes, and rows of groups, run along, if the kernel allows. `None` leaves it to its addresses.
+    pub lane_axis: Option<usize>,
+    /// Without `width`, the lanes of a vector, if not as many as a register has words.
+    pub lanes: Option<usize>,
+    /// Whether several turns of each short loop become one.
+    pub joins_turns: bool,
 }
 
 pub struct GroupFunction {
@@ -143,6 +150,12 @@ pub struct GroupFunction {
     /// group's size, as three `i32`; and as `i64`, the first and the end of the groups' x ids, at most
     /// [`MOST_GROUPS`] apart, and their y and z ids.
     pub function: Function,
+    /// The axis that changes places with x in all of those.
+    pub lane_axis: usize,
+    /// What that would be in groups of the best shape.
+    pub densest_axis: usize,
+    /// Whether [`Options::joins_turns`] looks promising.
+    pub walks_rows: bool,
     pub scratch_bytes: u64,
     pub regions: Vec<RegionReport>,
 }
@@ -161,6 +174,10 @@ pub struct RegionReport {
     pub most_in_flight: usize,
     /// Whether it transposes items' short vectors or structures.
     pub transposes: bool,
+    /// Whether a loop divides integers or multiplies long ones, which vectors do poorly.
+    pub has_slow_arithmetic: bool,
+    /// Whether all that differs between its items in memory is bytes or shorts.
+    pub is_narrow: bool,
     pub notes: Vec<Note>,
 }
 
@@ -215,7 +232,20 @@ pub fn work_group_function(
     if lanes != Lanes::Items && kernel.placed().any(|id| kernel[id].op.needs_lock_step()) {
         (lanes, kernel, private_bytes) = import(Lanes::Items)?;
     }
-    let options = &Options { group_size: options.group_size.filter(|_| lanes != Lanes::Groups), ..*options };
+    let mut group_size = options.group_size.filter(|_| lanes != Lanes::Groups);
+    let (mut lane_axis, mut densest_axis) = (0, 0);
+    if let Some(size) = group_size.as_mut().filter(|_| strides::may_swap_axes(&kernel)) {
+        let densest = |is_open: &dyn Fn(usize) -> bool| strides::densest_axis(&kernel, *size, is_open);
+        lane_axis = options.lane_axis.unwrap_or_else(|| densest(&|axis| strides::is_long_enough(*size, axis)));
+        densest_axis = if options.hot { lane_axis } else { densest(&|_| true) };
+        if lane_axis != 0 {
+            strides::swap_axes(&mut kernel, *size, lane_axis);
+            size.swap(0, lane_axis);
+        }
+    }
+    let walks_rows =
+        !options.hot && options.group_size.is_some() && strides::walks_rows(&kernel, group_size.unwrap_or([1; 3]));
+    let options = &Options { group_size, ..*options };
 
     // Arrays for each item are a little longer than a power of two, so that they fall on different cache sets.
     let group_items = options.group_size.map_or(MOST_GROUP_ITEMS, |size| size.iter().copied().map(u64::from).product());
@@ -224,5 +254,5 @@ pub fn work_group_function(
     let regions = cut::cut_at_barriers(kernel, items, private_bytes);
     let scratch_bytes = private_bytes * private_items.unwrap_or(group::MOST_ITEMS) + regions.bytes;
     let regions = group::emit(function, regions, private_items, lanes, machine, options);
-    Ok(GroupFunction { function, scratch_bytes, regions })
+    Ok(GroupFunction { function, lane_axis, densest_axis, walks_rows, scratch_bytes, regions })
 }

@@ -6,8 +6,8 @@
 
 use llvm::{Effort, Function, Machine, Value};
 
-use crate::tuning::{COLD_UNROLLED_COST, HOT_UNROLLED_COST, STAGED_UNROLLED_COST};
-use crate::{Options, Primitive};
+use crate::tuning::{COLD_UNROLLED_COST, HOT_UNROLLED_COST, JOINED_COST, JOINED_TURNS, STAGED_UNROLLED_COST};
+use crate::{GroupFunction, Options, Primitive, RegionReport};
 
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
@@ -29,15 +29,18 @@ pub fn normalise(item: Function, machine: &Machine, effort: Effort, options: &Op
     let unrolled = (unrolled / expansion.max(1)).max(COLD_UNROLLED_COST);
     llvm::set_options(&[
         &format!("-unroll-threshold={unrolled}"),
+        &format!("-unroll-max-count={JOINED_TURNS}"),
+        &format!("-unroll-partial-threshold={JOINED_COST}"),
         "-unroll-max-percent-threshold-boost=200",
         // Keeps the instruction scheduler linear in a block's accesses.
         "-dag-maps-huge-region=64",
         // A short loop that lies across two cache lines takes a quarter longer.
         "-x86-experimental-pref-innermost-loop-alignment=5",
     ]);
+    let join = if options.joins_turns { "loop-unroll<O2;partial;runtime;no-peeling>," } else { "" };
     let passes = match effort != Effort::None {
         true => format!(
-            "sroa,early-cse,{COMBINE},simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,\
+            "sroa,early-cse,{COMBINE},simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,{join}\
              early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),early-cse,adce,{SHAPE}"
         ),
         false if options.debug => format!("simplifycfg,{SHAPE}"),
@@ -46,16 +49,22 @@ pub fn normalise(item: Function, machine: &Machine, effort: Effort, options: &Op
     item.run_passes(&passes, Some(machine))
 }
 
-/// Cleans a work-group function for code generation. With `repack`, for items that run one by one, what built-ins do to
-/// each component of a short vector is put together.
-pub fn tidy(group: Function, machine: &Machine, effort: Effort, repack: bool) -> Result<(), String> {
+/// Cleans a work-group function for code generation. Where items run one by one, what built-ins do to each component of
+/// a short vector is put together. In hot code, loops that are left scalar are vectorised along their turns.
+pub fn tidy(group: &GroupFunction, machine: &Machine, effort: Effort, has_short_vectors: bool) -> Result<(), String> {
+    let is_scalar = group.regions.iter().all(RegionReport::is_scalar);
+    let has_loop = group.regions.iter().any(|region| region.has_loop);
     let clean = "simplifycfg,mem2reg,early-cse,adce,simplifycfg";
     let passes = match effort {
         Effort::None => "simplifycfg,mem2reg,adce".to_owned(),
-        _ if repack => {
+        _ if is_scalar && has_short_vectors => {
             format!("{clean},loop(indvars),reassociate,{COMBINE},loop-mssa(licm),slp-vectorizer,{COMBINE}")
         }
+        Effort::Full if is_scalar && has_loop => {
+            format!("{clean},loop(loop-rotate,indvars),{COMBINE},loop-mssa(licm),loop-vectorize,{COMBINE},simplifycfg")
+        }
+        Effort::Full if has_loop => format!("{clean},loop-mssa(licm),loop-vectorize,sink"),
         _ => format!("{clean},loop-mssa(licm),sink"),
     };
-    group.run_passes(&passes, Some(machine))
+    group.function.run_passes(&passes, Some(machine))
 }

@@ -5,6 +5,7 @@
 
 use llvm::{Opcode, Type};
 
+use crate::group::MOST_ITEMS;
 use crate::ir::{Cursor, Func, Id, Op};
 use crate::shape::Shapes;
 use crate::tree::Tree;
@@ -66,7 +67,13 @@ impl Tile {
             (_, Some(width)) => (native.min(width as usize), (width as usize).div_ceil(native)),
             _ => {
                 let affordable = WIDENED_INSTRUCTIONS / func.placed().count().max(1);
-                (native, 1 << affordable.clamp(1, options.in_flight.unwrap_or(4) as usize).ilog2())
+                let lanes = options.lanes.unwrap_or(native);
+                (
+                    lanes,
+                    1 << affordable
+                        .clamp(1, (options.in_flight.unwrap_or(4) as usize).min(MOST_ITEMS as usize / lanes))
+                        .ilog2(),
+                )
             }
         };
         let mut tile = Self { lanes, columns: parts, rows: 1, flat: false, spans_row: false, ragged: true, reason };

@@ -27,3 +27,15 @@ pub const STAGED_UNROLLED_COST: u32 = 1000;
 
 /// Divergent code of up to this many instructions, times the vectors in flight, gets an unmasked copy when hot.
 pub const VERSIONED_INSTRUCTIONS: usize = 1200;
+
+/// Addresses this close are as good as neighbours: a `float4` apart.
+pub const NEAR_BYTES: u64 = 16;
+/// How many accesses outside a loop one inside it counts for.
+pub const LOOP_WEIGHT: u64 = 8;
+/// The fewest items in y that are worth laying lanes along.
+pub const SHORTEST_SWAPPED_ROW: u32 = 4;
+
+/// Turns of a loop that become one where items walk rows, so that each lane's elements are read in one piece...
+pub const JOINED_TURNS: u32 = 8;
+/// ...as far as the loop then stays under this size, in LLVM's cost units.
+pub const JOINED_COST: u32 = 300;

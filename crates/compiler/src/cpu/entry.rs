@@ -117,8 +117,10 @@ pub fn entry_function(module: &Module, group: &GroupFunction, name: &str, params
         b.store(b.offset(base, distance as i64), b.offset(state, offset as i64));
     }
 
+    let mut axes = [0, 1, 2];
+    axes.swap(0, group.lane_axis);
     with_float_mode(&b, || {
-        let array = |ty: Type, offset: usize| [0, 1, 2].map(|dimension| field(ty, offset + 8 * dimension));
+        let array = |ty: Type, offset: usize| axes.map(|axis| field(ty, offset + 8 * axis));
         let (size, count, base) =
             (array(word, launch!(local_size)), array(long, launch!(group_count)), array(long, launch!(group_base)));
         let (before, top, done) = (b.block(), b.new_block(), b.new_block());

@@ -38,6 +38,7 @@ struct Built {
     local_bytes: u64,
     regions: Vec<Region>,
     alternatives: Vec<Strategy>,
+    densest_axis: u8,
 }
 
 pub fn generate(program: &Linked, target: CpuTarget, unit: &Unit) -> Result<Code, Failure> {
@@ -64,6 +65,7 @@ pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, uni
             arena_bytes: built.arena_bytes,
             local_bytes: built.local_bytes,
             alternatives: built.alternatives,
+            densest_axis: built.densest_axis,
             build_nanos: start.elapsed().as_nanos() as u64,
         })
     };
@@ -138,6 +140,9 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
         streams: strategy.is_some_and(|strategy| strategy.streams),
         wide_indices: variant.wide_ids,
         merge_groups,
+        lane_axis: strategy.and_then(|strategy| strategy.lane_axis).map(usize::from),
+        lanes: strategy.and_then(|strategy| strategy.lanes).map(usize::from),
+        joins_turns: strategy.is_some_and(|strategy| strategy.joins_turns),
     };
     spmd::normalise(item, &machine, effort, &options)?;
     symbols.lower(module, &[item], source);
@@ -147,8 +152,7 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     let machine = if effort == Effort::None { machine::for_llvm(level, effort)? } else { machine };
     let (longest_vector, components) = (longest_vector(item), components(item));
     let group = spmd::work_group_function(module, item, &machine::for_spmd(target), &options)?;
-    let is_scalar = group.regions.iter().all(spmd::RegionReport::is_scalar);
-    spmd::tidy(group.function, &machine, effort, is_scalar && longest_vector > 1)?;
+    spmd::tidy(&group, &machine, effort, longest_vector > 1)?;
     let arena_bytes = entry::entry_function(module, &group, &variant.kernel, &params, symbols.local_bytes());
     let alternatives = if optimise
         && !variant.checked
@@ -158,7 +162,7 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     {
         match fills_vectors {
             true => report::alternatives_for_long_vectors(components <= SHARED_COMPONENTS),
-            false => report::alternatives(&group.regions, is_huge, longest_vector >= LONG_VECTOR),
+            false => report::alternatives(&group, is_huge, longest_vector >= LONG_VECTOR),
         }
     } else {
         Vec::new()
@@ -168,7 +172,14 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);
-    Ok(Built { machine, arena_bytes, local_bytes: symbols.local_bytes(), regions, alternatives })
+    Ok(Built {
+        machine,
+        arena_bytes,
+        local_bytes: symbols.local_bytes(),
+        regions,
+        alternatives,
+        densest_axis: group.densest_axis as u8,
+    })
 }
 
 fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
@@ -179,5 +190,12 @@ fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
     outlined::lower(module, None, &symbols, &machine)?;
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);
-    Ok(Built { machine, arena_bytes: 0, local_bytes: 0, regions: Vec::new(), alternatives: Vec::new() })
+    Ok(Built {
+        machine,
+        arena_bytes: 0,
+        local_bytes: 0,
+        regions: Vec::new(),
+        alternatives: Vec::new(),
+        densest_axis: 0,
+    })
 }

@@ -2,7 +2,7 @@
 
 use artifact::explain::{Cost, CostKind, Region};
 use artifact::request::Strategy;
-use spmd::{Note, Reason, RegionReport};
+use spmd::{GroupFunction, Note, Reason, RegionReport};
 
 pub fn regions(reports: Vec<RegionReport>) -> Vec<Region> {
     let region = |report: RegionReport| {
@@ -44,9 +44,11 @@ fn cost(Note { cost, origin }: Note) -> Cost {
 
 /// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors
 /// in flight, so eight, two and one cover the range: on the benchmark, four never beat them all by more than 10%.
-pub fn alternatives(reports: &[RegionReport], is_huge: bool, has_long_vectors: bool) -> Vec<Strategy> {
+pub fn alternatives(group: &GroupFunction, is_huge: bool, has_long_vectors: bool) -> Vec<Strategy> {
+    let reports = &group.regions;
+    let in_flight = |in_flight| Strategy { in_flight, lane_axis: Some(group.lane_axis as u8), ..Strategy::default() };
     if is_huge || reports.iter().all(RegionReport::is_scalar) {
-        return vec![Strategy { in_flight: 1, ..Strategy::default() }];
+        return vec![in_flight(1)];
     }
     let mut free = reports.iter().filter(|report| report.reason == Reason::Free);
     let has_loop = free.clone().any(|report| report.has_loop);
@@ -55,14 +57,22 @@ pub fn alternatives(reports: &[RegionReport], is_huge: bool, has_long_vectors: b
     // An atomic is several instructions for each lane, so unrolled it overflows the cache of decoded instructions.
     let rolled =
         free.clone().any(|report| report.has_loop && report.notes.iter().any(|it| it.cost == spmd::Cost::Atomic));
-    let in_flight = |in_flight| Strategy { in_flight, ..Strategy::default() };
     let offers = [
         (most > 4, Strategy { rolled, ..in_flight(8) }),
         (most > 2, in_flight(2)),
         (has_loop && most < 16 || most <= 2, in_flight(1)),
+        (
+            free.clone().all(|report| report.is_narrow && report.notes.is_empty()),
+            Strategy { lanes: Some(32), ..in_flight(1) },
+        ),
+        (free.clone().any(|report| report.has_slow_arithmetic), Strategy { lanes: Some(1), ..in_flight(4) }),
+        (group.walks_rows, Strategy { joins_turns: true, ..in_flight(2) }),
         (reports.len() == 1, Strategy { streams: true, ..in_flight(2) }),
         (
-            has_long_vectors || free.any(|report| report.transposes || report.notes.iter().any(is_irregular)),
+            has_long_vectors
+                || free.any(|report| {
+                    report.transposes || report.has_slow_arithmetic || report.notes.iter().any(is_irregular)
+                }),
             Strategy { scalar: true, ..in_flight(1) },
         ),
     ];

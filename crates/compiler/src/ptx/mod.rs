@@ -39,7 +39,14 @@ const UNROLLING: &[&str] = &[
 
 pub fn generate(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Code, Failure> {
     let image = llvm::scoped(|| image(program, target, unit)).map_err(compiler_error)?;
-    Ok(Code { image: image.to_bytes(), arena_bytes: 0, local_bytes: 0, alternatives: Vec::new(), build_nanos: 0 })
+    Ok(Code {
+        image: image.to_bytes(),
+        arena_bytes: 0,
+        local_bytes: 0,
+        alternatives: Vec::new(),
+        densest_axis: 0,
+        build_nanos: 0,
+    })
 }
 
 pub fn explain(program: &Linked, target: PtxTarget, variant: &Variant) -> Result<Explanation, Failure> {

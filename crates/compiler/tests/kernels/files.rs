@@ -7,7 +7,8 @@
 //!
 //! A `run` line is run in every form. Sizes may be `XxY`. `in[i]` is `i`, and `out` has a word for each item, or
 //! `words=N`, that starts as -1. `expect` is C, and must hold for every `i`; it may use `n`, the item's coordinates `x`
-//! and `y`, and `l`, the local x id. A `code` line is about hot AVX2 code for the first `run`, or with `cold`, first code.
+//! and `y`, and `l`, the local x id. A `code` line is about hot AVX2 code for the first `run`, unless it names another form:
+//! `cold`, `one-by-one`, `joined` or `byte-lanes`.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -58,9 +59,23 @@ fn checkers(runs: &[Run]) -> libloading::Library {
     load(&std::fs::read(folder.path().join("a.out")).unwrap())
 }
 
+fn with(strategy: Strategy) -> Form {
+    Form { strategy: Some(strategy), ..Form::cold(Avx2) }
+}
+
+fn named(name: &str) -> Option<Form> {
+    match name {
+        "cold" => Some(Form::cold(Avx2)),
+        "one-by-one" => Some(with(Strategy { scalar: true, ..Strategy::default() })),
+        "joined" => Some(with(Strategy { joins_turns: true, in_flight: 1, ..Strategy::default() })),
+        "byte-lanes" => Some(with(Strategy { lanes: Some(32), in_flight: 1, ..Strategy::default() })),
+        _ => None,
+    }
+}
+
 fn forms() -> Vec<Form> {
     let avx2 = Form::cold(Avx2);
-    let streams = Form { strategy: Some(Strategy { streams: true, ..Strategy::default() }), ..avx2 };
+    let streams = with(Strategy { streams: true, ..Strategy::default() });
     let mut forms =
         vec![Form { optimised: false, ..avx2 }, Form { specialised: false, wide_ids: true, ..avx2 }, streams];
     forms.extend([1, 2, 4, 8, 16, 32].map(|width| Form { width: Some(width), ..avx2 }));
@@ -69,21 +84,23 @@ fn forms() -> Vec<Form> {
         Form::hot(Baseline, 2),
         Form::hot(Avx2, 8),
         Form::hot(Avx512, 2),
-        Form { strategy: Some(Strategy { scalar: true, ..Strategy::default() }), ..avx2 },
+        named("one-by-one").unwrap(),
+        named("joined").unwrap(),
+        named("byte-lanes").unwrap(),
+        with(Strategy { lanes: Some(1), in_flight: 4, ..Strategy::default() }),
     ]);
     forms
 }
 
 fn check_code(subject: &Subject, claims: &str) -> Result<(), String> {
-    let is_cold = claims.split(", ").any(|claim| claim == "cold");
-    let explanation = subject.explain(&if is_cold { Form::cold(Avx2) } else { Form::hot(Avx2, 4) });
+    let explanation = subject.explain(&claims.split(", ").find_map(named).unwrap_or(Form::hot(Avx2, 4)));
     let has_cost = |name: &str| {
         let kinds = [CostKind::Gather, CostKind::Scatter, CostKind::Call, CostKind::Atomic];
         let kind = kinds.into_iter().find(|kind| kind.name() == name).unwrap();
         explanation.regions.iter().flat_map(|region| &region.costs).any(|cost| cost.kind == kind)
     };
     let widths = explanation.regions.iter().map(|region| region.lanes * region.columns * region.rows);
-    for claim in claims.split(", ").filter(|&claim| claim != "cold") {
+    for claim in claims.split(", ").filter(|&claim| named(claim).is_none()) {
         let holds = match claim.split_once(' ').unwrap() {
             ("no", cost) => !has_cost(cost),
             ("a", cost) => has_cost(cost),

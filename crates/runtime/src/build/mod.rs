@@ -172,26 +172,22 @@ impl Executable {
         let mut image = cache.read(&key)?;
         let (rest, length) = image.split_last_chunk()?;
         let length = usize::from_le_bytes(*length);
-        let (arena_bytes, local_bytes, alternatives, build_nanos) = postcard::from_bytes(rest.get(length..)?).ok()?;
+        let details: Code = postcard::from_bytes(rest.get(length..)?).ok()?;
         image.truncate(length);
-        Some(Generated {
-            code: Code { image, arena_bytes, local_bytes, alternatives, build_nanos },
-            file: Some(cache.path_of(&key)),
-        })
+        Some(Generated { code: Code { image, ..details }, file: Some(cache.path_of(&key)) })
     }
 
     pub fn generate(&self, unit: &Unit) -> Result<Generated> {
         let key = self.key_of(unit);
         let make = || {
             let (program, target) = (self.prepared.program.clone(), self.target);
-            let code = ask_for!(Reply::Generated, Request::Generate { program, target, unit: unit.clone() })?;
+            let mut code = ask_for!(Reply::Generated, Request::Generate { program, target, unit: unit.clone() })?;
             // The image comes first, so that the entry itself can be loaded.
-            let details =
-                postcard::to_stdvec(&(code.arena_bytes, code.local_bytes, &code.alternatives, code.build_nanos))
-                    .unwrap_or_default();
-            let entry = [&code.image[..], &details, &code.image.len().to_le_bytes()].concat();
+            let image = std::mem::take(&mut code.image);
+            let details = postcard::to_stdvec(&code).unwrap_or_default();
+            let entry = [&image[..], &details, &image.len().to_le_bytes()].concat();
             let file = Cache::get().filter(|cache| cache.write(&key, &entry)).map(|cache| cache.path_of(&key));
-            Ok(Generated { code, file })
+            Ok(Generated { code: Code { image, ..code }, file })
         };
         find_or_make(&key, || self.cached(unit), make)
     }

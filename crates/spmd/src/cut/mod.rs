@@ -11,6 +11,7 @@ use crate::ir::{BlockId, ENTRY, End, Func, Op, Table};
 use crate::shape::Shapes;
 use crate::tree::Tree;
 use crossing::Crossing;
+pub use induction::entry_and_latch;
 use region::{Source, copy_region, element};
 
 pub struct Region {

@@ -61,6 +61,18 @@ impl Widener<'_> {
         self.reps[id] = rep;
     }
 
+    pub fn has_slow_arithmetic(&self) -> bool {
+        let is_slow = |id: Id| match self.func[id].op {
+            Op::Binary(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem, _) => {
+                self.func.as_int(self.func[id].args[1]).is_none() || self.func[id].ty.int_bits() > Some(32)
+            }
+            Op::Binary(LLVMMul, _) => self.func[id].ty.int_bits() > Some(32),
+            _ => false,
+        };
+        let in_loops = self.func.block_ids().filter(|&block| self.tree.loop_of[block].is_some());
+        in_loops.flat_map(|block| &self.func[block].insts).any(|&id| self.shapes[id].certain().is_none() && is_slow(id))
+    }
+
     fn base_operands(&self, id: Id, part: usize) -> Values {
         let inst = &self.func[id];
         let mut args: Values = inst.args.iter().map(|&arg| self.first(arg, part)).collect();
@@ -132,7 +144,8 @@ impl Widener<'_> {
         let ty = if self.tile.items() == 1 { inst.ty } else { args[0].ty().with_scalar(inst.ty) };
         let (result, flags) = match &inst.op {
             &Op::Binary(opcode @ (LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem), _) => {
-                return self.divide(opcode, args[0], args[1]);
+                let shared = self.shapes[inst.args[1]].is_uniform().then(|| self.scalar(inst.args[1]));
+                return self.divide(opcode, args[0], args[1], shared);
             }
             &Op::Binary(opcode, flags) => (b.binary(opcode, args[0], args[1]), flags),
             &Op::FCmp(predicate, flags) => (b.fcmp(predicate, args[0], args[1]), flags),
@@ -178,8 +191,9 @@ impl Widener<'_> {
         result
     }
 
-    /// x86 has no vector division of integers, but floating point is exact for those that fit its mantissa.
-    fn divide(&self, opcode: Opcode, dividend: Value, divisor: Value) -> Value {
+    /// x86 has no vector division of integers, but floating point is exact for those that fit its mantissa. `shared`
+    /// is the divisor of all lanes, if they have the same.
+    fn divide(&self, opcode: Opcode, dividend: Value, divisor: Value, shared: Option<Value>) -> Value {
         let (b, ty) = (self.b, dividend.ty());
         let bits = ty.scalar().int_bits().unwrap_or(64);
         if ty.lanes().is_none() || bits > 32 || divisor.is_constant() {
@@ -188,7 +202,15 @@ impl Widener<'_> {
         let real = ty.with_scalar(if bits <= 16 { Type::float() } else { Type::double() });
         let (to_real, back) =
             if matches!(opcode, LLVMSDiv | LLVMSRem) { (LLVMSIToFP, LLVMFPToSI) } else { (LLVMUIToFP, LLVMFPToUI) };
-        let exact = b.fdiv(b.cast(to_real, dividend, real), b.cast(to_real, divisor, real));
+        let exact = match shared.zip(ty.lanes()) {
+            // The excess outweighs all rounding, so an exact quotient is reached, and is too little to reach the next.
+            Some((divisor, lanes)) => {
+                let excess = 2f64.powi(if bits <= 16 { -20 } else { -40 });
+                let inverse = b.fdiv(real.scalar().const_float(1.0 + excess), b.cast(to_real, divisor, real.scalar()));
+                b.binary(LLVMFMul, b.cast(to_real, dividend, real), b.splat(inverse, lanes))
+            }
+            None => b.fdiv(b.cast(to_real, dividend, real), b.cast(to_real, divisor, real)),
+        };
         let quotient = b.freeze(b.cast(back, exact, ty));
         if matches!(opcode, LLVMUDiv | LLVMSDiv) { quotient } else { b.sub(dividend, b.mul(quotient, divisor)) }
     }

@@ -156,9 +156,8 @@ impl Widener<'_> {
             return (0..fields).step_by(4).flat_map(quad).take(request.fields).collect();
         }
         if request.bytes() == 1 && fields == 3 {
-            let (word, ty) = (Type::int(32), self.vector_type(request.ty));
-            let words = self.lanes_from(addresses.iter().map(|&at| b.resize(load(Type::int(24), at), word, false)));
-            return (0..3).map(|field| b.resize(b.lshr(words, words.ty().const_int(8 * field)), ty, false)).collect();
+            let word = |&address: &Value| b.resize(load(Type::int(24), address), Type::int(32), false);
+            return self.triples_of(self.lanes_from(addresses.iter().map(word)));
         }
         let padded = fields.next_power_of_two();
         let all = concatenate(b, addresses.iter().map(|&address| piece(address, fields)).collect());

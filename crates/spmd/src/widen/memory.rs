@@ -67,6 +67,13 @@ impl Widener<'_> {
         }
     }
 
+    pub fn is_narrow(&self) -> bool {
+        let varies = |&id: &Id| {
+            matches!(self.func[id].op, Op::Load(_) | Op::Store(_)) && !self.shapes[self.func[id].args[0]].is_uniform()
+        };
+        self.func.placed().filter(varies).map(|id| self.field(id).2).max().is_some_and(|bytes| bytes <= 2)
+    }
+
     /// Loads go together at the first of them and stores at the last, with no other effect between.
     pub(super) fn find_bundles(&self, block: BlockId) -> FxHashMap<Id, Option<Bundle>> {
         let mut bundles = FxHashMap::default();
@@ -359,6 +366,9 @@ impl Widener<'_> {
                 &[address, self.predicate(mask), ty.zero()]
             )];
         }
+        if self.moves_triples(request, &window) {
+            return self.load_triples(address);
+        }
         let (size, starts) = self.chunks(&window);
         let load = |&start: &usize| self.load_chunk(request, address, start, size);
         let all = concatenate(b, starts.iter().map(load).collect());
@@ -369,6 +379,11 @@ impl Widener<'_> {
         let field =
             |field: usize| b.shuffle(all, all.ty().poison(), window.places.iter().map(|place| position(place + field)));
         if window.is_consecutive() { smallvec![all] } else { (0..request.fields).map(field).collect() }
+    }
+
+    fn moves_triples(&self, request: &Request, window: &Window) -> bool {
+        let is_packed = window.places.iter().enumerate().all(|(lane, &place)| place == 3 * lane);
+        (request.bytes(), request.fields) == (1, 3) && self.tile.lanes >= 8 && request.mask.is_none() && is_packed
     }
 
     fn load_chunk(&self, request: &Request, window: Value, start: usize, size: usize) -> Value {
@@ -413,6 +428,9 @@ impl Widener<'_> {
         }
         if self.options.streams && !is_owned(request.access) && !request.access.polled && window.is_consecutive() {
             return self.stream(values[0], address, request.bytes() * lanes as i64);
+        }
+        if self.moves_triples(request, &window) {
+            return self.store_triples(address, values);
         }
         let all = concatenate(b, values.into());
         let (size, starts) = self.chunks(&window);

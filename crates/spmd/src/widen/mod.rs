@@ -10,6 +10,7 @@ mod gather;
 mod lanes;
 mod mask;
 mod memory;
+mod triples;
 mod warp;
 
 use llvm::{Builder, Type, Value};

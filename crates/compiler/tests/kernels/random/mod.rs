@@ -28,6 +28,9 @@ fn random_form(random: &mut Rng) -> Form {
                 scalar: random.u32(..6) == 0,
                 streams: random.u32(..4) == 0,
                 rolled: random.u32(..6) == 0,
+                joins_turns: random.u32(..4) == 0,
+                lanes: random.choice([1, 32]).filter(|_| random.u32(..3) == 0),
+                lane_axis: (random.u32(..3) == 0).then(|| random.u8(1..3)),
             })
         }
     }

@@ -1,0 +1,125 @@
+//! A rough idea of how addresses move, from item to item and from turn to turn of a loop. It only guides choices.
+
+use llvm::Opcode::{LLVMAdd, LLVMMul, LLVMOr, LLVMShl, LLVMSub};
+use llvm::Type;
+use rustc_hash::FxHashSet;
+
+use crate::cut::entry_and_latch;
+use crate::ir::{BlockId, Func, Id, Op, Space, Table};
+use crate::tree::Tree;
+use crate::tuning::{LOOP_WEIGHT, NEAR_BYTES, SHORTEST_SWAPPED_ROW};
+
+/// How far a value moves when something else moves by one, if that is a constant.
+type Stride = Option<i64>;
+
+/// Each value's stride, given those of the values for which `seed` has one.
+fn strides(func: &Func, tree: &Tree, seed: impl Fn(Id) -> Option<i64>) -> Table<Stride> {
+    let mut strides = Table::of_values(func, Some(0));
+    let floating = func.ids().filter(|&id| func[id].block.is_none());
+    for id in floating.chain(tree.order.iter().flat_map(|&block| func[block].insts.iter().copied())) {
+        let inst = &func[id];
+        let stride = |position: usize| -> Stride { strides[inst.args[position]] };
+        let constant = || func.as_int(inst.args[1]);
+        let mut moving = inst.args.iter().map(|&arg| strides[arg]).filter(|&stride| stride != Some(0));
+        let found = || match (&inst.op, moving.next()) {
+            (_, None) => Some(0),
+            (Op::Binary(LLVMAdd | LLVMOr, _), _) => stride(0)?.checked_add(stride(1)?),
+            (Op::Binary(LLVMSub, _), _) => stride(0)?.checked_sub(stride(1)?),
+            (Op::Binary(LLVMMul, _), _) => stride(0)?.checked_mul(constant()?),
+            (Op::Binary(LLVMShl, _), _) => stride(0)?.checked_mul(1 << (constant()? & 31)),
+            (Op::Index { scale, .. }, _) => stride(1)?.checked_mul(*scale)?.checked_add(stride(0)?),
+            // Counters, clamps and wraps mostly move as what goes into them.
+            (Op::Select, _) => stride(1).filter(|&stride| stride != 0).or(stride(2)),
+            (Op::Cast(_) | Op::Phi | Op::Intrinsic(..), Some(first)) => first,
+            _ => None,
+        };
+        strides[id] = seed(id).or_else(found);
+    }
+    strides
+}
+
+/// Each load and store, with its address.
+fn accesses(func: &Func) -> impl Iterator<Item = (Id, Id)> {
+    let is_access = |&id: &Id| matches!(func[id].op, Op::Load(_) | Op::Store(_));
+    func.placed().filter(is_access).map(|id| (id, func[id].args[0]))
+}
+
+fn is_near(stride: Stride) -> bool {
+    stride.is_some_and(|bytes| bytes.unsigned_abs() <= NEAR_BYTES)
+}
+
+/// Strides between neighbours along an axis, in groups of this size.
+fn along(func: &Func, tree: &Tree, axis: usize, size @ [x, y, _]: [u32; 3]) -> Table<Stride> {
+    strides(func, tree, |id| match func[id].op {
+        Op::LocalId(own) if own == axis => Some(1),
+        Op::GroupId(own) if own == axis && size[axis] == 1 => Some(1),
+        Op::LinearId => Some([1, x, x * y][axis].into()),
+        _ => None,
+    })
+}
+
+/// Whether nothing depends on which items share a warp, or on which groups start first.
+pub fn may_swap_axes(func: &Func) -> bool {
+    !func.placed().any(|id| func[id].op.needs_lock_step() || func[id].op.polls())
+}
+
+/// Of the axes that `is_open`, the one whose neighbours touch neighbouring memory: x, unless another is far better.
+pub fn densest_axis(func: &Func, size: [u32; 3], is_open: impl Fn(usize) -> bool) -> usize {
+    let tree = Tree::of(func);
+    let cost = |axis: usize| {
+        let strides = along(func, &tree, axis, size);
+        let depth = |id: Id| func[id].block.map_or(0, |block| tree.loops(block).take(4).count() as u32);
+        let scattered = accesses(func).filter(|&(_, address)| !is_near(strides[address]));
+        // Along an axis that the kernel ignores nothing is scattered, and nothing is gained.
+        let is_used = accesses(func).any(|(_, address)| strides[address] != Some(0) && is_near(strides[address]));
+        (is_used || axis == 0).then(|| scattered.map(|(id, _)| LOOP_WEIGHT.pow(depth(id))).sum::<u64>())
+    };
+    let across = cost(0).unwrap_or(0);
+    let others = (1..3).filter(|&axis| across > 0 && is_open(axis)).filter_map(|axis| Some((cost(axis)?, axis)));
+    others.min().filter(|&(cost, _)| 2 * cost < across).map_or(0, |(_, axis)| axis)
+}
+
+/// Whether groups of this size fill about as much of a vector along that axis as along x.
+pub fn is_long_enough(size: [u32; 3], axis: usize) -> bool {
+    size[axis] >= size[0].clamp(SHORTEST_SWAPPED_ROW, 2 * SHORTEST_SWAPPED_ROW)
+}
+
+/// Exchanges x and another axis, in groups of this size.
+pub fn swap_axes(func: &mut Func, size: [u32; 3], other: usize) {
+    func.rewrite(|out, id| {
+        let zero = (out.func[id].op == Op::LinearId).then(|| out.func.int(Type::int(32), 0))?;
+        Some((0..3).rev().fold(zero, |outer, axis| {
+            let before = out.binary_const(LLVMMul, outer, size[axis].into());
+            let inner = out.push(Op::LocalId(axis), Type::int(32), &[]);
+            out.binary(LLVMAdd, before, inner)
+        }))
+    });
+    for inst in &mut func.insts {
+        if let Op::LocalId(axis) | Op::GroupId(axis) = &mut inst.op
+            && [0, other].contains(axis)
+        {
+            *axis = other - *axis;
+        }
+    }
+}
+
+/// Whether in some loop each item walks along global memory of its own, far from its neighbours'.
+pub fn walks_rows(func: &Func, size: [u32; 3]) -> bool {
+    let tree = Tree::of(func);
+    let outer: FxHashSet<BlockId> = tree.headers().filter_map(|header| tree.outer[header]).collect();
+    let step = |phi: Id| {
+        let header = func[phi].block.filter(|&block| func[phi].op == Op::Phi && tree.is_header(block))?;
+        let next = &func[func[phi].args[entry_and_latch(func, &tree, header).1]];
+        let by = func.as_int(*next.args.get(1).filter(|_| !outer.contains(&header) && next.args[0] == phi)?)?;
+        match next.op {
+            Op::Binary(LLVMAdd, _) => Some(by),
+            Op::Index { scale, .. } => by.checked_mul(scale),
+            _ => None,
+        }
+    };
+    let (by_turn, by_item) = (strides(func, &tree, step), along(func, &tree, 0, size));
+    accesses(func).any(|(id, address)| {
+        let is_global = matches!(func[id].op, Op::Load(access) | Op::Store(access) if access.space == Space::Global);
+        is_global && by_turn[address] != Some(0) && is_near(by_turn[address]) && !is_near(by_item[address])
+    })
+}
