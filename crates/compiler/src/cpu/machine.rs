@@ -5,11 +5,12 @@ use llvm::{Effort, Machine, Module, Place};
 use spmd::Gathers;
 
 pub fn for_llvm(level: CpuLevel, effort: Effort) -> Result<Machine, String> {
-    // The vectoriser has already chosen where to gather, so LLVM is told that gathers are worth keeping.
+    // The vectoriser has already chosen where to gather, so LLVM is told that gathers are worth keeping. The one
+    // processor with AVX2 that lacks `prefetchw`, Haswell, ignores it.
     let (processor, features) = match level {
         CpuLevel::Baseline => ("x86-64", ""),
-        CpuLevel::Avx2 => ("x86-64-v3", "+fast-gather,+fast-vector-fsqrt"),
-        CpuLevel::Avx512 => ("x86-64-v4", "+fast-gather,-prefer-256-bit"),
+        CpuLevel::Avx2 => ("x86-64-v3", "+fast-gather,+fast-vector-fsqrt,+prfchw"),
+        CpuLevel::Avx512 => ("x86-64-v4", "+fast-gather,-prefer-256-bit,+prfchw"),
     };
     Machine::new("x86_64-unknown-linux-gnu", processor, features, effort)
 }

@@ -181,3 +181,25 @@ fn a_hot_kernel_stays_right_when_a_steady_argument_changes() {
         }
     }
 }
+
+/// Its groups are numbered down columns, by the first code and by every rival, and get another shape after one launch.
+#[test]
+fn a_hot_kernel_that_runs_down_columns_runs_every_item_once() {
+    let rig = Rig::on(0);
+    let kernel = rig.kernel(
+        "kernel void k(global uint *out, uint height) {
+            global uint *own = out + get_global_id(0) * height + get_global_id(1);
+            uint v = *own;
+            for (uint i = 0; i < 100; i++) v = v * 77 + i;
+            *own = v;
+        }",
+    );
+    let (global, out, mut expected) = ([96, 640, 1], buffer(&[1; 96 * 640]), 1u32);
+    for turn in 0..200 {
+        let local = if turn < 100 { kernel.default_group_size(global) } else { [8, 16, 1] };
+        rig.launch(&kernel, Grid { dimensions: 2, offset: [0; 3], global, local }, &out, &[640], &[]);
+        expected = (0..100).fold(expected, |v, i| v.wrapping_mul(77).wrapping_add(i));
+    }
+    assert!(rig.read(&out).iter().all(|&word| word == expected));
+    assert!(matches!(kernel.default_group_size(global), [1, 16.., 1]));
+}

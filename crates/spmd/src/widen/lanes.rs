@@ -199,10 +199,28 @@ impl Widener<'_> {
                 b.move_to(done);
                 results
             }
-            _ => each(&inputs, &locked),
+            _ => {
+                self.claim_lines(inst.args[0], mask);
+                each(&inputs, &locked)
+            }
         };
         self.set_result(id, results);
         self.note(id, Cost::Atomic);
+    }
+
+    /// A locked instruction waits alone for its cache line, so scattered lanes first ask for all of theirs at once.
+    fn claim_lines(&self, pointer: Id, mask: &Mask) {
+        let (b, access) = (self.b, Access { space: Space::Global, align: 1, polled: false });
+        for part in (0..self.tile.parts())
+            .filter(|_| self.options.hot && self.tile.items() > 1 && self.shapes[pointer].pattern.is_none())
+        {
+            let mask = mask.0.as_ref().map(|parts| parts[part]);
+            let request = Request { pointer, displacement: 0, ty: Type::int(8), fields: 1, access, part, mask };
+            for address in self.addresses(&request) {
+                let [writes, nearest_cache, data] = [1, 3, 1].map(|flag| Type::int(32).const_int(flag));
+                b.intrinsic("llvm.prefetch", &[address.ty()], &[address, writes, nearest_cache, data]);
+            }
+        }
     }
 
     /// Runs `one` for every lane of a full tile, with no loop.
