@@ -7,13 +7,13 @@ use rustc_hash::FxHashSet;
 use crate::cut::entry_and_latch;
 use crate::ir::{BlockId, Func, Id, Op, Space, Table};
 use crate::tree::Tree;
-use crate::tuning::{LOOP_WEIGHT, NEAR_BYTES, SHORTEST_SWAPPED_ROW};
+use crate::tuning::{LOOP_WEIGHT, NEAR_BYTES, SHORTEST_SWAPPED_ROW, STORE_WEIGHT};
 
 /// How far a value moves when something else moves by one, if that is a constant.
-type Stride = Option<i64>;
+pub type Stride = Option<i64>;
 
 /// Each value's stride, given those of the values for which `seed` has one.
-fn strides(func: &Func, tree: &Tree, seed: impl Fn(Id) -> Option<i64>) -> Table<Stride> {
+pub fn strides(func: &Func, tree: &Tree, seed: impl Fn(Id) -> Option<i64>) -> Table<Stride> {
     let mut strides = Table::of_values(func, Some(0));
     let floating = func.ids().filter(|&id| func[id].block.is_none());
     for id in floating.chain(tree.order.iter().flat_map(|&block| func[block].insts.iter().copied())) {
@@ -72,7 +72,11 @@ pub fn densest_axis(func: &Func, size: [u32; 3], is_open: impl Fn(usize) -> bool
         let scattered = accesses(func).filter(|&(_, address)| !is_near(strides[address]));
         // Along an axis that the kernel ignores nothing is scattered, and nothing is gained.
         let is_used = accesses(func).any(|(_, address)| strides[address] != Some(0) && is_near(strides[address]));
-        (is_used || axis == 0).then(|| scattered.map(|(id, _)| LOOP_WEIGHT.pow(depth(id))).sum::<u64>())
+        (is_used || axis == 0).then(|| {
+            scattered
+                .map(|(id, _)| LOOP_WEIGHT.pow(depth(id)) * if func[id].ty.is_void() { STORE_WEIGHT } else { 1 })
+                .sum::<u64>()
+        })
     };
     let across = cost(0).unwrap_or(0);
     let others = (1..3).filter(|&axis| across > 0 && is_open(axis)).filter_map(|axis| Some((cost(axis)?, axis)));

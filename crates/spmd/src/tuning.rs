@@ -32,7 +32,9 @@ pub const VERSIONED_INSTRUCTIONS: usize = 1200;
 pub const NEAR_BYTES: u64 = 16;
 /// How many accesses outside a loop one inside it counts for.
 pub const LOOP_WEIGHT: u64 = 8;
-/// The fewest items in y that are worth laying lanes along.
+/// How many scattered loads a scattered store counts for: its line is both fetched and written back.
+pub const STORE_WEIGHT: u64 = 3;
+/// The fewest items in y or z that are worth laying lanes along.
 pub const SHORTEST_SWAPPED_ROW: u32 = 4;
 
 /// Turns of a loop that become one where items walk rows, so that each lane's elements are read in one piece...

@@ -73,7 +73,7 @@ pub fn alternatives(group: &GroupFunction, is_huge: bool, has_long_vectors: bool
                 || free.any(|report| {
                     report.transposes || report.has_slow_arithmetic || report.notes.iter().any(is_irregular)
                 }),
-            Strategy { scalar: true, ..in_flight(1) },
+            Strategy { scalar: true, rolled: group.walks_rows, ..in_flight(1) },
         ),
     ];
     offers.into_iter().filter_map(|(is_offered, strategy)| is_offered.then_some(strategy)).collect()

@@ -44,7 +44,7 @@ impl Request {
 }
 
 /// The elements between the lowest and the highest that a part touches.
-struct Window {
+pub struct Window {
     /// From the address in the first lane to the window, in bytes.
     start: i64,
     length: usize,
@@ -263,6 +263,9 @@ impl Widener<'_> {
 
     /// The fields of each part in turn.
     fn load(&self, requests: &[Request]) -> Values {
+        if let Some(loaded) = self.load_columns(requests) {
+            return loaded;
+        }
         let by_pattern =
             |requests: &[Request]| requests.iter().flat_map(|request| self.load_by_pattern(request)).collect();
         let gather = |rare: bool| requests.iter().flat_map(|request| self.gather(request, rare)).collect();
@@ -279,6 +282,9 @@ impl Widener<'_> {
     }
 
     fn store(&self, requests: &[Request], values: &[Values]) {
+        if self.store_columns(requests, values) {
+            return;
+        }
         let each = |store: &dyn Fn(&Request, &[Value])| {
             requests.iter().zip(values).for_each(|(request, values)| store(request, values));
             Values::new()
@@ -303,7 +309,7 @@ impl Widener<'_> {
         });
     }
 
-    fn window(&self, request: &Request) -> Option<Window> {
+    pub(super) fn window(&self, request: &Request) -> Option<Window> {
         let pattern = self.shapes[request.pointer].pattern.as_ref()?;
         let (lanes, bytes) = (self.lanes_of(request.part), request.bytes());
         let offsets: Vec<i64> =

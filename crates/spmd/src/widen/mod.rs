@@ -5,6 +5,7 @@
 
 mod alike;
 mod arithmetic;
+mod columns;
 mod control;
 mod gather;
 mod lanes;
@@ -23,6 +24,7 @@ use mask::Mask;
 use crate::group::Frame;
 use crate::ir::{Access, ENTRY, Func, Id, Op, Space, Table};
 use crate::shape::{Pattern, Shape, Shapes};
+use crate::strides::{Stride, strides};
 use crate::tile::Tile;
 use crate::tree::Tree;
 use crate::tuning::WIDENED_INSTRUCTIONS;
@@ -54,6 +56,8 @@ pub struct Widener<'a> {
     floating: Vec<Id>,
     /// How many operands and branches take each value.
     uses: Table<u32>,
+    /// For a tile of several rows, how each value seems to move from one to the next.
+    row_strides: Option<Table<Stride>>,
     reps: Table<Rep>,
     /// The coordinates of the tile's first item.
     corner: [Value; 3],
@@ -82,6 +86,7 @@ impl<'a> Widener<'a> {
         func.placed().flat_map(|id| func[id].args.iter().copied()).chain(conditions).for_each(|id| uses[id] += 1);
         Self {
             shapes: Shapes::in_tile(func, &tree, tile),
+            row_strides: (tile.rows > 1).then(|| strides(func, &tree, |id| (func[id].op == Op::Axis(1)).then_some(1))),
             floating: func.ids().filter(|&id| live[id] && func[id].block.is_none()).collect(),
             reps: Table::of_values(func, Rep::default()),
             corner: [Type::int(32).zero(); 3],
