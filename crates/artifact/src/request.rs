@@ -171,8 +171,8 @@ pub struct Strategy {
     /// The lanes of a vector, if not as many as a register has words: 32 fill it with bytes, and with 1, scalars are in
     /// flight.
     pub lanes: Option<u8>,
-    /// The axis along which items and groups are taken first; or `None`, for the compiler's guess. Code that runs parts of
-    /// the same launch must agree on this, since it numbers the groups.
+    /// The axis along which items and groups are taken first; or `None`, for the compiler's guess. Code that runs parts
+    /// of the same launch must agree on this, since it numbers the groups.
     pub lane_axis: Option<u8>,
 }
 

@@ -129,8 +129,9 @@ impl CpuProgram {
         let no_offset = grid.offset == [0; 3];
         let variant = || Variant { group_size: Some(grid.local), no_offset, ..self.variant(kernel, &variants.formats) };
         let known = variants.sizes.iter().position(|size| size.group == grid.local && (no_offset || !size.no_offset));
-        // A grid with edges needs the generic variant anyway, and one compile is enough for a first launch.
+        // A second size that lies along the densest axis is as good as a first, since it is the one that will stay.
         let is_turned = || self.densest_axes[kernel].get().is_some_and(|&axis| grid.local[axis] > grid.local[0]);
+        // A grid with edges needs the generic variant anyway, and one compile is enough for a first launch.
         let is_first = known.is_none()
             && (variants.sizes.is_empty() || variants.sizes.len() == 1 && is_turned())
             && grid.is_uniform();

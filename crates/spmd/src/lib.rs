@@ -137,7 +137,8 @@ pub struct Options {
     pub wide_indices: bool,
     /// Whether items of different groups may take turns, as they may if they have no memory of their own.
     pub merge_groups: bool,
-    /// The axis that lanes, and rows of groups, run along, if the kernel allows. `None` leaves it to its addresses.
+    /// The axis that lanes, and rows of groups, run along. `None` leaves it to the kernel's addresses.
+    /// With warp operations it must be x.
     pub lane_axis: Option<usize>,
     /// Without `width`, the lanes of a vector, if not as many as a register has words.
     pub lanes: Option<usize>,
@@ -152,7 +153,7 @@ pub struct GroupFunction {
     pub function: Function,
     /// The axis that changes places with x in all of those.
     pub lane_axis: usize,
-    /// What that would be in groups of the best shape.
+    /// What the addresses would choose in groups of the best shape, if it was left to them.
     pub densest_axis: usize,
     /// Whether [`Options::joins_turns`] looks promising.
     pub walks_rows: bool,
@@ -233,15 +234,12 @@ pub fn work_group_function(
         (lanes, kernel, private_bytes) = import(Lanes::Items)?;
     }
     let mut group_size = options.group_size.filter(|_| lanes != Lanes::Groups);
-    let (mut lane_axis, mut densest_axis) = (0, 0);
-    if let Some(size) = group_size.as_mut().filter(|_| strides::may_swap_axes(&kernel)) {
-        let densest = |is_open: &dyn Fn(usize) -> bool| strides::densest_axis(&kernel, *size, is_open);
-        lane_axis = options.lane_axis.unwrap_or_else(|| densest(&|axis| strides::is_long_enough(*size, axis)));
-        densest_axis = if options.hot { lane_axis } else { densest(&|_| true) };
-        if lane_axis != 0 {
-            strides::swap_axes(&mut kernel, *size, lane_axis);
-            size.swap(0, lane_axis);
-        }
+    let free_size = group_size.filter(|_| options.lane_axis.is_none() && strides::may_swap_axes(&kernel));
+    let [guess, densest_axis] = free_size.map_or([0; 2], |size| strides::densest_axes(&kernel, size));
+    let lane_axis = options.lane_axis.filter(|_| group_size.is_some()).unwrap_or(guess);
+    if let Some(size) = group_size.as_mut().filter(|_| lane_axis != 0) {
+        strides::swap_axes(&mut kernel, *size, lane_axis);
+        size.swap(0, lane_axis);
     }
     let walks_rows =
         !options.hot && options.group_size.is_some() && strides::walks_rows(&kernel, group_size.unwrap_or([1; 3]));

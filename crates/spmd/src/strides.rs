@@ -63,29 +63,26 @@ pub fn may_swap_axes(func: &Func) -> bool {
     !func.placed().any(|id| func[id].op.needs_lock_step() || func[id].op.polls())
 }
 
-/// Of the axes that `is_open`, the one whose neighbours touch neighbouring memory: x, unless another is far better.
-pub fn densest_axis(func: &Func, size: [u32; 3], is_open: impl Fn(usize) -> bool) -> usize {
+/// The axis whose neighbours touch neighbouring memory, which is x unless another is far better: first among those along
+/// which groups of this size fill about as much of a vector as along x, and then among all.
+pub fn densest_axes(func: &Func, size: [u32; 3]) -> [usize; 2] {
     let tree = Tree::of(func);
+    let weight = |id: Id| {
+        let depth = func[id].block.map_or(0, |block| tree.loops(block).take(4).count() as u32);
+        LOOP_WEIGHT.pow(depth) * if func[id].ty.is_void() { STORE_WEIGHT } else { 1 }
+    };
     let cost = |axis: usize| {
         let strides = along(func, &tree, axis, size);
-        let depth = |id: Id| func[id].block.map_or(0, |block| tree.loops(block).take(4).count() as u32);
         let scattered = accesses(func).filter(|&(_, address)| !is_near(strides[address]));
         // Along an axis that the kernel ignores nothing is scattered, and nothing is gained.
         let is_used = accesses(func).any(|(_, address)| strides[address] != Some(0) && is_near(strides[address]));
-        (is_used || axis == 0).then(|| {
-            scattered
-                .map(|(id, _)| LOOP_WEIGHT.pow(depth(id)) * if func[id].ty.is_void() { STORE_WEIGHT } else { 1 })
-                .sum::<u64>()
-        })
+        (is_used || axis == 0).then(|| scattered.map(|(id, _)| weight(id)).sum::<u64>())
     };
-    let across = cost(0).unwrap_or(0);
-    let others = (1..3).filter(|&axis| across > 0 && is_open(axis)).filter_map(|axis| Some((cost(axis)?, axis)));
-    others.min().filter(|&(cost, _)| 2 * cost < across).map_or(0, |(_, axis)| axis)
-}
-
-/// Whether groups of this size fill about as much of a vector along that axis as along x.
-pub fn is_long_enough(size: [u32; 3], axis: usize) -> bool {
-    size[axis] >= size[0].clamp(SHORTEST_SWAPPED_ROW, 2 * SHORTEST_SWAPPED_ROW)
+    let Some(across @ 1..) = cost(0) else { return [0; 2] };
+    let better = [1, 2].map(|axis| cost(axis).filter(|cost| 2 * cost < across).map(|cost| (cost, axis)));
+    [size[0].clamp(SHORTEST_SWAPPED_ROW, 2 * SHORTEST_SWAPPED_ROW), 0].map(|shortest| {
+        better.iter().flatten().filter(|&&(_, axis)| size[axis] >= shortest).min().map_or(0, |&(_, axis)| axis)
+    })
 }
 
 /// Exchanges x and another axis, in groups of this size.

@@ -66,14 +66,10 @@ impl Tile {
             (Reason::LockStep, _) => (native, WARP / native),
             (_, Some(width)) => (native.min(width as usize), (width as usize).div_ceil(native)),
             _ => {
-                let affordable = WIDENED_INSTRUCTIONS / func.placed().count().max(1);
                 let lanes = options.lanes.unwrap_or(native);
-                (
-                    lanes,
-                    1 << affordable
-                        .clamp(1, (options.in_flight.unwrap_or(4) as usize).min(MOST_ITEMS as usize / lanes))
-                        .ilog2(),
-                )
+                let most = (options.in_flight.unwrap_or(4) as usize).min(MOST_ITEMS as usize / lanes);
+                let affordable = WIDENED_INSTRUCTIONS / func.placed().count().max(1);
+                (lanes, 1 << affordable.clamp(1, most).ilog2())
             }
         };
         let mut tile = Self { lanes, columns: parts, rows: 1, flat: false, spans_row: false, ragged: true, reason };

@@ -125,7 +125,7 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
 
     let strategy = variant.tuning.as_ref().map(|tuning| tuning.strategy);
     let merge_groups = !symbols.has_locals() && params.iter().all(|param| param.kind != ParamKind::Local);
-    // A lone item that fills the vectors by itself, or cannot share them, runs as it is written.
+    // A lone item that fills the vectors by itself, or cannot share them, runs as it is written, at first.
     let is_lone = variant.group_size == Some([1; 3]);
     let fills_vectors = is_lone && merge_groups && strategy.is_none() && longest_vector(item) >= LONG_VECTOR;
     let is_alone = fills_vectors || is_lone && !merge_groups;

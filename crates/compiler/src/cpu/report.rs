@@ -57,22 +57,20 @@ pub fn alternatives(group: &GroupFunction, is_huge: bool, has_long_vectors: bool
     // An atomic is several instructions for each lane, so unrolled it overflows the cache of decoded instructions.
     let rolled =
         free.clone().any(|report| report.has_loop && report.notes.iter().any(|it| it.cost == spmd::Cost::Atomic));
+    let is_narrow = free.clone().all(|report| report.is_narrow && report.notes.is_empty());
+    let is_slow = free.clone().any(|report| report.has_slow_arithmetic);
+    let is_awkward = free.any(|report| report.transposes || report.notes.iter().any(is_irregular));
     let offers = [
         (most > 4, Strategy { rolled, ..in_flight(8) }),
         (most > 2, in_flight(2)),
         (has_loop && most < 16 || most <= 2, in_flight(1)),
-        (
-            free.clone().all(|report| report.is_narrow && report.notes.is_empty()),
-            Strategy { lanes: Some(32), ..in_flight(1) },
-        ),
-        (free.clone().any(|report| report.has_slow_arithmetic), Strategy { lanes: Some(1), ..in_flight(4) }),
+        (is_narrow, Strategy { lanes: Some(32), ..in_flight(1) }),
+        (is_slow, Strategy { lanes: Some(1), ..in_flight(4) }),
         (group.walks_rows, Strategy { joins_turns: true, ..in_flight(2) }),
         (reports.len() == 1, Strategy { streams: true, ..in_flight(2) }),
+        // A loop along a row is left whole, for LLVM to vectorise.
         (
-            has_long_vectors
-                || free.any(|report| {
-                    report.transposes || report.has_slow_arithmetic || report.notes.iter().any(is_irregular)
-                }),
+            has_long_vectors || is_slow || is_awkward,
             Strategy { scalar: true, rolled: group.walks_rows, ..in_flight(1) },
         ),
     ];

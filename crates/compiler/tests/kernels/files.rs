@@ -7,8 +7,8 @@
 //!
 //! A `run` line is run in every form. Sizes may be `XxY`. `in[i]` is `i`, and `out` has a word for each item, or
 //! `words=N`, that starts as -1. `expect` is C, and must hold for every `i`; it may use `n`, the item's coordinates `x`
-//! and `y`, and `l`, the local x id. A `code` line is about hot AVX2 code for the first `run`, unless it names another form:
-//! `cold`, `one-by-one`, `joined` or `byte-lanes`.
+//! and `y`, and `l`, the local x id. A `code` line is about hot AVX2 code for the first `run`, unless it names another
+//! form: `cold`, `one-by-one`, `joined` or `byte-lanes`.
 
 use std::fmt::Write;
 use std::path::Path;

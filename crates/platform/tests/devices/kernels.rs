@@ -201,5 +201,5 @@ fn a_hot_kernel_that_runs_down_columns_runs_every_item_once() {
         expected = (0..100).fold(expected, |v, i| v.wrapping_mul(77).wrapping_add(i));
     }
     assert!(rig.read(&out).iter().all(|&word| word == expected));
-    assert!(matches!(kernel.default_group_size(global), [1, 16.., 1]));
+    assert!(matches!(kernel.default_group_size(global), [1, 16..=640, 1]));
 }

@@ -40,7 +40,7 @@ impl Widener<'_> {
             }
             *rows.entry(row).or_default() += 1;
         }
-        // Nothing else may see an element out of place. That also rules out a value that is in two rows, or twice in one.
+        // Nothing else may see an element out of place. That also rules out one that is in two rows, or twice in one.
         if rows.iter().any(|(row, &takers)| row.iter().any(|&id| self.uses[id] != takers)) {
             return;
         }

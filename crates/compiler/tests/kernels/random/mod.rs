@@ -13,7 +13,7 @@ use fastrand::Rng;
 use self::program::{Program, Statement};
 use crate::rig::{Fenced, Form, Subject};
 
-fn random_form(random: &mut Rng) -> Form {
+fn random_form(random: &mut Rng, has_warps: bool) -> Form {
     let level = random.choice([CpuLevel::Baseline, CpuLevel::Avx2, CpuLevel::Avx2, CpuLevel::Avx512]).unwrap();
     let mut form = Form::cold(level);
     form.target.fast_gather = random.bool();
@@ -30,7 +30,7 @@ fn random_form(random: &mut Rng) -> Form {
                 rolled: random.u32(..6) == 0,
                 joins_turns: random.u32(..4) == 0,
                 lanes: random.choice([1, 32]).filter(|_| random.u32(..3) == 0),
-                lane_axis: (random.u32(..3) == 0).then(|| random.u8(1..3)),
+                lane_axis: (random.u32(..3) == 0 && !has_warps).then(|| random.u8(1..3)),
             })
         }
     }
@@ -46,7 +46,7 @@ fn random_kernels_match_the_interpreter() {
         let mut program = generate::program(&mut random);
         let input: Vec<u32> = (0..program::INPUT_WORDS).map(|_| random.u32(..) >> (8 * random.u32(..4))).collect();
         for _ in 0..3 {
-            let (form, at_end) = (random_form(&mut random), random.bool());
+            let (form, at_end) = (random_form(&mut random, program.to_string().contains("sub_group")), random.bool());
             println!("seed {seed}: {:?}, n = {}, {form:?}", program.grid, program.number);
             let check = |program: &Program| mismatch(program, &input, &form, at_end);
             if check(&program).is_some() {
