@@ -3,11 +3,13 @@
 //! Times are compared by their logarithms, so that neither a costly group nor a descheduled thread decides the race.
 
 /// Turns before a contestant can be judged. The first is not counted, since its code is not yet in memory.
-const FEWEST_TURNS: u32 = 8;
+const FEWEST_TURNS: u32 = 4;
 /// Turns after which those that are left are about as fast as each other.
 const MOST_TURNS: u32 = 256;
 /// How many standard errors behind the leader a contestant drops out.
-const MARGIN: f32 = 3.0;
+const MARGIN: f64 = 3.0;
+/// Widens that while the error itself rests on few turns, about as Student's distribution does.
+const DOUBT: f64 = 12.0;
 
 #[derive(Clone, Default)]
 struct Contestant {
@@ -26,8 +28,9 @@ impl Contestant {
         self.sum / self.counted()
     }
 
-    fn variance_of_mean(&self) -> f64 {
-        (self.squares / self.counted() - self.mean().powi(2)).max(0.0) / self.counted()
+    /// The sum of its squared distances from its mean.
+    fn scatter(&self) -> f64 {
+        (self.squares - self.sum * self.mean()).max(0.0)
     }
 }
 
@@ -64,9 +67,13 @@ impl Race {
         let judged = self.running().filter(|(_, contestant)| contestant.turns >= FEWEST_TURNS);
         let (first, leader) =
             judged.min_by(|(_, a), (_, b)| a.mean().total_cmp(&b.mean())).map(|(i, it)| (i, it.clone()))?;
+        // All run groups of the same launches, so their times vary alike, and together a few turns each show how much.
+        let freedom: f64 = self.contestants.iter().map(|contestant| contestant.counted() - 1.0).sum();
+        let variance = self.contestants.iter().map(Contestant::scatter).sum::<f64>() / freedom;
+        let margin = MARGIN + DOUBT / freedom;
         for other in self.contestants.iter_mut().filter(|other| other.turns >= FEWEST_TURNS) {
-            let error = (other.variance_of_mean() + leader.variance_of_mean()).sqrt();
-            other.is_out |= other.mean() - leader.mean() > f64::from(MARGIN) * error;
+            let error = (variance / other.counted() + variance / leader.counted()).sqrt();
+            other.is_out |= other.mean() - leader.mean() > margin * error;
         }
         (self.running().count() == 1 || leader.turns >= MOST_TURNS).then_some(first)
     }
@@ -95,6 +102,19 @@ mod tests {
             assert_eq!(winner, 2, "seed {seed}");
             assert!(turns[1] < 30, "seed {seed}: {turns:?}");
         }
+    }
+
+    #[test]
+    fn groups_that_differ_a_hundredfold_seldom_mislead() {
+        let winner = |seed| {
+            let (mut race, mut random) = (Race::new(4), fastrand::Rng::with_seed(seed));
+            std::iter::repeat_with(|| {
+                let turn = race.next();
+                race.record(turn, [2.0, 1.0, 2.0, 3.0][turn] * 100f32.powf(random.f32()))
+            })
+            .find_map(|winner| winner)
+        };
+        assert!((0..200).filter(|&seed| winner(seed) != Some(1)).count() <= 2);
     }
 
     #[test]

@@ -22,11 +22,12 @@ use crate::library::Entrance;
 use crate::pool::{Job, Pool};
 use crate::race::Race;
 
-/// The processor time after which a kernel is hot, or a quarter of its first build if that is more. A kernel
-/// that is launched a dozen times for 10 ms each already gains, since hot code is often several times as fast.
-const HOT_NANOS: u64 = 10_000_000;
+/// The processor time after which a kernel is hot, or a quarter of its first build if that is more. A kernel that is
+/// launched a dozen times for this long already gains, since hot code is often several times as fast. Any sooner, and a
+/// program that times one short launch to plan the rest would time the builds.
+const HOT_NANOS: u64 = 20_000_000;
 /// A kernel may never be launched again, so builds start in the middle of a launch only after this many times as long.
-const LONG_LAUNCH: u64 = 20;
+const LONG_LAUNCH: u64 = 10;
 /// How long after the builds began launches stop waiting for them.
 const LONGEST_HOLD: Duration = Duration::from_secs(1);
 /// How often a held launch is looked at, since more urgent work may have come to wait for it.
@@ -138,7 +139,7 @@ impl Tuner {
     #[inline]
     pub fn expect(self: &Arc<Self>, arguments: &[u8], items: u64, nanos: u64) -> bool {
         let spent = self.spent_nanos.load(Relaxed);
-        if spent > 0 && spent.saturating_add(nanos) >= self.hot_nanos && self.round_for(arguments).is_none() {
+        if spent > 0 && spent.max(nanos) >= self.hot_nanos && self.round_for(arguments).is_none() {
             self.start_builds(arguments, items);
         }
         self.is_building.load(Relaxed) && self.round_for(arguments).is_none()
