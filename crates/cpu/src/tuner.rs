@@ -22,12 +22,14 @@ use crate::library::Entrance;
 use crate::pool::{Job, Pool};
 use crate::race::Race;
 
-/// The processor time after which a kernel is hot, or a quarter of its first build if that is more. A kernel that is
-/// launched a dozen times for this long already gains, since hot code is often several times as fast. Any sooner, and a
-/// program that times one short launch to plan the rest would time the builds.
-const HOT_NANOS: u64 = 20_000_000;
+/// The processor time after which a kernel is hot, or a quarter of its first build if that is more. A kernel
+/// that is launched a dozen times for 10 ms each already gains, since hot code is often several times as fast.
+const HOT_NANOS: u64 = 10_000_000;
+/// A program that queues launches up cares for throughput. One that waits for each may be timing it, to plan the rest,
+/// and would time the builds instead, so its kernel must have run this many times as long.
+const LONE_LAUNCH: u64 = 2;
 /// A kernel may never be launched again, so builds start in the middle of a launch only after this many times as long.
-const LONG_LAUNCH: u64 = 10;
+const LONG_LAUNCH: u64 = 20;
 /// How long after the builds began launches stop waiting for them.
 const LONGEST_HOLD: Duration = Duration::from_secs(1);
 /// How often a held launch is looked at, since more urgent work may have come to wait for it.
@@ -135,11 +137,12 @@ impl Tuner {
         self.finished_rounds().enumerate().find(|(_, round)| round.constants.iter().all(holds))
     }
 
-    /// Notes that a launch is ready to run, and says whether it should go through [`Self::hold`].
+    /// Notes that a launch is ready to run, perhaps after others in a queue, and says whether it should go through [`Self::hold`].
     #[inline]
-    pub fn expect(self: &Arc<Self>, arguments: &[u8], items: u64, nanos: u64) -> bool {
+    pub fn expect(self: &Arc<Self>, arguments: &[u8], items: u64, nanos: u64, was_queued: bool) -> bool {
         let spent = self.spent_nanos.load(Relaxed);
-        if spent > 0 && spent.max(nanos) >= self.hot_nanos && self.round_for(arguments).is_none() {
+        let used = if was_queued { spent.saturating_add(nanos) } else { spent.max(nanos) / LONE_LAUNCH };
+        if spent > 0 && used >= self.hot_nanos && self.round_for(arguments).is_none() {
             self.start_builds(arguments, items);
         }
         self.is_building.load(Relaxed) && self.round_for(arguments).is_none()

@@ -78,12 +78,13 @@ impl Pool {
     pub(crate) fn submit(&'static self, job: Job) {
         let work = Work::of(job.task.command());
         let form = Item::form_for(&work, self.slots);
-        let job = match work.awaited_tuner() {
+        let finishing = FINISHING.get();
+        let job = match work.awaited_tuner(finishing.is_some()) {
             Some(tuner) => tuner.hold(job),
             None => Some(job),
         };
         let Some(item) = job.map(|job| form(job, self.slots)) else { return };
-        if let Some((_, successors)) = FINISHING.get().filter(|&(pool, _)| std::ptr::eq(pool, self)) {
+        if let Some((_, successors)) = finishing.filter(|&(pool, _)| std::ptr::eq(pool, self)) {
             // SAFETY: `finish`, further up this thread's stack, lent the list for the time that the pointer is set.
             return unsafe { (*successors).push(item) };
         }

@@ -75,10 +75,15 @@ impl<'a> Work<'a> {
 
     /// Says that it is ready to run. Returns the tuner whose builds it had better wait for, if there is one.
     #[inline]
-    pub fn awaited_tuner(&self) -> Option<Arc<Tuner>> {
+    pub fn awaited_tuner(&self, was_queued: bool) -> Option<Arc<Tuner>> {
         let Self::Groups(groups) = self else { return None };
         let (arguments, nanos) = (groups.launch.arguments().block(), self.expected_nanos().unwrap_or(0.0));
-        groups.code.tuner.as_ref().filter(|tuner| tuner.expect(arguments, groups.items(), nanos as u64)).cloned()
+        groups
+            .code
+            .tuner
+            .as_ref()
+            .filter(|tuner| tuner.expect(arguments, groups.items(), nanos as u64, was_queued))
+            .cloned()
     }
 
     /// Whether its time depends on more than its size, and so must be measured.
