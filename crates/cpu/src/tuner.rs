@@ -30,7 +30,10 @@ const HOT_NANOS: u64 = 10_000_000;
 const LONE_LAUNCH: u64 = 2;
 /// A kernel may never be launched again, so builds start in the middle of a launch only after this many times as long.
 const LONG_LAUNCH: u64 = 20;
-/// How long after the builds began launches stop waiting for them.
+/// Launches stop waiting for the builds after this many times the processor time that the kernel has used: one that is
+/// barely hot may be about to end. The least is enough for the builds of a kernel of ordinary size.
+const HOLD_TO_USE: u64 = 20;
+const SHORTEST_HOLD: Duration = Duration::from_millis(400);
 const LONGEST_HOLD: Duration = Duration::from_secs(1);
 /// How often a held launch is looked at, since more urgent work may have come to wait for it.
 const HOLD_LOOK: Duration = Duration::from_millis(1);
@@ -221,13 +224,15 @@ impl Tuner {
 
     fn run_round(&self, round: usize, constants: Constants, items: u64) {
         let (start, supervisor, built) = (Instant::now(), std::thread::current(), &self.rounds[round]);
+        let limit =
+            Duration::from_nanos(HOLD_TO_USE * self.spent_nanos.load(Relaxed)).clamp(SHORTEST_HOLD, LONGEST_HOLD);
         std::thread::scope(|scope| {
             let build = || {
                 _ = built.set(self.build(constants, items));
                 supervisor.unpark();
             };
             let is_started = std::thread::Builder::new().spawn_scoped(scope, build).is_ok();
-            while is_started && built.get().is_none() && start.elapsed() < LONGEST_HOLD {
+            while is_started && built.get().is_none() && start.elapsed() < limit {
                 std::thread::park_timeout(HOLD_LOOK);
                 let urgent: Vec<Job> =
                     lock(&self.held).iter_mut().flat_map(|held| held.extract_if(.., |job| is_urgent(job))).collect();
