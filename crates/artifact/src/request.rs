@@ -60,13 +60,14 @@ pub struct Compile {
     pub source: Vec<u8>,
     /// Headers held in memory, which are found before any on disk.
     pub headers: Vec<Header>,
-    /// The user's options, as one string in the language's own syntax.
+    /// The user's options, as one string in the language's own syntax. See [`escape`](crate::wire::escape).
     pub options: String,
     /// The optional features and extensions that the device has, by the names of their macros.
     pub features: Vec<String>,
     /// Further macros that describe the device, as `NAME=VALUE`.
     pub defines: Vec<String>,
-    /// What relative paths in the options and includes start from.
+    /// What relative paths in the options and includes start from. If it is empty, they lead nowhere.
+    #[serde(with = "crate::wire::path")]
     pub directory: PathBuf,
 }
 
@@ -101,6 +102,7 @@ pub const NAME_EXPRESSION_PREFIX: &str = "__lw_named_";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Input {
+    #[serde(with = "crate::wire::path")]
     pub path: PathBuf,
     /// The BLAKE3 hash of what was read, or `None` for a file that was looked for and not found.
     pub hash: Option<[u8; 32]>,

@@ -1,10 +1,13 @@
 //! The files that one compilation sees: those held in memory, then the disk. It notes every look at the disk, found
 //! or not, so that a cache can tell when the result is stale.
 
+use std::ffi::OsString;
 use std::fs;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
 use artifact::request::{Compile, Failure, Input};
+use artifact::wire;
 use llvm::clang::SourceFile;
 use rustc_hash::FxHashMap;
 
@@ -55,16 +58,22 @@ impl<'a> Files<'a> {
     /// Holds a file in memory. The first of a name wins.
     pub fn add(&mut self, name: impl AsRef<Path>, text: &[u8]) -> Result<(), Failure> {
         check_size(name.as_ref(), text.len() as u64)?;
-        self.in_memory.entry(normal(name.as_ref())).or_insert_with(|| source_file(text));
+        self.in_memory.entry(normal(&unescaped(name.as_ref()))).or_insert_with(|| source_file(text));
         Ok(())
     }
 
     pub fn open(&mut self, path: &Path) -> Option<SourceFile> {
-        let name = normal(path);
+        let path = unescaped(path);
+        let name = normal(&path);
         if self.in_memory.contains_key(&name) || name.starts_with(OWN_HEADERS) {
             return self.in_memory.get(&name).cloned();
         }
         let path = self.directory.join(path);
+        if path.is_relative() {
+            // The host has no working directory, and this process's own is not a stand-in. Another host may have one.
+            self.inputs.push(Input { path, hash: None });
+            return None;
+        }
         if !self.on_disk.contains_key(&path) {
             let file = self.read(&path);
             self.on_disk.insert(path.clone(), file);
@@ -109,6 +118,10 @@ fn source_file(mut text: &[u8]) -> SourceFile {
         text = rest;
     }
     SourceFile::new(text)
+}
+
+fn unescaped(path: &Path) -> PathBuf {
+    OsString::from_vec(wire::unescape(path.as_os_str().as_bytes())).into()
 }
 
 /// The path without `.` and, where they cancel, `..`.

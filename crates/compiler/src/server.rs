@@ -1,8 +1,10 @@
 //! Answers requests on a socket, one at a time, until it closes.
 //!
 //! Clang and LLVM cannot be interrupted, so they run on a thread of their own while the first thread watches the clock,
-//! the memory and the socket. When a limit is passed it sends a failure and returns, and the process ends. A crash,
-//! such as running out of stack on absurdly nested source, ends it too, which the runtime sees as a closed socket.
+//! the memory and the socket. When a limit is passed it sends a failure and returns, and the process ends. If it
+//! ends in any other way, its supervisor sends the failure.
+
+mod supervisor;
 
 use std::io::{self, ErrorKind};
 use std::os::unix::net::UnixStream;
@@ -14,6 +16,7 @@ use std::{fs, thread};
 use artifact::request::{Failure, Request, Response};
 use artifact::wire;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Resource, getrlimit};
 
 use crate::diagnostic::compiler_error;
 
@@ -32,14 +35,21 @@ impl Limits {
     pub const DEFAULT: Self = Self { time: Duration::from_secs(600), memory_bytes: 8 << 30 };
 }
 
-/// Returns when the process should end, perhaps with a request still running.
+/// Answers in a child process, which this one supervises. Returns in each when it should end. Call it before any thread
+/// exists.
 pub fn serve(socket: &UnixStream, limits: Limits) -> io::Result<()> {
+    supervisor::supervise(socket, || answer_requests(socket, limits))
+}
+
+/// Returns when the process should end, perhaps with a request still running.
+pub fn answer_requests(socket: &UnixStream, limits: Limits) -> io::Result<()> {
     let (requests, inbox) = mpsc::channel::<Request>();
     let (outbox, responses) = mpsc::channel();
     thread::Builder::new()
         .name("compile".into())
         .stack_size(STACK_BYTES)
-        .spawn(move || inbox.into_iter().try_for_each(|request| outbox.send(answer_or_panic(&request))))?;
+        .spawn(move || inbox.into_iter().try_for_each(|request| outbox.send(answer_or_panic(&request))))
+        .map_err(no_thread)?;
     loop {
         let request = match wire::receive(socket) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
@@ -54,10 +64,21 @@ pub fn serve(socket: &UnixStream, limits: Limits) -> io::Result<()> {
     }
 }
 
+/// The system gives one error for a stack that does not fit and for too many threads.
+fn no_thread(error: io::Error) -> io::Error {
+    match getrlimit(Resource::As).current {
+        Some(bytes) => io::Error::other(format!("out of memory: `ulimit -v` allows only {} MiB", bytes >> 20)),
+        None => io::Error::other(format!("could not start a thread: {error}")),
+    }
+}
+
 fn answer_or_panic(request: &Request) -> Response {
     catch_unwind(|| crate::answer(request)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-        Err(compiler_error(format!("a fault in Lanewise's compiler: {}", message.unwrap_or("unknown"))))
+        Err(compiler_error(format!(
+            "the compiler crashed, which is a fault in Lanewise: {}",
+            message.unwrap_or("unknown")
+        )))
     })
 }
 
@@ -74,13 +95,16 @@ fn watch(responses: &Receiver<Response>, socket: &UnixStream, limits: Limits) ->
             Err(RecvTimeoutError::Timeout) => {}
             answer => return answer.map(Outcome::Answered).map_err(io::Error::other),
         }
-        let passed = |limit| Ok(Outcome::PastLimit(compiler_error(format!("the build passed its limit of {limit}"))));
+        let passed = |resource, limit| {
+            let message = format!("the compiler ran out of {resource}: the build passed its limit of {limit}");
+            Ok(Outcome::PastLimit(compiler_error(message)))
+        };
         if poll(&mut [PollFd::new(socket, PollFlags::RDHUP)], Some(&Timespec::default()))? != 0 {
             return Ok(Outcome::Abandoned);
         } else if start.elapsed() > limits.time {
-            return passed(format!("{} seconds", limits.time.as_secs()));
+            return passed("time", format!("{} seconds", limits.time.as_secs()));
         } else if resident_bytes().is_some_and(|bytes| bytes > limits.memory_bytes) {
-            return passed(format!("{} MiB of memory", limits.memory_bytes >> 20));
+            return passed("memory", format!("{} MiB", limits.memory_bytes >> 20));
         }
     }
 }

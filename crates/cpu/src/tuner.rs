@@ -19,6 +19,7 @@ use runtime::build::Executable;
 use runtime::threads::{self, lock};
 
 use crate::library::Entrance;
+use crate::machine::{Affinity, THIS_THREAD};
 use crate::pool::{Job, Pool};
 use crate::race::Race;
 
@@ -223,6 +224,8 @@ impl Tuner {
     }
 
     fn run_round(&self, round: usize, constants: Constants, items: u64) {
+        // The thread that started this one may be pinned.
+        Affinity::of_process().iter().for_each(|cpus| cpus.apply_to(THIS_THREAD));
         let (start, supervisor, built) = (Instant::now(), std::thread::current(), &self.rounds[round]);
         let limit =
             Duration::from_nanos(HOLD_TO_USE * self.spent_nanos.load(Relaxed)).clamp(SHORTEST_HOLD, LONGEST_HOLD);

@@ -8,7 +8,9 @@
 //! A queue's order, then a buffer's validity, then one event's links. No lock is held while a device or a user's
 //! callback runs.
 
+pub mod affinity;
 pub mod build;
+pub mod cgroup;
 mod command;
 mod device;
 mod error;

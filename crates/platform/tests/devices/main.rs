@@ -1,4 +1,4 @@
-//! One behavioural suite, which every device must pass, and tests of the CPU's scheduling.
+//! One behavioural suite, which every device must pass, and tests of the CPU's scheduling, tuning and manners.
 
 mod rig;
 
@@ -20,6 +20,8 @@ macro_rules! on_every_device {
 }
 
 mod events;
+mod guest;
 mod kernels;
 mod memory;
 mod scheduling;
+mod tuning;

@@ -1,5 +1,7 @@
 //! What the tests share.
 
+use std::path::PathBuf;
+use std::process;
 use std::sync::{Arc, OnceLock};
 
 use artifact::request::{Compile, Language};
@@ -17,18 +19,44 @@ pub fn devices() -> &'static [DeviceRef] {
     })
 }
 
-pub fn build(device: DeviceRef, source: &str) -> Arc<Program> {
+/// Runs the calling test in a process, a folder and a cache of its own, once for each scene. A scene is a shell script,
+/// in which `run` starts that process.
+pub fn in_scenes(scenes: &[&str], body: impl FnOnce()) {
+    const INSIDE: &str = "LANEWISE_TEST_IS_INSIDE";
+    const PASSED: &str = "the scene's test has passed";
+    if std::env::var_os(INSIDE).is_some() {
+        body();
+        println!("{PASSED}");
+        process::exit(0);
+    }
+    let test = std::thread::current().name().unwrap().to_owned();
+    for scene in scenes {
+        let folder = tempfile::tempdir().unwrap();
+        let script = format!(r#"run() {{ timeout 300 "$@" "$0" --exact {test} --nocapture; }}; {scene}"#);
+        let mut shell = process::Command::new("sh");
+        shell.args(["-ec", &script]).arg(std::env::current_exe().unwrap()).current_dir(&folder).env(INSIDE, "1");
+        shell.env("XDG_CACHE_HOME", folder.path()).env_remove("LANEWISE_CACHE_MIB").env_remove("LANEWISE_TUNE");
+        let output = shell.output().unwrap();
+        let [printed, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        assert!(output.status.success() && printed.contains(PASSED), "`{scene}`: {}\n{printed}{errors}", output.status);
+    }
+}
+
+pub fn request(source: &str, directory: PathBuf) -> Compile {
     let features = ["__opencl_c_int64", "__opencl_c_program_scope_global_variables"];
-    let request = Compile {
+    Compile {
         language: Language::OpenClC,
         source: source.into(),
         headers: Vec::new(),
         options: "-cl-std=CL3.0".into(),
         features: features.map(String::from).into(),
         defines: Vec::new(),
-        directory: "/".into(),
-    };
-    Program::new(device, &runtime::build::compile(request).unwrap().module).unwrap()
+        directory,
+    }
+}
+
+pub fn build(device: DeviceRef, source: &str) -> Arc<Program> {
+    Program::new(device, &runtime::build::compile(request(source, "/".into())).unwrap().module).unwrap()
 }
 
 pub fn line(items: u64, group: u32) -> Grid {

@@ -5,7 +5,7 @@
 //! is an error: without a cache everything still works.
 
 use std::fs::{self, DirBuilder, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -59,8 +59,7 @@ impl Cache {
         }
         DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
         let found = fs::metadata(&folder).ok()?;
-        // SAFETY: `geteuid` has no preconditions.
-        let is_private = found.uid() == unsafe { libc::geteuid() } && found.mode() & 0o022 == 0;
+        let is_private = found.uid() == rustix::process::geteuid().as_raw() && found.mode() & 0o022 == 0;
         is_private.then_some(Self { folder, limit })
     }
 
@@ -93,13 +92,19 @@ impl Cache {
         if draw % (self.limit / 16 + 1) < contents.len() as u64 {
             self.trim(self.limit - self.limit / 4);
         }
-        let attempt = || -> std::io::Result<_> {
-            DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-            file.write_all(&[contents, checksum(key, contents).as_bytes()].concat())?;
-            Ok(file.persist(self.path_of(key))?)
-        };
-        attempt().is_ok()
+        self.put(&self.path_of(key), &[contents, checksum(key, contents).as_bytes()].concat()).is_ok()
+    }
+
+    /// Makes a file in the folder appear whole, or not at all.
+    pub(super) fn put(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        if !super::may_write_file(bytes.len()) {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
+        Ok(())
     }
 
     pub(super) fn claim(&self, key: &Key) -> Option<Claim> {

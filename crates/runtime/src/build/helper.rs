@@ -1,106 +1,127 @@
 //! The compiler processes. One starts at the first cache miss, more while threads build at once, and each ends when its
-//! socket closes. A helper detaches itself, so the host never has a child that its own `wait` could hang on.
+//! socket closes.
 
-use std::ffi::{CStr, OsStr};
-use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
+use std::io::{self, ErrorKind};
+use std::mem::ManuallyDrop;
+use std::net::Shutdown;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 
 use artifact::request::{Reply, Request, Response};
 use artifact::wire;
+use rustix::fs::fstat;
 
 use super::compiler_fault;
+use super::locate::{PROGRAM, compiler_path};
+use super::spawn::Keeper;
 use crate::threads::{self, lock};
-use crate::{Result, Times, now, observer};
+use crate::{Error, Result, Times, affinity, now, observer};
 
-const PROGRAM: &str = "lanewise-compiler";
 /// Each holds tens of megabytes, so few are kept between builds.
 const MAX_IDLE: usize = 2;
 
-/// The shared library or executable that this code is part of.
-fn own_file() -> Option<PathBuf> {
-    // SAFETY: `Dl_info` is plain data, for which zeros are valid. On success its name is a C string that lasts as long
-    // as this code is loaded.
-    let name = unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        let is_found = libc::dladdr(own_file as *const _, &mut info) != 0 && !info.dli_fname.is_null();
-        is_found.then(|| CStr::from_ptr(info.dli_fname))?
-    };
-    Path::new(OsStr::from_bytes(name.to_bytes())).canonicalize().ok()
+struct Helper {
+    program: &'static Path,
+    socket: ManuallyDrop<UnixStream>,
+    /// The socket's device and inode.
+    identity: (u64, u64),
+    /// Dropped only once the socket has told the compiler to end.
+    keeper: ManuallyDrop<Keeper>,
 }
 
-/// Where the compiler is, if it can be found.
-pub fn compiler_path() -> Option<&'static Path> {
-    static PATH: OnceLock<Option<PathBuf>> = OnceLock::new();
-    let find = || {
-        if let Some(chosen) = std::env::var_os("LANEWISE_COMPILER").filter(|path| !path.is_empty()) {
-            return std::path::absolute(chosen).ok();
+/// A host that has closed a standard stream may still write to its number.
+fn above_standard_streams(socket: UnixStream) -> io::Result<UnixStream> {
+    if socket.as_raw_fd() > libc::STDERR_FILENO {
+        return Ok(socket);
+    }
+    Ok(rustix::io::fcntl_dupfd_cloexec(socket, libc::STDERR_FILENO + 1)?.into())
+}
+
+fn identity_of(socket: &UnixStream) -> io::Result<(u64, u64)> {
+    Ok(fstat(socket).map(|file| (file.st_dev, file.st_ino))?)
+}
+
+fn could_not_start(program: &Path, error: io::Error) -> Error {
+    compiler_fault(format!("could not start {}: {error}", program.display()))
+}
+
+impl Helper {
+    fn start() -> Result<Self> {
+        let Some(program) = compiler_path() else {
+            let advice = "install Lanewise from its repository, with `make install`, `pip install` or `cargo install \
+                --locked --git`, and put its `bin` on PATH; or set LANEWISE_COMPILER to the program's path";
+            return Err(compiler_fault(format!("`{PROGRAM}` was not found: {advice}")));
+        };
+        threads::mark_started();
+        let attempt = || {
+            let (ours, theirs) = UnixStream::pair()?;
+            let (ours, theirs) = (above_standard_streams(ours)?, above_standard_streams(theirs)?);
+            let identity = identity_of(&ours)?;
+            let keeper = Keeper::start(program, "--detach", theirs.as_fd())?;
+            Ok(Self { program, socket: ManuallyDrop::new(ours), identity, keeper: ManuallyDrop::new(keeper) })
+        };
+        attempt().map_err(|error| could_not_start(program, error))
+    }
+
+    /// A host may close every descriptor, as daemons do, and then open files of its own under the same numbers.
+    fn has_its_socket(&self) -> bool {
+        identity_of(&self.socket).is_ok_and(|identity| identity == self.identity)
+    }
+
+    /// Explains a compiler that gave no answer. It reports its own crashes and limits, so little else is left.
+    fn silence(&mut self, error: io::Error) -> Error {
+        _ = self.socket.shutdown(Shutdown::Both);
+        if let Some(failure) = self.keeper.failure() {
+            return could_not_start(self.program, failure);
         }
-        let homes = [own_file, || std::env::current_exe().ok()]
-            .into_iter()
-            .filter_map(|file| Some(file()?.parent()?.to_owned()));
-        let nearby = homes.flat_map(|home| ["../libexec", ".", ".."].map(|folder| home.join(folder)));
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let listed = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
-        let folders = nearby.chain(listed.flat_map(|bin| [bin.join("../libexec"), bin]));
-        folders.map(|folder| folder.join(PROGRAM)).find(|file| file.is_file())
-    };
-    PATH.get_or_init(find).as_deref()
+        compiler_fault(match error.kind() {
+            ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset => "error: the compiler was killed\n".into(),
+            _ => format!("error: could not talk to {}: {error}\n", self.program.display()),
+        })
+    }
 }
 
-/// Tells one build of the compiler from another, for the price of a `stat`.
-pub(super) fn build_id() -> Option<(u64, i64, i64)> {
-    static ID: OnceLock<Option<(u64, i64, i64)>> = OnceLock::new();
-    *ID.get_or_init(|| compiler_path()?.metadata().ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec())))
-}
-
-fn start() -> Result<UnixStream> {
-    let Some(path) = compiler_path() else {
-        let advice = "install Lanewise from its repository, with `make install`, `pip install` or `cargo install --locked \
-            --git`, and put its `bin` on PATH; or set LANEWISE_COMPILER to the program's path";
-        return Err(compiler_fault(format!("`{PROGRAM}` was not found: {advice}")));
-    };
-    threads::mark_started();
-    let attempt = || {
-        let (ours, theirs) = UnixStream::pair()?;
-        let mut command = Command::new(path);
-        command.arg("--detach").env_remove("LD_PRELOAD").process_group(0);
-        command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null());
-        // A host that reaps every child may get there first, which is as good.
-        match command.spawn()?.wait() {
-            Ok(status) if !status.success() => Err(std::io::Error::other(status.to_string())),
-            _ => Ok(ours),
+impl Drop for Helper {
+    fn drop(&mut self) {
+        if self.has_its_socket() {
+            // Closing would not be enough if the host had forked meanwhile.
+            _ = self.socket.shutdown(Shutdown::Both);
+            // SAFETY: neither is used again.
+            unsafe {
+                ManuallyDrop::drop(&mut self.socket);
+                ManuallyDrop::drop(&mut self.keeper);
+            }
         }
-    };
-    attempt().map_err(|error| compiler_fault(format!("could not start {}: {error}", path.display())))
+    }
 }
 
 struct Helpers {
-    idle: Vec<UnixStream>,
+    idle: Vec<Helper>,
     busy: usize,
 }
 
 static HELPERS: Mutex<Helpers> = Mutex::new(Helpers { idle: Vec::new(), busy: 0 });
 static RETURNED: Condvar = Condvar::new();
 
-fn exchange(idle: Option<UnixStream>, request: &Request) -> Result<(UnixStream, Response)> {
-    let died = |error| {
-        compiler_fault(format!(
-            "the compiler stopped ({error}): it crashed, or the program passed its time or memory limit"
-        ))
+fn exchange(idle: Option<Helper>, request: &Request) -> Result<(Helper, Response)> {
+    // A helper that has ended since its last answer is no fault of this request. It refuses it, or leaves it unread.
+    if let Some(mut helper) = idle.filter(|idle| idle.has_its_socket() && wire::send(&*idle.socket, request).is_ok()) {
+        match wire::receive(&*helper.socket) {
+            Ok(response) => return Ok((helper, response)),
+            Err(error) if error.kind() == ErrorKind::ConnectionReset => {}
+            Err(error) => return Err(helper.silence(error)),
+        }
+    }
+    let mut helper = Helper::start()?;
+    let answer = match wire::send(&*helper.socket, request) {
+        Err(error) if !matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => Err(error),
+        // One that ended at once may have said why.
+        _ => wire::receive(&*helper.socket),
     };
-    // A helper that has ended since its last answer is no fault of this request.
-    let socket = match idle.filter(|socket| wire::send(socket, request).is_ok()) {
-        Some(socket) => socket,
-        None => start().and_then(|socket| wire::send(&socket, request).map(|()| socket).map_err(died))?,
-    };
-    let response = wire::receive(&socket).map_err(died)?;
-    Ok((socket, response))
+    let response = answer.map_err(|error| helper.silence(error))?;
+    Ok((helper, response))
 }
 
 /// Sends one request to a compiler, with no regard to the cache.
@@ -108,7 +129,7 @@ pub fn ask(request: &Request) -> Result<Reply> {
     static LIMIT: OnceLock<usize> = OnceLock::new();
     threads::check_not_forked()?;
     let queued = now();
-    let limit = *LIMIT.get_or_init(|| std::thread::available_parallelism().map_or(2, |cpus| cpus.get().clamp(2, 16)));
+    let limit = *LIMIT.get_or_init(|| affinity::usable_cpus().get().clamp(2, 16));
     let waited = RETURNED.wait_while(lock(&HELPERS), |helpers| helpers.busy >= limit);
     let mut helpers = waited.unwrap_or_else(PoisonError::into_inner);
     helpers.busy += 1;
@@ -122,11 +143,13 @@ pub fn ask(request: &Request) -> Result<Reply> {
     let mut helpers = lock(&HELPERS);
     helpers.busy -= 1;
     RETURNED.notify_one();
-    let (socket, response) = exchanged?;
+    let (helper, response) = exchanged?;
     // A helper that reports a fault of its own may be about to exit.
     let is_sound = !matches!(&response, Err(failure) if failure.kind == artifact::request::FailureKind::Compiler);
     if is_sound && helpers.idle.len() < MAX_IDLE + helpers.busy {
-        helpers.idle.push(socket);
+        helpers.idle.push(helper);
     }
+    // Ending a helper may wait for it.
+    drop(helpers);
     Ok(response?)
 }

@@ -4,6 +4,8 @@
 
 mod cache;
 mod helper;
+mod locate;
+mod spawn;
 
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
@@ -19,7 +21,9 @@ use artifact::signature::ProgramInfo;
 use artifact::target::Target;
 pub use cache::Cache;
 use cache::Key;
-pub use helper::{ask, compiler_path};
+pub use helper::ask;
+pub use locate::compiler_path;
+use rustix::process::{Resource, getrlimit};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -27,6 +31,11 @@ use crate::{Error, Result};
 
 fn compiler_fault(log: String) -> Error {
     Failure { kind: FailureKind::Compiler, log }.into()
+}
+
+/// Whether the process may write a file of this size, even in memory. Trying a larger one would kill it with SIGXFSZ.
+pub fn may_write_file(bytes: usize) -> bool {
+    getrlimit(Resource::Fsize).current.is_none_or(|limit| bytes as u64 <= limit)
 }
 
 /// Sends a request, and unwraps the one kind of reply that answers it.
@@ -41,8 +50,8 @@ macro_rules! ask_for {
 
 fn key_of(step: &str, request: &impl Serialize) -> Key {
     let mut hasher = blake3::Hasher::new();
-    let fields = (env!("CARGO_PKG_VERSION"), helper::build_id(), step, request);
-    // Only a path that is not UTF-8 fails, and then so does sending the request.
+    let fields = (env!("CARGO_PKG_VERSION"), locate::build_id(), step, request);
+    // Every request can be serialised, and a hasher takes any bytes.
     _ = postcard::to_io(&fields, &mut hasher);
     hasher.finalize()
 }
@@ -67,7 +76,11 @@ fn find_or_make<T>(key: &Key, find: impl Fn() -> Option<T>, make: impl FnOnce() 
 }
 
 fn is_unchanged(input: &Input) -> bool {
-    std::fs::read(&input.path).ok().map(|text| *blake3::hash(&text).as_bytes()) == input.hash
+    // Reading a device or a pipe might never end, and a file that cannot be read just now is not a missing one.
+    if !input.path.is_file() {
+        return input.hash.is_none();
+    }
+    std::fs::read(&input.path).is_ok_and(|text| input.hash == Some(blake3::hash(&text).into()))
 }
 
 /// Puts the source in a file that its line tables then name, so that debuggers and the checker can show it.
@@ -75,11 +88,12 @@ fn give_a_file(request: &mut Compile) -> Option<()> {
     let extension =
         [(Language::OpenClC, "cl"), (Language::Hip, "hip")].into_iter().find(|it| it.0 == request.language)?.1;
     let text = request.source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&request.source);
-    let path = Cache::get()?.folder().join(format!("{:.16}.{extension}", blake3::hash(text).to_hex()));
+    let cache = Cache::get()?;
+    let path = cache.folder().join(format!("{:.16}.{extension}", blake3::hash(text).to_hex()));
     if std::fs::read(&path).ok().is_none_or(|found| found != text) {
-        std::fs::write(&path, text).ok()?;
+        cache.put(&path, text).ok()?;
     }
-    let quoted: String = path.as_os_str().as_encoded_bytes().escape_ascii().to_string();
+    let quoted: String = path.as_os_str().as_bytes().iter().map(|byte| format!("\\{byte:03o}")).collect();
     request.source = [format!("#line 1 \"{quoted}\"\n").as_bytes(), text].concat();
     Some(())
 }

@@ -1,0 +1,90 @@
+//! Kernels stay right while they are tuned. Each test starts with an empty cache, and goes on until a race has ended.
+
+use artifact::request::{Tuning, Unit, Variant};
+use runtime::{Grid, Kernel};
+
+use crate::rig::{Rig, buffer, in_scenes, line};
+
+/// Far more launches than tuning takes.
+const MOST_LAUNCHES: usize = 100_000;
+
+/// Whether rivals of the first code have been built with these arguments folded in, and a race among them has ended.
+fn is_tuned(kernel: &Kernel, group_size: [u32; 3], constants: &[(u32, u64)]) -> bool {
+    let executable = kernel.program().executable();
+    let first = Variant { kernel: "k".into(), group_size: Some(group_size), no_offset: true, ..Variant::default() };
+    let is_built = |&strategy| {
+        let tuning = Some(Tuning { constants: constants.into(), strategy });
+        executable.cached(&Unit::Kernel(Variant { tuning, ..first.clone() })).is_some()
+    };
+    executable.recall(&first).iter().any(|(folded, _)| folded == constants)
+        && executable.cached(&Unit::Kernel(first.clone())).unwrap().code.alternatives.iter().any(is_built)
+}
+
+#[track_caller]
+fn launch_until(mut launch: impl FnMut(), is_tuned: impl Fn() -> bool) {
+    assert!(!is_tuned(), "it was tuned before it was launched");
+    let ended = (0..MOST_LAUNCHES).any(|_| {
+        launch();
+        is_tuned()
+    });
+    assert!(ended, "it was never tuned");
+    // The winner alone.
+    launch();
+}
+
+#[test]
+fn a_hot_kernel_stays_right_when_a_steady_argument_changes() {
+    in_scenes(&["run"], || {
+        let rig = Rig::on(0);
+        let kernel = rig.kernel(
+            "kernel void k(global uint *out, uint rounds) {
+                uint v = get_global_id(0);
+                for (uint i = 0; i < rounds; i++) v = (v ^ v >> 9) * 77 + i;
+                out[get_global_id(0)] = v;
+            }",
+        );
+        let (out, grid) = (buffer(&[0; 1 << 14]), line(1 << 14, 128));
+        let launcher = |rounds: u32| {
+            let hash = |item: u32| (0..rounds).fold(item, |v, i| (v ^ v >> 9).wrapping_mul(77).wrapping_add(i));
+            let expected: Vec<u32> = (0..1 << 14).map(hash).collect();
+            let (rig, kernel, out) = (&rig, &kernel, &out);
+            move || {
+                rig.set(out, 0, &[]);
+                rig.launch(kernel, grid, out, &[rounds], &[]);
+                assert!(rig.read(out) == expected, "with {rounds} rounds");
+            }
+        };
+        launch_until(launcher(300), || is_tuned(&kernel, grid.local, &[(1, 300)]));
+        launch_until(launcher(301), || is_tuned(&kernel, grid.local, &[]));
+        launcher(300)();
+        launcher(7)();
+    });
+}
+
+/// Its groups are numbered down columns, by the first code and by every rival, and get another shape after one launch.
+#[test]
+fn a_hot_kernel_that_runs_down_columns_runs_every_item_once() {
+    in_scenes(&["run"], || {
+        let rig = Rig::on(0);
+        let kernel = rig.kernel(
+            "kernel void k(global uint *out, uint height) {
+                global uint *own = out + get_global_id(0) * height + get_global_id(1);
+                uint v = *own;
+                for (uint i = 0; i < 100; i++) v = v * 77 + i;
+                *own = v;
+            }",
+        );
+        let (global, out, mut expected) = ([96, 640, 1], buffer(&[1; 96 * 640]), 1u32);
+        let mut launch = |local| {
+            rig.launch(&kernel, Grid { dimensions: 2, offset: [0; 3], global, local }, &out, &[640], &[]);
+            expected = (0..100).fold(expected, |v, i| v.wrapping_mul(77).wrapping_add(i));
+            assert!(rig.read(&out).iter().all(|&word| word == expected), "in groups of {local:?}");
+        };
+        launch(kernel.default_group_size(global));
+        let turned = kernel.default_group_size(global);
+        assert!(matches!(turned, [1, 16..=640, 1]));
+        for local in [turned, [8, 16, 1]] {
+            launch_until(|| launch(local), || is_tuned(&kernel, local, &[(1, 640)]));
+        }
+    });
+}
