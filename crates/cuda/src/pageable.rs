@@ -101,8 +101,7 @@ impl Copier {
     /// Runs a copy or a fill whose predecessors have finished.
     pub fn start(&'static self, context: &'static Context, task: Task, pageable: Pageable) {
         static WORKERS: OnceLock<usize> = OnceLock::new();
-        let most =
-            *WORKERS.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS));
+        let most = *WORKERS.get_or_init(|| runtime::affinity::usable_cpus().get().min(MAX_WORKERS));
         let pieces = match task.command() {
             Command::Copy { from, to, extent } if pageable != Pageable::All => {
                 Pieces::of(simplest(*extent, &[from, to])).counts().iter().product()

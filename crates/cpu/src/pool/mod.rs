@@ -47,7 +47,7 @@ thread_local! {
 
 pub struct Pool {
     slots: usize,
-    /// That of the thread which sized the pool. The thread that happens to start a worker may be pinned.
+    /// The process's. The thread that happens to start a worker may be pinned.
     affinity: Option<Affinity>,
     beacon: Beacon,
     rota: OnceLock<Rota<Board>>,
@@ -56,13 +56,13 @@ pub struct Pool {
 impl Pool {
     /// A pool with a slot for each CPU that affinity and quota allow, up to `cap`. Threads start when there is work.
     pub fn new(cap: Option<NonZero<usize>>) -> &'static Self {
-        let usable = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
+        let usable = runtime::affinity::usable_cpus();
         Self::with_slots(cap.map_or(usable, |cap| cap.min(usable)))
     }
 
     /// A pool of exactly this size, whatever the machine.
     pub fn with_slots(slots: NonZero<usize>) -> &'static Self {
-        let affinity = Affinity::of(THIS_THREAD);
+        let affinity = Affinity::of_process();
         Box::leak(Box::new(Self { slots: slots.get(), affinity, beacon: Beacon::default(), rota: OnceLock::new() }))
     }
 

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use artifact::container::{self, Module, Stage};
 use artifact::request::{Compile, FailureKind, Header, Language, NAME_EXPRESSION_PREFIX};
 use artifact::target::{CpuTarget, Target};
+use artifact::wire;
 use runtime::build::{self, Executable};
 
 use super::prelude::*;
@@ -112,7 +113,7 @@ pub fn hiprtcCreateProgram(
     names: Strings,
 ) -> Outcome {
     let header =
-        |(name, text): (&CStr, &CStr)| Header { name: name.to_string_lossy().into(), text: text.to_bytes().into() };
+        |(name, text): (&CStr, &CStr)| Header { name: wire::escape(name.to_bytes()), text: text.to_bytes().into() };
     let program = Program {
         name: name.unwrap_or(c"default_program").to_bytes().into(),
         source: source.to_bytes().into(),
@@ -137,7 +138,7 @@ pub fn hiprtcAddNameExpression(program: Shared<Program>, expression: &CStr) -> O
 }
 
 pub fn hiprtcCompileProgram(program: Shared<Program>, count: c_int, options: Strings) -> Outcome {
-    let options: Vec<String> = strings(options, count)?.iter().map(|it| it.to_string_lossy().into_owned()).collect();
+    let options: Vec<String> = strings(options, count)?.iter().map(|it| wire::escape(it.to_bytes())).collect();
     let mut program = lock(&program);
     (program.built, program.log) = (None, String::new());
     program.compile(&options).map_err(|error| {

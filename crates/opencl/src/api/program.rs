@@ -261,7 +261,7 @@ pub fn build_info(program: Id<Program>, device: Id<Device>, name: cl_program_bui
     let build = &program.builds()[index];
     Ok(match name {
         CL_PROGRAM_BUILD_STATUS => build.status.into(),
-        CL_PROGRAM_BUILD_OPTIONS => build.options.as_str().into(),
+        CL_PROGRAM_BUILD_OPTIONS => Answer::text(&artifact::wire::unescape(build.options.as_bytes())),
         CL_PROGRAM_BUILD_LOG => build.log.as_str().into(),
         CL_PROGRAM_BINARY_TYPE => match build.binary {
             None => CL_PROGRAM_BINARY_TYPE_NONE,

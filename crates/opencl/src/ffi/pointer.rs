@@ -123,8 +123,9 @@ impl In<c_char> {
         (!self.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes())
     }
 
+    /// The bytes of a path in it are kept, whatever their encoding.
     pub fn string(&self) -> Option<String> {
-        self.text().map(|text| String::from_utf8_lossy(text).into_owned())
+        self.text().map(artifact::wire::escape)
     }
 }
 

@@ -239,6 +239,7 @@ fn count_cpus_while_pinned() {
         own.narrowed(|cpu| cpu == first).unwrap().apply_to(thread);
     }
     assert_eq!(usable_cpus().to_string(), std::env::var("CPUS").unwrap());
+    assert_eq!(Rig::on(0).device.info().compute_units as usize, usable_cpus().get());
     assert!(Affinity::of(THIS_THREAD).unwrap().cpus().eq([first]));
 }
 
