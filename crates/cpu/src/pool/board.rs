@@ -4,6 +4,7 @@
 //! turn or deadlock. The highest list goes first, except that a list that has been passed over for long gets one chunk.
 //! Work with a low throttle waits in lists of its own, which are skipped while it holds half of the slots.
 
+use std::cmp::{Ordering, Reverse};
 use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::Arc;
@@ -20,6 +21,19 @@ use crate::work::Work;
 
 const COOPERATIVE: usize = Priority::ALL.len();
 const LEVELS: usize = COOPERATIVE + 1;
+
+/// The most slots that work with a low throttle may hold.
+pub fn throttled_share(slots: usize) -> usize {
+    (slots / 2).max(1)
+}
+
+/// Which slots have long been inside kernels that may poll.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stuck {
+    All,
+    /// All that work with a low throttle may have.
+    Throttled,
+}
 
 pub enum Item {
     /// Runs on one slot, and is expected to be over in a moment.
@@ -59,6 +73,14 @@ impl Item {
 
     fn width(&self, slots: usize) -> usize {
         if let Self::Spread(spread) = self { spread.width(slots) } else { 1 }
+    }
+
+    /// Whether a listed item has work to claim, and fewer slots than it would have if it had the pool to itself.
+    fn lacks_slots(&self, slots: usize) -> bool {
+        let Self::Spread(spread) = self else { return true };
+        let share = if self.class().is_throttled { throttled_share(slots) } else { slots };
+        // The list has one reference, and each slot at work on it another.
+        !spread.is_exhausted() && Arc::strong_count(spread) - 1 < spread.width(share)
     }
 }
 
@@ -107,6 +129,13 @@ impl Iterator for Lists {
 }
 
 impl Job {
+    /// Whether it may wait for something that another command, or the host, is yet to do.
+    #[inline]
+    pub fn may_poll(&self) -> bool {
+        matches!(self.task.command(), runtime::Command::Launch(launch)
+            if launch.kernel().info().polls_memory || launch.is_cooperative())
+    }
+
     pub fn class(&self) -> Class {
         match self.task.command() {
             runtime::Command::Launch(launch) if launch.is_cooperative() => {
@@ -147,7 +176,12 @@ pub struct Board {
     #[allow(clippy::vec_box, reason = "slots are handed from thread to thread")]
     free: Vec<Box<Slot>>,
     /// One more slot, for a waiter with a moment's work that outranks what the others are running.
-    spare: Option<Box<Slot>>,
+    express: Option<Box<Slot>>,
+    /// The unused ones of those for work that would otherwise be shut out.
+    #[allow(clippy::vec_box, reason = "slots are handed from thread to thread")]
+    spares: Vec<Box<Slot>>,
+    spares_in_use: usize,
+    most_spares: usize,
     /// The throttle of the latest job, which says how long to spin for the next.
     pub throttle: Throttle,
     /// Whether the latest job from outside the pool was small.
@@ -162,7 +196,7 @@ impl Demand for Board {
 }
 
 impl Board {
-    pub fn new(slots: usize, beacon: &'static Beacon) -> Self {
+    pub fn new(slots: usize, most_spares: usize, beacon: &'static Beacon) -> Self {
         Self {
             lists: Default::default(),
             occupied: Lists::default(),
@@ -175,7 +209,10 @@ impl Board {
             tickets: 0,
             slots,
             free: (0..slots).map(Slot::new).collect(),
-            spare: Some(Slot::new(slots)),
+            express: Some(Slot::new(slots)),
+            spares: Vec::new(),
+            spares_in_use: 0,
+            most_spares,
             throttle: Throttle::default(),
             expects_small_jobs: false,
             beacon,
@@ -186,8 +223,22 @@ impl Board {
         self.free.len()
     }
 
+    pub fn spares_in_use(&self) -> usize {
+        self.spares_in_use
+    }
+
+    /// Whether no slot is free, and only so many turns are running.
+    pub fn is_filled_by(&self, turns: usize) -> bool {
+        self.free.is_empty() && self.running.iter().sum::<usize>() <= turns
+    }
+
+    /// As [`Board::is_filled_by`], for work with a low throttle.
+    pub fn is_throttled_share_filled_by(&self, turns: usize) -> bool {
+        self.room_for_throttled() == 0 && self.running_throttled <= turns
+    }
+
     fn room_for_throttled(&self) -> usize {
-        (self.slots / 2).max(1).saturating_sub(self.running_throttled)
+        throttled_share(self.slots).saturating_sub(self.running_throttled)
     }
 
     fn publish(&self) {
@@ -286,8 +337,24 @@ impl Board {
         })?;
         let slot = self.take_slot(0).or_else(|| {
             let outranks = self.running[..level].iter().any(|&count| count > 0);
-            self.spare.take_if(|_| is_small && outranks)
+            self.express.take_if(|_| is_small && outranks)
         })?;
+        self.begin_turn(slot, class, index)
+    }
+
+    /// A turn on a spare slot, for work that the stuck slots shut out. The last spare goes only to work that cannot
+    /// get stuck itself.
+    pub fn take_spare(&mut self, stuck: Stuck) -> Option<Turn> {
+        let spares_left = NonZero::new(self.most_spares - self.spares_in_use)?.get();
+        let is_eligible =
+            |Entry { item, .. }: &Entry| item.lacks_slots(self.slots) && (spares_left > 1 || !item.job().may_poll());
+        let urgency = |class: Class| (self.passed_over[class.level] >= SHARE_CHUNKS, class.level);
+        let (class, index) = (self.occupied)
+            .filter(|class| stuck == Stuck::All || class.is_throttled)
+            .filter_map(|class| Some((class, self.lists[class.place()].iter().position(is_eligible)?)))
+            .max_by_key(|&(class, index)| (urgency(class), Reverse(self.lists[class.place()][index].ticket)))?;
+        self.spares_in_use += 1;
+        let slot = self.spares.pop().unwrap_or_else(|| Slot::new(self.slots + self.spares_in_use));
         self.begin_turn(slot, class, index)
     }
 
@@ -311,7 +378,14 @@ impl Board {
         self.passed_over[..class.level].iter_mut().for_each(|count| *count = count.saturating_add(chunks));
         self.running[class.level] -= 1;
         self.running_throttled -= usize::from(class.is_throttled);
-        if slot.index == self.slots { self.spare = Some(slot) } else { self.free.push(slot) }
+        match slot.index.cmp(&self.slots) {
+            Ordering::Less => self.free.push(slot),
+            Ordering::Equal => self.express = Some(slot),
+            Ordering::Greater => {
+                self.spares_in_use -= 1;
+                self.spares.push(slot);
+            }
+        }
     }
 
     /// Called by each slot that leaves a spread job: the job stays listed exactly while it has something to claim, and

@@ -2,10 +2,12 @@
 //!
 //! Waking a thread costs more than a small kernel, so a thread that waits takes a slot and runs the work that it waits
 //! for. Enqueueing never relies on that: one worker stays on watch while small jobs keep coming, and takes any that is
-//! left lying. Large jobs call every worker at once. All of them sleep soon after the last job.
+//! left lying. Large jobs call every worker at once. All of them sleep soon after the last job. Kernels that
+//! poll cannot shut other work out, since that is then given spare slots.
 
 mod beacon;
 mod board;
+mod relief;
 mod rota;
 mod seats;
 mod slot;
@@ -17,8 +19,9 @@ use std::num::NonZero;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{self, Arc, OnceLock};
 
-use beacon::{Beacon, Seen, Watch};
+use beacon::{Beacon, Padded, Seen, Watch};
 use board::{Board, Class, Item, Turn};
+use relief::{Polling, Relief, SPARE_SLOTS};
 use rota::{Demand, Role, Rota};
 use runtime::{Result, Task, Waiter, threads};
 pub(crate) use slot::Slot;
@@ -47,9 +50,11 @@ thread_local! {
 
 pub struct Pool {
     slots: usize,
+    spare_slots: usize,
     /// The process's. The thread that happens to start a worker may be pinned.
     affinity: Option<Affinity>,
     beacon: Beacon,
+    relief: Padded<Relief>,
     rota: OnceLock<Rota<Board>>,
 }
 
@@ -62,8 +67,19 @@ impl Pool {
 
     /// A pool of exactly this size, whatever the machine.
     pub fn with_slots(slots: NonZero<usize>) -> &'static Self {
-        let affinity = Affinity::of_process();
-        Box::leak(Box::new(Self { slots: slots.get(), affinity, beacon: Beacon::default(), rota: OnceLock::new() }))
+        Self::with_spare_slots(slots, SPARE_SLOTS)
+    }
+
+    /// As [`Pool::with_slots`], with at most `spare_slots` for work that kernels which poll would shut out.
+    pub fn with_spare_slots(slots: NonZero<usize>, spare_slots: usize) -> &'static Self {
+        Box::leak(Box::new(Self {
+            slots: slots.get(),
+            spare_slots,
+            affinity: Affinity::of_process(),
+            beacon: Beacon::default(),
+            relief: Padded::default(),
+            rota: OnceLock::new(),
+        }))
     }
 
     pub fn slots(&self) -> usize {
@@ -72,7 +88,8 @@ impl Pool {
 
     fn rota(&'static self) -> &'static Rota<Board> {
         let hire = move |number| threads::spawn("lanewise-worker", move || self.work(number)).is_ok();
-        self.rota.get_or_init(|| Rota::new(Board::new(self.slots, &self.beacon), self.slots, hire, seats::usher))
+        let board = || Board::new(self.slots, self.spare_slots, &self.beacon);
+        self.rota.get_or_init(|| Rota::new(board(), self.slots, hire, seats::usher))
     }
 
     pub(crate) fn submit(&'static self, job: Job) {
@@ -191,13 +208,21 @@ impl Pool {
         let Turn { mut slot, class, mut item } = turn;
         let (mut successors, mut chunks) = (Successors::new(), 0);
         loop {
+            let polling = item.job().may_poll().then(|| self.begin_polling(&slot, class));
             match item {
                 Item::Small(job) | Item::Single(job) => {
                     self.run_alone(job, &mut slot, &mut successors);
+                    drop(polling);
                     chunks += 1;
                 }
                 Item::Spread(spread) => {
-                    let ran = spread.run(&mut slot, |chunks| self.should_leave(spread.job.class(), chunks));
+                    let is_spare = slot.index >= self.slots;
+                    let ran = spread.run(&mut slot, |chunks| {
+                        polling.iter().for_each(Polling::note_progress);
+                        // What outranks a spare's work may be the very kernel that is stuck.
+                        if is_spare { chunks >= QUANTUM_CHUNKS } else { self.should_leave(spread.job.class(), chunks) }
+                    });
+                    drop(polling);
                     if waiter.is_some() {
                         seats::leave();
                     }

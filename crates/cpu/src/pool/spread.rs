@@ -40,13 +40,17 @@ impl Shares {
         parts(before.ok()?).map(|[taken, _]| taken)
     }
 
-    /// Up to `wanted` steps for a slot, or `None` if all have been claimed.
-    fn claim(&self, slot: usize, wanted: u64) -> Option<Range<u64>> {
-        let (count, own) = (self.0.len(), slot % self.0.len());
+    /// Up to `wanted` steps for the slot numbered `own`, or `None` if all have been claimed.
+    fn claim(&self, own: usize, wanted: u64) -> Option<Range<u64>> {
+        let count = self.0.len();
         let front = |range: Range<u64>| {
             let middle = range.end.min(range.start + wanted);
             [range.start..middle, middle..range.end]
         };
+        if own >= count {
+            // It has no share in which to keep what it stole.
+            return (0..count).find_map(|share| self.take(share, front));
+        }
         let back_half = |range: Range<u64>| {
             // A remnant is not worth coming back for.
             let kept = if range.end - range.start <= wanted / 8 { 0 } else { (range.end - range.start) / 2 };
@@ -173,7 +177,7 @@ mod tests {
             std::iter::from_fn(|| shares.claim(slot, random.u64(1..40))).flatten().collect::<Vec<_>>()
         };
         let mut steps = std::thread::scope(|scope| {
-            [0, 1, 3].map(|slot| scope.spawn(move || claim_all(slot))).map(|thread| thread.join().unwrap()).concat()
+            [0, 1, 3, 5].map(|slot| scope.spawn(move || claim_all(slot))).map(|thread| thread.join().unwrap()).concat()
         });
         steps.sort_unstable();
         assert!(steps.into_iter().eq(0..50_000));

@@ -14,6 +14,7 @@ use crate::rig::{Rig, build, launch, line};
 const SOURCE: &str = "
     kernel void note(global uint *w, uint name) { w[8 + atomic_inc(w)] = name; }
     kernel void hold(global uint *w) { atomic_inc(w + 1); while (!atomic_or(w + 2, 0)) {} }
+    kernel void release(global uint *w) { atomic_inc(w + 2); }
     kernel void meet(global uint *w) { atomic_inc(w + 1); while (atomic_or(w + 1, 0) < get_num_groups(0)) {} }
     kernel void until_noted(global uint *w) { atomic_inc(w + 1); if (atomic_or(w, 0)) __builtin_trap(); }";
 const NOTES: usize = 0;
@@ -30,9 +31,15 @@ struct Stage {
 }
 
 impl Stage {
+    /// With no spare slots, so that a kernel that polls holds the others' work back for as long as a test likes.
     fn new(slots: usize) -> Self {
+        Self::with_spares(slots, 0)
+    }
+
+    fn with_spares(slots: usize, spares: usize) -> Self {
+        let pool = Pool::with_spare_slots(NonZero::new(slots).unwrap(), spares);
         let options = CpuOptions { index: 0, discrete: false, target: CpuTarget::host(), width: None };
-        let device = Box::leak(Box::new(CpuDevice::new(Pool::with_slots(NonZero::new(slots).unwrap()), options)));
+        let device = Box::leak(Box::new(CpuDevice::new(pool, options)));
         let words = Vec::from_iter((0..1024).map(|_| AtomicU32::new(0))).leak();
         // SAFETY: the words are never freed.
         let buffer = unsafe { Buffer::over_host(words.as_ptr().cast_mut().cast(), size_of_val(words), &[device]) };
@@ -56,6 +63,11 @@ impl Stage {
         while self.words[HOLDERS].load(SeqCst) < count {
             std::thread::yield_now();
         }
+    }
+
+    /// Ends every `hold` by a command that is not a kernel.
+    fn release_by_fill(&self, options: QueueOptions) -> Event {
+        Rig::with(self.device, options).set(&self.buffer.view(4 * RELEASED, 4).unwrap(), 1, &[])
     }
 
     /// Keeps the only slot busy while `enqueue` runs, and returns the names in the order that they were noted.
@@ -141,4 +153,40 @@ fn a_cooperative_launch_gets_every_slot() {
     assert!(meeting(5).is_err());
     let rig = Rig::with(stage.device, QueueOptions::default());
     assert_eq!(rig.enqueue(Command::Launch(meeting(4).unwrap()), &[]).wait(), Ok(()));
+}
+
+#[test]
+fn spare_slots_go_to_other_work_and_not_to_the_rest_of_a_stuck_launch() {
+    for throttle in [Throttle::Normal, Throttle::Low] {
+        let (stage, options) = (Stage::with_spares(2, 2), QueueOptions { throttle, ..at(Priority::Low) });
+        let resident = if throttle == Throttle::Low { 1 } else { 2 };
+        let hold = stage.run(QueueOptions { priority: Priority::High, ..options }, "hold", 7, 0, &[]);
+        stage.await_holders(resident);
+        stage.run(options, "note", 300, 5, &[]).wait().unwrap();
+        assert_eq!([NOTES, HOLDERS].map(|word| stage.words[word].load(SeqCst)), [300, resident]);
+        stage.run(options, "release", 1, 0, &[]);
+        assert_eq!(hold.wait(), Ok(()));
+    }
+}
+
+#[test]
+fn kernels_that_poll_leave_the_last_spare_slot() {
+    let stage = Stage::with_spares(1, 3);
+    let holds = [(); 5].map(|()| stage.run(at(Priority::Normal), "hold", 1, 0, &[]));
+    stage.await_holders(3);
+    stage.release_by_fill(at(Priority::Normal));
+    assert!(holds.iter().all(|hold| hold.wait().is_ok()));
+}
+
+#[test]
+fn a_cooperative_launch_meets_beside_a_kernel_that_polls() {
+    let stage = Stage::with_spares(2, 4);
+    let hold = stage.run(at(Priority::Normal), "hold", 1, 0, &[]);
+    stage.await_holders(1);
+    stage.words[HOLDERS].store(0, SeqCst);
+    let meeting = launch(&stage.kernel("meet"), line(2, 1), &stage.buffer, &[]).cooperative().unwrap();
+    let met = Rig::with(stage.device, QueueOptions::default()).enqueue(Command::Launch(meeting), &[]);
+    assert_eq!(met.wait(), Ok(()));
+    stage.release_by_fill(at(Priority::Normal));
+    assert_eq!(hold.wait(), Ok(()));
 }
