@@ -15,6 +15,7 @@ use runtime::{AllocationKind, Error, Priority, Result};
 use crate::driver::{Driver, EVENT_UNTIMED, Handle, STREAM_NON_BLOCKING, Status};
 use crate::gpu::Gpu;
 use crate::memory::Pool;
+use crate::residency::Residency;
 
 const TIDY_AFTER: Duration = Duration::from_millis(50);
 
@@ -25,6 +26,7 @@ pub struct Context {
     pub gpu: &'static Gpu,
     /// Commands that the GPU has and that have not been retired.
     pub in_flight: AtomicUsize,
+    pub residency: Residency,
     handle: OnceLock<Handle>,
     lost: OnceLock<Error>,
     pools: [Pool; 3],
@@ -39,6 +41,7 @@ impl Context {
         Self {
             gpu,
             in_flight: 0.into(),
+            residency: Residency::default(),
             handle: OnceLock::new(),
             lost: OnceLock::new(),
             pools: [AllocationKind::Device, AllocationKind::Host, AllocationKind::Managed].map(Pool::new),

@@ -5,7 +5,8 @@
 //!
 //! # Lock order
 //!
-//! The right to retire, then the streams, then a pool or the spare events.
+//! The right to retire, then the streams, then a pool or the spare events. Apart from those: the residency, then a
+//! kernel's variants, whose holder may only try the residency.
 
 mod clock;
 mod context;
@@ -19,6 +20,7 @@ mod memory;
 mod operation;
 mod pageable;
 mod program;
+mod residency;
 mod streams;
 mod transfer;
 

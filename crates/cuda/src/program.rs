@@ -1,7 +1,7 @@
 //! Loaded code, which variant of a kernel runs a launch, and the group size when the program names none.
 //!
 //! As on the CPU, a kernel's first group size gets code of its own, and later ones run on the general variant until
-//! they have used about as much time as a compile takes.
+//! they have used about as much time as a compile takes. While a kernel that may wait is enqueued, no size gets new code.
 
 use std::any::Any;
 use std::ffi::CString;
@@ -18,6 +18,7 @@ use runtime::{Error, Grid, LoadedProgram, Result};
 
 use crate::context::{Context, Current};
 use crate::driver::{FunctionAttribute, Handle, JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES, Limit, Status, until_nul};
+use crate::residency::{self, Preload, Resident};
 
 const LOADING: &str = "load the compiled kernel";
 /// The stack of each item, at the least, in a program whose need the driver cannot work out. Its default is 1 KiB.
@@ -34,6 +35,8 @@ struct Module {
     context: &'static Context,
     handle: Handle,
     kernels: Vec<Vec<ptx::Entry>>,
+    /// Whether any of its code may wait for the host or for another command.
+    may_wait: bool,
 }
 
 fn c_string(text: impl Into<Vec<u8>>) -> Result<CString> {
@@ -44,6 +47,7 @@ impl Module {
     fn load(context: &'static Context, executable: &Executable, unit: &Unit) -> Result<Arc<Self>> {
         let image = Image::from_bytes(&executable.generate(unit)?.code.image);
         let Image { text, kernels, has_open_stack } = image.ok_or_else(|| Error::system(LOADING, "it is damaged"))?;
+        let may_wait = executable.info().kernels.iter().any(|kernel| kernel.polls_memory) && residency::may_wait(&text);
         let (current, text) = (context.enter()?, c_string(text)?);
         let (mut handle, mut log) = (Handle::default(), [0u8; 2048]);
         let (keys, mut values) = ([JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES], [log.as_mut_ptr() as usize, log.len()]);
@@ -58,7 +62,7 @@ impl Module {
             // With no memory for it, shallow recursion still runs.
             _ = (current.set_limit)(Limit::Stack, OPEN_STACK_BYTES);
         }
-        Ok(Arc::new(Self { context, handle, kernels }))
+        Ok(Arc::new(Self { context, handle, kernels, may_wait }))
     }
 
     fn variable(&self, current: &Current, index: usize) -> Result<usize> {
@@ -86,7 +90,8 @@ impl Module {
                 current.check(allowed, LOADING)?;
             }
             if items <= max_items {
-                return Ok(Arc::new(Code { function, max_items, entry: entry.clone(), _module: self.clone() }));
+                let (entry, module) = (entry.clone(), self.clone());
+                return Ok(Arc::new(Code { function, max_items, entry, module, _resident: None }));
             }
         }
         Err(Error::system(LOADING, format!("it needs too many registers for a group of {items} items")))
@@ -100,11 +105,14 @@ impl Drop for Module {
 }
 
 /// One entry of a loaded module.
+#[derive(Clone)]
 pub struct Code {
     pub function: Handle,
     pub entry: ptx::Entry,
     max_items: u32,
-    _module: Arc<Module>,
+    module: Arc<Module>,
+    /// Set in the copy that one launch holds, if the kernel may wait.
+    _resident: Option<Resident>,
 }
 
 impl Code {
@@ -130,7 +138,21 @@ struct Size {
     general_nanos: f32,
 }
 
-pub struct CudaProgram {
+/// Why a group size is asked about.
+#[derive(Clone, Copy)]
+enum Purpose {
+    /// A launch that code for its size could run, and that would take about so long.
+    PlainLaunch {
+        nanos: f32,
+    },
+    GeneralLaunch,
+    /// The answer must hold for every later launch, so the size's code is settled now.
+    Occupancy,
+}
+
+pub struct CudaProgram(Arc<Loaded>);
+
+struct Loaded {
     context: &'static Context,
     executable: Arc<Executable>,
     /// Every kernel and variable, if the program has a shared unit.
@@ -150,9 +172,13 @@ impl CudaProgram {
                 (0..info.variables.len()).map(|index| module.variable(&current, index)).collect::<Result<_>>()?;
         }
         let kernels = info.kernels.iter().map(|_| Mutex::default()).collect();
-        Ok(Self { context, executable, whole, variables, kernels })
+        let loaded = Arc::new(Loaded { context, executable, whole, variables, kernels });
+        context.residency.enrol(Arc::<Loaded>::downgrade(&loaded));
+        Ok(Self(loaded))
     }
+}
 
+impl Loaded {
     fn variant(&self, kernel: usize, group_size: Option<[u32; 3]>) -> Result<Arc<Module>> {
         let (kernel, is_general) = (self.executable.info().kernels[kernel].name.clone(), group_size.is_none());
         let variant =
@@ -166,7 +192,7 @@ impl CudaProgram {
         }
         let code = match (&self.whole, variants.general.first()) {
             (Some(module), _) => module.code(kernel, items),
-            (None, Some(known)) => known._module.code(0, items),
+            (None, Some(known)) => known.module.code(0, items),
             (None, None) => self.variant(kernel, None)?.code(0, items),
         }?;
         variants.general.push(code.clone());
@@ -174,44 +200,69 @@ impl CudaProgram {
         Ok(code)
     }
 
-    /// The code for a group size, which is charged `nanos` if it has none of its own. `None` forbids such code.
-    fn choose(&self, kernel: usize, group: [u32; 3], nanos: Option<f32>) -> Result<Arc<Code>> {
+    /// The code for a group size.
+    fn choose(&self, kernel: usize, group: [u32; 3], purpose: Purpose) -> Result<Arc<Code>> {
         let (variants, items) = (&mut *lock(&self.kernels[kernel]), group.iter().product());
-        let Some(nanos) = nanos.filter(|_| self.whole.is_none() && group[2] <= MAX_BLOCK_DEPTH) else {
-            return self.general(variants, kernel, items);
+        let can_specialise = self.whole.is_none() && group[2] <= MAX_BLOCK_DEPTH;
+        let nanos = match purpose {
+            Purpose::PlainLaunch { nanos } if can_specialise => nanos,
+            Purpose::Occupancy if can_specialise => HOT_NANOS,
+            _ => return self.general(variants, kernel, items),
         };
-        let size = match variants.sizes.iter().position(|size| size.group == group) {
-            Some(index) => &mut variants.sizes[index],
+        let index = match variants.sizes.iter().position(|size| size.group == group) {
+            Some(index) => index,
             None => {
                 if variants.sizes.len() >= MAX_SIZES {
                     variants.sizes.retain(|size| size.code.is_some() || size.general_nanos > HOT_NANOS / 8.0);
                 }
                 let general_nanos = if variants.sizes.is_empty() { HOT_NANOS } else { 0.0 };
-                variants.sizes.push_mut(Size { group, code: None, general_nanos })
+                variants.sizes.push(Size { group, code: None, general_nanos });
+                variants.sizes.len() - 1
             }
         };
-        if size.code.is_none() {
-            size.general_nanos += nanos;
-            if size.general_nanos >= HOT_NANOS {
-                size.code = Some(self.variant(kernel, Some(group))?.code(0, items)?);
+        let size = &mut variants.sizes[index];
+        if let Some(code) = &size.code {
+            return Ok(code.clone());
+        }
+        size.general_nanos += nanos;
+        if size.general_nanos >= HOT_NANOS
+            && let Some(_permit) = self.context.residency.permit_loading()
+        {
+            return Ok(size.code.insert(self.variant(kernel, Some(group))?.code(0, items)?).clone());
+        }
+        let code = self.general(variants, kernel, items)?;
+        if matches!(purpose, Purpose::Occupancy) {
+            variants.sizes[index].code = Some(code.clone());
+        }
+        Ok(code)
+    }
+}
+
+impl Preload for Loaded {
+    fn preload(&self) {
+        for (kernel, info) in self.executable.info().kernels.iter().enumerate() {
+            let (variants, mut items) = (&mut *lock(&self.kernels[kernel]), 1);
+            while items <= info.max_group_size.unwrap_or(MAX_GROUP_SIZE).min(MAX_GROUP_SIZE)
+                && let Ok(code) = self.general(variants, kernel, items)
+            {
+                items = code.max_items + 1;
             }
         }
-        size.code.clone().map_or_else(|| self.general(variants, kernel, items), Ok)
     }
 }
 
 impl LoadedProgram for CudaProgram {
     fn variable_address(&self, variable: usize) -> usize {
-        self.variables[variable]
+        self.0.variables[variable]
     }
 
     fn default_group_size(&self, kernel: usize, global: [u64; 3]) -> [u32; 3] {
-        default_group_size(&self.executable.info().kernels[kernel], global)
+        default_group_size(&self.0.executable.info().kernels[kernel], global)
     }
 
-    /// The size gets its own code now, so that the answer holds for every later launch.
     fn resident_groups(&self, kernel: usize, local: [u32; 3], dynamic_local_bytes: u64) -> Result<u32> {
-        let (code, current, mut groups) = (self.choose(kernel, local, Some(HOT_NANOS))?, self.context.enter()?, 0);
+        let (code, current, mut groups) =
+            (self.0.choose(kernel, local, Purpose::Occupancy)?, self.0.context.enter()?, 0);
         let shared_bytes = code.shared_bytes(dynamic_local_bytes) as usize;
         // SAFETY: the code keeps its module loaded.
         let status = unsafe { (current.occupancy)(&mut groups, code.function, local.iter().product(), shared_bytes) };
@@ -224,7 +275,13 @@ impl LoadedProgram for CudaProgram {
             let (groups, rest) = divided[d];
             grid.offset[d] == 0 && grid.global[d] <= i32::MAX as u64 && rest == 0 && groups <= MAX_GROUPS[d]
         });
-        Ok(self.choose(kernel, grid.local, is_plain.then(|| LAUNCH_NANOS + ITEM_NANOS * grid.items() as f32))?)
+        let nanos = LAUNCH_NANOS + ITEM_NANOS * grid.items() as f32;
+        let purpose = if is_plain { Purpose::PlainLaunch { nanos } } else { Purpose::GeneralLaunch };
+        let code = self.0.choose(kernel, grid.local, purpose)?;
+        if code.module.may_wait && self.0.executable.info().kernels[kernel].polls_memory {
+            return Ok(Arc::new(Code { _resident: Some(self.0.context.residency.admit()), ..Code::clone(&code) }));
+        }
+        Ok(code)
     }
 }
 

@@ -1,0 +1,129 @@
+//! Keeping the loading of code away from kernels that wait.
+//!
+//! To load a module, or a function of one, the driver may wait for every running kernel, with the context locked. If
+//! one of those waits for the host or for a later command, that is a deadlock. So before such a kernel is enqueued,
+//! every loaded program gets code that can run any launch, and until it has finished no better code is loaded.
+
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, Weak};
+
+use runtime::threads::lock;
+use rustc_hash::FxHashMap;
+
+pub trait Preload: Send + Sync {
+    /// Loads code for every launch of every kernel. A failure is left for the launch to report.
+    fn preload(&self);
+}
+
+/// Held by a launch of a kernel that may wait, from before it is enqueued until it has finished.
+#[derive(Clone, Default)]
+pub struct Resident(Arc<()>);
+
+impl Resident {
+    fn is_held(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+}
+
+#[derive(Default)]
+pub struct Residency {
+    /// Read while optional code is loaded, and written to admit a launch.
+    resident: RwLock<Resident>,
+    /// The programs that have not been preloaded.
+    programs: Mutex<Vec<Weak<dyn Preload>>>,
+}
+
+impl Residency {
+    pub fn enrol(&self, program: Weak<dyn Preload>) {
+        let mut programs = lock(&self.programs);
+        programs.retain(|other| other.strong_count() > 0);
+        programs.push(program);
+    }
+
+    /// Readies the GPU for a launch of a kernel that may wait. Call it with no kernel's variants locked.
+    pub fn admit(&self) -> Resident {
+        let resident = self.resident.write().unwrap_or_else(PoisonError::into_inner);
+        if !resident.is_held() {
+            let programs = std::mem::take(&mut *lock(&self.programs));
+            programs.iter().filter_map(Weak::upgrade).for_each(|program| program.preload());
+        }
+        resident.clone()
+    }
+
+    /// Leave to load code, which holds off kernels that may wait. `None` if there is one already.
+    pub fn permit_loading(&self) -> Option<RwLockReadGuard<'_, Resident>> {
+        self.resident.try_read().ok().filter(|resident| !resident.is_held())
+    }
+}
+
+/// Whether a loop of this PTX uses a value that it has read, by an atomic or a volatile access, from memory that others
+/// may write. Code that only accumulates with atomics does not, and cannot wait.
+pub fn may_wait(ptx: &str) -> bool {
+    let words = |text| str::split(text, |c: char| c.is_whitespace() || ",;[]{}()+!@".contains(c));
+    let is_watching = |opcode: &str| {
+        let has = |wanted: &str| opcode.split('.').any(|part| part == wanted);
+        !has("shared") && (has("atom") || has("ld") && ["volatile", "relaxed", "acquire"].into_iter().any(has))
+    };
+    let words: Vec<&str> = words(ptx).filter(|word| !word.is_empty()).collect();
+    let mut mentions = FxHashMap::<&str, usize>::default();
+    words.iter().for_each(|word| *mentions.entry(word).or_default() += 1);
+    // A function may be called from any loop.
+    let has_functions = mentions.contains_key(".func");
+    let (mut labels, mut last_watch) = (FxHashMap::default(), None);
+    for (at, (&word, &operand)) in words.iter().zip(words.iter().skip(1)).enumerate() {
+        if let Some(label) = word.strip_suffix(':') {
+            labels.insert(label, at);
+        } else if is_watching(word) && !(word.starts_with("atom") && mentions[operand] == 1) {
+            last_watch = Some(at);
+        } else if word.starts_with("bra") && labels.get(operand).is_some_and(|&start| Some(start) < last_watch) {
+            return true;
+        }
+    }
+    last_watch.is_some() && (has_functions || mentions.keys().any(|word| word.starts_with("brx")))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    use super::*;
+
+    impl Preload for AtomicUsize {
+        fn preload(&self) {
+            self.fetch_add(1, Relaxed);
+        }
+    }
+
+    #[test]
+    fn code_is_loaded_only_while_no_kernel_may_be_waiting() {
+        let residency = Residency::default();
+        let enrolled = || {
+            let program = Arc::new(AtomicUsize::new(0));
+            residency.enrol(Arc::<AtomicUsize>::downgrade(&program));
+            program
+        };
+        let early = enrolled();
+        assert!(residency.permit_loading().is_some());
+        let first = residency.admit();
+        let late = enrolled();
+        let second = residency.admit();
+        assert_eq!([early.load(Relaxed), late.load(Relaxed)], [1, 0]);
+        drop(first);
+        assert!(residency.permit_loading().is_none());
+        drop(second);
+        assert!(residency.permit_loading().is_some());
+        residency.admit();
+        assert_eq!([early.load(Relaxed), late.load(Relaxed)], [1, 1]);
+    }
+
+    #[test]
+    fn only_code_that_uses_what_it_watches_may_wait() {
+        let looped = |body: &str| may_wait(&format!("$L1:\n\t{body}\n\t@!%p1 bra \t$L1;"));
+        assert!(looped("ld.volatile.global.b32 \t%r1, [%rd1];"));
+        assert!(looped("ld.acquire.sys.b32 %r1, [%rd1];"));
+        assert!(looped("atom.global.or.b32 %r1, [%rd1+8], 0;\n setp.eq.b32 %p1, %r1, 0;"));
+        assert!(!looped("atom.global.add.u32 %r1, [%rd1], 1;\n setp.eq.b32 %p1, %r10, 0;"));
+        assert!(!looped("ld.volatile.shared.b32 %r1, [%rd1];\n st.volatile.global.b32 [%rd2], %r1;"));
+        assert!(!may_wait("ld.volatile.b32 %r1, [%rd1];\n$L1:\n add.s32 %r1, %r1, 1;\n bra.uni $L1;"));
+        assert!(may_wait(".func peek() { ld.volatile.b32 %r1, [%rd1]; ret; }"));
+    }
+}
