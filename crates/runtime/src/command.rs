@@ -172,6 +172,11 @@ impl Command {
         Self::Fill { to: Place::linear(to), extent: Extent::linear(bytes), pattern: pattern.into() }
     }
 
+    /// A command that touches nothing, and holds `owner` until it has finished.
+    pub fn keep_alive(owner: Arc<dyn Any + Send + Sync>) -> Self {
+        Self::fill(Memory::Raw { address: 0, owner: Some(owner) }, 0, &[0])
+    }
+
     /// Checks the command, and finds the addresses that `device` will use.
     pub(crate) fn bind(&mut self, device: DeviceRef) -> Result<()> {
         let elsewhere = match &*self {

@@ -9,6 +9,7 @@
 //! callback runs.
 
 pub mod affinity;
+mod backlog;
 pub mod build;
 pub mod cgroup;
 mod command;

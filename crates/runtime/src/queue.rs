@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex};
 
 use smallvec::SmallVec;
 
+use crate::backlog::{self, Backlog};
 use crate::graph::Link;
 use crate::threads::{self, lock};
-use crate::{Command, DeviceRef, Error, Event, Recording, Result, now};
+use crate::{Command, DeviceRef, Error, Event, Recording, Result};
 
 /// Which work runs first when there is more than the device can run at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,14 +48,21 @@ pub(crate) struct Lane {
     pub id: u64,
     pub device: DeviceRef,
     pub options: QueueOptions,
-    finished: AtomicU64,
+    backlog: Backlog,
     has_fault: AtomicBool,
     fault: Mutex<Option<Box<Error>>>,
 }
 
 impl Lane {
     fn new(id: u64, device: DeviceRef, options: QueueOptions) -> Arc<Self> {
-        Arc::new(Self { id, device, options, finished: 0.into(), has_fault: false.into(), fault: Mutex::default() })
+        Arc::new(Self {
+            id,
+            device,
+            options,
+            backlog: Backlog::default(),
+            has_fault: false.into(),
+            fault: Mutex::default(),
+        })
     }
 
     pub fn for_move(device: DeviceRef, priority: Priority, throttle: Throttle) -> Arc<Self> {
@@ -62,7 +70,7 @@ impl Lane {
     }
 
     pub fn count_finished(&self, result: &Result<()>) {
-        self.finished.fetch_add(1, Relaxed);
+        self.backlog.count_finished();
         if let Some(error) = result.as_ref().err().filter(|&error| *error != Error::DependencyFailed) {
             lock(&self.fault).get_or_insert_with(|| Box::new(error.clone()));
             self.has_fault.store(true, Release);
@@ -86,8 +94,6 @@ struct Order {
     /// The commands that the barrier does not follow.
     open: Vec<Event>,
     enqueued: u64,
-    /// [`Lane::finished`] when the queue was last found not to be moving.
-    stalled_at: Option<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -95,11 +101,6 @@ struct Placing {
     follows_all: bool,
     blocks_later: bool,
 }
-
-/// Unfinished commands beyond which an enqueuer gives way to a queue that is moving, so that memory stays flat.
-const BACKLOG: u64 = 2048;
-/// How long a queue may go without finishing a command and still count as moving.
-const STALL_NANOS: u64 = 200_000;
 
 impl Queue {
     pub fn new(device: DeviceRef, options: QueueOptions) -> Self {
@@ -164,6 +165,7 @@ impl Queue {
             steps.push((step, command));
         }
         let mut order = lock(&self.order);
+        let enqueued_before = order.enqueued;
         order.enqueued += steps.len() as u64 + 1;
         let held = |command| Event::held(Some(self.lane.clone()), Some(command));
         let first = held(Command::Marker);
@@ -180,12 +182,13 @@ impl Queue {
         let last = held(Command::Marker);
         last.depend_on(needs(&events));
         self.append(&mut order, &last, Placing { follows_all: false, blocks_later: false });
-        let is_long = order.enqueued.saturating_sub(self.lane.finished.load(Relaxed)) > BACKLOG;
+        let added = order.enqueued - enqueued_before;
         drop(order);
         last.release();
         events.iter().for_each(Event::release);
-        if is_long {
-            self.give_way();
+        // However long a recording is, its enqueuer does not wait for its own steps.
+        if self.lane.backlog.is_long(enqueued_before) {
+            self.give_way(enqueued_before, added);
         }
         Ok(last)
     }
@@ -200,12 +203,11 @@ impl Queue {
         let open = if placing.follows_all { &order.open[..] } else { &[] };
         event.depend_on(order.barrier.iter().chain(open).map(|event| (event, Link::Order)).chain(needs(waits)));
         self.append(&mut order, &event, placing);
-        let is_long = order.enqueued.is_multiple_of(BACKLOG / 8)
-            && order.enqueued.saturating_sub(self.lane.finished.load(Relaxed)) > BACKLOG;
+        let enqueued = order.enqueued;
         drop(order);
         event.release();
-        if is_long {
-            self.give_way();
+        if enqueued.is_multiple_of(backlog::LOOK_EVERY) && self.lane.backlog.is_long(enqueued) {
+            self.give_way(enqueued, backlog::LOOK_EVERY);
         }
         event
     }
@@ -226,27 +228,14 @@ impl Queue {
         order.open.push(event.clone());
     }
 
-    /// Waits for the backlog to shrink, but only while it is shrinking: it may be stuck behind this very thread.
     #[cold]
-    fn give_way(&self) {
-        let (goal, stalled_at) = {
+    fn give_way(&self, enqueued: u64, added: u64) {
+        self.lane.backlog.give_way(enqueued, added, || {
             let order = lock(&self.order);
-            (order.enqueued - BACKLOG / 2, order.stalled_at)
-        };
-        let (mut seen, mut seen_at) = (self.lane.finished.load(Relaxed), now());
-        if stalled_at == Some(seen) {
-            return;
-        }
-        while seen < goal {
-            std::thread::sleep(std::time::Duration::from_nanos(STALL_NANOS / 4));
-            let finished = self.lane.finished.load(Relaxed);
-            if finished != seen {
-                (seen, seen_at) = (finished, now());
-            } else if now() - seen_at > STALL_NANOS {
-                lock(&self.order).stalled_at = Some(seen);
-                return;
-            }
-        }
+            let last: Vec<Event> = order.barrier.iter().chain(&order.open).cloned().collect();
+            drop(order);
+            Event::are_gated(&last)
+        });
     }
 
     /// Unfinished events whose finishing means that every command so far has finished. Empty if the queue is idle.

@@ -1,17 +1,20 @@
 //! Order, failure, callbacks and recordings.
 
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, mpsc};
+use std::time::Duration;
 
-use runtime::{Command, Error, Event, QueueOptions, Recording, Status};
+use runtime::{Buffer, Command, Error, Event, Kernel, Memory, QueueOptions, Recording, Status};
 
-use crate::rig::{Rig, at, buffer, line};
+use crate::rig::{Rig, at, buffer, build, bytes_of, line};
 
 on_every_device! {
     a_gate_holds_its_queue work_starts_without_a_wait a_long_chain_needs_no_stack failure_reaches_only_dependants
     a_fault_is_reported_once barriers_order_an_unordered_queue callbacks_come_in_order a_command_is_not_running_before_the_one_ahead_has_finished
     times_rise
     host_functions_may_block_each_other a_recording_replays_in_its_own_order memory_outlives_its_handles
-    threads_share_a_queue
+    threads_share_a_queue slow_commands_hold_their_enqueuer_back a_queue_that_waits_for_its_enqueuer_takes_any_backlog
+    transfers_reach_a_kernel_that_polls new_code_reaches_a_kernel_that_polls
 }
 
 fn a_gate_holds_its_queue(rig: &Rig) {
@@ -160,4 +163,69 @@ fn threads_share_a_queue(rig: &Rig) {
         }
     };
     std::thread::scope(|scope| (0..4).for_each(|thread| _ = scope.spawn(move || round_trips(thread))));
+}
+
+fn slow_commands_hold_their_enqueuer_back(rig: &Rig) {
+    const COMMANDS: u32 = 1_000_000;
+    const SLOW_ONES: u32 = 300;
+    let started = Arc::new(AtomicU32::new(0));
+    let counter = started.clone();
+    let command = Command::Host(Arc::new(move || {
+        if counter.fetch_add(1, SeqCst) < SLOW_ONES {
+            std::thread::sleep(Duration::from_millis(3));
+        }
+        Ok(())
+    }));
+    let enqueued = (0..COMMANDS).take_while(|_| started.load(SeqCst) < SLOW_ONES);
+    assert!(enqueued.inspect(|_| _ = rig.enqueue(command.clone(), &[])).count() < 100_000);
+    rig.queue.finish().unwrap();
+}
+
+fn a_queue_that_waits_for_its_enqueuer_takes_any_backlog(rig: &Rig) {
+    let (meeting, data) = (Arc::new(Barrier::new(2)), buffer(&[0]));
+    let other_side = meeting.clone();
+    let meet = move || {
+        other_side.wait();
+        Ok(())
+    };
+    rig.enqueue(Command::Host(Arc::new(meet)), &[]);
+    (1..=10_000).for_each(|word| _ = rig.set(&data, word, &[]));
+    meeting.wait();
+    assert_eq!(rig.read(&data), [10_000]);
+}
+
+const POLLER: &str = "
+    kernel void poll(volatile global uint *w) { while (!w[0]) {} w[1] = w[0]; }
+    kernel void idle(global uint *w) { if (get_global_id(0) > 1 << 30) w[2] = 1; }";
+
+/// Fills the device with groups that wait for the first word of a buffer, which `tell` must set to 7 on another queue.
+fn tell_a_kernel_that_polls(rig: &Rig, poll: &Kernel, tell: impl FnOnce(&Rig, &Arc<Buffer>)) {
+    let words = buffer(&[0; 3]);
+    let polling = rig.launch(poll, line(rig.device.info().compute_units.into(), 1), &words, &[], &[]);
+    while polling.status() < Status::Running {
+        std::thread::yield_now();
+    }
+    tell(&Rig::with(rig.device, QueueOptions::default()), &words);
+    assert_eq!(rig.read(&words), [7, 7, 0]);
+}
+
+fn transfers_reach_a_kernel_that_polls(rig: &Rig) {
+    let poll = build(rig.device, POLLER).kernel("poll").unwrap();
+    tell_a_kernel_that_polls(rig, &poll, |other, words| _ = other.set(&words.view(0, 4).unwrap(), 7, &[]));
+    tell_a_kernel_that_polls(rig, &poll, |other, words| {
+        other.enqueue(Command::copy(Memory::staged(bytes_of(&[7])), at(words, 0), 4), &[]);
+    });
+}
+
+/// A first launch, a new group size, a size that grows hot, and another program's kernel each call for code.
+fn new_code_reaches_a_kernel_that_polls(rig: &Rig) {
+    let program = build(rig.device, POLLER);
+    let [poll, idle] = ["poll", "idle"].map(|name| program.kernel(name).unwrap());
+    let tell = rig.kernel("global uint seven = 7; kernel void k(global uint *w) { w[0] = seven; }");
+    tell_a_kernel_that_polls(rig, &poll, |other, words| {
+        other.launch(&idle, line(32, 32), words, &[], &[]);
+        let launches = if rig.device.gpu_facts().is_some() { 30_000 } else { 30 };
+        (0..launches).for_each(|_| _ = other.launch(&idle, line(64, 64), words, &[], &[]));
+        other.launch(&tell, line(1, 1), words, &[], &[]);
+    });
 }

@@ -1,5 +1,6 @@
 //! What a program sees of a command: its status, its times, and waiting for it.
 
+use std::collections::HashSet;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Arc, PoisonError};
 
@@ -159,6 +160,20 @@ impl Event {
         for device in devices.into_iter().rev().take_while(|_| !self.is_finished()) {
             device.assist(&waiter);
         }
+    }
+
+    /// Whether these events wait for a user event, and for no command that has been submitted.
+    pub(crate) fn are_gated(events: &[Self]) -> bool {
+        let (mut seen, mut has_gate, mut has_submitted) = (HashSet::new(), false, false);
+        for last in events.iter().filter(|event| !event.is_finished()) {
+            last.visit_unfinished_ancestry(|event| {
+                let is_gate = event.0.lane.is_none();
+                has_gate |= is_gate;
+                has_submitted |= !is_gate && event.status() > Status::Queued;
+                !has_submitted && seen.insert(event.id())
+            });
+        }
+        has_gate && !has_submitted
     }
 
     /// Visits this event, and the unfinished predecessors of each event for which `visit` returns true.

@@ -1,6 +1,6 @@
 //! Memory that never moves, and so can be named by a bare address.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::{Arc, PoisonError, RwLock, Weak};
 
 use super::{Block, Borrowed, Storage};
@@ -30,6 +30,15 @@ static LIVE: RwLock<BTreeMap<usize, (usize, Weak<Allocation>)>> = RwLock::new(BT
 impl Allocation {
     pub fn new(device: DeviceRef, bytes: usize, kind: AllocationKind) -> Result<Arc<Self>> {
         Self::register(device, device.allocate(bytes.max(1), kind)?, bytes, kind, kind == AllocationKind::Device)
+    }
+
+    /// Device memory that the caller has cut from a larger block. To use the range again while commands still hold
+    /// this allocation, [withdraw](Self::withdraw) it first.
+    ///
+    /// # Safety
+    /// `storage` must keep `bytes` of the device's memory valid for as long as it lives.
+    pub unsafe fn over(device: DeviceRef, storage: Box<dyn Storage>, bytes: usize) -> Result<Arc<Self>> {
+        Self::register(device, storage, bytes, AllocationKind::Device, true)
     }
 
     /// Makes memory that someone else owns, such as a program's variable, findable by address.
@@ -71,6 +80,16 @@ impl Allocation {
         Some((allocation.upgrade()?, address - start))
     }
 
+    /// Ends its being found by address. It stays valid for those that hold it.
+    pub fn withdraw(&self) {
+        let mut live = LIVE.write().unwrap_or_else(PoisonError::into_inner);
+        if let Entry::Occupied(entry) = live.entry(self.block.address)
+            && std::ptr::eq(entry.get().1.as_ptr(), self)
+        {
+            entry.remove();
+        }
+    }
+
     pub fn address(&self) -> usize {
         self.block.address
     }
@@ -90,6 +109,6 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        LIVE.write().unwrap_or_else(PoisonError::into_inner).remove(&self.block.address);
+        self.withdraw();
     }
 }
