@@ -72,17 +72,25 @@ fn visible(list: &str, count: usize) -> Vec<usize> {
     list.split(',').map_while(|word| word.trim().parse().ok().filter(|&it| it < count && seen.insert(it))).collect()
 }
 
+/// The indices that a program sees when no variable lists them: the GPUs alone, unless there are none or the user
+/// chose the devices. A program that shares its work out evenly would otherwise run at the CPU's pace.
+fn usual(kinds: &[DeviceKind], are_chosen: bool) -> Vec<usize> {
+    let shows_all = are_chosen || !kinds.contains(&DeviceKind::Gpu);
+    (0..kinds.len()).filter(|&index| shows_all || kinds[index] == DeviceKind::Gpu).collect()
+}
+
 static DEVICES: OnceLock<Vec<Device>> = OnceLock::new();
 
 impl Device {
     pub fn all() -> &'static [Self] {
         DEVICES.get_or_init(|| {
             let devices = platform::devices();
+            let kinds: Vec<_> = devices.iter().map(|device| device.info().kind).collect();
             // Where there is a GPU, NVIDIA's driver has already applied its own variable.
-            let has_gpu = devices.iter().any(|device| device.info().kind == DeviceKind::Gpu);
+            let has_gpu = kinds.contains(&DeviceKind::Gpu);
             let cuda_list = || std::env::var_os("CUDA_VISIBLE_DEVICES").filter(|_| !has_gpu);
             let list = std::env::var_os("HIP_VISIBLE_DEVICES").or_else(cuda_list);
-            let all = || (0..devices.len()).collect();
+            let all = || usual(&kinds, platform::Platform::get().has_chosen_devices());
             let indices = list.map_or_else(all, |list| visible(&list.to_string_lossy(), devices.len()));
             indices.into_iter().enumerate().map(|(ordinal, index)| Self::new(ordinal, devices[index])).collect()
         })
@@ -232,7 +240,16 @@ impl FromC<c_int> for &'static Device {
 
 #[cfg(test)]
 mod tests {
-    use super::visible;
+    use runtime::DeviceKind::{Cpu, Gpu};
+
+    use super::{usual, visible};
+
+    #[test]
+    fn gpus_hide_the_cpu_unless_the_user_chose_it() {
+        assert_eq!(usual(&[Gpu, Gpu, Cpu], false), [0, 1]);
+        assert_eq!(usual(&[Gpu, Cpu], true), [0, 1]);
+        assert_eq!(usual(&[Cpu], false), [0]);
+    }
 
     #[test]
     fn a_list_of_visible_devices_ends_at_its_first_fault() {

@@ -50,11 +50,15 @@ impl Event {
         let mark = lock(&self.mark).clone();
         match mark {
             Mark::Captured(point) if point.session.is_open() => capture::join(stream, point),
-            Mark::Queued(event) if !event.is_seen_finished() => {
+            Mark::Queued(event) => {
                 if let Some(capture) = lock(&stream.capture).as_ref() {
                     return Err(capture.session.spoil(hipErrorStreamCaptureIsolation));
                 }
-                stream.place(Some(event), runtime::Queue::barrier).map(drop)
+                if event.is_seen_finished() {
+                    Ok(())
+                } else {
+                    stream.place(Some(event), runtime::Queue::barrier).map(drop)
+                }
             }
             _ => Ok(()),
         }

@@ -11,7 +11,8 @@ use runtime::{Allocation, AllocationKind, observer};
 use crate::device::Device;
 use crate::error::Result;
 use crate::ffi::Address;
-use crate::pool::Pool;
+use crate::graph::memory::GraphMemory;
+use crate::pool::Lease;
 use crate::sys::*;
 
 /// Rows of pitched memory and of arrays start at a multiple of this.
@@ -23,8 +24,8 @@ static BLOCKS: Mutex<BTreeMap<Address, Block>> = Mutex::new(BTreeMap::new());
 pub enum Origin {
     Allocated,
     Registered,
-    Pool(Arc<Pool>),
-    Graph,
+    Pool(Lease),
+    Graph(Arc<GraphMemory>),
     /// A variable or an array, which the program cannot free by its address.
     Other,
 }
@@ -83,8 +84,8 @@ impl Block {
             *other == self.device || other.can_reach(self.device) || self.allocation.kind() != AllocationKind::Device
         };
         let drained = Device::all().iter().filter(reaches).try_for_each(Device::drain);
-        if let Origin::Pool(pool) = self.origin {
-            pool.give_back(self.allocation, None);
+        if let Origin::Pool(lease) = self.origin {
+            lease.give_back(&self.allocation, None);
         }
         drained
     }

@@ -2,17 +2,24 @@
 //!
 //! Memory exists from the moment that it is asked for, which is never too late. Freed memory waits in its pool with the
 //! event at which it falls idle: the stream that freed it may reuse it at once, and any other once that has passed.
+//! Freed memory is cut and joined to serve any size.
 
 use std::sync::{Arc, Mutex, OnceLock};
 
+use runtime::memory::{ALIGNMENT, Storage};
 use runtime::threads::lock;
-use runtime::{Allocation, AllocationKind, Event};
+use runtime::{Allocation, AllocationKind, Event, observer};
 
 use crate::device::Device;
 use crate::error::{Result, ensure};
 use crate::handle::{Table, from_handle};
 use crate::stream::Stream;
 use crate::sys::*;
+
+/// Chunks come in few sizes, so that requests which creep upwards share them.
+const SIZES_PER_DOUBLING: usize = 4;
+/// A small allocation could keep a large chunk from being released, so it is not cut from one this many times its size.
+const MAX_PINNED_RATIO: usize = 64;
 
 pub static POOLS: Table<Arc<Pool>> = Table::new();
 from_handle!(Arc<Pool>, POOLS, hipErrorInvalidValue, hipMemPool_t);
@@ -60,7 +67,8 @@ pub struct State {
     pub forbids_reuse: [bool; 3],
     pub used: Gauge,
     pub reserved: Gauge,
-    spare: Vec<(Arc<Allocation>, Option<Event>)>,
+    /// In the order of their addresses.
+    spare: Vec<Span>,
 }
 
 #[derive(Default)]
@@ -76,51 +84,143 @@ impl Gauge {
     }
 }
 
+/// Memory as the device gave it.
+struct Chunk {
+    storage: Box<dyn Storage>,
+    bytes: usize,
+}
+
+/// A part of a chunk.
+#[derive(Clone)]
+struct Span {
+    chunk: Arc<Chunk>,
+    start: usize,
+    end: usize,
+    /// The command that freed it, until that is known to have finished.
+    busy_until: Option<Event>,
+}
+
+impl Span {
+    fn touches(&self, next: &Self) -> bool {
+        self.end == next.start && Arc::ptr_eq(&self.chunk, &next.chunk)
+    }
+}
+
+impl Storage for Span {
+    fn address(&self) -> usize {
+        self.start
+    }
+}
+
+/// Memory that a pool has given out.
+#[derive(Clone)]
+pub struct Lease {
+    pool: Arc<Pool>,
+    span: Span,
+}
+
 impl State {
-    /// Frees idle memory until the pool holds no more than `keep`.
+    /// Notes which spare memory has fallen idle, and joins such neighbours.
+    fn settle(&mut self) {
+        self.spare.iter_mut().for_each(|span| _ = span.busy_until.take_if(|event| event.is_finished()));
+        self.spare.dedup_by(|next, span| {
+            let joins = span.touches(next) && span.busy_until.is_none() && next.busy_until.is_none();
+            span.end = if joins { next.end } else { span.end };
+            joins
+        });
+    }
+
+    /// Frees idle chunks until the pool holds no more than `keep`.
     pub fn trim(&mut self, keep: u64) {
-        self.spare.retain(|(allocation, idle_at)| {
-            let stays = self.reserved.now <= keep || !idle_at.as_ref().is_none_or(Event::is_seen_finished);
-            self.reserved.now -= if stays { 0 } else { allocation.bytes() as u64 };
-            stays
+        self.settle();
+        self.spare.retain(|Span { chunk, start, end, busy_until }| {
+            let goes = self.reserved.now > keep && busy_until.is_none() && end - start == chunk.bytes;
+            self.reserved.now -= if goes { chunk.bytes as u64 } else { 0 };
+            !goes
         });
     }
 
     fn release_spare(&mut self) {
         self.trim(self.threshold);
     }
+
+    /// Cuts `bytes` from the shortest run of spare memory that a queue may use now.
+    fn reuse(&mut self, bytes: usize, queue: u64) -> Option<Span> {
+        let is_keeping_all = self.reserved.now <= self.threshold;
+        let is_usable = |span: &Span| {
+            span.busy_until.as_ref().is_none_or(|event| event.queue_id() == Some(queue))
+                && (is_keeping_all || span.chunk.bytes / MAX_PINNED_RATIO <= bytes)
+        };
+        let length = |run: &[Span]| run[run.len() - 1].end - run[0].start;
+        let runs = self.spare.chunk_by(|span, next| span.touches(next) && is_usable(span) && is_usable(next));
+        let first = &runs.filter(|run| is_usable(&run[0]) && length(run) >= bytes).min_by_key(|run| length(run))?[0];
+        let taken = Span { end: first.start + bytes, busy_until: None, ..first.clone() };
+        self.spare.retain_mut(|span| {
+            if (taken.start..taken.end).contains(&span.start) {
+                span.start = taken.end;
+            }
+            span.start < span.end
+        });
+        Some(taken)
+    }
+
+    /// Cuts `bytes` from a new chunk, which takes the place of idle ones that were of no use.
+    fn grow(&mut self, bytes: usize, device: &Device) -> Result<Span> {
+        self.trim(self.threshold.min(self.reserved.now.saturating_sub(bytes as u64)));
+        let allocate = |bytes| Ok(Chunk { storage: device.core.allocate(bytes, AllocationKind::Device)?, bytes });
+        let step = if observer::checks_kernels() { 1 } else { (1 << bytes.ilog2()) / SIZES_PER_DOUBLING };
+        let chunk: runtime::Result<Chunk> = allocate(bytes.next_multiple_of(step.max(ALIGNMENT))).or_else(|_| {
+            self.trim(0);
+            allocate(bytes)
+        });
+        let chunk = Arc::new(chunk?);
+        self.reserved.add(chunk.bytes);
+        let start = chunk.storage.address();
+        let whole = Span { start, end: start + chunk.bytes, chunk, busy_until: None };
+        self.add_spare(Span { start: start + bytes, ..whole.clone() });
+        Ok(Span { end: start + bytes, ..whole })
+    }
+
+    fn add_spare(&mut self, span: Span) {
+        if span.start < span.end {
+            self.spare.insert(self.spare.partition_point(|other| other.start < span.start), span);
+        }
+    }
 }
 
 impl Pool {
     pub fn new(device: &'static Device, limit: usize) -> Arc<Self> {
-        Arc::new(Self { device, limit, state: Mutex::default() })
+        Arc::new(Self { device, limit: limit.min(isize::MAX as usize), state: Mutex::default() })
     }
 
-    pub fn take(&self, bytes: usize, stream: &Stream) -> Result<Arc<Allocation>> {
+    pub fn take(self: &Arc<Self>, bytes: usize, stream: &Stream) -> Result<(Arc<Allocation>, Lease)> {
         let mut state = lock(&self.state);
-        let may_be_opportunist = !state.forbids_reuse[hipMemPoolReuseAllowOpportunistic.0 as usize - 1];
-        let is_free = |idle_at: &Event| {
-            idle_at.queue_id() == Some(stream.queue.id()) || may_be_opportunist && idle_at.is_seen_finished()
-        };
-        let found = state.spare.iter().position(|(it, idle_at)| it.bytes() == bytes && idle_at.iter().all(is_free));
-        let allocation = match found {
-            Some(index) => state.spare.swap_remove(index).0,
-            None => {
-                state.release_spare();
-                ensure(bytes <= self.limit.saturating_sub(state.used.now as usize), hipErrorOutOfMemory)?;
-                let allocation = Allocation::new(self.device.core, bytes, AllocationKind::Device)?;
-                state.reserved.add(bytes);
-                allocation
-            }
-        };
+        ensure(bytes <= self.limit.saturating_sub(state.used.now as usize), hipErrorOutOfMemory)?;
+        if !state.forbids_reuse[hipMemPoolReuseAllowOpportunistic.0 as usize - 1] {
+            state.settle();
+        }
+        let room = bytes.next_multiple_of(ALIGNMENT);
+        let span = state.reuse(room, stream.queue.id()).map_or_else(|| state.grow(room, self.device), Ok)?;
+        // SAFETY: the span holds its chunk.
+        let allocation = unsafe { Allocation::over(self.device.core, Box::new(span.clone()), bytes) }?;
         state.used.add(bytes);
-        Ok(allocation)
+        Ok((allocation, Lease { pool: self.clone(), span }))
     }
+}
 
-    pub fn give_back(&self, allocation: Arc<Allocation>, idle_at: Option<Event>) {
-        let mut state = lock(&self.state);
+impl Lease {
+    pub fn give_back(self, allocation: &Allocation, busy_until: Option<Event>) {
+        allocation.withdraw();
+        let mut state = lock(&self.pool.state);
         state.used.now -= allocation.bytes() as u64;
-        state.spare.push((allocation, idle_at));
-        state.release_spare();
+        if observer::checks_kernels() {
+            // Memory that is never reused lets the checker find a use after the free.
+            state.reserved.now -= self.span.chunk.bytes as u64;
+        } else {
+            state.add_spare(Span { busy_until, ..self.span });
+        }
+        if state.reserved.now > state.threshold {
+            state.release_spare();
+        }
     }
 }

@@ -96,12 +96,12 @@ impl Stream {
     /// Adds to the queue by `enqueue`, which is given the events to wait for: `after`, and the null stream's.
     pub fn place(
         self: &Arc<Self>,
-        after: Option<Event>,
+        after: impl IntoIterator<Item = Event>,
         enqueue: impl FnOnce(&Queue, &[Event]) -> runtime::Result<Event>,
     ) -> Result<Event> {
         self.forbid_capture()?;
         let mut waits = self.implicit_waits()?;
-        waits.extend(after.filter(|event| !event.is_seen_finished()));
+        waits.extend(after.into_iter().filter(|event| !event.is_seen_finished()));
         let event = enqueue(&self.queue, &waits)?;
         self.device.note_busy(self);
         Ok(event)

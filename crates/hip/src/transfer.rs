@@ -6,14 +6,13 @@ use std::sync::Arc;
 use runtime::{AllocationKind, Command, DeviceKind, Extent, Memory, Place};
 
 use crate::array::Array;
+use crate::device::Device;
 use crate::error::{Result, ensure, valid};
 use crate::ffi::{Address, Kept};
-use crate::stream::Stream;
+use crate::memory::Block;
+use crate::stream::{Kind, Stream};
 use crate::sys::*;
 use crate::work::Work;
-
-/// Pageable sources up to this size are always copied aside, which costs less than waiting for the device.
-const STAGING_BYTES: usize = 64 << 10;
 
 /// Rows of memory, and a corner within them.
 #[derive(Clone, Copy)]
@@ -88,8 +87,10 @@ fn is_pageable(place: &Place) -> bool {
     matches!(place.memory, Memory::Raw { .. })
 }
 
-fn is_on_device(place: &Place) -> bool {
-    matches!(&place.memory, Memory::Allocation { allocation, .. } if allocation.kind() == AllocationKind::Device)
+/// The device whose work may be using the place, unless it is the host's memory.
+fn owner(place: &Place) -> Option<&'static Device> {
+    let Memory::Allocation { allocation, .. } = &place.memory else { return None };
+    Block::find(allocation.address()).filter(|_| allocation.kind() != AllocationKind::Host).map(|block| block.device)
 }
 
 pub fn rows(row_bytes: usize, rows: usize) -> Extent {
@@ -160,44 +161,35 @@ pub fn fill_elements(to: Address, count: usize, value: u64, element_bytes: usize
     fill(Side::linear(to), Extent::linear(count.saturating_mul(element_bytes)), value, element_bytes)
 }
 
-/// Runs a copy or fill as the calls without `Async` do.
+/// Runs a copy or fill as the calls without `Async` do. It also follows the null stream of the memory's own device.
 pub fn run_blocking(work: Work, stream: &Arc<Stream>) -> Result {
     let command = work.command().ok_or(hipErrorInvalidValue)?;
-    // The host cannot see a fill of device memory, so the call need not wait behind other work for it.
-    let is_unseen = matches!(&command, Command::Fill { to, .. } if is_on_device(to));
+    stream.forbid_capture()?;
+    let places = match &command {
+        _ if Device::all().len() == 1 => [None, None],
+        Command::Copy { from, to, .. } => [Some(from), Some(to)],
+        Command::Fill { to, .. } => [None, Some(to)],
+        _ => [None, None],
+    };
+    let mut is_foreign = false;
+    for device in places.into_iter().flatten().filter_map(owner).filter(|&device| device != stream.device) {
+        device.pending(|other| other.kind != Kind::NonBlocking).iter().for_each(|event| _ = event.wait());
+        is_foreign = true;
+    }
+    // HIP lets only a fill from the start of a block of device memory return early.
+    let may_return = !is_foreign
+        && matches!(&command, Command::Fill { to: Place { memory: Memory::Allocation { allocation, offset: 0 }, .. }, .. }
+            if allocation.kind() == AllocationKind::Device);
     // On a GPU even an idle stream's wait costs as much as a launch.
     let is_on_gpu = stream.device.core.info().kind == DeviceKind::Gpu;
-    let waits = !is_unseen || !is_on_gpu && stream.outstanding()?.is_empty();
+    let waits = !may_return || !is_on_gpu && stream.outstanding()?.is_empty();
     let event = stream.enqueue(command, None)?;
     if waits { stream.wait_for(&[event]) } else { Ok(()) }
 }
 
-/// Runs a copy or fill as the `Async` calls do: a pageable source may be reused, and a pageable target read, as soon
-/// as the call returns.
-pub fn run_async(mut work: Work, stream: &Arc<Stream>) -> Result {
-    if let Work::Copy(Command::Copy { from, to, extent }, _) = &mut work
-        && !stream.is_capturing()
-    {
-        if is_pageable(to) || is_pageable(from) && extent.bytes() > STAGING_BYTES && stream.outstanding()?.is_empty() {
-            return run_blocking(work, stream);
-        }
-        if let Memory::Raw { address, .. } = from.memory {
-            *from = stage(address, from, *extent)?;
-        }
-    }
-    stream.submit(work)
-}
-
-/// A dense copy of the box at `address`, which the command will own.
-fn stage(address: Address, from: &Place, extent: Extent) -> Result<Place> {
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(extent.bytes()).map_err(|_| hipErrorOutOfMemory)?;
-    for slice in 0..extent.slices {
-        for row in 0..extent.rows {
-            let start = address + slice * from.slice_pitch + row * from.row_pitch;
-            // SAFETY: the program named this box as the source of a copy.
-            bytes.extend_from_slice(unsafe { std::slice::from_raw_parts(start as *const u8, extent.row_bytes) });
-        }
-    }
-    Ok(Place::pitched(Memory::staged(bytes), extent.row_bytes, extent.row_bytes * extent.rows))
+/// Runs a copy or fill as the `Async` calls do. A copy with pageable memory on either side blocks, so that it sees the
+/// stream's earlier work and the program may use that memory as soon as the call returns.
+pub fn run_async(work: Work, stream: &Arc<Stream>) -> Result {
+    let blocks = matches!(&work, Work::Copy(Command::Copy { from, to, .. }, _) if is_pageable(from) || is_pageable(to));
+    if blocks && !stream.is_capturing() { run_blocking(work, stream) } else { stream.submit(work) }
 }

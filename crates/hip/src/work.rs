@@ -4,12 +4,13 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use runtime::threads::lock;
-use runtime::{Allocation, Command, Event, Launch};
+use runtime::{Command, Event, Launch};
 
 use crate::error::Result;
 use crate::event::EVENTS;
 use crate::ffi::{Address, Kept};
 use crate::graph::Child;
+use crate::graph::memory::GraphMemory;
 use crate::stream::Stream;
 use crate::sys::*;
 
@@ -27,9 +28,9 @@ pub enum Work {
     Record(usize),
     Wait(usize),
     Child(Child),
-    /// A graph's memory lasts as long as the graph, so these only order other nodes.
-    Allocate(#[expect(dead_code, reason = "held, not read")] Arc<Allocation>),
-    Free,
+    /// These take effect as their graph is launched, so in it they only order other nodes.
+    Allocate(Arc<GraphMemory>),
+    Free(Arc<GraphMemory>),
     Empty,
 }
 
@@ -56,7 +57,7 @@ impl Work {
             Self::Wait(_) => hipGraphNodeTypeWaitEvent,
             Self::Child(_) => hipGraphNodeTypeGraph,
             Self::Allocate(_) => hipGraphNodeTypeMemAlloc,
-            Self::Free => hipGraphNodeTypeMemFree,
+            Self::Free(_) => hipGraphNodeTypeMemFree,
             Self::Empty => hipGraphNodeTypeEmpty,
         }
     }
@@ -66,7 +67,7 @@ impl Work {
         match self {
             Self::Kernel { launch, .. } => (!launch.is_cooperative()).then(|| Command::Launch(launch.clone())),
             Self::Copy(command, _) | Self::Fill(command, _) | Self::Host(command, _) => Some(command.clone()),
-            Self::Allocate(_) | Self::Free | Self::Empty => Some(Command::Marker),
+            Self::Allocate(_) | Self::Free(_) | Self::Empty => Some(Command::Marker),
             Self::Record(_) | Self::Wait(_) | Self::Child(_) => None,
         }
     }
@@ -85,7 +86,7 @@ impl Work {
             Self::Record(event) => EVENTS.get(event)?.record(stream),
             Self::Wait(event) => EVENTS.get(event)?.hold_up(stream),
             Self::Child(child) => child.steps().start_one_by_one(stream),
-            Self::Allocate(_) | Self::Free | Self::Empty => Ok(()),
+            Self::Allocate(_) | Self::Free(_) | Self::Empty => Ok(()),
         }
     }
 }

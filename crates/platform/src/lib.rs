@@ -17,6 +17,7 @@ pub struct Platform {
     devices: Vec<DeviceRef>,
     problems: Vec<SettingError>,
     wants_gpus: bool,
+    has_chosen_devices: bool,
 }
 
 impl Platform {
@@ -34,12 +35,22 @@ impl Platform {
                 _ = writeln!(std::io::stderr(), "lanewise: {problem}");
             }
             let wants_gpus = settings.devices.contains(&DeviceChoice::Cuda);
-            Self { devices: make_devices(&settings), problems, wants_gpus }
+            Self {
+                devices: make_devices(&settings),
+                problems,
+                wants_gpus,
+                has_chosen_devices: settings.has_chosen_devices,
+            }
         })
     }
 
     pub fn devices(&self) -> &[DeviceRef] {
         &self.devices
+    }
+
+    /// Whether the user listed the devices, so that a front should leave none out.
+    pub fn has_chosen_devices(&self) -> bool {
+        self.has_chosen_devices
     }
 
     /// Why GPUs that were asked for are not among the devices.

@@ -20,6 +20,8 @@ pub enum DeviceChoice {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Settings {
     pub devices: Vec<DeviceChoice>,
+    /// Whether the user gave that list.
+    pub has_chosen_devices: bool,
     /// A cap on the pool, which never has more slots than the process has CPUs.
     pub threads: Option<NonZero<usize>>,
     /// Under MPI, what the pool is capped by if `threads` is not set.
@@ -39,6 +41,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             devices: vec![DeviceChoice::Cuda, DeviceChoice::Cpu],
+            has_chosen_devices: false,
             threads: None,
             local_rank: None,
             cpu_target: CpuTarget::host(),
@@ -79,6 +82,7 @@ impl Settings {
             return Err(format!("list at most {MAX_DEVICES} devices"));
         }
         self.devices = devices;
+        self.has_chosen_devices = true;
         Ok(())
     }
 
@@ -108,6 +112,7 @@ mod tests {
     fn good_values_are_taken() {
         use DeviceChoice::{Cpu, CpuDiscrete, Cuda};
         assert_eq!(read("LANEWISE_DEVICES", "cpu-discrete, cpu,cuda,cpu,").0.devices, [CpuDiscrete, Cpu, Cuda, Cpu]);
+        assert!(read("LANEWISE_DEVICES", "cuda,cpu").0.has_chosen_devices);
         assert_eq!(read("LANEWISE_THREADS", "3").0.threads, NonZero::new(3));
         assert_eq!(read("LANEWISE_CPU_TARGET", "x86-64").0.cpu_target.level, CpuLevel::Baseline);
         assert_eq!(read("LANEWISE_DEVICES", ""), (Settings::default(), Vec::new()));

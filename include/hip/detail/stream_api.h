@@ -17,6 +17,9 @@ typedef void (*hipStreamCallback_t)(hipStream_t stream, hipError_t status, void 
 #define hipStreamWaitValueAnd 0x2
 #define hipStreamWaitValueNor 0x3
 
+#define hipEventWaitDefault 0x0
+#define hipEventWaitExternal 0x1
+
 #define hipEventDefault 0x0
 #define hipEventBlockingSync 0x1
 #define hipEventDisableTiming 0x2

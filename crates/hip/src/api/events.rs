@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::event::{EVENTS, Event};
+use crate::work::Work;
 
 pub fn hipEventCreate(event: Out<hipEvent_t>) -> Result {
     hipEventCreateWithFlags(event, hipEventDefault)
@@ -24,9 +25,11 @@ pub fn hipEventRecord(event: Arc<Event>, stream: Arc<Stream>) -> Result {
 }
 
 /// Alone among the calls, it reports a bad stream as a bad handle.
-pub fn hipStreamWaitEvent(stream: hipStream_t, event: Arc<Event>, flags: u32) -> Result {
-    valid(flags == 0)?;
-    event.hold_up(&Stream::find(stream).map_err(|_| hipErrorInvalidHandle)?)
+pub fn hipStreamWaitEvent(stream: hipStream_t, event: hipEvent_t, flags: u32) -> Result {
+    let found = EVENTS.get(event as usize).map_err(|_| hipErrorInvalidHandle)?;
+    valid(matches!(flags, hipEventWaitDefault | hipEventWaitExternal))?;
+    let stream = Stream::find(stream).map_err(|_| hipErrorInvalidHandle)?;
+    if flags == hipEventWaitExternal { stream.submit(Work::Wait(event as usize)) } else { found.hold_up(&stream) }
 }
 
 pub fn hipEventQuery(event: Arc<Event>) -> Result {

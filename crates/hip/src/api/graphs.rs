@@ -112,7 +112,8 @@ pub fn hipGraphInstantiate(
 pub fn hipGraphInstantiateWithFlags(handle: Out<hipGraphExec_t>, graph: Arc<Graph>, flags: u64) -> Result {
     let known = hipGraphInstantiateFlagAutoFreeOnLaunch.0 | hipGraphInstantiateFlagUseNodePriority.0;
     valid(flags & !u64::from(known) == 0)?;
-    let exec = Exec::new(graph.steps().deep_copy())?;
+    let frees_on_launch = flags & u64::from(hipGraphInstantiateFlagAutoFreeOnLaunch.0) != 0;
+    let exec = Exec::new(graph.steps().deep_copy(), frees_on_launch)?;
     handle.set(EXECS.insert(Arc::new(Mutex::new(exec))) as hipGraphExec_t)
 }
 

@@ -1,9 +1,10 @@
 //! Memory that is allocated and freed in a stream's order.
 
-use runtime::{Allocation, AllocationKind, Command, Memory};
+use runtime::Command;
 
 use super::memory::hand_over;
 use super::prelude::*;
+use crate::graph::memory::GraphMemory;
 use crate::memory::{Block, Origin};
 use crate::pool::{POOLS, Pool, Pools};
 use crate::work::Work;
@@ -21,19 +22,20 @@ pub fn hipMallocFromPoolAsync(pointer: Out<*mut c_void>, bytes: usize, pool: Arc
             let (work, address) = allocate_for_graph(pool.device, bytes)?;
             return stream.submit(work).map(|()| address);
         }
-        Ok(Block::adopt(pool.take(bytes, &stream)?, pool.device, Origin::Pool(pool.clone()), 0))
+        let (allocation, lease) = pool.take(bytes, &stream)?;
+        Ok(Block::adopt(allocation, pool.device, Origin::Pool(lease), 0))
     };
     hand_over(&pointer, allocate())
 }
 
 /// Memory that has one address in every launch of a graph.
 pub(super) fn allocate_for_graph(device: &'static Device, bytes: usize) -> Result<(Work, Address)> {
-    let allocation = Allocation::new(device.core, bytes, AllocationKind::Device)?;
-    Ok((Work::Allocate(allocation.clone()), Block::adopt(allocation, device, Origin::Graph, 0)))
+    let memory = GraphMemory::new(device, bytes)?;
+    Ok((Work::Allocate(memory.clone()), memory.address()))
 }
 
 pub(super) fn free_in_graph(address: Address) -> Result<Work> {
-    Block::take(address, |block| matches!(block.origin, Origin::Graph)).map(|_| Work::Free).ok_or(hipErrorInvalidValue)
+    GraphMemory::find(address).map(Work::Free)
 }
 
 pub fn hipFreeAsync(address: Address, stream: Arc<Stream>) -> Result {
@@ -43,12 +45,15 @@ pub fn hipFreeAsync(address: Address, stream: Arc<Stream>) -> Result {
     if stream.is_capturing() {
         return stream.submit(free_in_graph(address)?);
     }
-    let block = Block::take(address, |it| !matches!(it.origin, Origin::Registered)).ok_or(hipErrorInvalidValue)?;
-    // A command keeps alive the memory that it names, and this one names it without touching it.
-    let holder = Command::fill(Memory::Allocation { allocation: block.allocation.clone(), offset: 0 }, 0, &[0]);
-    let idle_at = stream.enqueue(holder, None)?;
-    if let Origin::Pool(pool) = block.origin {
-        pool.give_back(block.allocation, Some(idle_at));
+    let is_freeable = |it: &Block| !matches!(it.origin, Origin::Registered | Origin::Other);
+    let found = Block::find(address).filter(|it| it.allocation.address() == address && is_freeable(it));
+    // If this fails, the program still owns the memory.
+    let idle_at = stream.enqueue(Command::keep_alive(found.ok_or(hipErrorInvalidValue)?.allocation), None)?;
+    let block = Block::take(address, is_freeable).ok_or(hipErrorInvalidValue)?;
+    match block.origin {
+        Origin::Pool(lease) => lease.give_back(&block.allocation, Some(idle_at)),
+        Origin::Graph(memory) => *lock(&memory.last_use) = Some(idle_at),
+        _ => {}
     }
     Ok(())
 }

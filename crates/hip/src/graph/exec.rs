@@ -2,12 +2,14 @@
 //!
 //! It launches as one recording of the runtime, whose independent branches run at the same time. A graph that records
 //! or waits for events must meet them as they are at each launch, so its nodes go to the stream one by one instead.
+//! Launches of one instance run in order, whatever their streams.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
-use runtime::{Command, Recording, StepId};
+use runtime::{Command, Event, Queue, Recording, StepId};
 
+use super::memory::Uses;
 use super::{Child, Key, Steps};
 use crate::error::Result;
 use crate::handle::{Table, from_handle};
@@ -25,9 +27,44 @@ pub struct Exec {
     disabled: BTreeSet<Key>,
     /// Made at the first launch after a change.
     plan: Option<Plan>,
+    /// Whether a launch first frees what the last one left allocated.
+    frees_on_launch: bool,
+    last_launch: Option<Event>,
 }
 
-enum Plan {
+struct Plan {
+    route: Route,
+    memory: Arc<Uses>,
+}
+
+impl Plan {
+    fn new(steps: Steps) -> Self {
+        let (mut recording, mut memory) = (Recording::default(), Uses::default());
+        memory.add(&steps);
+        let is_plain = record(&steps, &[], &mut recording).is_some();
+        Self { route: if is_plain { Route::Replay(recording) } else { Route::OneByOne(steps) }, memory: memory.into() }
+    }
+
+    /// Returns the end of the launch.
+    fn start(&self, stream: &Arc<Stream>, after: impl Iterator<Item = Event>) -> Result<Event> {
+        // The stream's own order covers the rest, and does not pass an earlier launch's failure on.
+        let after = after.filter(|event| event.queue_id() != Some(stream.queue.id()));
+        let end = match &self.route {
+            // SAFETY: HIP makes its caller answer for the memory that a graph's nodes name, until they have finished.
+            Route::Replay(it) => stream.place(after, |queue, waits| unsafe { queue.replay(it, waits) }),
+            Route::OneByOne(steps) => (stream.place(after, Queue::barrier))
+                .and_then(|_| steps.start_one_by_one(stream))
+                .and_then(|()| stream.place(None, Queue::marker)),
+        };
+        if !self.memory.is_empty() {
+            // Kernels hold bare addresses, and the graph may be changed or destroyed while they run.
+            stream.enqueue(Command::keep_alive(self.memory.clone()), None)?;
+        }
+        end
+    }
+}
+
+enum Route {
     Replay(Recording),
     OneByOne(Steps),
 }
@@ -52,9 +89,9 @@ fn record(steps: &Steps, entry: &[StepId], recording: &mut Recording) -> Option<
 }
 
 impl Exec {
-    pub fn new(steps: Steps) -> Result<Self> {
+    pub fn new(steps: Steps, frees_on_launch: bool) -> Result<Self> {
         steps.in_order()?;
-        Ok(Self { steps, disabled: BTreeSet::new(), plan: None })
+        Ok(Self { steps, disabled: BTreeSet::new(), plan: None, frees_on_launch, last_launch: None })
     }
 
     pub fn set(&mut self, key: Key, work: Work) -> Result {
@@ -109,14 +146,12 @@ impl Exec {
         if stream.is_capturing() {
             return stream.submit(Work::Child(Child::of(self.enabled_steps().deep_copy())));
         }
-        let plan = self.plan.take().unwrap_or_else(|| {
-            let (steps, mut recording) = (self.enabled_steps(), Recording::default());
-            if record(&steps, &[], &mut recording).is_some() { Plan::Replay(recording) } else { Plan::OneByOne(steps) }
-        });
-        match self.plan.insert(plan) {
-            // SAFETY: HIP makes its caller answer for the memory that a graph's nodes name, until they have finished.
-            Plan::Replay(it) => stream.place(None, |queue, waits| unsafe { queue.replay(it, waits) }).map(drop),
-            Plan::OneByOne(steps) => steps.start_one_by_one(stream),
-        }
+        let plan = self.plan.take().unwrap_or_else(|| Plan::new(self.enabled_steps()));
+        let plan = self.plan.insert(plan);
+        plan.memory.check(self.frees_on_launch)?;
+        let end = plan.start(stream, self.last_launch.iter().cloned().chain(plan.memory.last_uses()))?;
+        plan.memory.commit(&end);
+        self.last_launch = Some(end);
+        Ok(())
     }
 }

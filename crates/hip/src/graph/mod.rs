@@ -4,6 +4,7 @@
 
 pub mod capture;
 pub mod exec;
+pub mod memory;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicU64;
@@ -113,6 +114,9 @@ impl Graph {
         let mut steps = self.steps();
         let distinct: BTreeSet<_> = after.iter().filter(|key| steps.0.contains_key(key)).collect();
         valid(distinct.len() == after.len())?;
+        if let Work::Free(memory) = &work {
+            valid(!steps.0.values().any(|step| matches!(&step.work, Work::Free(other) if Arc::ptr_eq(other, memory))))?;
+        }
         let key = MADE.fetch_add(1, Relaxed);
         steps.0.insert(key, Step { work, after });
         Ok(key)

@@ -29,6 +29,11 @@ fn memory_streams_and_events() {
 }
 
 #[test]
+fn ordering_and_lifetimes() {
+    passes("ordering");
+}
+
+#[test]
 fn graphs() {
     passes("graphs");
 }
