@@ -127,14 +127,14 @@ impl Drop for Handle {
 }
 
 /// A loaded variant of a kernel.
-pub struct Entrance {
+pub struct EntryPoint {
     pub entry: Entry,
     pub arena_bytes: u64,
     pub local_bytes: u64,
     _library: Library,
 }
 
-impl Entrance {
+impl EntryPoint {
     pub fn open(generated: &Generated) -> Result<Self> {
         let library = Library::shared(generated)?;
         // SAFETY: the compiler gives this symbol that signature.

@@ -18,7 +18,7 @@ use runtime::Priority;
 use runtime::build::Executable;
 use runtime::threads::{self, lock};
 
-use crate::library::Entrance;
+use crate::library::EntryPoint;
 use crate::machine::{Affinity, THIS_THREAD};
 use crate::pool::{Job, Pool};
 use crate::race::Race;
@@ -64,7 +64,7 @@ pub struct Tuner {
 
 struct Round {
     constants: Constants,
-    candidates: Vec<(Strategy, Entrance)>,
+    candidates: Vec<(Strategy, EntryPoint)>,
     /// The first code runs too, as the contestant after the last candidate.
     race: Mutex<Race>,
     winner: OnceLock<usize>,
@@ -73,7 +73,7 @@ struct Round {
 /// What to run some groups with.
 pub struct Choice<'a> {
     /// `None` is the first code.
-    pub code: Option<&'a Entrance>,
+    pub code: Option<&'a EntryPoint>,
     /// Why its time is wanted, if it is.
     pub timing: Option<Timing>,
 }
@@ -111,7 +111,7 @@ impl Tuner {
         };
         let recorded = tuner.executable.recall(&tuner.variant).into_iter().filter_map(|(constants, strategy)| {
             let load = |strategy| {
-                Some((strategy, Entrance::open(&tuner.executable.cached(&tuner.unit(&constants, strategy))?).ok()?))
+                Some((strategy, EntryPoint::open(&tuner.executable.cached(&tuner.unit(&constants, strategy))?).ok()?))
             };
             let candidates = strategy.into_iter().map(load).collect::<Option<_>>()?;
             Some(Round { constants, candidates, race: Mutex::default(), winner: 0.into() })
@@ -251,7 +251,7 @@ impl Tuner {
     /// A candidate that fails to build just does not race.
     fn build(&self, constants: Constants, items: u64) -> Round {
         let candidate = |strategy: Strategy| {
-            Some((strategy, Entrance::open(&self.executable.generate(&self.unit(&constants, strategy)).ok()?).ok()?))
+            Some((strategy, EntryPoint::open(&self.executable.generate(&self.unit(&constants, strategy)).ok()?).ok()?))
         };
         let waiting =
             Mutex::new(self.strategies.iter().filter(|strategy| !strategy.streams || items >= STREAMING_ITEMS));

@@ -16,7 +16,7 @@ use runtime::build::{Executable, Generated};
 use runtime::threads::lock;
 use runtime::{Grid, LoadedProgram, Result, observer};
 
-use crate::library::{Entrance, Library};
+use crate::library::{EntryPoint, Library};
 use crate::pool::Pool;
 use crate::tuner::Tuner;
 use crate::work::Pace;
@@ -32,7 +32,7 @@ const MAX_FORMATS: usize = 8;
 
 /// One loaded variant.
 pub struct KernelCode {
-    pub first: Entrance,
+    pub first: EntryPoint,
     /// For a specialised variant that could be faster.
     pub tuner: Option<Arc<Tuner>>,
     /// The address of the shared unit's table, or 0.
@@ -101,7 +101,7 @@ impl CpuProgram {
     }
 
     fn open(&self, kernel: usize, variant: Variant, generated: Generated) -> Result<Arc<KernelCode>> {
-        let (first, code) = (Entrance::open(&generated)?, generated.code);
+        let (first, code) = (EntryPoint::open(&generated)?, generated.code);
         if code.densest_axis != 0 {
             _ = self.densest_axes[kernel].set(code.densest_axis.into());
         }

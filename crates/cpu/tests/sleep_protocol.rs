@@ -1,13 +1,13 @@
 //! The pool's sleep protocol under every interleaving that `loom` can find. A lost wake-up shows as a deadlock.
 
 #[allow(dead_code, reason = "the pool uses more of it than these models do")]
-#[path = "../src/pool/rota.rs"]
-mod rota;
+#[path = "../src/pool/sleep.rs"]
+mod sleep;
 
 use std::sync::{Arc, OnceLock, Weak};
 
 use loom::sync::{self, Notify};
-use rota::{Demand, Held, Role, Rota};
+use sleep::{Demand, Held, Role, Sleep};
 
 #[derive(Default)]
 struct Board {
@@ -25,7 +25,7 @@ impl Demand for Board {
 }
 
 struct Model {
-    rota: Rota<Board>,
+    sleep: Sleep<Board>,
     all_done: Notify,
     jobs: usize,
 }
@@ -39,14 +39,14 @@ impl Model {
             loom::thread::spawn(move || model.work());
             true
         };
-        let rota = Rota::new(Board { free_slots: workers, ..Board::default() }, workers, hire, drop);
-        let model = Arc::new(Self { rota, all_done: Notify::new(), jobs });
+        let sleep = Sleep::new(Board { free_slots: workers, ..Board::default() }, workers, hire, drop);
+        let model = Arc::new(Self { sleep, all_done: Notify::new(), jobs });
         own.set(Arc::downgrade(&model)).unwrap();
         model
     }
 
     fn submit(&self) {
-        let mut board = self.rota.lock();
+        let mut board = self.sleep.lock();
         board.listed += 1;
         board.unlock_staffing(0);
     }
@@ -58,7 +58,7 @@ impl Model {
         }
         (board.listed, board.free_slots) = (board.listed - 1, board.free_slots - 1);
         board.unlock();
-        let mut board = self.rota.lock();
+        let mut board = self.sleep.lock();
         (board.done, board.free_slots) = (board.done + 1, board.free_slots + 1);
         if board.done == self.jobs {
             self.all_done.notify();
@@ -68,7 +68,7 @@ impl Model {
 
     /// The pool's loop, with a watch that never sees anything.
     fn work(&self) {
-        let (mut board, mut may_watch) = (self.rota.report(), true);
+        let (mut board, mut may_watch) = (self.sleep.report(), true);
         while board.dismissals == 0 {
             let has_run;
             (board, has_run) = self.try_job(board);
@@ -82,10 +82,10 @@ impl Model {
     }
 
     fn wait_and_dismiss(&self, workers: usize) {
-        while self.rota.lock().done < self.jobs {
+        while self.sleep.lock().done < self.jobs {
             self.all_done.wait();
         }
-        let mut board = self.rota.lock();
+        let mut board = self.sleep.lock();
         board.dismissals = workers;
         board.unlock();
     }
@@ -122,7 +122,7 @@ fn a_waiter_that_held_the_only_slot_or_the_watch_hands_over() {
         let other = model.clone();
         loom::thread::spawn(move || other.submit());
         model.submit();
-        let (board, _) = model.try_job(model.rota.lock());
+        let (board, _) = model.try_job(model.sleep.lock());
         board.watch(Role::Waiter, || ()).0.unlock();
         model.wait_and_dismiss(1);
     });

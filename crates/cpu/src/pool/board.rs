@@ -12,8 +12,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use runtime::{Priority, Throttle, Waiter};
 
-use super::beacon::Beacon;
-use super::rota::Demand;
+use super::hints::Hints;
+use super::sleep::Demand;
 use super::spread::Spread;
 use super::tuning::{SEARCH_DEPTH, SHARE_CHUNKS, SMALL_NANOS};
 use super::{Job, Slot};
@@ -186,7 +186,7 @@ pub struct Board {
     pub throttle: Throttle,
     /// Whether the latest job from outside the pool was small.
     pub expects_small_jobs: bool,
-    beacon: &'static Beacon,
+    hints: &'static Hints,
 }
 
 impl Demand for Board {
@@ -196,7 +196,7 @@ impl Demand for Board {
 }
 
 impl Board {
-    pub fn new(slots: usize, most_spares: usize, beacon: &'static Beacon) -> Self {
+    pub fn new(slots: usize, most_spares: usize, hints: &'static Hints) -> Self {
         Self {
             lists: Default::default(),
             occupied: Lists::default(),
@@ -215,7 +215,7 @@ impl Board {
             most_spares,
             throttle: Throttle::default(),
             expects_small_jobs: false,
-            beacon,
+            hints,
         }
     }
 
@@ -243,9 +243,9 @@ impl Board {
 
     fn publish(&self) {
         let oldest = self.occupied.map(|class| self.first_ticket(class)).min();
-        self.beacon.oldest.store(oldest.unwrap_or(0), Relaxed);
-        self.beacon.top_level.store(self.occupied.top_level().unwrap_or(0), Relaxed);
-        self.beacon.entries.store(self.entries, Relaxed);
+        self.hints.oldest.store(oldest.unwrap_or(0), Relaxed);
+        self.hints.top_level.store(self.occupied.top_level().unwrap_or(0), Relaxed);
+        self.hints.entries.store(self.entries, Relaxed);
     }
 
     fn first_ticket(&self, class: Class) -> u64 {
@@ -272,7 +272,7 @@ impl Board {
         self.occupied.0 |= 1 << class.place();
         self.publish();
         if is_pressing {
-            self.beacon.signal.0.store(ticket, Relaxed);
+            self.hints.signal.0.store(ticket, Relaxed);
         }
     }
 

@@ -5,11 +5,11 @@
 //! left lying. Large jobs call every worker at once. All of them sleep soon after the last job. Kernels that
 //! poll cannot shut other work out, since that is then given spare slots.
 
-mod beacon;
 mod board;
+mod hints;
+mod placement;
 mod relief;
-mod rota;
-mod seats;
+mod sleep;
 mod slot;
 mod spread;
 mod tuning;
@@ -19,11 +19,11 @@ use std::num::NonZero;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{self, Arc, OnceLock};
 
-use beacon::{Beacon, Padded, Seen, Watch};
 use board::{Board, Class, Item, Turn};
+use hints::{Hints, Padded, Seen, Watch};
 use relief::{Polling, Relief, SPARE_SLOTS};
-use rota::{Demand, Role, Rota};
 use runtime::{Result, Task, Waiter, threads};
+use sleep::{Demand, Role, Sleep};
 pub(crate) use slot::Slot;
 use smallvec::SmallVec;
 use spread::Spread;
@@ -33,7 +33,7 @@ use crate::fence::Gate;
 use crate::machine::{Affinity, THIS_THREAD, rough_nanos};
 use crate::work::Work;
 
-type Held = rota::Held<'static, Board>;
+type Held = sleep::Held<'static, Board>;
 type Successors = SmallVec<[Item; 2]>;
 
 pub(crate) struct Job {
@@ -53,9 +53,9 @@ pub struct Pool {
     spare_slots: usize,
     /// The process's. The thread that happens to start a worker may be pinned.
     affinity: Option<Affinity>,
-    beacon: Beacon,
+    hints: Hints,
     relief: Padded<Relief>,
-    rota: OnceLock<Rota<Board>>,
+    sleep: OnceLock<Sleep<Board>>,
 }
 
 impl Pool {
@@ -76,9 +76,9 @@ impl Pool {
             slots: slots.get(),
             spare_slots,
             affinity: Affinity::of_process(),
-            beacon: Beacon::default(),
+            hints: Hints::default(),
             relief: Padded::default(),
-            rota: OnceLock::new(),
+            sleep: OnceLock::new(),
         }))
     }
 
@@ -86,10 +86,10 @@ impl Pool {
         self.slots
     }
 
-    fn rota(&'static self) -> &'static Rota<Board> {
+    fn sleep(&'static self) -> &'static Sleep<Board> {
         let hire = move |number| threads::spawn("lanewise-worker", move || self.work(number)).is_ok();
-        let board = || Board::new(self.slots, self.spare_slots, &self.beacon);
-        self.rota.get_or_init(|| Rota::new(board(), self.slots, hire, seats::usher))
+        let board = || Board::new(self.slots, self.spare_slots, &self.hints);
+        self.sleep.get_or_init(|| Sleep::new(board(), self.slots, hire, placement::migrate))
     }
 
     pub(crate) fn submit(&'static self, job: Job) {
@@ -107,12 +107,12 @@ impl Pool {
         }
         let is_small = matches!(item, Item::Small(_));
         if !is_small {
-            seats::make_room();
+            placement::make_room();
         }
-        let mut board = self.rota().lock();
+        let mut board = self.sleep().lock();
         board.expects_small_jobs = is_small;
         if is_small {
-            self.beacon.small_jobs.store(self.beacon.small_jobs.load(Relaxed) + 1, Relaxed);
+            self.hints.small_jobs.store(self.hints.small_jobs.load(Relaxed) + 1, Relaxed);
         }
         board.list(item);
         // One slot is left for this thread, which will probably wait. If it does not, the first worker fills it.
@@ -123,23 +123,23 @@ impl Pool {
     /// Notes that a launch is being enqueued, so that the watch can tell a burst of small ones.
     pub(crate) fn announce(&self, expected_nanos: Option<f32>) {
         let is_small = expected_nanos.is_some_and(|nanos| nanos < SMALL_NANOS);
-        self.beacon.streak.store(if is_small { self.beacon.streak.load(Relaxed) + 1 } else { 0 }, Relaxed);
+        self.hints.streak.store(if is_small { self.hints.streak.load(Relaxed) + 1 } else { 0 }, Relaxed);
     }
 
     pub(crate) fn reprioritise(&'static self) {
-        let mut board = self.rota().lock();
+        let mut board = self.sleep().lock();
         board.reprioritise();
         board.unlock();
     }
 
     fn watch(&'static self, board: Held, role: Role, nanos: u64, is_done: impl Fn() -> bool) -> (Held, Seen) {
         let stays = matches!(role, Role::Worker) && board.watching(role) == 0;
-        let watch = Watch { signal: self.beacon.signal.0.load(Relaxed), nanos, stays };
+        let watch = Watch { signal: self.hints.signal.0.load(Relaxed), nanos, stays };
         board.watch(role, || {
             if matches!(role, Role::Worker) {
-                seats::sit();
+                placement::occupy();
             }
-            self.beacon.watch(watch, is_done)
+            self.hints.watch(watch, is_done)
         })
     }
 
@@ -147,10 +147,10 @@ impl Pool {
         /// Times that a worker may see work, and not get any, before it sleeps.
         const TRIES: u32 = 3;
         self.affinity.iter().for_each(|affinity| affinity.apply_to(THIS_THREAD));
-        let name = seats::enrol();
+        let name = placement::enrol();
         // Slot 0 is the one that waiters prefer.
         let mut preferred = (number + 1) % self.slots;
-        let (mut board, mut tries) = (self.rota().report(), TRIES);
+        let (mut board, mut tries) = (self.sleep().report(), TRIES);
         let mut is_fresh = true;
         loop {
             // A worker that has just woken watches first, since small work may be about to get a waiter.
@@ -174,7 +174,7 @@ impl Pool {
                 tries = if seen == Seen::Work { tries - 1 } else { 0 };
             } else {
                 let is_needed = board.vacancies() > 0;
-                seats::leave();
+                placement::leave();
                 (board, tries, is_fresh) = (board.sleep(name), TRIES, !is_needed);
             }
         }
@@ -182,7 +182,7 @@ impl Pool {
 
     /// Runs what the waiter needs, and spins briefly while others do. Returns when sleeping would be as good.
     pub(crate) fn assist(&'static self, waiter: &Waiter) {
-        let (mut board, mut has_watched) = (self.rota().lock(), false);
+        let (mut board, mut has_watched) = (self.sleep().lock(), false);
         while !waiter.is_done() {
             if let Some(turn) = board.take_for(waiter) {
                 (board, has_watched) = (self.run(board, turn, Some(waiter)), false);
@@ -224,9 +224,9 @@ impl Pool {
                     });
                     drop(polling);
                     if waiter.is_some() {
-                        seats::leave();
+                        placement::leave();
                     }
-                    let mut board = self.rota().lock();
+                    let mut board = self.sleep().lock();
                     board.leave(&spread, ran >= QUANTUM_CHUNKS);
                     chunks += ran;
                     let Some(spread) = Arc::into_inner(spread) else {
@@ -243,7 +243,7 @@ impl Pool {
                 !matches!(next, Item::Spread(_))
                     && next.class() == class
                     && slot.index < self.slots
-                    && self.beacon.entries.load(Relaxed) == 0
+                    && self.hints.entries.load(Relaxed) == 0
                     && waiter.is_none_or(|waiter| waiter.needs(&next.job().task))
             };
             match &successors[..] {
@@ -251,7 +251,7 @@ impl Pool {
                 _ => break,
             }
         }
-        let mut board = self.rota().lock();
+        let mut board = self.sleep().lock();
         board.end_turn(slot, class, chunks);
         if !successors.is_empty() {
             successors.into_iter().for_each(|item| board.list(item));
@@ -260,8 +260,8 @@ impl Pool {
     }
 
     fn should_leave(&self, class: Class, chunks: u32) -> bool {
-        self.beacon.top_level.load(Relaxed) > class.level
-            || (chunks >= QUANTUM_CHUNKS && self.beacon.entries.load(Relaxed) > 1)
+        self.hints.top_level.load(Relaxed) > class.level
+            || (chunks >= QUANTUM_CHUNKS && self.hints.entries.load(Relaxed) > 1)
     }
 
     fn run_alone(&'static self, job: Job, slot: &mut Slot, successors: &mut Successors) {

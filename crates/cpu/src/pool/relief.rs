@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use runtime::threads;
 
 use super::board::{Board, Class, Stuck, throttled_share};
-use super::{Pool, Slot, seats};
+use super::{Pool, Slot, placement};
 use crate::machine::THIS_THREAD;
 
 /// About as many kernels as a GPU keeps resident. A spare costs nothing until it is used.
@@ -143,17 +143,17 @@ impl Pool {
 
     /// Starts one turn on a spare slot if the others are stuck and work is waiting. Returns whether it did.
     fn relieve(&'static self, is_still: impl Fn(Tier) -> bool) -> bool {
-        if self.beacon.entries.load(Relaxed) == 0 || !is_still(Tier::Throttled) {
+        if self.hints.entries.load(Relaxed) == 0 || !is_still(Tier::Throttled) {
             return false;
         }
-        let mut board = self.rota().lock();
+        let mut board = self.sleep().lock();
         let turn = self.stuck_slots(&board, is_still).and_then(|stuck| board.take_spare(stuck));
         board.unlock();
         let Some(turn) = turn else { return false };
         let monitor = std::thread::current();
         threads::run_blocking(move || {
-            self.run(self.rota().lock(), turn, None).unlock();
-            seats::leave();
+            self.run(self.sleep().lock(), turn, None).unlock();
+            placement::leave();
             monitor.unpark();
         });
         true

@@ -11,9 +11,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use runtime::{Error, Result, now};
 
-use super::beacon::Padded;
+use super::hints::Padded;
 use super::tuning::CHUNK_NANOS;
-use super::{Job, Slot, seats};
+use super::{Job, Slot, placement};
 use crate::work::Work;
 
 /// Ranges of steps, each packed in one word. Nothing is published through them: jobs are handed over under the lock.
@@ -132,7 +132,7 @@ impl Spread {
         while self.failure.get().is_none()
             && let Some(steps) = self.shares.claim(slot.index, wanted)
         {
-            seats::sit();
+            placement::occupy();
             let unit = |step: u64| (self.units.start + step * self.stride).min(self.units.end);
             note(work.run(slot, unit(steps.start)..unit(steps.end)));
             let before = std::mem::replace(&mut time, now());

@@ -6,13 +6,13 @@ use artifact::launch::Launch;
 use runtime::Result;
 use runtime::observer::GroupMemory;
 
-use crate::library::Entrance;
+use crate::library::EntryPoint;
 use crate::pool::Slot;
 use crate::services::Services;
 
 /// # Safety
 /// As for [`Slot::call`], and `launch.service_data` must be a [`Services`] that nothing else is using.
-pub unsafe fn run(slot: &mut Slot, code: &Entrance, launch: &Launch, groups: Range<u64>) -> Result<()> {
+pub unsafe fn run(slot: &mut Slot, code: &EntryPoint, launch: &Launch, groups: Range<u64>) -> Result<()> {
     let (stack, arena) = slot.memory(code.arena_for(launch))?;
     let local = arena + (code.arena_bytes - code.local_bytes) as usize;
     let local = local..arena + (code.arena_bytes + launch.dynamic_local_bytes) as usize;

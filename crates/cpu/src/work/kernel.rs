@@ -10,7 +10,7 @@ use artifact::launch;
 use runtime::{Launch, Result, now, observer};
 
 use super::Pace;
-use crate::library::Entrance;
+use crate::library::EntryPoint;
 use crate::pool::Slot;
 use crate::services::Services;
 use crate::tuner::Choice;
@@ -121,7 +121,7 @@ impl<'a> Groups<'a> {
             // SAFETY: as below, and the services are this call's.
             return unsafe { super::checked::run(slot, &code.first, &launch, groups) };
         }
-        let mut run = |code: &Entrance| {
+        let mut run = |code: &EntryPoint| {
             // SAFETY: the code was chosen for this grid and these arguments, the groups lie in the box, and the
             // enqueuer vouched for the rest.
             unsafe { slot.call(code.entry, &launch, code.arena_for(&launch), groups.clone()) }

@@ -16,7 +16,7 @@ use super::tuning::{BURST_LAUNCHES, BURST_NANOS, LOOK_NANOS};
 pub struct Padded<T>(pub T);
 
 #[derive(Default)]
-pub struct Beacon {
+pub struct Hints {
     /// Counts listings of work that should start at once.
     pub signal: Padded<AtomicU64>,
     /// The ticket of the entry that has waited longest, or 0.
@@ -44,7 +44,7 @@ pub struct Watch {
     pub stays: bool,
 }
 
-impl Beacon {
+impl Hints {
     pub fn watch(&self, watch: Watch, is_done: impl Fn() -> bool) -> Seen {
         let start = now();
         let (mut deadline, mut next_look) = (start + watch.nanos, start + LOOK_NANOS.min(watch.nanos));

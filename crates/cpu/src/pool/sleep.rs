@@ -15,14 +15,14 @@ pub trait Demand {
     fn vacancies(&self) -> usize;
 }
 
-pub struct Rota<B> {
+pub struct Sleep<B> {
     state: Mutex<State<B>>,
     wake: Condvar,
-    /// Starts the worker with this number, whose first call must be [`Rota::report`]. Returns whether it could.
+    /// Starts the worker with this number, whose first call must be [`Sleep::report`]. Returns whether it could.
     hire: Box<dyn Fn(usize) -> bool + Send + Sync>,
     max_workers: usize,
     /// Told the name of a worker that has been woken when no CPU is likely to be idle.
-    usher: fn(i32),
+    migrate: fn(i32),
 }
 
 struct State<B> {
@@ -49,23 +49,23 @@ pub enum Role {
 
 /// The lock. It must be let go through one of its methods, which keep the rule.
 pub struct Held<'a, B> {
-    rota: &'a Rota<B>,
+    sleep: &'a Sleep<B>,
     state: MutexGuard<'a, State<B>>,
 }
 
-impl<B: Demand> Rota<B> {
+impl<B: Demand> Sleep<B> {
     pub fn new(
         board: B,
         max_workers: usize,
         hire: impl Fn(usize) -> bool + Send + Sync + 'static,
-        usher: fn(i32),
+        migrate: fn(i32),
     ) -> Self {
         let state = State { board, watching: [0; 2], asleep: 0, woken: 0, absent: Vec::new(), arriving: 0, hired: 0 };
-        Self { state: Mutex::new(state), wake: Condvar::new(), hire: Box::new(hire), max_workers, usher }
+        Self { state: Mutex::new(state), wake: Condvar::new(), hire: Box::new(hire), max_workers, migrate }
     }
 
     pub fn lock(&self) -> Held<'_, B> {
-        Held { rota: self, state: self.state.lock().unwrap_or_else(PoisonError::into_inner) }
+        Held { sleep: self, state: self.state.lock().unwrap_or_else(PoisonError::into_inner) }
     }
 
     pub fn report(&self) -> Held<'_, B> {
@@ -106,20 +106,20 @@ impl<'a, B: Demand> Held<'a, B> {
     }
 
     fn call(mut self, shortfall: usize) {
-        let (rota, state) = (self.rota, &mut *self.state);
+        let (sleep, state) = (self.sleep, &mut *self.state);
         let wakes = shortfall.min(state.asleep);
-        let hires = state.hired..rota.max_workers.min(state.hired + shortfall - wakes);
+        let hires = state.hired..sleep.max_workers.min(state.hired + shortfall - wakes);
         state.asleep -= wakes;
         state.woken += wakes;
         state.arriving += hires.len();
         state.hired = hires.end;
-        let is_crowded = wakes > 0 && state.asleep == 0 && state.hired == rota.max_workers;
+        let is_crowded = wakes > 0 && state.asleep == 0 && state.hired == sleep.max_workers;
         let last_woken = state.absent.last().copied().filter(|_| is_crowded);
         drop(self);
-        (0..wakes).for_each(|_| rota.wake.notify_one());
-        last_woken.into_iter().for_each(rota.usher);
-        for _ in hires.filter(|&number| !(rota.hire)(number)) {
-            let state = &mut *rota.lock().state;
+        (0..wakes).for_each(|_| sleep.wake.notify_one());
+        last_woken.into_iter().for_each(sleep.migrate);
+        for _ in hires.filter(|&number| !(sleep.hire)(number)) {
+            let state = &mut *sleep.lock().state;
             state.arriving -= 1;
             state.hired -= 1;
         }
@@ -127,11 +127,11 @@ impl<'a, B: Demand> Held<'a, B> {
 
     /// Runs `watch` outside the lock, counted as a thread that will look at the board afterwards.
     pub fn watch<T>(mut self, role: Role, watch: impl FnOnce() -> T) -> (Self, T) {
-        let rota = self.rota;
+        let sleep = self.sleep;
         self.state.watching[role as usize] += 1;
         self.unlock();
         let seen = watch();
-        let mut held = rota.lock();
+        let mut held = sleep.lock();
         held.state.watching[role as usize] -= 1;
         (held, seen)
     }
@@ -144,7 +144,7 @@ impl<'a, B: Demand> Held<'a, B> {
         self.state.asleep += 1;
         self.state.absent.push(name);
         while self.state.woken == 0 {
-            self.state = self.rota.wake.wait(self.state).unwrap_or_else(PoisonError::into_inner);
+            self.state = self.sleep.wake.wait(self.state).unwrap_or_else(PoisonError::into_inner);
         }
         self.state.woken -= 1;
         self.state.absent.retain(|&other| other != name);

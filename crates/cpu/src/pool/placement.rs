@@ -16,11 +16,11 @@ const FREE: Thread = 0;
 const HOST: Thread = -1;
 
 /// Who was last seen busy on each CPU. These are hints, written only when a thread has moved.
-static SEATS: [AtomicI32; MOST_CPUS] = [const { AtomicI32::new(FREE) }; MOST_CPUS];
+static OCCUPANTS: [AtomicI32; MOST_CPUS] = [const { AtomicI32::new(FREE) }; MOST_CPUS];
 
 thread_local! {
     static NAME: Cell<Thread> = const { Cell::new(HOST) };
-    static SEAT: Cell<usize> = const { Cell::new(MOST_CPUS) };
+    static OCCUPIED: Cell<usize> = const { Cell::new(MOST_CPUS) };
 }
 
 /// Says that this thread is a worker, which never ends and may be moved.
@@ -31,39 +31,42 @@ pub fn enrol() -> Thread {
 }
 
 /// Notes that this thread is busy where it is. If another was busy there, one of them is moved.
-pub fn sit() {
+pub fn occupy() {
     let (cpu, name) = (this_cpu(), NAME.get());
-    let Some(seat) = SEATS.get(cpu).filter(|seat| seat.load(Relaxed) != name || SEAT.get() != cpu) else { return };
+    let Some(occupant) = OCCUPANTS.get(cpu).filter(|occupant| occupant.load(Relaxed) != name || OCCUPIED.get() != cpu)
+    else {
+        return;
+    };
     leave();
-    SEAT.set(cpu);
-    match seat.swap(name, Relaxed) {
+    OCCUPIED.set(cpu);
+    match occupant.swap(name, Relaxed) {
         FREE => {}
-        HOST => usher(name),
-        worker => usher(worker),
+        HOST => migrate(name),
+        worker => migrate(worker),
     }
 }
 
 pub fn leave() {
-    if let Some(seat) = SEATS.get(SEAT.replace(MOST_CPUS)) {
-        _ = seat.compare_exchange(NAME.get(), FREE, Relaxed, Relaxed);
+    if let Some(occupant) = OCCUPANTS.get(OCCUPIED.replace(MOST_CPUS)) {
+        _ = occupant.compare_exchange(NAME.get(), FREE, Relaxed, Relaxed);
     }
 }
 
 /// Moves a worker that is waiting for this thread's CPU, since this thread is about to count on it.
 pub fn make_room() {
-    if NAME.get() == HOST && SEATS.get(this_cpu()).is_some_and(|seat| seat.load(Relaxed) > FREE) {
-        sit();
+    if NAME.get() == HOST && OCCUPANTS.get(this_cpu()).is_some_and(|occupant| occupant.load(Relaxed) > FREE) {
+        occupy();
         leave();
     }
 }
 
 /// Moves a worker to a CPU on which no thread is busy, if it may use one and is not there already.
-pub fn usher(worker: Thread) {
+pub fn migrate(worker: Thread) {
     // Two at once could each take the other's narrow set for the one to put back.
-    static USHERING: Mutex<()> = Mutex::new(());
-    let Some(_alone) = USHERING.try_lock().ok().filter(|_| worker != HOST) else { return };
+    static MIGRATING: Mutex<()> = Mutex::new(());
+    let Some(_alone) = MIGRATING.try_lock().ok().filter(|_| worker != HOST) else { return };
     let Some(allowed) = Affinity::of(worker) else { return };
-    if let Some(free) = allowed.narrowed(|cpu| SEATS[cpu].load(Relaxed) == FREE) {
+    if let Some(free) = allowed.narrowed(|cpu| OCCUPANTS[cpu].load(Relaxed) == FREE) {
         free.apply_to(worker);
         allowed.apply_to(worker);
     }
@@ -79,16 +82,16 @@ mod tests {
     }
 
     #[test]
-    fn a_worker_in_the_way_keeps_its_freedom_and_frees_its_seat() {
+    fn a_worker_in_the_way_keeps_its_freedom_and_frees_its_cpu() {
         let before = allowed_cpus();
-        SEATS[before[0]].store(HOST, Relaxed);
+        OCCUPANTS[before[0]].store(HOST, Relaxed);
         let worker = enrol();
         for _ in 0..100 {
-            sit();
-            usher(worker);
+            occupy();
+            migrate(worker);
             assert_eq!(allowed_cpus(), before);
         }
         leave();
-        assert!(SEATS.iter().all(|seat| seat.load(Relaxed) != worker));
+        assert!(OCCUPANTS.iter().all(|occupant| occupant.load(Relaxed) != worker));
     }
 }
