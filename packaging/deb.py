@@ -45,7 +45,7 @@ def build(work: Path, folder: Path) -> None:
         "Installed-Size": output("du", "-sk", root).split()[0],
         "Section": "libs",
         "Priority": "optional",
-        "Depends": f"{libraries}, clang-22, ocl-icd-libopencl1 | libopencl1",
+        "Depends": f"{libraries}, clang-22, libclang-rt-22-dev, ocl-icd-libopencl1 | libopencl1",
         "Provides": "opencl-icd",
         "Conflicts": "hipcc",
         "Description": SUMMARY,

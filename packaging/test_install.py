@@ -50,6 +50,7 @@ class Machine(unittest.TestCase):
         self.shell("cc -O2 -ffp-contract=off mandelbrot.c -lOpenCL -lm -o mandelbrot")
         self.assertIn("Lanewise", self.shell(f"{start_opencl} ./mandelbrot picture.bmp"))
         self.shell("hipcc heat.hip -o heat && ./heat")
+        self.shell("hipcc -fsanitize=address,undefined --coverage heat.hip -o heat && ./heat && ls heat-heat.gcda")
 
     def check_wheel(self, requirement: str | Path) -> None:
         output(sys.executable, "-m", "venv", self.home / "venv")

@@ -11,6 +11,7 @@ from pathlib import Path
 from project import ROOT, SUMMARY, install, output, version
 
 LLVM = Path(os.environ.get("LLVM_SYS_221_PREFIX", "/usr/lib/llvm-22"))
+RESOURCES = "lib/clang/22"
 COMMANDS = ["lanewise", "hipcc", "hipconfig", "lanewise-compiler"]
 # What the manylinux tag lets a wheel expect of the system.
 SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
@@ -55,11 +56,16 @@ def bundle_llvm(home: Path) -> list[Path]:
         copy(source, target)
         output("patchelf", "--set-rpath", "$ORIGIN/../lib", target)
     output("patchelf", "--set-rpath", "$ORIGIN/llvm/lib", compiler)
-    shutil.copytree(LLVM / "lib/clang/22/include", bundle / "lib/clang/22/include")
+    for folder in ("include", "share"):
+        shutil.copytree(LLVM / RESOURCES / folder, bundle / RESOURCES / folder)
+    # What programs link for the sanitizers, coverage and profiling.
+    runtimes = [file for file in (LLVM / RESOURCES).glob("lib/*/*") if "x86_64" in str(file.relative_to(LLVM))]
+    for file in runtimes:
+        copy(file, bundle / file.relative_to(LLVM))
     # Beside the driver, where a program that hipcc linked with -fopenmp looks.
     copy(LLVM / "lib/libomp.so", home / "lib/libomp.so.5")
     (home / "lib/libomp.so").symlink_to("libomp.so.5")
-    return [*files.values(), LLVM / "lib/libomp.so"]
+    return [*files.values(), LLVM / "lib/libomp.so", runtimes[0]]
 
 
 def keep_notices(files: list[Path], folder: Path) -> None:

@@ -65,12 +65,12 @@ fn compile(part: &Part, tools: &Path, headers: &Path) -> Result<String> {
     run(Command::new(tools.join("llvm-nm")).args(["--defined-only", "--extern-only", "-j"]).arg(&part.output))
 }
 
-/// Lists HIP's headers, which the compiler carries.
+/// Lists the headers that the compiler carries for hiprtc: HIP's, and the freestanding ones.
 fn list_hip_headers(out: &Path) -> Result<()> {
-    let root = fs::canonicalize("../../include")?;
-    println!("cargo::rerun-if-changed={}", root.display());
     let mut rows = Vec::new();
-    for folder in ["hip", "hip/detail"] {
+    for (root, folder) in [("../../include", "hip"), ("../../include", "hip/detail"), (".", "freestanding")] {
+        let root = fs::canonicalize(root)?;
+        println!("cargo::rerun-if-changed={}", root.join(folder).display());
         for entry in fs::read_dir(root.join(folder))? {
             let path = entry?.path();
             if path.is_file() {

@@ -3,9 +3,9 @@
 
 #include <hip/detail/short_float.h>
 
-struct __hip_bfloat16_raw { unsigned short x; };
+struct __LW_MAY_ALIAS __hip_bfloat16_raw { unsigned short x; };
 
-struct __hip_bfloat16 : __lw::ShortOperators<__hip_bfloat16> {
+struct __LW_MAY_ALIAS __hip_bfloat16 : __lw::ShortOperators<__hip_bfloat16> {
     typedef __hip_bfloat16_raw Raw;
     unsigned short data;
 

@@ -3,7 +3,7 @@
 
 #include <hip/detail/short_float.h>
 
-struct hip_bfloat16 : __lw::ShortOperators<hip_bfloat16> {
+struct __LW_MAY_ALIAS hip_bfloat16 : __lw::ShortOperators<hip_bfloat16> {
     enum truncate_t { truncate };
     uint16_t data;
 

@@ -35,6 +35,9 @@
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
+/* Programs read and write memory of any type through the vector types and the 16-bit floats. */
+#define __LW_MAY_ALIAS __attribute__((may_alias))
+
 /* How these headers define functions. With no debug information of their own, they report their caller's line. */
 #define __LW_DEVICE __device__ inline __attribute__((always_inline, nodebug))
 #ifdef __HIP__
@@ -71,16 +74,19 @@
 
 /* hiprtc compiles on machines that have no C library's headers. */
 #ifdef __HIPCC_RTC__
+#ifndef __LW_INT64
+#define __LW_INT64 long
+#endif
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 typedef __INT8_TYPE__ int8_t;
 typedef __INT16_TYPE__ int16_t;
 typedef __INT32_TYPE__ int32_t;
-typedef __INT64_TYPE__ int64_t;
+typedef __LW_INT64 int64_t;
 typedef __UINT8_TYPE__ uint8_t;
 typedef __UINT16_TYPE__ uint16_t;
 typedef __UINT32_TYPE__ uint32_t;
-typedef __UINT64_TYPE__ uint64_t;
+typedef unsigned __LW_INT64 uint64_t;
 typedef __UINTPTR_TYPE__ uintptr_t;
 typedef long clock_t;
 #else

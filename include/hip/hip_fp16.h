@@ -27,14 +27,14 @@ __LW_BOTH float from_half(_Float16 x) {
 #endif
 }  // namespace __lw
 
-struct __half_raw {
+struct __LW_MAY_ALIAS __half_raw {
     union {
         unsigned short x;
         _Float16 data;
     };
 };
 
-struct __half : __lw::ShortOperators<__half> {
+struct __LW_MAY_ALIAS __half : __lw::ShortOperators<__half> {
     typedef __half_raw Raw;
     _Float16 data;
 

@@ -15,7 +15,7 @@ using IfConverts = Result;
 
 template <class T, unsigned N> struct Components;
 #define __LW_COMPONENTS(N, alignment, ...) \
-    template <class T> struct alignas(alignment * sizeof(T)) Components<T, N> { T __VA_ARGS__; };
+    template <class T> struct __LW_MAY_ALIAS __align__(alignment * sizeof(T)) Components<T, N> { T __VA_ARGS__; };
 __LW_COMPONENTS(1, 1, x)
 __LW_COMPONENTS(2, 2, x, y)
 __LW_COMPONENTS(3, 1, x, y, z)
@@ -60,7 +60,7 @@ template <class T> __LW_BOTH constexpr Components<T, 3> repeat(T v, Components<T
 template <class T> __LW_BOTH constexpr Components<T, 4> repeat(T v, Components<T, 4> *) { return {v, v, v, v}; }
 }  // namespace __lw
 
-template <class T, unsigned N> struct HIP_vector_type : __lw::Components<T, N> {
+template <class T, unsigned N> struct __LW_MAY_ALIAS HIP_vector_type : __lw::Components<T, N> {
     typedef T value_type;
 
     HIP_vector_type() = default;
@@ -143,7 +143,7 @@ __LW_BOTH constexpr __lw::IfConverts<U, T, bool> operator!=(const __LW_VECTOR &a
     __LW_BOTH constexpr name##N make_##name##N parameters { return name##N(__VA_ARGS__); }
 #else
 #define __LW_VECTOR_TYPE(name, T, N, alignment, parameters, ...) \
-    typedef struct __align__(alignment * sizeof(T)) { T __VA_ARGS__; } name##N; \
+    typedef struct __LW_MAY_ALIAS __align__(alignment * sizeof(T)) { T __VA_ARGS__; } name##N; \
     __LW_BOTH name##N make_##name##N parameters { return (name##N){__VA_ARGS__}; }
 #endif
 

@@ -6,6 +6,7 @@
 pub mod check;
 pub mod container;
 pub mod explain;
+pub mod hip_flags;
 pub mod image;
 pub mod launch;
 pub mod opencl_c;

@@ -14,7 +14,7 @@ use runtime::build::{self, Executable};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// OpenCL C, or HIP if it ends in .hip, .cu or .cpp
+    /// OpenCL C, or HIP if `hipcc` takes it for that: .hip, .cu, .cpp and their like
     file: PathBuf,
     /// Only kernels whose name contains this
     #[arg(long, value_name = "NAME")]
@@ -82,7 +82,7 @@ pub fn explain(arguments: &Arguments) -> ExitCode {
 
 fn module(arguments: &Arguments) -> Result<Module, Box<dyn Error>> {
     let Arguments { file, options, .. } = arguments;
-    if !file.extension().is_some_and(|extension| ["hip", "cu", "cpp"].iter().any(|hip| extension == *hip)) {
+    if !hipcc::is_hip_source(file) {
         return Ok(build::compile(opencl::features::compile_request(std::fs::read(file)?, options.clone()))?.module);
     }
     let (options, output) =

@@ -1,8 +1,9 @@
 //! The HIP front end, for source that a program compiles as it runs. `hipcc` makes the same modules ahead of time.
 //!
-//! The compiler carries HIP's headers, which in this mode need no others, so it works where none is installed.
+//! The compiler carries HIP's headers and freestanding ones of C and C++, so it works where none is installed.
 
 use artifact::container;
+use artifact::hip_flags::{self, LongDouble};
 use artifact::request::{Compile, Compiled, Failure, FailureKind, NAME_EXPRESSION_PREFIX};
 use llvm::{Module, Value};
 
@@ -11,18 +12,17 @@ use crate::files::{CLANG_FLAGS, Files, OWN_HEADERS, SOURCE_NAME};
 
 include!(concat!(env!("OUT_DIR"), "/hip_headers.rs"));
 
+/// What clang's driver adds for `hipcc`, and the macro of this mode.
 const CLANG: &[&str] = &[
-    // As in `hipcc`, where the reasons are given.
-    "-triple=spirv64-amd-unknown",
-    "-fno-builtin-printf",
     "-xhip",
     "-fcuda-is-device",
     "-fcuda-allow-variadic-functions",
     "-fhip-kernel-arg-name",
     "-fgnuc-version=4.2.1",
-    "-ffp-contract=fast-honor-pragmas",
     "-D__HIPCC_RTC__",
 ];
+
+const NO_STRICT_ALIASING: &str = "-relaxed-aliasing";
 
 /// Beginnings of the options that go to clang as they are.
 const PASSED: &[&str] =
@@ -43,25 +43,62 @@ const IGNORED: &[&str] = &[
     "-funroll-loops",
 ];
 
-pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
-    let mut arguments: Vec<String> = CLANG.iter().chain(CLANG_FLAGS).map(|&word| word.into()).collect();
-    arguments.extend(["-isystem", OWN_HEADERS, "-include", "hip/hip_runtime.h"].map(String::from));
-    // With -fgpu-rdc, this tells one source's statics from another's.
-    arguments.push(format!("-cuid={}", blake3::hash(&request.source)));
-    arguments.extend(translate(&request.options)?);
-    arguments.push(SOURCE_NAME.into());
+/// The choices that only a failed attempt shows to be wrong for a source.
+#[derive(Clone, Copy, PartialEq)]
+struct Dialect {
+    long_double: LongDouble,
+    /// `int64_t` is `long`, as on the host, unless the source declares it as the other type of that size.
+    int64_is_long_long: bool,
+}
 
+impl Dialect {
+    const FIRST: Self = Self { long_double: LongDouble::AsOnHost, int64_is_long_long: false };
+
+    fn after(self, log: &str) -> Self {
+        let clashes = log.contains("long long' vs '") || log.contains("int64_t' is ambiguous");
+        Self {
+            long_double: if LongDouble::is_computed_with(log) { LongDouble::Double } else { self.long_double },
+            int64_is_long_long: self.int64_is_long_long || clashes && log.contains("int64_t"),
+        }
+    }
+}
+
+pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
+    let options = translate(&request.options)?;
     let mut files = Files::new(request)?;
     for (name, text) in HIP_HEADERS {
         files.add(format!("{OWN_HEADERS}/{name}"), text)?;
     }
-    let (module, log) = llvm::clang::compile(&arguments, &mut |path| files.open(path));
+    let mut dialect = Dialect::FIRST;
+    let (module, log) = loop {
+        let (module, log) = llvm::clang::compile(&arguments(request, &options, dialect), &mut |path| files.open(path));
+        if module.is_some() || dialect.after(&log) == dialect {
+            break (module, log);
+        }
+        dialect = dialect.after(&log);
+    };
     let inputs = files.into_inputs()?;
     let Some(module) = module else {
         return Err(Failure { kind: FailureKind::Program, log });
     };
     let named = take_named_symbols(&module)?;
     Ok(Compiled { module: container::Module { bitcode: module.to_bitcode() }, log, inputs, named })
+}
+
+fn arguments(request: &Compile, options: &[String], dialect: Dialect) -> Vec<String> {
+    let mut arguments: Vec<String> =
+        [CLANG, CLANG_FLAGS, hip_flags::DEFAULTS].concat().into_iter().map(Into::into).collect();
+    arguments.extend(["-isystem", OWN_HEADERS, "-include", "hip/hip_runtime.h"].map(String::from));
+    // Last, so that a program's own header of a standard name wins.
+    arguments.extend(["-idirafter".into(), format!("{OWN_HEADERS}/freestanding")]);
+    // With -fgpu-rdc, this tells one source's statics from another's.
+    arguments.push(format!("-cuid={}", blake3::hash(&request.source)));
+    arguments.extend(dialect.int64_is_long_long.then(|| "-D__LW_INT64=long long".into()));
+    let needs_type_tags = dialect.long_double == LongDouble::Double;
+    arguments.extend(options.iter().filter(|&option| !(needs_type_tags && option == NO_STRICT_ALIASING)).cloned());
+    arguments.extend(hip_flags::DEVICE.iter().chain(dialect.long_double.flags()).map(|&flag| flag.into()));
+    arguments.push(SOURCE_NAME.into());
+    arguments
 }
 
 fn translate(options: &str) -> Result<Vec<String>, Failure> {
@@ -75,6 +112,7 @@ fn translate(options: &str) -> Result<Vec<String>, Failure> {
                 translated.extend([word, value]);
             }
             "-ffast-math" | "--use_fast_math" | "-use_fast_math" => translated.push("-ffast-math".into()),
+            "-fno-strict-aliasing" => translated.push(NO_STRICT_ALIASING.into()),
             _ if word.starts_with("--std=") => translated.push(word[1..].into()),
             _ if starts_with_any(PASSED) => translated.push(word),
             _ if starts_with_any(IGNORED) => {}

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
+use crate::dependencies::{Dependencies, Headers};
 use crate::{Error, Result};
 
 const MAX_RESPONSE_DEPTH: usize = 32;
@@ -13,10 +14,12 @@ const TAKE_A_VALUE: &[&str] = &[
     "-B",
     "-D",
     "-I",
+    "-MJ",
     "-U",
     "-Xassembler",
     "-Xclang",
     "-Xpreprocessor",
+    "-dumpdir",
     "-idirafter",
     "-imacros",
     "-include",
@@ -31,10 +34,31 @@ const TAKE_A_VALUE: &[&str] = &[
     "--param",
     "--sysroot",
     "--serialize-diagnostics",
-    "-Xarch_host",
-    "-Xarch_device",
 ];
 const LINKER_TAKE_A_VALUE: &[&str] = &["-L", "-l", "-T", "-Xlinker", "-e", "-rpath", "-u", "-z"];
+
+/// Beginnings of the options that instrument or lay out the host's code, and that the device's pass must not get.
+const HOST_ONLY: &[&str] = &[
+    "--coverage",
+    "--save-temps",
+    "-MJ",
+    "-coverage",
+    "-fcf-protection",
+    "-fcoverage",
+    "-fcs-profile",
+    "-finstrument",
+    "-flto",
+    "-fmemory-profile",
+    "-fprofile",
+    "-fsanitize",
+    "-fstack-clash",
+    "-fstack-protector",
+    "-ftest-coverage",
+    "-fxray",
+    "-gsplit-dwarf",
+    "-pg",
+    "-save-temps",
+];
 
 /// Beginnings of the options that choose or tune AMD's hardware and toolchain, which mean nothing here.
 const DROPPED: &[&str] = &[
@@ -80,6 +104,8 @@ pub enum Goal {
     CodeObject,
     Check,
     Preprocess,
+    /// The rule for `make` alone.
+    Dependencies,
 }
 
 impl Goal {
@@ -89,7 +115,7 @@ impl Goal {
             Self::Link | Self::Object => "o",
             Self::Assembly => "s",
             Self::CodeObject => "co",
-            Self::Check | Self::Preprocess => return None,
+            Self::Check | Self::Preprocess | Self::Dependencies => return None,
         };
         Some(Path::new(source.file_name()?).with_extension(extension))
     }
@@ -100,6 +126,20 @@ pub struct Source {
     pub path: PathBuf,
     /// As `-x` names it.
     pub language: OsString,
+}
+
+/// One of the two runs of clang over a HIP source. Other sources, and the link, count as the host's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    Host,
+    Device,
+}
+
+/// An option for clang, with its value if that is a word apart.
+#[derive(Debug)]
+struct ClangOption {
+    words: Vec<OsString>,
+    only: Option<Pass>,
 }
 
 /// What the linker must see in the order given.
@@ -116,12 +156,11 @@ pub struct CommandLine {
     pub goal: Goal,
     pub output: Option<PathBuf>,
     pub items: Vec<Item>,
-    /// Options for every run of clang.
-    pub options: Vec<OsString>,
-    /// The `-M` family, which only the host's pass gets.
-    pub dependency_options: Vec<OsString>,
+    options: Vec<ClangOption>,
+    pub dependencies: Dependencies,
     pub relocatable_device_code: bool,
     pub device_only: bool,
+    pub host_only: bool,
     pub static_library: bool,
     pub asks_version: bool,
 }
@@ -146,44 +185,58 @@ impl CommandLine {
     fn parse(words: Vec<OsString>) -> Result<Self> {
         let mut line = Self::default();
         let mut language: Option<OsString> = None;
-        let mut words = words.into_iter();
+        let mut words = words.into_iter().flat_map(unwrap_dependency_options);
         while let Some(word) = words.next() {
             let text = word.to_string_lossy().into_owned();
             let mut next = || words.next().ok_or_else(|| Error::MissingValue(text.clone()));
-            // The value of a two-letter option, joined to it or apart.
-            let mut value =
-                || if text.len() > 2 { Ok(OsStr::from_bytes(&word.as_bytes()[2..]).into()) } else { next() };
+            // The value of an option whose name has this length, joined to it or apart.
+            let mut value = |length: usize| match &word.as_bytes()[length..] {
+                [] => next(),
+                joined => Ok(OsStr::from_bytes(joined).into()),
+            };
             match text.as_str() {
                 "-c" => line.aim_at(Goal::Object),
                 "-S" => line.aim_at(Goal::Assembly),
                 "--genco" => line.aim_at(Goal::CodeObject),
                 "-fsyntax-only" => line.aim_at(Goal::Check),
                 "-E" => line.aim_at(Goal::Preprocess),
-                "-M" | "-MM" => {
-                    line.aim_at(Goal::Preprocess);
-                    line.dependency_options.push(word);
+                "-M" | "--dependencies" => line.aim_at_dependencies(Headers::All),
+                "-MM" | "--user-dependencies" => line.aim_at_dependencies(Headers::Users),
+                "-MD" | "--write-dependencies" => line.dependencies.headers = Some(Headers::All),
+                "-MMD" | "--write-user-dependencies" => line.dependencies.headers = Some(Headers::Users),
+                "-MP" => line.dependencies.phony_targets = true,
+                "-MG" => line.dependencies.missing_are_generated = true,
+                name if name.starts_with("-MF") => line.dependencies.file = Some(value(3)?.into()),
+                name if name.starts_with("-MT") || name.starts_with("-MQ") => {
+                    line.dependencies.targets.extend([name[..3].into(), value(3)?]);
                 }
-                "-MF" | "-MT" | "-MQ" | "-MJ" => line.dependency_options.extend([word.clone(), next()?]),
+                "-Xarch_host" | "-Xarch_device" => {
+                    let only = Some(if text == "-Xarch_host" { Pass::Host } else { Pass::Device });
+                    let option = next()?;
+                    if !is_dropped(&option) {
+                        line.options.push(ClangOption { words: vec![option], only });
+                    }
+                }
                 "-fgpu-rdc" | "-fno-gpu-rdc" => line.relocatable_device_code = text == "-fgpu-rdc",
                 "--cuda-device-only" | "--offload-device-only" => line.device_only = true,
-                "--cuda-host-only" | "--offload-host-only" => {}
+                "--cuda-host-only" | "--offload-host-only" => line.host_only = true,
                 "--emit-static-lib" => line.static_library = true,
-                "-use_fast_math" | "--use_fast_math" => line.options.push("-ffast-math".into()),
+                "-use_fast_math" | "--use_fast_math" => line.pass_on(["-ffast-math".into()]),
                 "--offload-arch" | "-Xoffload-linker" => drop(next()?),
                 "--version" => {
                     line.asks_version = true;
-                    line.options.push(word);
+                    line.pass_on([word]);
                 }
                 _ if is_dropped(&word) => {}
                 name if TAKE_A_VALUE.contains(&name) => {
                     let value = next()?;
                     if !is_dropped(&value) {
-                        line.options.extend([word, value]);
+                        line.pass_on([word, value]);
                     }
                 }
                 name if name.starts_with("-l") || name.starts_with("-L") => {
                     let mut joined = OsString::from(&name[..2]);
-                    joined.push(value()?);
+                    joined.push(value(2)?);
                     if !REPLACED_LIBRARIES.iter().any(|&library| joined == library) {
                         line.items.push(Item::LinkerOption(joined));
                     }
@@ -192,10 +245,9 @@ impl CommandLine {
                     line.items.extend([word.clone(), next()?].map(Item::LinkerOption));
                 }
                 name if name.starts_with("-Wl,") => line.items.push(Item::LinkerOption(word)),
-                name if name.starts_with("-M") => line.dependency_options.push(word),
-                name if name.starts_with("-o") => line.output = Some(value()?.into()),
-                name if name.starts_with("-x") => language = Some(value()?).filter(|name| name != "none"),
-                name if name.starts_with('-') && name != "-" => line.options.push(word),
+                name if name.starts_with("-o") => line.output = Some(value(2)?.into()),
+                name if name.starts_with("-x") => language = Some(value(2)?).filter(|name| name != "none"),
+                name if name.starts_with('-') && name != "-" => line.pass_on([word]),
                 _ => line.items.push(input(word.into(), language.as_deref())),
             }
         }
@@ -210,17 +262,51 @@ impl CommandLine {
         self.goal = self.goal.max(goal);
     }
 
+    fn aim_at_dependencies(&mut self, headers: Headers) {
+        self.aim_at(Goal::Dependencies);
+        self.dependencies.headers = Some(headers);
+    }
+
+    fn pass_on<const N: usize>(&mut self, words: [OsString; N]) {
+        let is_hosts = HOST_ONLY.iter().any(|start| words[0].as_bytes().starts_with(start.as_bytes()));
+        self.options.push(ClangOption { words: words.into(), only: is_hosts.then_some(Pass::Host) });
+    }
+
+    /// The options that clang gets in a pass, each with its value.
+    pub fn options(&self, pass: Pass) -> impl Iterator<Item = &[OsString]> {
+        let options = self.options.iter().filter(move |option| option.only.is_none_or(|only| only == pass));
+        options.map(|option| option.words.as_slice())
+    }
+
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
         self.items.iter().filter_map(|item| if let Item::Source(source) = item { Some(source) } else { None })
     }
 
     pub fn has_option(&self, test: impl Fn(&[u8]) -> bool) -> bool {
-        self.options.iter().any(|option| test(option.as_bytes()))
+        self.options.iter().any(|option| test(option.words[0].as_bytes()))
     }
+}
+
+/// Spells `-Wp,-MD,FILE` and its kin, which some build systems use, as ordinary options.
+fn unwrap_dependency_options(word: OsString) -> Vec<OsString> {
+    let Some(list) = word.as_bytes().strip_prefix(b"-Wp,").filter(|list| list.starts_with(b"-M")) else {
+        return vec![word];
+    };
+    let mut words: Vec<OsString> = list.split(|&byte| byte == b',').map(|it| OsStr::from_bytes(it).into()).collect();
+    if words.len() > 1 && (words[0] == "-MD" || words[0] == "-MMD") {
+        words.insert(1, "-MF".into());
+    }
+    words
 }
 
 fn is_dropped(word: &OsStr) -> bool {
     DROPPED.iter().any(|start| word.as_bytes().starts_with(start.as_bytes()))
+}
+
+/// Whether a file's name marks it as HIP. `.C` is C++, as for any compiler, and `.c` is not.
+pub fn is_hip_source(path: &Path) -> bool {
+    let known = ["hip", "cu", "cpp", "cc", "cxx", "c++"];
+    path.extension().is_some_and(|own| own == "C" || known.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
 /// Build files put `-x hip` among the flags that they also link with, so it does not apply to what is plainly binary.
@@ -229,7 +315,7 @@ fn input(path: PathBuf, language: Option<&OsStr>) -> Item {
         (Some("o" | "obj" | "a" | "so"), _) => return Item::Binary(path),
         (_, Some(name)) if name == "cu" || name == "cuda" => "hip".as_ref(),
         (_, Some(name)) => name,
-        (Some("hip" | "cu" | "cpp" | "cc" | "cxx" | "c++" | "C"), None) => "hip".as_ref(),
+        (_, None) if is_hip_source(&path) => "hip".as_ref(),
         (Some("c"), None) => "c".as_ref(),
         (Some("s"), None) => "assembler".as_ref(),
         (Some("S"), None) => "assembler-with-cpp".as_ref(),
@@ -293,8 +379,16 @@ mod tests {
         let line = parse(
             "--offload-arch=gfx90a -mllvm -amdgpu-early-inline-all=true -include a.cu -munsafe-fp-atomics -c -oa.o",
         );
-        assert_eq!(line.options, ["-include", "a.cu"]);
+        assert!(line.options(Pass::Host).eq([["-include", "a.cu"]]));
         assert_eq!((line.goal, line.output, line.items), (Goal::Object, Some("a.o".into()), vec![]));
+    }
+
+    #[test]
+    fn each_pass_gets_its_own_options() {
+        let line = parse("-Xarch_host -fsanitize=thread -DA --coverage -Xarch_device -DB -MJ a.json");
+        let words = |pass| line.options(pass).flatten().collect::<Vec<_>>();
+        assert_eq!(words(Pass::Host), ["-fsanitize=thread", "-DA", "--coverage", "-MJ", "a.json"]);
+        assert_eq!(words(Pass::Device), ["-DA", "-DB"]);
     }
 
     #[test]

@@ -4,118 +4,156 @@
 //! host's, so the host's pass is told to read it from a pipe, which is filled when the device's pass ends.
 
 use std::ffi::OsString;
-use std::io::{IsTerminal, Write};
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
 
 use artifact::container::{self, Module, Stage};
+use artifact::hip_flags::{self, LongDouble};
+use rustix::io::{FdFlags, fcntl_setfd};
+use tempfile::NamedTempFile;
 
-use crate::command_line::{CommandLine, Goal, Source};
+use crate::command_line::{CommandLine, Goal, Pass, Source};
+use crate::dependencies::Rule;
 use crate::error::{self, Error, Result};
-use crate::{Installation, diagnostics, modules};
-
-/// Beginnings of the options that instrument or lay out the host's code, and that the device's pass must not get.
-const HOST_ONLY: &[&str] = &[
-    "--coverage",
-    "-fcf-protection",
-    "-fcoverage",
-    "-finstrument",
-    "-flto",
-    "-fprofile",
-    "-fsanitize",
-    "-fstack-clash",
-    "-fstack-protector",
-    "-ftest-coverage",
-    "-gsplit-dwarf",
-    "-pg",
-    "-save-temps",
-    "--save-temps",
-];
+use crate::{Installation, diagnostics, modules, preprocessed};
 
 /// A command such as `hipcc --version`, which only clang can answer.
 pub fn without_input(line: &CommandLine, installation: &Installation) -> Result {
-    error::run("clang", installation.clang().args(&line.options))
+    error::run("clang", installation.clang().args(line.options(Pass::Host).flatten()))
 }
 
 pub fn source(line: &CommandLine, installation: &Installation, source: &Source, output: Option<&Path>) -> Result {
-    // Each pass would read half of the standard input, so it is saved first.
-    if source.language == "hip" && source.path == Path::new("-") {
-        let mut saved = tempfile::NamedTempFile::new().map_err(Error::io("a temporary file"))?;
-        std::io::copy(&mut std::io::stdin(), &mut saved).map_err(Error::io("the standard input"))?;
-        let source = Source { path: saved.path().to_owned(), ..source.clone() };
-        return Job { line, installation, source: &source, output }.run();
+    let stream = if source.language == "hip" { Stream::save(&source.path)? } else { None };
+    let job = Job { line, installation, source, stream, output, rule: Rule::new(line, &source.path, output)? };
+    job.run()?;
+    job.rule.as_ref().map_or(Ok(()), Rule::write)
+}
+
+/// Writes to a file, or for `None` and `-` to the standard output.
+pub fn write_output(path: Option<&Path>, bytes: &[u8]) -> Result {
+    match path.filter(|&path| path != "-") {
+        Some(path) => std::fs::write(path, bytes).map_err(Error::io(path)),
+        None => match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Error::Reported),
+            result => result.map_err(Error::io("the standard output")),
+        },
     }
-    Job { line, installation, source, output }.run()
+}
+
+/// A source that can be read only once, saved to be the standard input of each pass.
+struct Stream {
+    saved: NamedTempFile,
+    hash: blake3::Hash,
+}
+
+impl Stream {
+    fn save(path: &Path) -> Result<Option<Self>> {
+        let is_standard_input = path == "-" || path == "/dev/stdin";
+        if !is_standard_input && !path.metadata().is_ok_and(|about| about.file_type().is_fifo()) {
+            return Ok(None);
+        }
+        let mut text = Vec::new();
+        let read = match is_standard_input {
+            true => io::copy(&mut io::stdin(), &mut text),
+            false => File::open(path).and_then(|mut pipe| io::copy(&mut pipe, &mut text)),
+        };
+        read.map_err(Error::io(path))?;
+        let mut saved = NamedTempFile::new().map_err(Error::io("a temporary file"))?;
+        saved.write_all(&text).map_err(Error::io("a temporary file"))?;
+        Ok(Some(Self { saved, hash: blake3::hash(&text) }))
+    }
 }
 
 struct Job<'a> {
     line: &'a CommandLine,
     installation: &'a Installation,
     source: &'a Source,
+    stream: Option<Stream>,
     output: Option<&'a Path>,
+    rule: Option<Rule<'a>>,
 }
 
 impl Job<'_> {
     fn run(&self) -> Result {
         if self.source.language != "hip" {
-            let mut command = self.clang(false);
-            return error::run("clang", self.finish(&mut command));
+            return error::run("clang", self.aim(&mut self.clang(Pass::Host)?));
         }
         match self.line.goal {
-            Goal::Preprocess | Goal::Assembly if self.line.device_only => {
-                error::run("clang", self.finish(self.device_pass().arg("-emit-llvm")))
-            }
-            Goal::Preprocess => error::run("clang", self.finish(&mut self.host_pass())),
             Goal::CodeObject => self.code_object(),
-            Goal::Check => self.check(),
+            _ if self.line.device_only => {
+                let device = self.run_device_pass(&[self.goal_option(), "-emit-llvm"])?;
+                report(&[&device])?;
+                let has_output = matches!(self.line.goal, Goal::Assembly | Goal::Preprocess);
+                if has_output { write_output(self.output, &device.stdout) } else { Ok(()) }
+            }
+            Goal::Preprocess if self.prints_plain_text() => error::run("clang", self.aim(&mut self.host_pass()?)),
+            Goal::Preprocess => {
+                let [host, device] = self.run_both_passes()?;
+                let trailer = preprocessed::trailer(&host.stdout, &device.stdout);
+                write_output(self.output, &[host.stdout, trailer].concat())
+            }
+            Goal::Check | Goal::Dependencies => self.run_both_passes().map(drop),
             Goal::Link | Goal::Object | Goal::Assembly => self.object(),
         }
     }
 
-    fn check(&self) -> Result {
-        let host = spawn(self.finish(&mut self.host_pass()))?;
-        let device = wait(spawn(self.device_pass().arg("-fsyntax-only").arg(&self.source.path))?)?;
-        let host = wait(host)?;
-        diagnostics::print_once(&[&device.stderr, &host.stderr]);
-        error::outcome("clang", device.status).and(error::outcome("clang", host.status))
+    /// Whether `-E` is to print the host's text with nothing after it, and no rule needs the device's headers.
+    fn prints_plain_text(&self) -> bool {
+        self.line.host_only || self.rule.is_none() && self.line.has_option(|option| matches!(option, b"-P" | b"-dM"))
+    }
+
+    /// For the goals at which the host's pass needs nothing of the device's.
+    fn run_both_passes(&self) -> Result<[Output; 2]> {
+        let host = spawn(self.host_pass()?.arg(self.goal_option()).stdout(Stdio::piped()))?;
+        let (host, device) = std::thread::scope(|scope| {
+            let host = scope.spawn(|| wait(host));
+            let device = self.run_device_pass(&[self.goal_option()]);
+            (host.join().expect("waiting does not panic"), device)
+        });
+        let (host, device) = (host?, device?);
+        report(&[&device, &host])?;
+        Ok([host, device])
     }
 
     fn code_object(&self) -> Result {
         let device = self.compile_for_device()?;
-        diagnostics::print_once(&[&device.stderr]);
-        error::outcome("clang", device.status)?;
+        report(&[&device])?;
         let module = Module { bitcode: device.stdout };
         self.vet(&module)?;
-        let output = self.output.unwrap_or(Path::new("/dev/stdout"));
-        std::fs::write(output, container::pack(&module, self.stage())).map_err(Error::io(output))
+        write_output(self.output, &container::pack(&module, self.stage()))
     }
 
     fn object(&self) -> Result {
-        let mut command = self.host_pass();
+        let (reader, mut writer) = io::pipe().map_err(Error::io("a pipe"))?;
+        // The host's pass inherits this end, which is closed here before any other program starts.
+        fcntl_setfd(&reader, FdFlags::empty()).map_err(|errno| Error::io("a pipe")(errno.into()))?;
+        let pipe = format!("/dev/fd/{}", reader.as_raw_fd());
+        let mut command = self.host_pass()?;
         if self.line.relocatable_device_code {
-            command.args(["-Xclang", "-fembed-offload-object=/dev/stdin"]);
+            command.args(["-Xclang", &format!("-fembed-offload-object={pipe}")]);
         } else {
-            command.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/stdin"]);
+            command.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang", &pipe]);
         }
-        let mut host = spawn(self.finish(&mut command).stdin(Stdio::piped()))?;
-        let device = self.compile_for_device()?;
-        let module = Module { bitcode: device.stdout };
+        let host = spawn(self.aim(&mut command))?;
+        drop(reader);
+        let mut device = self.compile_for_device()?;
+        let module = Module { bitcode: std::mem::take(&mut device.stdout) };
 
         let (host, vetted) = std::thread::scope(|scope| {
             let vetting = device.status.success().then(|| scope.spawn(|| self.vet(&module)));
-            if let Some(mut pipe) = host.stdin.take() {
-                let packed = container::pack(&module, self.stage());
-                // A source with no kernel, or with an error, never reads the pipe, so a failed write means nothing.
-                scope.spawn(move || drop(pipe.write_all(&packed)));
-            }
+            let packed = container::pack(&module, self.stage());
+            // A source with no kernel, or with an error, never reads the pipe, so a failed write means nothing.
+            scope.spawn(move || drop(writer.write_all(&packed)));
             (wait(host), vetting.map_or(Ok(()), |thread| thread.join().expect("vetting does not panic")))
         });
         let host = host?;
-        diagnostics::print_once(&[&host.stderr, &device.stderr]);
-        error::outcome("clang", host.status)?;
-        let outcome = error::outcome("clang", device.status).and(vetted);
-        if let (Err(_), Some(output)) = (&outcome, self.output.filter(|path| path.is_file())) {
+        let outcome = report(&[&host, &device]).and(vetted);
+        if let (Err(_), Some(output)) = (&outcome, self.output.filter(|path| host.status.success() && path.is_file())) {
             std::fs::remove_file(output).map_err(Error::io(output))?;
         }
         outcome
@@ -131,20 +169,30 @@ impl Job<'_> {
     }
 
     fn compile_for_device(&self) -> Result<Output> {
-        let mut command = self.device_pass();
-        // -O2 gives the hints that optimisation needs, and the passes themselves are left for the device's compiler.
-        command.args(["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", "-"]);
         // clang's driver drops -g for this target.
         let is_debug = self.line.has_option(|option| matches!(option, b"-g" | b"-g2" | b"-g3" | b"-ggdb"));
-        let kind = if is_debug { "constructor" } else { "line-tables-only" };
-        command.arg("-Xclang").arg(format!("-debug-info-kind={kind}"));
-        wait(spawn(command.arg(&self.source.path).stdout(Stdio::piped()))?)
+        let debug_info = if is_debug { "-debug-info-kind=constructor" } else { "-debug-info-kind=line-tables-only" };
+        // -O2 gives the hints that optimisation needs, and the passes themselves are left for the device's compiler.
+        self.run_device_pass(&["-O2", "-Xclang", "-disable-llvm-passes", "-Xclang", debug_info, "-emit-llvm", "-c"])
     }
 
-    fn clang(&self, for_device: bool) -> Command {
+    /// Runs the device's pass, whose result is its standard output.
+    fn run_device_pass(&self, goal: &[&str]) -> Result<Output> {
+        let attempt = |long_double| {
+            wait(spawn(self.device_pass(long_double)?.args(goal).args(["-o", "-"]).stdout(Stdio::piped()))?)
+        };
+        let first = attempt(LongDouble::AsOnHost)?;
+        if first.status.success() || !LongDouble::is_computed_with(&String::from_utf8_lossy(&first.stderr)) {
+            return Ok(first);
+        }
+        attempt(LongDouble::Double)
+    }
+
+    /// A command with the source and the user's options, and no goal yet.
+    fn clang(&self, pass: Pass) -> Result<Command> {
         let mut command = self.installation.clang();
         command.args(["-O3", "-D__HIP_PLATFORM_AMD__", "-isystem"]).arg(self.installation.include());
-        if std::io::stderr().is_terminal() {
+        if io::stderr().is_terminal() {
             command.arg("-fcolor-diagnostics");
         }
         let is_hip = self.source.language == "hip";
@@ -153,82 +201,89 @@ impl Job<'_> {
             command.arg("-isystem").arg(self.installation.standard_library_wrappers());
             command.arg(format!("-cuid={}", self.unit_id()));
             command.args(self.line.relocatable_device_code.then_some("-fgpu-rdc"));
-            // HIP's default, which clang leaves off for this target.
-            command.args(for_device.then_some("-ffp-contract=fast-honor-pragmas"));
+        }
+        if pass == Pass::Device {
+            command.args(hip_flags::DEFAULTS);
+        } else if self.line.goal == Goal::Link {
+            // Coverage notes and split debug information go beside the program, and not beside the temporary object.
+            let mut prefix = self.line.output.clone().map_or("a".into(), OsString::from);
+            prefix.push("-");
+            command.arg("-dumpdir").arg(prefix);
         }
         let is_cxx = is_hip || self.source.language.as_bytes().starts_with(b"c++");
-        let applies = |option: &&OsString| {
-            let text = option.to_string_lossy();
+        let applies = |option: &&[OsString]| {
+            let text = option[0].to_string_lossy();
             // One command may mix C and C++ under one -std.
             let other_language = text.starts_with("-std=") && text.contains("++") != is_cxx;
-            !(other_language
-                || is_hip && text.starts_with("-fopenmp")
-                || for_device && HOST_ONLY.iter().any(|start| text.starts_with(start)))
+            !(other_language || is_hip && text.starts_with("-fopenmp"))
         };
-        command.args(self.line.options.iter().filter(applies)).arg("-x").arg(&self.source.language);
-        command
+        command.args(self.line.options(pass).filter(applies).flatten());
+        if let Some(rule) = &self.rule {
+            rule.ask(pass, &mut command);
+        }
+        command.arg("-x").arg(&self.source.language);
+        match &self.stream {
+            Some(Stream { saved, .. }) => command.arg("-").stdin(saved.reopen().map_err(Error::io(saved.path()))?),
+            None => command.arg(&self.source.path),
+        };
+        Ok(command)
     }
 
-    fn host_pass(&self) -> Command {
-        let mut command = self.clang(false);
+    fn host_pass(&self) -> Result<Command> {
+        let mut command = self.clang(Pass::Host)?;
         command.arg("--cuda-host-only");
         // clang's driver would take -fopenmp to ask for offloading by OpenMP as well.
         if self.line.has_option(|option| option == b"-fopenmp" || option.starts_with(b"-fopenmp=")) {
             command.args(["-Xclang", "-fopenmp"]);
         }
-        command
+        Ok(command)
     }
 
-    fn device_pass(&self) -> Command {
-        let mut command = self.clang(true);
-        // With any other vendor, clang makes a kernel's calling convention part of its type, and the source could not
-        // keep a kernel in an ordinary function pointer. With this one it would lower `printf` for AMD's runtime.
-        command.args(["-Xclang", "-triple=spirv64-amd-unknown", "-fno-builtin-printf"]);
-        // The device has no fortified C library, and no run-time routines for complex numbers.
-        command.args(["--cuda-device-only", "-U_FORTIFY_SOURCE", "-fno-math-errno", "-fcomplex-arithmetic=improved"]);
-        command.arg("-Wno-overriding-complex-range");
-        command
+    fn device_pass(&self, long_double: LongDouble) -> Result<Command> {
+        let mut command = self.clang(Pass::Device)?;
+        // The device has no fortified C library, and no `errno`.
+        command.args(["--cuda-device-only", "-U_FORTIFY_SOURCE", "-fno-math-errno"]);
+        command.args(hip_flags::DEVICE.iter().chain(long_double.flags()).flat_map(|&flag| ["-Xclang", flag]));
+        command.args((long_double == LongDouble::Double).then_some("-fstrict-aliasing"));
+        Ok(command)
     }
 
-    /// Completes the command that makes the output that the user asked for.
-    fn finish<'c>(&self, command: &'c mut Command) -> &'c mut Command {
-        command.arg(match self.line.goal {
+    fn goal_option(&self) -> &'static str {
+        match self.line.goal {
             Goal::Link | Goal::Object | Goal::CodeObject => "-c",
             Goal::Assembly => "-S",
             Goal::Check => "-fsyntax-only",
-            Goal::Preprocess => "-E",
-        });
-        if self.line.goal == Goal::Link {
-            self.name_dependencies_after_the_program(command);
+            Goal::Preprocess | Goal::Dependencies => "-E",
         }
-        if let Some(output) = self.output {
-            command.arg("-o").arg(output);
-        }
-        command.args(&self.line.dependency_options).arg(&self.source.path)
     }
 
-    /// When the object is a temporary, `-MD` must describe the linked file instead.
-    fn name_dependencies_after_the_program(&self, command: &mut Command) {
-        let given = |start: &[u8]| self.line.dependency_options.iter().any(|word| word.as_bytes().starts_with(start));
-        let target = self.line.output.clone().or_else(|| Goal::Object.default_output(&self.source.path));
-        if let Some(target) = target.filter(|_| given(b"-MD") || given(b"-MMD")) {
-            command.arg("-MF").arg(target.with_extension("d"));
-            if !given(b"-MT") && !given(b"-MQ") {
-                command.arg("-MQ").arg(target);
-            }
+    /// Completes the command that makes the output that the user asked for.
+    fn aim<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        if let Some(output) = self.output.filter(|_| self.line.goal != Goal::Dependencies) {
+            command.arg("-o").arg(output);
         }
+        command.arg(self.goal_option())
     }
 
     /// What tells this source's static kernels and variables from another's. It is the same in both passes, and from
     /// one build to the next.
     fn unit_id(&self) -> String {
         let mut hasher = blake3::Hasher::new();
-        let path = std::path::absolute(&self.source.path).unwrap_or_default();
-        for word in self.line.options.iter().map(OsString::as_os_str).chain([path.as_os_str()]) {
+        for word in [Pass::Host, Pass::Device].into_iter().flat_map(|pass| self.line.options(pass)).flatten() {
             hasher.update(word.as_bytes()).update(b"\0");
         }
+        match &self.stream {
+            Some(stream) => hasher.update(stream.hash.as_bytes()),
+            None => hasher.update(std::path::absolute(&self.source.path).unwrap_or_default().as_os_str().as_bytes()),
+        };
         hasher.finalize().to_hex()[..16].to_owned()
     }
+}
+
+/// Prints what the passes said, and whether all succeeded.
+fn report(passes: &[&Output]) -> Result {
+    diagnostics::print_once(&passes.iter().map(|pass| pass.stderr.as_slice()).collect::<Vec<_>>());
+    passes.iter().try_for_each(|pass| error::outcome("clang", pass.status))
 }
 
 fn spawn(command: &mut Command) -> Result<Child> {

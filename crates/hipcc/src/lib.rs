@@ -7,17 +7,20 @@
 mod command_line;
 mod compile;
 pub mod config;
+mod dependencies;
 mod diagnostics;
 mod error;
 mod installation;
 mod link;
 mod modules;
+mod preprocessed;
 mod relocatable;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+pub use command_line::is_hip_source;
 use command_line::{CommandLine, Goal, Item, Source};
 use error::{Error, Result};
 use installation::Installation;

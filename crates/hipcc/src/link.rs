@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::Installation;
-use crate::command_line::{CommandLine, Item};
+use crate::command_line::{CommandLine, Item, Pass};
 use crate::error::{self, Error, Result};
 
 pub fn link(line: &CommandLine, installation: &Installation, items: &[Item]) -> Result {
@@ -14,7 +14,7 @@ pub fn link(line: &CommandLine, installation: &Installation, items: &[Item]) -> 
         return archive(output, items);
     }
     let mut command = installation.clang();
-    command.args(&line.options).arg("-o").arg(output).args(items.iter().map(word));
+    command.args(line.options(Pass::Host).flatten()).arg("-o").arg(output).args(items.iter().map(word));
     if !line.has_option(|option| option == b"-r") {
         // -Xlinker, unlike -Wl, leaves a comma in the path alone.
         command.arg("-L").arg(installation.lib()).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(installation.lib());

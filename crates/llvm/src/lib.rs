@@ -27,6 +27,7 @@ mod library;
 mod machine;
 mod module;
 pub mod process;
+mod type_tag;
 mod types;
 mod value;
 

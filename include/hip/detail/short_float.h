@@ -237,8 +237,8 @@ template <class H> __LW_DEVICE H add_atomically(H *address, H value) {
         : H(float(static_cast<const Other &>(other))) {}
 
 #define __LW_SHORT_PAIR(H, P) \
-    struct __align__(4) P##_raw { unsigned short x, y; }; \
-    struct __align__(4) P : __lw::PairOperators<P> { \
+    struct __LW_MAY_ALIAS __align__(4) P##_raw { unsigned short x, y; }; \
+    struct __LW_MAY_ALIAS __align__(4) P : __lw::PairOperators<P> { \
         H x, y; \
         P() = default; \
         __LW_BOTH P(const H &low, const H &high) : x(low), y(high) {} \

@@ -110,6 +110,14 @@ fn explain_names_the_gather_and_its_line() {
 }
 
 #[test]
+fn explain_knows_hip_by_an_extension_in_capitals() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("K.HIP"), "__global__ void clear(int *out) { *out = 0; }").unwrap();
+    let (status, report, error) = outcome(lanewise("explain K.HIP --cold").current_dir(&folder));
+    assert!(status == 0 && report.contains("clear"), "{report}{error}");
+}
+
+#[test]
 fn gdb_stops_after_a_barrier_and_shows_that_items_variables() {
     let folder = built(Command::new("cc").arg(source("faults.c")).args(["-DOPTIONS=\"-g\"", "-lOpenCL"]));
     let text = std::fs::read_to_string(source("faults.cl")).unwrap();

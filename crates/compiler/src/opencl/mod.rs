@@ -17,9 +17,19 @@ const CLANG: &[&str] = &[
     "-cl-kernel-arg-info",
     "-ferror-limit",
     "50",
+    // Clang finds each column by reading back to the start of its line, which is quadratic in a generated source.
+    "-gno-column-info",
     // These describe the triple and not the device.
     "-U__SPIR__",
     "-U__SPIR64__",
+];
+
+/// Faults that C compilers long only warned of, so that existing kernels have them, and that clang now refuses.
+const LENIENT: &[&str] = &[
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=incompatible-function-pointer-types",
+    "-Wno-error=int-conversion",
+    "-Wno-error=implicit-int",
 ];
 
 const HEADERS: [(&str, &[u8]); 2] = [
@@ -50,6 +60,9 @@ fn arguments(request: &Compile, options: &Options) -> Vec<String> {
     // Clang defines only the macros that it knows, and some of those only in later versions of the language.
     args.extend(features.chain(&request.defines).map(|definition| format!("-D{definition}")));
     args.extend(["-include".into(), format!("{OWN_HEADERS}/prelude.h")]);
+    if !options.makes_warnings_errors() {
+        args.extend(LENIENT.iter().map(|&arg| arg.into()));
+    }
     args.extend(options.for_clang.iter().cloned());
     args.push(SOURCE_NAME.into());
     args

@@ -98,6 +98,11 @@ impl Options {
         self.for_clang.iter().any(|option| option == CORRECT_ROUNDING)
     }
 
+    pub fn makes_warnings_errors(&self) -> bool {
+        let last = self.for_clang.iter().rfind(|option| matches!(option.as_str(), "-Werror" | "-Wno-error"));
+        last.is_some_and(|option| option == "-Werror") && !self.for_clang.iter().any(|option| option == "-w")
+    }
+
     /// Records in a module what later steps need to know of the options.
     pub fn mark_kernels(&self, module: &llvm::Module) {
         for kernel in crate::signature::kernels(module) {

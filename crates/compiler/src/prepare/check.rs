@@ -5,6 +5,7 @@ use artifact::signature::{KernelInfo, ProgramInfo};
 use artifact::{MAX_LOCAL_BYTES, MAX_PRIVATE_BYTES};
 use llvm::{Function, Module, Opcode, Value};
 
+use super::long_double;
 use crate::diagnostic::{Faults, program_error};
 use crate::signature::calls::{CallGraph, Effects};
 use crate::signature::{self, LOCAL};
@@ -64,6 +65,7 @@ fn declaration(function: Function, faults: &mut Faults) {
 
 fn instruction(value: Value, faults: &mut Faults) {
     match value.opcode() {
+        _ if long_double::has_hosts_format(value) => faults.add(value, long_double::MESSAGE),
         Some(Opcode::LLVMCall | Opcode::LLVMCallBr) if value.called_value().as_assembly().is_some() => {
             faults.add(value, "inline assembly is not supported");
         }

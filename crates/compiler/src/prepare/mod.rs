@@ -5,6 +5,7 @@
 
 mod aliases;
 mod check;
+mod long_double;
 mod printf;
 
 use artifact::container;
@@ -26,6 +27,7 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
         hide_all_but_kernels_and_variables(&module);
         // Most of a program that includes a library of its own is never called.
         module.run_passes("globaldce", None).map_err(compiler_error)?;
+        long_double::refuse_sharing(&module)?;
         aliases::resolve(&module);
         printf::lower(&module);
         builtins::link(&module, target).map_err(program_error)?;

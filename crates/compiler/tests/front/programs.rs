@@ -52,6 +52,26 @@ fn warnings_reach_the_log_unless_silenced_or_made_errors() {
 }
 
 #[test]
+fn faults_that_old_c_allowed_are_warnings_unless_made_errors() {
+    for source in [
+        "kernel void k(global float *f) { global float2 *v = f; *v = 1; }",
+        "kernel void k(global long *o) { *o = o; }",
+        "const f(int x) { return x; } kernel void k(global int *o) { *o = f(1); }",
+    ] {
+        assert!(compiler::compile(&request(source, "")).unwrap().log.contains("warning: "), "{source}");
+        assert_eq!(compiler::compile(&request(source, "-Werror")).unwrap_err().kind, FailureKind::Program);
+        built(source, "-w");
+    }
+}
+
+/// Finding them takes clang a time that is quadratic in the length of a line.
+#[test]
+fn modules_have_lines_but_no_columns() {
+    let text = text_of(&built("kernel void k(global int *o) { o[0] = 1; o[1] = 2; }", ""));
+    assert!(text.contains("!DILocation(line: 1, scope"), "{text}");
+}
+
+#[test]
 fn inputs_list_what_was_read_and_where_a_new_file_would_win() {
     let folder = tempfile::tempdir().unwrap();
     let header = "#pragma once\nconstant int v = 1;\n";

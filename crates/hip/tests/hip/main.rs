@@ -1,5 +1,6 @@
 //! HIP as its users meet it: programs built by the `hipcc` in `dist/`, and run on every kind of device.
 
+mod builds;
 mod driver;
 mod programs;
 

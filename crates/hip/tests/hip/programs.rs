@@ -19,6 +19,11 @@ fn the_device_language() {
 }
 
 #[test]
+fn casts_aliasing_and_layout() {
+    passes("types");
+}
+
+#[test]
 fn maths_and_short_floats() {
     passes("maths");
 }
@@ -46,4 +51,12 @@ fn textures_and_surfaces() {
 #[test]
 fn compiling_at_run_time() {
     passes("rtc");
+}
+
+/// `standard.h` asserts the same of the host's library and of the headers that hiprtc carries.
+#[test]
+fn hiprtcs_standard_headers_agree_with_the_hosts() {
+    let project = Project::new(&[]);
+    let programs = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hip/programs");
+    project.run(&format!("hipcc -std=c++20 -O0 '{programs}/standard.hip'; ./a.out '-I{programs}'"));
 }

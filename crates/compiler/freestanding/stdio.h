@@ -1,0 +1,2 @@
+// HIP's header has `printf`.
+#include <stddef.h>

@@ -1,0 +1,2 @@
+// HIP's header has `malloc`, `free`, `abort` and `abs`.
+#include <stddef.h>

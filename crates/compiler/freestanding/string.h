@@ -1,0 +1,2 @@
+// HIP's header has `memcpy` and `memset`.
+#include <stddef.h>
