@@ -7,6 +7,8 @@ pub struct Explanation {
     /// The stretches between barriers that run for each item, in the order of the source.
     pub regions: Vec<Region>,
     pub assembly: String,
+    /// The vectoriser's IR after the pass that was asked for.
+    pub listing: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -50,6 +50,9 @@ pub struct Launch {
     pub dynamic_local_bytes: u64,
 }
 
+/// The service that takes a `warp::Table` as `a`, and returns the next turn of its parked items.
+pub const SCHEDULE: u32 = 0x101;
+
 /// What a kernel may ask of its host. The numbers are part of the portable module, and so frozen.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -18,10 +18,25 @@ use crate::target::Target;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     Compile(Compile),
-    Link { modules: Vec<Module> },
-    Prepare { module: Module, target: Target },
-    Generate { program: Linked, target: Target, unit: Unit },
-    Explain { program: Linked, target: Target, variant: Variant },
+    Link {
+        modules: Vec<Module>,
+    },
+    Prepare {
+        module: Module,
+        target: Target,
+    },
+    Generate {
+        program: Linked,
+        target: Target,
+        unit: Unit,
+    },
+    /// `after` names a pass of the CPU's vectoriser, whose result is wanted too.
+    Explain {
+        program: Linked,
+        target: Target,
+        variant: Variant,
+        after: Option<String>,
+    },
 }
 
 /// The answer to a [`Request`].

@@ -40,6 +40,8 @@ pub struct KernelInfo {
     pub observes_groups: bool,
     /// Whether it uses atomics or volatile accesses outside local memory, and so may wait on an earlier group.
     pub polls_memory: bool,
+    /// Whether the items of a warp may pass values through local memory with no barrier between.
+    pub runs_in_lock_step: bool,
     /// Whether it calls a [`Service`](crate::launch::Service).
     pub uses_services: bool,
 }

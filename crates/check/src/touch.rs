@@ -7,10 +7,13 @@ use crate::order::CommandId;
 
 /// Where each field starts in [`Touch::detail`]. The lowest four bits are left to the shadow.
 const ATOMIC: u32 = 4;
+const WRITES: u32 = 5;
 const WARP_EPOCH: u32 = 8;
 const EPOCH: u32 = 16;
 const ITEM: u32 = 32;
 const PLACE: u32 = 48;
+/// The bits of the item that say which warp it is in.
+const WARP: u64 = (0xffff & !(artifact::SUB_GROUP_SIZE as u64 - 1)) << ITEM;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Touch {
@@ -29,8 +32,8 @@ impl Detail {
         Self(u64::from(item) << ITEM | u64::from(epoch as u16) << EPOCH | u64::from(warp_epoch) << WARP_EPOCH)
     }
 
-    pub fn of_site(place: u16, is_atomic: bool) -> Self {
-        Self(u64::from(place) << PLACE | u64::from(is_atomic) << ATOMIC)
+    pub fn of_site(place: u16, is_atomic: bool, writes: bool) -> Self {
+        Self(u64::from(place) << PLACE | u64::from(writes) << WRITES | u64::from(is_atomic) << ATOMIC)
     }
 }
 
@@ -79,9 +82,13 @@ impl Touch {
     /// Whether two accesses of one group are one item's, or have a barrier between them that both items passed.
     #[inline(always)]
     pub fn is_ordered_in_group(self, other: Self) -> bool {
-        let warp = 0xffff & !u64::from(artifact::SUB_GROUP_SIZE - 1);
         !self.agrees(other, 0xffff << EPOCH)
             || self.agrees(other, 0xffff << ITEM)
-            || self.agrees(other, warp << ITEM) && !self.agrees(other, 0xff << WARP_EPOCH)
+            || self.agrees(other, WARP) && !self.agrees(other, 0xff << WARP_EPOCH)
+    }
+
+    /// Whether lock-step orders two accesses of one group. It does not order the lanes of one store.
+    pub fn is_ordered_in_step(self, other: Self) -> bool {
+        self.agrees(other, WARP) && !self.agrees(other, 0xffff << PLACE | 1 << WRITES)
     }
 }

@@ -43,6 +43,9 @@ pub struct Arguments {
     /// Print the assembly too
     #[arg(long)]
     assembly: bool,
+    /// Print the vectoriser's IR too, as it is after this pass; a wrong name lists the passes
+    #[arg(long, value_name = "PASS")]
+    after: Option<String>,
 }
 
 fn group_size(text: &str) -> Result<[u32; 3], String> {
@@ -104,6 +107,9 @@ fn module(arguments: &Arguments) -> Result<Module, Box<dyn Error>> {
 
 fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Error>> {
     let target = arguments.target.unwrap_or(Target::Cpu(CpuTarget::host()));
+    if arguments.after.is_some() && !matches!(target, Target::Cpu(_)) {
+        return Err("only code for a CPU goes through the passes that `--after` names".into());
+    }
     let program = Executable::prepare(&module(arguments)?, target)?;
     let is_wanted = |kernel: &&KernelInfo| arguments.kernel.as_ref().is_none_or(|name| kernel.name.contains(name));
     let kernels: Vec<&KernelInfo> = program.info().kernels.iter().filter(is_wanted).collect();
@@ -133,9 +139,12 @@ fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Err
             tuning,
             ..Variant::default()
         };
-        let explanation = program.explain(variant)?;
+        let explanation = program.explain(variant, arguments.after.clone())?;
         writeln!(out, "kernel {}, in groups of {x}x{y}x{z}, for {target}", kernel.name)?;
         explanation.regions.iter().try_for_each(|region| describe(region, out))?;
+        if arguments.after.is_some() {
+            write!(out, "\n{}", explanation.listing)?;
+        }
         if arguments.assembly {
             writeln!(out, "\n{}", explanation.assembly)?;
         }

@@ -34,6 +34,7 @@ uint __lw_active_mask(void);
 uint __lw_shuffle(uint mask, uint value, uint lane);
 uint __lw_ballot(uint mask, uint vote);
 void __lw_sub_group_barrier(uint mask);
+__attribute__((noreturn)) void __lw_exit(void);
 
 #define SUB_GROUP_SIZE 32u
 

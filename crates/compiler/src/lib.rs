@@ -10,6 +10,7 @@ mod opencl;
 mod prepare;
 mod program;
 mod ptx;
+mod rounding;
 pub mod server;
 pub mod signature;
 mod spirv;
@@ -34,11 +35,11 @@ pub fn answer(request: &Request) -> Response {
         Request::Generate { program, target: Target::Ptx(target), unit } => {
             ptx::generate(program, *target, unit).map(Reply::Generated)
         }
-        Request::Explain { program, target: Target::Ptx(target), variant } => {
+        Request::Explain { program, target: Target::Ptx(target), variant, .. } => {
             ptx::explain(program, *target, variant).map(Reply::Explained)
         }
-        Request::Explain { program, target: Target::Cpu(target), variant } => {
-            cpu::explain(program, *target, variant).map(Reply::Explained)
+        Request::Explain { program, target: Target::Cpu(target), variant, after } => {
+            cpu::explain(program, *target, variant, after.as_deref()).map(Reply::Explained)
         }
     }
 }

@@ -3,16 +3,20 @@
 use std::ffi::c_void;
 
 use artifact::check;
-use artifact::launch::Service;
+use artifact::launch::{SCHEDULE, Service};
 use runtime::memory::Storage;
 use runtime::observer::{self, Inspector};
 use runtime::{Error, Result, printf};
+use warp::{Scheduler, Table};
 
 /// One thread's dealings with one launch.
 pub struct Services<'a> {
     kernel: &'a str,
     failure: Option<Error>,
+    /// Whether the launch has failed on another thread.
+    has_failed: &'a dyn Fn() -> bool,
     has_printed: bool,
+    scheduler: Option<Box<Scheduler>>,
     pub inspector: Option<Box<dyn Inspector + 'a>>,
 }
 
@@ -27,8 +31,8 @@ unsafe fn text<'a>(address: u64, limit: usize) -> &'a [u8] {
 }
 
 impl<'a> Services<'a> {
-    pub fn new(kernel: &'a str, inspector: Option<Box<dyn Inspector + 'a>>) -> Self {
-        Self { kernel, failure: None, has_printed: false, inspector }
+    pub fn new(kernel: &'a str, has_failed: &'a dyn Fn() -> bool, inspector: Option<Box<dyn Inspector + 'a>>) -> Self {
+        Self { kernel, failure: None, has_failed, has_printed: false, scheduler: None, inspector }
     }
 
     /// Delivers what was printed, and says whether the launch has failed.
@@ -70,6 +74,10 @@ impl<'a> Services<'a> {
         unsafe {
             match service {
                 check::SERVICE => {}
+                SCHEDULE => {
+                    let has_failed = || self.failure.is_some() || (self.has_failed)();
+                    return self.scheduler.get_or_insert_default().serve(&mut *(a as *mut Table), has_failed);
+                }
                 PRINTF => {
                     let arguments = if c == 0 { &[] } else { std::slice::from_raw_parts(b as *const u8, c as usize) };
                     let read_text = |address, limit| text(address, limit).to_vec();

@@ -13,6 +13,12 @@ extern "C" void lanewise_expand_constant_users(LLVMValueRef constant) {
     convertUsersOfConstantsToInstructions({unwrap<Constant>(constant)});
 }
 
+// LLVM's C API can only add such flags.
+extern "C" void lanewise_replace_fast_math(LLVMValueRef instruction, LLVMFastMathFlags flags) {
+    unwrap<Instruction>(instruction)->copyFastMathFlags(FastMathFlags());
+    LLVMSetFastMathFlags(instruction, flags);
+}
+
 // Gives `to`, whose parameters start as those of `from` do, the body and the attributes of `from`.
 extern "C" void lanewise_move_body(LLVMValueRef from, LLVMValueRef to) {
     Function &old = *unwrap<Function>(from), &fresh = *unwrap<Function>(to);

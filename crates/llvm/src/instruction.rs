@@ -12,6 +12,7 @@ use crate::{
 type TermFn = extern "C" fn(*mut c_void, LLVMValueRef, i64);
 
 unsafe extern "C" {
+    fn lanewise_replace_fast_math(instruction: llvm_sys::prelude::LLVMValueRef, flags: u32);
     fn lanewise_address_terms(gep: LLVMValueRef, term: TermFn, data: *mut c_void) -> i64;
     fn lanewise_copy_call_attributes(from: LLVMValueRef, to: LLVMValueRef);
     fn lanewise_copy_parameter_attributes(function: LLVMValueRef, call: LLVMValueRef);
@@ -35,6 +36,8 @@ pub fn is_conversion(opcode: Opcode) -> bool {
 impl Value {
     /// Among the [`Value::fast_math`] flags.
     pub const MAY_CONTRACT: u32 = llvm_sys::LLVMFastMathAllowContract;
+    /// The flags that only rule values out, and allow no other rounding.
+    pub const IS_FINITE: u32 = llvm_sys::LLVMFastMathNoNaNs | llvm_sys::LLVMFastMathNoInfs;
 
     /// `None` for a value that is no instruction.
     pub fn opcode(self) -> Option<Opcode> {
@@ -256,8 +259,8 @@ impl Value {
 
     /// Does nothing to a value that cannot have such flags.
     pub fn set_fast_math(self, flags: u32) {
-        if flags != 0 && self.takes_fast_math() {
-            ffi!(LLVMSetFastMathFlags(self.0, flags));
+        if self.takes_fast_math() {
+            ffi!(lanewise_replace_fast_math(self.0, flags));
         }
     }
 

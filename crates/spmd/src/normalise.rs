@@ -6,8 +6,10 @@
 
 use llvm::{Effort, Function, Machine, Value};
 
+use crate::options::Options;
+use crate::primitive::Primitive;
+use crate::report::{GroupFunction, RegionReport};
 use crate::tuning::{COLD_UNROLLED_COST, HOT_UNROLLED_COST, JOINED_COST, JOINED_TURNS, STAGED_UNROLLED_COST};
-use crate::{GroupFunction, Options, Primitive, RegionReport};
 
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";

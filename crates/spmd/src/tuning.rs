@@ -41,3 +41,18 @@ pub const SHORTEST_SWAPPED_ROW: u32 = 4;
 pub const JOINED_TURNS: u32 = 8;
 /// ...as far as the loop then stays under this size, in LLVM's cost units.
 pub const JOINED_COST: u32 = 300;
+
+/// Rows shorter than this are not worth a vector each.
+pub const NARROWEST_ROW: usize = 4;
+
+/// The turns of a waiting loop after which its items park. In lock-step, the lane that took a lock stands still meanwhile.
+pub const TURNS_IN_LOCK_STEP: i64 = 8;
+/// The same for an item that runs by itself: about as long as the scheduler takes.
+pub const TURNS_ALONE: i64 = 64;
+
+/// A straight block is worth distributing when its sums are, on average, at least this many operations long.
+pub const SHORTEST_CHAIN: usize = 4;
+/// Sums this long that meet in a straight block have met at their end, and are joined after the batches have run.
+pub const LONG_CHAIN: usize = 32;
+/// A straight batch grows until it could keep this many units busy, even if it spills: waiting costs more.
+pub const BUSY_UNITS: f32 = 2.4;

@@ -115,7 +115,11 @@ impl<'a> Watch<'a> {
             line: site.line as u32,
             text: String::new(),
         };
-        let detail = Detail::of_site(self.checker.number_of(place), site.ordering != Ordering::Plain);
+        let detail = Detail::of_site(
+            self.checker.number_of(place),
+            site.ordering != Ordering::Plain,
+            site.action != Action::Read,
+        );
         self.sites.resize_with(self.sites.len().max(site.index as usize + 1), SiteState::default);
         self.sites[site.index as usize].detail = Some(detail);
         detail
@@ -213,13 +217,16 @@ impl<'a> Watch<'a> {
             return false;
         }
         let Some((shadow, start)) = shadow else { return true };
+        let is_in_step = self.launch.kernel().info().runs_in_lock_step && matches!(target.home, Home::Local);
         let outcome = shadow.touch(address - start, bytes, touch, writes, |earlier| {
             if earlier.command() != touch.command() {
                 self.verdicts.follows(earlier.command())
             } else if earlier.group() != touch.group() {
                 self.has_acquired
             } else {
-                earlier.is_ordered_in_group(touch) || self.items[usize::from(touch.item())].has_acquired
+                earlier.is_ordered_in_group(touch)
+                    || self.items[usize::from(touch.item())].has_acquired
+                    || is_in_step && earlier.is_ordered_in_step(touch)
             }
         });
         if outcome.has_blank

@@ -107,6 +107,10 @@ fn explain_names_the_gather_and_its_line() {
     assert!(report.contains("width 8") && report.contains("line 3: gather") && report.contains("ymm"), "{report}");
     let (status, _, error) = outcome(lanewise("explain k.cl --arg n=1").current_dir(&folder));
     assert!(status == 1 && error.contains("no kernel has an integer parameter `n`"), "{error}");
+    let (_, report, _) = outcome(lanewise("explain k.cl --after layout").current_dir(&folder));
+    assert_eq!(report.matches("load.global").count(), 2, "{report}");
+    let (status, _, error) = outcome(lanewise("explain k.cl --after nothing").current_dir(&folder));
+    assert!(status == 1 && error.contains("there are import, lock-step"), "{error}");
 }
 
 #[test]

@@ -11,6 +11,7 @@ use llvm::{Builder, Function, IntPredicate, Module, Place, Type, Value};
 use spmd::{GroupFunction, MOST_GROUPS, SLACK_BYTES};
 
 use super::state::{ARGUMENTS_AT, STATE_ALIGN, State, launch};
+use super::symbols::Symbols;
 
 pub const ITEM_NAME: &str = "lanewise.item";
 /// Round to nearest, keep denormals, and mask every exception.
@@ -31,28 +32,39 @@ fn describe_state(function: Function, params: &[Param]) {
     }
 }
 
-pub fn item_function(module: &Module, kernel: Function, params: &[Param], variant: &Variant) -> Function {
+/// Also returns the arguments that the variant knows, each with its value. They are left for the caller to fold in.
+pub fn item_function(
+    module: &Module,
+    kernel: Function,
+    params: &[Param],
+    variant: &Variant,
+) -> (Function, Vec<(Value, Value)>) {
     let item = module.add_function(ITEM_NAME, Type::function(Type::void(), &[Type::pointer(0)]));
     describe_state(item, params);
     item.add_attribute(Place::Function, "convergent", 0);
     let (b, state) = (Builder::at_end(item.append_block()), item.param(0));
     let constants = variant.tuning.iter().flat_map(|tuning| &tuning.constants);
-    let mut formats = variant.formats.iter().copied();
+    let (mut formats, mut known) = (variant.formats.iter().copied(), Vec::new());
+    let mut opaque = |ty: Type, value: i64| {
+        let stand_in = b.call(module.declare(&format!("lanewise.known.{ty:?}"), Type::function(ty, &[])), &[]);
+        known.push((stand_in, ty.const_int(value)));
+        stand_in
+    };
     let argument = |(index, param): (u32, &Param)| {
         let (ty, place) = (kernel.param(index).ty(), b.offset(state, (ARGUMENTS_AT + u64::from(param.offset)) as i64));
         let copied = |name| kernel.attribute_type(Place::Param(index), name);
         if let Some(&(_, value)) = constants.clone().find(|&&(position, _)| position == index) {
-            ty.const_int(value as i64)
+            opaque(ty, value as i64)
         } else if copied("byval").or(copied("byref")).is_some() {
             b.reinterpret(place, ty)
         } else if let ParamKind::Image { .. } = param.kind
             && let Some(format) = formats.next()
         {
-            b.reinterpret(with_format(&b, b.load(ty, place), bytemuck::cast(format)), ty)
+            b.reinterpret(with_format(&b, b.load(ty, place), bytemuck::cast(format), &mut opaque), ty)
         } else if param.kind == ParamKind::Sampler
             && let Some(bits) = formats.next()
         {
-            b.reinterpret(Type::int(64).const_int(bits as i64), ty)
+            b.reinterpret(opaque(Type::int(64), bits as i64), ty)
         } else if param.kind == ParamKind::Local {
             let start = b.load(ty, b.offset(state, offset_of!(State, dynamic_local) as i64));
             b.index(Type::int(8), start, b.load(Type::int(64), place))
@@ -64,12 +76,12 @@ pub fn item_function(module: &Module, kernel: Function, params: &[Param], varian
     let call = b.call(kernel, &args);
     call.copy_parameter_attributes(kernel);
     b.ret(None);
-    item
+    (item, known)
 }
 
 /// A copy of an image's descriptor in which the format is constants. It ends up in registers, and the code for every
 /// other format falls away, which is most of what an image function is.
-fn with_format(b: &Builder, descriptor: Value, format: Format) -> Value {
+fn with_format(b: &Builder, descriptor: Value, format: Format, constant: &mut impl FnMut(Type, i64) -> Value) -> Value {
     let (long, bytes) = (Type::int(64), size_of::<OpenClImage>() as i64);
     let copy = b.alloca(long.array(bytes as u64 / 8));
     for offset in (0..bytes).step_by(8) {
@@ -82,13 +94,43 @@ fn with_format(b: &Builder, descriptor: Value, format: Format) -> Value {
         (offset_of!(Image, pixel_bytes), format.pixel_bytes.into()),
         (offset_of!(Image, sources), u32::from_le_bytes(format.sources)),
     ] {
-        b.store(Type::int(32).const_int(value.into()), b.offset(copy, offset as i64));
+        b.store(constant(Type::int(32), value.into()), b.offset(copy, offset as i64));
     }
     copy
 }
 
-/// Returns the size of the arena before its dynamic local memory.
-pub fn entry_function(module: &Module, group: &GroupFunction, name: &str, params: &[Param], local_bytes: u64) -> u64 {
+/// The arena before its dynamic local memory.
+#[derive(Default)]
+pub struct Arena {
+    pub bytes: u64,
+    /// How much of that, at its end, is local memory.
+    pub local_bytes: u64,
+}
+
+/// The first address from this offset in the arena on that is a multiple of `align`. It is at most [`padding`] further.
+fn aligned(b: &Builder, arena: Value, offset: u64, align: u64) -> Value {
+    let (start, long) = (b.offset(arena, offset as i64), Type::int(64));
+    if padding(align) == 0 {
+        return start;
+    }
+    b.index(
+        Type::int(8),
+        start,
+        b.and(b.sub(long.zero(), b.reinterpret(start, long)), long.const_int(align as i64 - 1)),
+    )
+}
+
+fn padding(align: u64) -> u64 {
+    align.saturating_sub(ARENA_ALIGN)
+}
+
+pub fn entry_function(
+    module: &Module,
+    group: &GroupFunction,
+    name: &str,
+    params: &[Param],
+    symbols: &Symbols,
+) -> Arena {
     let (pointer, word, long) = (Type::pointer(0), Type::int(32), Type::int(64));
     let entry = module.add_function(ENTRY_SYMBOL, Type::function(Type::void(), &[pointer, pointer, long, long]));
     let [given, arena, first, end] = [0, 1, 2, 3].map(|index| entry.param(index));
@@ -97,7 +139,9 @@ pub fn entry_function(module: &Module, group: &GroupFunction, name: &str, params
     group.function.set_name(name);
     describe_state(group.function, params);
 
-    let local_at = SLACK_BYTES + (group.scratch_bytes + 1).next_multiple_of(ARENA_ALIGN);
+    let local_at = SLACK_BYTES + padding(group.scratch_align) + (group.scratch_bytes + 1).next_multiple_of(ARENA_ALIGN);
+    let scratch = aligned(&b, arena, SLACK_BYTES, group.scratch_align);
+    let local = aligned(&b, arena, local_at, symbols.local_align());
     let size = ARGUMENTS_AT + argument_bytes(params);
     let state = b.alloca(Type::int(8).array(size));
     state.set_alignment(STATE_ALIGN);
@@ -110,8 +154,8 @@ pub fn entry_function(module: &Module, group: &GroupFunction, name: &str, params
     );
     for (offset, base, distance) in [
         (offset_of!(State, arena), arena, 0),
-        (offset_of!(State, local), arena, local_at),
-        (offset_of!(State, dynamic_local), arena, local_at + local_bytes),
+        (offset_of!(State, local), local, 0),
+        (offset_of!(State, dynamic_local), local, symbols.local_bytes()),
         (offset_of!(State, end), state, size),
     ] {
         b.store(b.offset(base, distance as i64), b.offset(state, offset as i64));
@@ -132,7 +176,6 @@ pub fn entry_function(module: &Module, group: &GroupFunction, name: &str, params
         let length = b.intrinsic("llvm.umin", &[long], &[length, long.const_int(MOST_GROUPS as i64)]);
         let [x, y, z] =
             [(x, 0), (b.urem(row, count[1]), 1), (b.udiv(row, count[1]), 2)].map(|(id, axis)| b.add(id, base[axis]));
-        let scratch = b.offset(arena, SLACK_BYTES as i64);
         b.call(group.function, &[state, scratch, size[0], size[1], size[2], x, b.add(x, length), y, z]);
         let after = b.add(next, length);
         next.add_incoming(after, top);
@@ -140,7 +183,8 @@ pub fn entry_function(module: &Module, group: &GroupFunction, name: &str, params
         b.move_to(done);
     });
     b.ret(None);
-    local_at + local_bytes
+    let local_bytes = padding(symbols.local_align()) + symbols.local_bytes();
+    Arena { bytes: local_at + local_bytes, local_bytes }
 }
 
 /// Setting the mode is slow, so it is skipped when the caller's is the same.

@@ -21,6 +21,7 @@ pub fn for_spmd(target: CpuTarget) -> spmd::Machine {
         vector_registers: if target.level == CpuLevel::Avx512 { 32 } else { 16 },
         masked_access: target.level >= CpuLevel::Avx2,
         mask_registers: target.level == CpuLevel::Avx512,
+        ternary_logic: target.level == CpuLevel::Avx512,
         permutes: target.level >= CpuLevel::Avx2,
         gathers: match (target.level, target.fast_gather) {
             (CpuLevel::Baseline, _) => Gathers::None,

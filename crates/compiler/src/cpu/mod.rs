@@ -1,7 +1,6 @@
 //! Code for x86-64: a kernel variant, or a program's shared unit, as an ELF shared object.
 
 mod checks;
-mod contract;
 mod entry;
 mod link;
 mod machine;
@@ -14,17 +13,19 @@ mod symbols;
 use std::time::Instant;
 
 use artifact::explain::{Explanation, Region};
-use artifact::request::{Code, Failure, Linked, Strategy, Unit, Variant};
+use artifact::request::{Code, Failure, FailureKind, Linked, Strategy, Unit, Variant};
 use artifact::signature::ParamKind;
 use artifact::target::{CpuLevel, CpuTarget};
 use llvm::{Effort, Machine, Module, Output};
 
 use crate::diagnostic::compiler_error;
 use crate::inline::inline_all;
-use crate::signature;
+use crate::{rounding, signature};
 use state::Source;
 use symbols::Symbols;
 
+/// If this is set, as it is for all tests, the vectoriser's IR is verified after each pass.
+const VERIFY_VARIABLE: &str = "LANEWISE_VERIFY";
 /// At this size the optimising back end takes about a second.
 const HUGE_INSTRUCTIONS: usize = 4000;
 /// A short vector of this many components fills a register by itself.
@@ -34,8 +35,8 @@ const SHARED_COMPONENTS: u32 = 8000;
 
 struct Built {
     machine: Machine,
-    arena_bytes: u64,
-    local_bytes: u64,
+    arena: entry::Arena,
+    listing: String,
     regions: Vec<Region>,
     alternatives: Vec<Strategy>,
     densest_axis: u8,
@@ -57,13 +58,13 @@ pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, uni
         }
         let built = match unit {
             Unit::Shared => shared_unit(&module, level)?,
-            Unit::Kernel(variant) => kernel(&module, target, level, variant)?,
+            Unit::Kernel(variant) => kernel(&module, target, level, variant, None)?,
         };
         let image = link::shared_object(&built.machine.emit(&module, Output::Object)?)?;
         Ok::<_, String>(Code {
             image,
-            arena_bytes: built.arena_bytes,
-            local_bytes: built.local_bytes,
+            arena_bytes: built.arena.bytes,
+            local_bytes: built.arena.local_bytes,
             alternatives: built.alternatives,
             densest_axis: built.densest_axis,
             build_nanos: start.elapsed().as_nanos() as u64,
@@ -72,14 +73,24 @@ pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, uni
     llvm::scoped(generate).map_err(compiler_error)
 }
 
-pub fn explain(program: &Linked, target: CpuTarget, variant: &Variant) -> Result<Explanation, Failure> {
+/// `after` names the pass whose result is to be listed.
+pub fn explain(
+    program: &Linked,
+    target: CpuTarget,
+    variant: &Variant,
+    after: Option<&str>,
+) -> Result<Explanation, Failure> {
+    if let Some(name) = after.filter(|name| !spmd::pass_names().any(|pass| pass == *name)) {
+        let log = format!("there is no pass `{name}`; there are {}", spmd::pass_names().collect::<Vec<_>>().join(", "));
+        return Err(Failure { kind: FailureKind::Options, log });
+    }
     let explain = || {
         let module = Module::from_bitcode(&program.bitcode)?;
-        let built = kernel(&module, target, target.level, variant)?;
+        let built = kernel(&module, target, target.level, variant, after)?;
         module.strip_debug_info();
         module.verify()?;
         let assembly = String::from_utf8_lossy(&built.machine.emit(&module, Output::Assembly)?).into_owned();
-        Ok::<_, String>(Explanation { regions: built.regions, assembly })
+        Ok::<_, String>(Explanation { regions: built.regions, assembly, listing: built.listing })
     };
     llvm::scoped(explain).map_err(compiler_error)
 }
@@ -97,10 +108,17 @@ fn components(function: llvm::Function) -> u32 {
     function.instructions().into_iter().map(|instruction| instruction.ty().lanes().unwrap_or(1)).sum()
 }
 
-fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant) -> Result<Built, String> {
+fn kernel(
+    module: &Module,
+    target: CpuTarget,
+    level: CpuLevel,
+    variant: &Variant,
+    lists_after: Option<&str>,
+) -> Result<Built, String> {
     let kernel = module.function(&variant.kernel).ok_or("the program has no such kernel")?;
     let params = signature::params::describe(module.layout(), kernel);
     let optimise = kernel.setting("lanewise-unoptimised").is_none();
+    let lock_step = kernel.setting(signature::LOCK_STEP_SETTING).is_some();
     let subprogram = kernel.subprogram().filter(|_| is_for_debugging(module, variant));
     let effort = match (optimise && subprogram.is_none(), &variant.tuning) {
         (false, _) => Effort::None,
@@ -110,10 +128,12 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     let machine = machine::for_llvm(level, effort)?;
     let mut symbols = Symbols::of(module);
 
-    let item = entry::item_function(module, kernel, &params, variant);
+    let (item, known_arguments) = entry::item_function(module, kernel, &params, variant);
     let source = Source::Item(variant);
     symbols.hide_variables(module);
     inline_all(module, &machine)?;
+    settle_rounding(module, &machine, level)?;
+    known_arguments.into_iter().for_each(|(stand_in, value)| stand_in.replace(value));
     if variant.checked {
         checks::instrument(module)?;
         module.strip_debug_info();
@@ -121,7 +141,6 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     symbols.place_locals(module);
     outlined::lower(module, Some((item, source)), &symbols, &machine)?;
     primitives::lower(module, item, source);
-    contract::fuse(item);
 
     let strategy = variant.tuning.as_ref().map(|tuning| tuning.strategy);
     let merge_groups = !symbols.has_locals() && params.iter().all(|param| param.kind != ParamKind::Local);
@@ -138,7 +157,7 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
         hot: effort == Effort::Full,
         unrolls: effort == Effort::Full && strategy.is_some_and(|strategy| !strategy.rolled),
         streams: strategy.is_some_and(|strategy| strategy.streams),
-        wide_indices: variant.wide_ids,
+        lock_step,
         merge_groups,
         lane_axis: strategy.and_then(|strategy| strategy.lane_axis).map(usize::from),
         lanes: strategy.and_then(|strategy| strategy.lanes).map(usize::from),
@@ -151,9 +170,11 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     let effort = if is_huge && strategy.is_none() { Effort::None } else { effort };
     let machine = if effort == Effort::None { machine::for_llvm(level, effort)? } else { machine };
     let (longest_vector, components) = (longest_vector(item), components(item));
-    let group = spmd::work_group_function(module, item, &machine::for_spmd(target), &options)?;
+    let inspection = spmd::Inspection { verifies: std::env::var_os(VERIFY_VARIABLE).is_some(), lists_after };
+    let group = spmd::work_group_function(module, item, &machine::for_spmd(target), &options, inspection)?;
+    primitives::define_scheduler(module, source);
     spmd::tidy(&group, &machine, effort, longest_vector > 1)?;
-    let arena_bytes = entry::entry_function(module, &group, &variant.kernel, &params, symbols.local_bytes());
+    let arena = entry::entry_function(module, &group, &variant.kernel, &params, &symbols);
     let alternatives = if optimise
         && !variant.checked
         && strategy.is_none()
@@ -172,14 +193,12 @@ fn kernel(module: &Module, target: CpuTarget, level: CpuLevel, variant: &Variant
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);
-    Ok(Built {
-        machine,
-        arena_bytes,
-        local_bytes: symbols.local_bytes(),
-        regions,
-        alternatives,
-        densest_axis: group.densest_axis as u8,
-    })
+    Ok(Built { machine, arena, listing: group.listing, regions, alternatives, densest_axis: group.densest_axis as u8 })
+}
+
+fn settle_rounding(module: &Module, machine: &Machine, level: CpuLevel) -> Result<(), String> {
+    let rules = rounding::Rules { has_fma: level != CpuLevel::Baseline, kept_flags: llvm::Value::IS_FINITE };
+    rounding::settle(module, machine, &rules)
 }
 
 fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
@@ -187,13 +206,14 @@ fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
     let symbols = Symbols::of(module);
     symbols.define_table(module);
     inline_all(module, &machine)?;
+    settle_rounding(module, &machine, level)?;
     outlined::lower(module, None, &symbols, &machine)?;
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);
     Ok(Built {
         machine,
-        arena_bytes: 0,
-        local_bytes: 0,
+        arena: entry::Arena::default(),
+        listing: String::new(),
         regions: Vec::new(),
         alternatives: Vec::new(),
         densest_axis: 0,

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use artifact::SUB_GROUP_SIZE;
-use artifact::launch::Service;
+use artifact::launch::{SCHEDULE, Service};
 use llvm::{Builder, Function, IntPredicate, Module, Opcode, Type, Value};
 use spmd::Primitive;
 
@@ -29,17 +29,28 @@ pub fn lower(module: &Module, function: Function, source: Source) {
     }
 }
 
+/// Gives the vectoriser's code the scheduler that it calls, if it does: the host's.
+pub fn define_scheduler(module: &Module, source: Source) {
+    let Some(scheduler) = module.function(spmd::SCHEDULER) else { return };
+    let (word, long) = (Type::int(32), Type::int(64));
+    for call in scheduler.calls() {
+        let (reader, table) = (Reader::before(call, module, source), call.operand(0));
+        let args = [word.const_int(SCHEDULE.into()), reader.b.reinterpret(table, long)];
+        call.replace(reader.service(&[&args[..], &[long.zero(); 3]].concat()));
+    }
+    scheduler.erase();
+}
+
 impl Reader<'_> {
     fn lower(&self, name: &str, args: &[Value], source: Source) -> Option<Value> {
         let (b, word, long) = (&self.b, Type::int(32), Type::int(64));
         let dimension = || args[0].as_int().unwrap_or(0).clamp(0, 2) as usize;
         let effect = |primitive| {
             if matches!(source, Source::Item(_)) {
-                self.primitive(primitive, None, &[]);
+                self.primitive(primitive, None, args);
             }
             None
         };
-        let ballot = |vote: Value| self.primitive(Primitive::Ballot, None, &[vote]);
         Some(match name.trim_start_matches("__lw_") {
             "local_id" => self.local_id(dimension()),
             "group_id" => self.group_id(dimension()),
@@ -51,9 +62,12 @@ impl Reader<'_> {
             "global_offset" => self.extent(launch!(global_offset), dimension()),
             "work_dim" => self.field(word, launch!(work_dim)),
             "lane" => b.and(self.linear_id(), word.const_int(i64::from(SUB_GROUP_SIZE) - 1)),
-            "active_mask" => ballot(Type::int(1).const_int(1)),
-            "ballot" => b.and(ballot(b.icmp(IntPredicate::LLVMIntNE, args[1], word.zero())), args[0]),
-            "shuffle" => self.primitive(Primitive::Shuffle, None, &args[1..]),
+            "active_mask" => self.primitive(Primitive::ActiveMask, None, &[]),
+            "ballot" => {
+                let vote = b.icmp(IntPredicate::LLVMIntNE, args[1], word.zero());
+                b.and(self.primitive(Primitive::Ballot, None, &[vote, args[0]]), args[0])
+            }
+            "shuffle" => self.primitive(Primitive::Shuffle, None, &[args[1], args[2], args[0]]),
             "address_space" => self.address_space(b.reinterpret(args[0], long)),
             "clock" => b.intrinsic("llvm.readcyclecounter", &[], &[]),
             "service" => self.service(args),

@@ -9,14 +9,16 @@ pub fn regions(reports: Vec<RegionReport>) -> Vec<Region> {
         let constraint = match report.reason {
             Reason::Uniform => return None,
             Reason::Free => None,
-            Reason::LockStep => Some("it has a sub-group operation or a volatile access, so 32 items run in step"),
-            Reason::SpinLock => Some("a loop waits on an atomic or volatile read, so items run one by one"),
+            Reason::LockStep => Some("a warp's items may exchange values, so they run in step"),
+            Reason::SpinLock => Some("a loop polls memory, so items run one by one"),
         };
+        let parking = if report.parks { ", and stand aside while they wait for others" } else { "" };
+        let constraint = constraint.map(|why| format!("{why}{parking}"));
         let mut costs: Vec<Cost> = report.notes.into_iter().map(cost).collect();
         costs.sort();
         costs.dedup();
         let [lanes, columns, rows] = [report.lanes, report.columns, report.rows].map(|count| count as u32);
-        Some(Region { line: report.line, lanes, columns, rows, constraint: constraint.map(Into::into), costs })
+        Some(Region { line: report.line, lanes, columns, rows, constraint, costs })
     };
     let mut regions: Vec<Region> = reports.into_iter().filter_map(region).collect();
     regions.sort_by_key(|region| region.line);

@@ -34,7 +34,7 @@ pub struct Context {
 /// The kind of function that code is being written into.
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
-    /// The item function, which takes the [`State`].
+    /// The item function or the work-group function, which take the [`State`] first.
     Item(&'a Variant),
     /// A function that takes a [`Context`].
     Outlined,
@@ -70,7 +70,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn state(&self) -> Value {
-        if self.variant().is_some() { self.last_param() } else { self.b.load(Type::pointer(0), self.last_param()) }
+        if self.variant().is_some() { self.function.param(0) } else { self.b.load(Type::pointer(0), self.last_param()) }
     }
 
     /// The start of the stack that this function's pointers may point into.

@@ -24,6 +24,7 @@ pub struct Symbols {
     table: Vec<String>,
     homes: FxHashMap<String, Home>,
     local_bytes: u64,
+    local_align: u64,
 }
 
 fn is_local(variable: &Value) -> bool {
@@ -57,7 +58,7 @@ impl Symbols {
         }
         let table: Vec<String> = table.into_iter().map(Value::name).collect();
         let homes = table.iter().enumerate().map(|(index, name)| (name.clone(), Home::Table(index))).collect();
-        let mut symbols = Self { table, homes, local_bytes: 0 };
+        let mut symbols = Self { table, homes, local_bytes: 0, local_align: ARENA_ALIGN };
         if !pointed_to.is_empty() {
             let calls = CallGraph::of(module);
             let shared: Vec<Value> =
@@ -77,6 +78,7 @@ impl Symbols {
     }
 
     fn place(&mut self, module: &Module, variable: Value) {
+        self.local_align = self.local_align.max(variable.alignment().into());
         self.homes.entry(variable.name()).or_insert_with(|| {
             if variable.is_declaration() {
                 return Home::DynamicLocal;
@@ -94,7 +96,12 @@ impl Symbols {
     }
 
     pub fn local_bytes(&self) -> u64 {
-        self.local_bytes.next_multiple_of(ARENA_ALIGN)
+        self.local_bytes.next_multiple_of(self.local_align)
+    }
+
+    /// Both the local variables and the dynamic local memory start at a multiple of this.
+    pub fn local_align(&self) -> u64 {
+        self.local_align
     }
 
     pub fn is_in_table(&self, function: Function) -> bool {
@@ -147,9 +154,16 @@ impl Symbols {
 
     fn address(&self, global: Value, reader: &Reader) -> Value {
         let (b, ty) = (&reader.b, global.ty());
+        let numbered = |start: Value, number: usize| {
+            start.set_metadata(spmd::LOCAL_OBJECT, &[Type::int(32).const_int(number as i64)]);
+            start
+        };
         match self.homes[&global.name()] {
-            Home::Local(offset) => b.offset(reader.field(ty, offset_of!(State, local)), offset as i64),
-            Home::DynamicLocal => reader.field(ty, offset_of!(State, dynamic_local)),
+            Home::Local(offset) => {
+                let before = self.homes.values().filter(|home| matches!(home, Home::Local(other) if *other < offset));
+                b.offset(numbered(reader.field(ty, offset_of!(State, local)), 1 + before.count()), offset as i64)
+            }
+            Home::DynamicLocal => numbered(reader.field(ty, offset_of!(State, dynamic_local)), 0),
             Home::Table(index) => {
                 let address = b.load(ty, b.offset(reader.field(Type::pointer(0), launch!(symbols)), 8 * index as i64));
                 address.set_metadata(spmd::INVARIANT, &[]);

@@ -24,6 +24,7 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
     llvm::scoped(|| {
         let module = crate::open(module)?;
         take_annotations(&module);
+        mark_lock_step(&module);
         hide_all_but_kernels_and_variables(&module);
         // Most of a program that includes a library of its own is never called.
         module.run_passes("globaldce", None).map_err(compiler_error)?;
@@ -64,6 +65,13 @@ fn take_annotations(module: &Module) {
     }
     for list in ["llvm.global.annotations", "llvm.used", "llvm.compiler.used"] {
         module.variable(list).into_iter().for_each(Value::erase_variable);
+    }
+}
+
+/// Code for AMD's platform may rely on the lanes of a warp running together.
+fn mark_lock_step(module: &Module) {
+    if module.triple().starts_with("spirv64-amd-") {
+        signature::kernels(module).for_each(|kernel| kernel.set(signature::LOCK_STEP_SETTING, ""));
     }
 }
 

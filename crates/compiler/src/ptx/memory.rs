@@ -28,7 +28,9 @@ pub fn dynamic_local(module: &Module) -> Value {
 /// Every declaration of dynamic local memory names the same bytes, which LLVM would take to be apart.
 pub fn merge_dynamic_locals(module: &Module) {
     for declared in module.variables().into_iter().filter(|variable| is_local(variable) && variable.is_declaration()) {
-        declared.replace_uses(dynamic_local(module));
+        let start = dynamic_local(module);
+        start.set_alignment(start.alignment().max(declared.alignment()));
+        declared.replace_uses(start);
         declared.erase_variable();
     }
 }
@@ -91,7 +93,9 @@ pub fn read_through(old: Value, new: Value) {
 
 /// If an entry's local variables pass CUDA's limit, moves them to the end of dynamic memory, and returns their size.
 pub fn move_large_locals(module: &Module, entry: Function) -> u32 {
-    let size = |variable: Value| module.layout().size(variable.value_type()).next_multiple_of(ARENA_ALIGN);
+    let padding = |variable: Value| u64::from(variable.alignment()).saturating_sub(ARENA_ALIGN);
+    let size =
+        |variable: Value| module.layout().size(variable.value_type()).next_multiple_of(ARENA_ALIGN) + padding(variable);
     let locals: Vec<Value> = module.variables().into_iter().filter(|it| is_local(it) && !it.is_declaration()).collect();
     if locals.iter().copied().map(size).sum::<u64>() <= STATIC_LOCAL_BYTES {
         return 0;
@@ -116,7 +120,14 @@ pub fn move_large_locals(module: &Module, entry: Function) -> u32 {
     let mut bytes = 0;
     for (variable, users) in used {
         bytes += size(variable);
-        let address = b.offset(end, -(bytes as i64));
+        let (lowest, long) = (b.offset(end, -(bytes as i64)), Type::int(64));
+        let address = match padding(variable) {
+            0 => lowest,
+            _ => {
+                let low_bits = long.const_int(i64::from(variable.alignment()) - 1);
+                b.index(Type::int(8), lowest, b.and(b.sub(long.zero(), b.reinterpret(lowest, long)), low_bits))
+            }
+        };
         for user in users {
             let uses = (0..user.operand_count()).filter(|&index| user.operand(index) == variable);
             uses.for_each(|index| user.set_operand(index, address));

@@ -14,10 +14,11 @@ use artifact::explain::Explanation;
 use artifact::ptx::{self, Image};
 use artifact::request::{Code, Failure, Linked, Unit, Variant};
 use artifact::target::PtxTarget;
-use llvm::{Effort, Linkage, Machine, Module, Output};
+use llvm::{Effort, Linkage, Machine, Module, Output, Value};
 
 use crate::diagnostic::compiler_error;
 use crate::inline::inline_all;
+use crate::rounding::{self, Rules};
 use crate::signature::{self, calls::CallGraph};
 use entry::Entry;
 
@@ -51,7 +52,7 @@ pub fn generate(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Code
 
 pub fn explain(program: &Linked, target: PtxTarget, variant: &Variant) -> Result<Explanation, Failure> {
     let image = llvm::scoped(|| image(program, target, &Unit::Kernel(variant.clone()))).map_err(compiler_error)?;
-    Ok(Explanation { regions: Vec::new(), assembly: image.text })
+    Ok(Explanation { regions: Vec::new(), assembly: image.text, listing: String::new() })
 }
 
 fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, String> {
@@ -71,6 +72,7 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
 
     let mut kernels = entry::define_all(module, unit)?;
     inline_all(module, &machine)?;
+    rounding::settle(module, &machine, &Rules { has_fma: true, kept_flags: !Value::MAY_CONTRACT })?;
     kernels.iter_mut().for_each(|entries| entry::drop_needless_twin(module, entries));
     let entries: Vec<&Entry> = kernels.iter().flatten().collect();
     entries.iter().for_each(|entry| entry.mark_as_kernel(module));

@@ -9,14 +9,17 @@ use artifact::SUB_GROUP_SIZE;
 use artifact::launch::Service;
 use artifact::ptx::{FOLD_SHIFT, Launch};
 use artifact::request::{Unit, Variant};
-use llvm::{Builder, Function, IntPredicate, Module, Place, Type, Value};
+use llvm::{Block, Builder, Function, IntPredicate, Module, Opcode, Place, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::entry::Entry;
 use crate::builtins::{self, SPIR_FUNCTION_CONVENTION};
-use crate::signature::{GLOBAL, LOCAL, calls::is_primitive};
+use crate::signature::calls::{CallGraph, is_primitive};
+use crate::signature::{GLOBAL, LOCAL};
 
 pub const PRINT: &str = "__lw_ptx_print";
 const FAIL: &str = "__lw_ptx_fail";
+const HEED_FAILURE: &str = "__lw_ptx_heed_failure";
 const LAUNCH_COPY: &str = "lanewise.launch";
 const LAUNCH_WORDS: i64 = size_of::<Launch>() as i64 / 8;
 
@@ -27,7 +30,8 @@ pub fn link_services(module: &Module) -> Result<(), String> {
     }
     let (word, long) = (Type::int(32), Type::int(64));
     let fail = Type::function(Type::void(), &[long, word, long, long, long, long]);
-    for (name, ty) in [(PRINT, Type::function(long, &[long; 4])), (FAIL, fail)] {
+    let heed = Type::function(Type::void(), &[long, Type::pointer(0)]);
+    for (name, ty) in [(PRINT, Type::function(long, &[long; 4])), (FAIL, fail), (HEED_FAILURE, heed)] {
         module.declare(name, ty).set_convention(SPIR_FUNCTION_CONVENTION);
     }
     builtins::link_for_ptx(module)
@@ -46,6 +50,18 @@ pub fn lower(module: &Module, entries: &[&Entry], unit: &Unit) {
             }
         }
     }
+    if let Some((fail, heed)) = module.function(FAIL).zip(module.function(HEED_FAILURE)) {
+        let calls = CallGraph::of(module);
+        for &entry in entries.iter().filter(|&&entry| calls.reaches(entry, fail)) {
+            let b = Builder::at_start(entry.entry());
+            let turns = b.alloca(Type::int(32));
+            b.store(Type::int(32).zero(), turns);
+            for poll in polls_in_loops(entry) {
+                let reader = Reader { b: Builder::before(poll), module, entry: Some(entry), variant };
+                reader.b.call(heed, &[reader.field(Type::int(64), offset_of!(Launch, log)), turns]);
+            }
+        }
+    }
     if let Some(copy) = module.variable(LAUNCH_COPY) {
         entries.iter().for_each(|&entry| copy_launch(entry, copy));
     }
@@ -55,6 +71,22 @@ pub fn lower(module: &Module, entries: &[&Entry], unit: &Unit) {
             function.internalise();
         }
     }
+}
+
+/// The volatile and atomic reads whose results are used, in blocks that lead back to themselves.
+fn polls_in_loops(function: Function) -> impl Iterator<Item = Value> {
+    let successors = |block: Block| block.terminator().map(Value::successors).unwrap_or_default();
+    let repeats = move |start: Block| {
+        let (mut work, mut seen) = (successors(start), FxHashSet::default());
+        while let Some(block) = work.pop().filter(|_| !seen.contains(&start)) {
+            if seen.insert(block) {
+                work.extend(successors(block));
+            }
+        }
+        seen.contains(&start)
+    };
+    let polls = |it: &Value| it.is_used() && (it.is_atomic() || it.is(Opcode::LLVMLoad) && it.is_volatile());
+    function.instructions().into_iter().filter(polls).filter(move |poll| repeats(poll.block()))
 }
 
 fn launch_of(entry: Function) -> Value {

@@ -15,6 +15,8 @@ pub const GENERIC: u32 = 4;
 
 /// The string attribute that holds a kernel's launch bound.
 pub(crate) const MAX_GROUP_SIZE_SETTING: &str = "lanewise-max-group-size";
+/// The string attribute of a kernel whose warps run in lock-step.
+pub(crate) const LOCK_STEP_SETTING: &str = "lanewise-lock-step";
 
 pub(crate) fn is_kernel(function: Function) -> bool {
     function.convention() == Function::SPIR_KERNEL_CONVENTION && !function.is_declaration()
@@ -68,6 +70,7 @@ fn describe_kernel(module: &Module, kernel: Function, calls: &CallGraph) -> Kern
         observes_groups: effects.contains(Effects::OBSERVES_GROUPS)
             || params.iter().any(|param| param.kind == ParamKind::Local),
         polls_memory: effects.contains(Effects::POLLS_MEMORY),
+        runs_in_lock_step: kernel.setting(LOCK_STEP_SETTING).is_some(),
         uses_services: effects.contains(Effects::USES_SERVICES),
         params,
     }

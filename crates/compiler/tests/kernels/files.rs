@@ -5,10 +5,11 @@
 //! // code: no gather, no scatter, width 32, has vfmadd, lacks vmaskmov, 2 vpshufb
 //! ```
 //!
-//! A `run` line is run in every form. Sizes may be `XxY`. `in[i]` is `i`, and `out` has a word for each item, or
+//! A `run` line is run in every form. Sizes may be `XxY`. `in[i]` is `i`, its first 4 KiB come again
+//! just below 4 GiB, and `out` has a word for each item, or
 //! `words=N`, that starts as -1. `expect` is C, and must hold for every `i`; it may use `n`, the item's coordinates `x`
 //! and `y`, and `l`, the local x id. A `code` line is about hot AVX2 code for the first `run`, unless it names another
-//! form: `cold`, `one-by-one`, `joined` or `byte-lanes`.
+//! form: `cold`, `one-by-one`, `streams`, `joined` or `byte-lanes`.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -67,6 +68,7 @@ fn named(name: &str) -> Option<Form> {
     match name {
         "cold" => Some(Form::cold(Avx2)),
         "one-by-one" => Some(with(Strategy { scalar: true, ..Strategy::default() })),
+        "streams" => Some(with(Strategy { streams: true, ..Strategy::default() })),
         "joined" => Some(with(Strategy { joins_turns: true, in_flight: 1, ..Strategy::default() })),
         "byte-lanes" => Some(with(Strategy { lanes: Some(32), in_flight: 1, ..Strategy::default() })),
         _ => None,
@@ -75,7 +77,7 @@ fn named(name: &str) -> Option<Form> {
 
 fn forms() -> Vec<Form> {
     let avx2 = Form::cold(Avx2);
-    let streams = with(Strategy { streams: true, ..Strategy::default() });
+    let streams = named("streams").unwrap();
     let mut forms =
         vec![Form { optimised: false, ..avx2 }, Form { specialised: false, wide_ids: true, ..avx2 }, streams];
     forms.extend([1, 2, 4, 8, 16, 32].map(|width| Form { width: Some(width), ..avx2 }));
@@ -130,7 +132,7 @@ fn check_file(path: &Path) -> Result<(), String> {
                 .unwrap();
         for (turn, form) in forms().iter().enumerate() {
             let mut output = Fenced::new(&vec![u32::MAX; run.words], turn % 2 == 0);
-            subject(run).run(form, &mut output, &Fenced::new(&words, turn % 2 == 0));
+            subject(run).run(form, &mut output, &Fenced::ring(&words));
             if let Some(wrong) = (0..run.words).find(|&word| check(output.words().as_ptr(), word as i32) == 0) {
                 return Err(format!("out[{wrong}] is {} for {:?} in {form:?}", output.words()[wrong] as i32, run.grid));
             }

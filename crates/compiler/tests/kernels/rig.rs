@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::{Mutex, PoisonError};
 
 use artifact::explain::Explanation;
-use artifact::launch::{ARENA_SLACK, ENTRY_SYMBOL, Entry, Launch, TABLE_SYMBOL};
+use artifact::launch::{ARENA_SLACK, ENTRY_SYMBOL, Entry, Launch, SCHEDULE, TABLE_SYMBOL};
 use artifact::request::{Compile, Language, Prepared, Strategy, Tuning, Unit, Variant};
 use artifact::signature::ParamKind;
 use artifact::target::{CpuLevel, CpuTarget, Target};
@@ -44,6 +44,22 @@ impl Fenced {
             let data: *mut u32 = start.add(PAGE + if at_end { pages * PAGE - size_of_val(words) } else { 0 }).cast();
             data.copy_from(words.as_ptr(), words.len());
             Self { start, pages, data, words: words.len() }
+        }
+    }
+
+    /// The words, which fill whole pages, start 4 GiB that end with a copy of their first page: an index of 32 bits may wrap.
+    pub fn ring(words: &[u32]) -> Self {
+        let pages = (1 << 32) / PAGE;
+        // SAFETY: the mapping is fresh, and each copy goes to pages inside it that are made writable first.
+        unsafe {
+            let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+            let start: *mut u8 = libc::mmap(std::ptr::null_mut(), (pages + 2) * PAGE, 0, flags, -1, 0).cast();
+            for (page, words) in [(1, words), (pages, &words[..PAGE / 4])] {
+                let place = start.add(page * PAGE);
+                assert_eq!(libc::mprotect(place.cast(), size_of_val(words), libc::PROT_READ | libc::PROT_WRITE), 0);
+                place.cast::<u32>().copy_from(words.as_ptr(), words.len());
+            }
+            Self { start, pages, data: start.add(PAGE).cast(), words: words.len() }
         }
     }
 
@@ -112,8 +128,10 @@ pub fn load(image: &[u8]) -> Library {
     unsafe { Library::new(file.path()) }.unwrap()
 }
 
-unsafe extern "C" fn no_service(_: *mut c_void, service: u32, _: u64, _: u64, _: u64, _: u64) -> u64 {
-    panic!("the kernel called service {service}")
+unsafe extern "C" fn schedule(scheduler: *mut c_void, service: u32, table: u64, _: u64, _: u64, _: u64) -> u64 {
+    assert_eq!(service, SCHEDULE);
+    // SAFETY: `run` passes its scheduler, and the code its table.
+    unsafe { (*scheduler.cast::<warp::Scheduler>()).serve(&mut *(table as *mut warp::Table), || false) }
 }
 
 impl Subject<'_> {
@@ -151,7 +169,7 @@ impl Subject<'_> {
     pub fn explain(&self, form: &Form) -> Explanation {
         compiling(|| {
             let (prepared, variant) = self.prepare(form, form.target.level);
-            compiler::cpu::explain(&prepared.program, form.target, &variant)
+            compiler::cpu::explain(&prepared.program, form.target, &variant, None)
                 .unwrap_or_else(|why| panic!("{form:?}: {why}"))
         })
     }
@@ -178,6 +196,7 @@ impl Subject<'_> {
         let (library, shared) = (load(&code.image), shared.map(|shared| load(&shared.image)));
         let arena_bytes = (code.arena_bytes + LOCAL_ARGUMENT_BYTES + ARENA_SLACK) as usize;
         let arena = Fenced::new(&vec![0xdead_beef; arena_bytes / 4], true);
+        let mut scheduler = warp::Scheduler::default();
         let (groups, local) = (self.grid.groups.map(u64::from), self.grid.local.map(u64::from));
         // SAFETY: the compiler gives these symbols these types, the launch is the one that the variant was made for, and
         // a kernel that leaves its buffers meets a fence.
@@ -187,8 +206,8 @@ impl Subject<'_> {
             let launch = Launch {
                 args: args.as_ptr(),
                 symbols: table.unwrap_or(std::ptr::null()),
-                service: no_service,
-                service_data: std::ptr::null_mut(),
+                service: schedule,
+                service_data: std::ptr::from_mut(&mut scheduler).cast(),
                 global_offset: [0; 3],
                 global_size: std::array::from_fn(|axis| groups[axis] * local[axis]),
                 num_groups: groups,

@@ -134,7 +134,7 @@ impl Spread {
         {
             placement::occupy();
             let unit = |step: u64| (self.units.start + step * self.stride).min(self.units.end);
-            note(work.run(slot, unit(steps.start)..unit(steps.end)));
+            note(work.run_shared(slot, unit(steps.start)..unit(steps.end), &|| self.failure.get().is_some()));
             let before = std::mem::replace(&mut time, now());
             let fitting = CHUNK_NANOS / (time - before).max(1) as f32 * (steps.end - steps.start) as f32;
             wanted = (fitting as u64).clamp(1, self.max_chunk.min(wanted * 4));

@@ -50,10 +50,10 @@ impl<'a> Groups<'a> {
         &self.code.pace
     }
 
-    pub fn run(&self, slot: &mut Slot, groups: Range<u64>) -> Result<()> {
+    pub fn run(&self, slot: &mut Slot, groups: Range<u64>, has_failed: &dyn Fn() -> bool) -> Result<()> {
         let info = self.launch.kernel().info();
         let mut services =
-            Services::new(&info.name, observer::get().and_then(|observer| observer.inspect(self.launch)));
+            Services::new(&info.name, has_failed, observer::get().and_then(|observer| observer.inspect(self.launch)));
         let mut call = |is_edge, groups| self.call(slot, &mut services, is_edge, groups);
         let called = if self.rest == [0; 3] {
             call([false; 3], groups)

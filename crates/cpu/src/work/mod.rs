@@ -108,10 +108,17 @@ impl<'a> Work<'a> {
         matches!(self, Self::Groups(groups) if groups.launch.is_cooperative())
     }
 
+    /// Runs units while no other slot has any.
     #[inline]
     pub fn run(&self, slot: &mut Slot, units: Range<u64>) -> Result<()> {
+        self.run_shared(slot, units, &|| false)
+    }
+
+    /// `has_failed` says whether another slot's units have, so that these wait for them no longer.
+    #[inline]
+    pub fn run_shared(&self, slot: &mut Slot, units: Range<u64>, has_failed: &dyn Fn() -> bool) -> Result<()> {
         match self {
-            Self::Groups(groups) => return groups.run(slot, units),
+            Self::Groups(groups) => return groups.run(slot, units, has_failed),
             Self::Transfer(transfer) => transfer.run(units),
             Self::Nothing => {}
         }

@@ -24,6 +24,11 @@ fn casts_aliasing_and_layout() {
 }
 
 #[test]
+fn progress_and_lock_step() {
+    passes("warps");
+}
+
+#[test]
 fn maths_and_short_floats() {
     passes("maths");
 }

@@ -171,9 +171,9 @@ impl Executable {
     }
 
     /// What the compiler makes of a variant. This is never cached.
-    pub fn explain(&self, variant: Variant) -> Result<Explanation> {
+    pub fn explain(&self, variant: Variant, after: Option<String>) -> Result<Explanation> {
         let (program, target) = (self.prepared.program.clone(), self.target);
-        ask_for!(Reply::Explained, Request::Explain { program, target, variant })
+        ask_for!(Reply::Explained, Request::Explain { program, target, variant, after })
     }
 
     fn key_of(&self, unit: &Unit) -> Key {

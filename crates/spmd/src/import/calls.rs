@@ -4,12 +4,12 @@ use llvm::{IntPredicate, Opcode, Type, Value};
 use smallvec::smallvec;
 
 use super::{Importer, Lanes, Scalars, flags, leaves};
-use crate::Primitive;
 use crate::ir::{End, Flags, Id, Op};
+use crate::primitive::Primitive;
 
 /// Intrinsics that have a vector form.
-const BY_LANE: &str = "abs bitreverse bswap canonicalize ceil copysign ctlz ctpop cttz fabs floor fma fmuladd fptosi.sat \
-    fptoui.sat fshl fshr is.fpclass maximum maximumnum maxnum minimum minimumnum minnum nearbyint rint round roundeven \
+const BY_LANE: &str = "abs bitreverse bswap canonicalize ceil copysign ctlz ctpop cttz fabs floor fma fmuladd \
+    fptosi.sat fptoui.sat fshl fshr is.fpclass maximum maximumnum maxnum minimum minimumnum minnum nearbyint rint round roundeven \
     sadd.sat scmp smax smin sqrt ssub.sat trunc uadd.sat ucmp umax umin usub.sat";
 
 /// Intrinsics that only give hints.
@@ -56,12 +56,13 @@ impl Importer {
             Primitive::LocalId => (Op::LocalId(dimension()), Type::int(32)),
             Primitive::LinearId => (Op::LinearId, Type::int(32)),
             Primitive::GroupId | Primitive::NarrowGroupId => (Op::GroupId(dimension()), Type::int(64)),
-            Primitive::Shuffle => return self.each(&Op::Shuffle, ty, &args),
-            Primitive::Ballot => return self.each(&Op::Ballot, ty, &args),
-            Primitive::WarpBarrier => {
-                self.out().push(Op::WarpBarrier, ty, &[]);
-                return Scalars::new();
+            Primitive::ActiveMask => {
+                let all = self.func.int(Type::int(1), 1);
+                return smallvec![self.out().push(Op::Ballot, ty, &[all])];
             }
+            Primitive::Shuffle => return self.warp_operation(Op::Shuffle, call),
+            Primitive::Ballot => return self.warp_operation(Op::Ballot, call),
+            Primitive::WarpBarrier => return self.warp_operation(Op::WarpBarrier, call),
             Primitive::Barrier if self.lanes == Lanes::Groups => return Scalars::new(),
             Primitive::Barrier => {
                 let next = self.func.new_block();
@@ -83,6 +84,19 @@ impl Importer {
         let place = out.push(Op::LocalId(0), Type::int(32), &[]);
         let place = out.resize(place, ty, false);
         smallvec![out.push(Op::Binary(Opcode::LLVMAdd, Flags::EXACT), ty, &[id, place])]
+    }
+
+    /// Its mask comes last, and is dropped if it is just the lanes that are here.
+    fn warp_operation(&mut self, op: Op, call: Value) -> Scalars {
+        let is_active_mask = |mask: &mut Value| {
+            let primitive = mask.callee().and_then(|callee| Primitive::named(&callee.name()));
+            primitive == Some(Primitive::ActiveMask) && mask.block() == call.block()
+        };
+        let mut operands = call.args();
+        operands.pop_if(is_active_mask);
+        let args: Scalars = operands.into_iter().map(|operand| self.scalar(operand)).collect();
+        let id = self.out().push(op, call.ty(), &args);
+        if call.ty().is_void() { Scalars::new() } else { smallvec![id] }
     }
 
     fn intrinsic(&mut self, name: &str, call: Value) -> Option<Scalars> {

@@ -1,15 +1,12 @@
 //! Addresses, accesses and block copies.
 
-use llvm::{AtomicOp, IntPredicate, Opcode, Ordering, Place, Type, Value, ValueKind};
+use llvm::{AtomicOp, IntPredicate, Opcode, Ordering, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
+use super::provenance::{Provenance, is_invariant};
 use super::{Importer, Scalars, flat};
-use crate::ir::{Access, End, Flags, Id, Inst, Op, Space};
+use crate::ir::{Access, End, Extension, Flags, Id, Inst, Op, Space};
 use crate::tuning::UNROLLED_COPY_WORDS;
-
-const GLOBAL_SPACE: u32 = 1;
-const CONSTANT_SPACE: u32 = 2;
-const LOCAL_SPACE: u32 = 3;
 
 impl Importer {
     pub(super) fn memory(&mut self, instruction: Value, operands: &[Value]) -> Option<Scalars> {
@@ -29,7 +26,7 @@ impl Importer {
             }
             LLVMStore if instruction.ordering() == Ordering::LLVMAtomicOrderingSequentiallyConsistent => {
                 self.each(
-                    &Op::Atomic(AtomicOp::LLVMAtomicRMWBinOpXchg, space(operands[1])),
+                    &Op::Atomic(AtomicOp::LLVMAtomicRMWBinOpXchg, self.access_to(operands[1])),
                     operands[0].ty(),
                     &[operands[1], operands[0]],
                 );
@@ -45,10 +42,10 @@ impl Importer {
                 Scalars::new()
             }
             LLVMAtomicRMW if ty.lanes().is_none() => {
-                self.each(&Op::Atomic(instruction.atomic_op(), space(operands[0])), ty, operands)
+                self.each(&Op::Atomic(instruction.atomic_op(), self.access_to(operands[0])), ty, operands)
             }
             LLVMAtomicCmpXchg => {
-                let old = self.each(&Op::CompareExchange(space(operands[0])), operands[1].ty(), operands)[0];
+                let old = self.each(&Op::CompareExchange(self.access_to(operands[0])), operands[1].ty(), operands)[0];
                 let expected = self.scalar(operands[1]);
                 smallvec![old, self.out().compare(IntPredicate::LLVMIntEQ, old, expected)]
             }
@@ -71,6 +68,7 @@ impl Importer {
     fn address(&mut self, instruction: Value) -> Id {
         let (mut constant, terms) = instruction.address_terms();
         let mut pointer = self.scalar(instruction.operand(0));
+        let is_small = Provenance::of(instruction).is_in_group();
         // Constants go outermost, where neighbouring accesses are recognised by them.
         if let Op::Index { scale: 1, .. } = self.func[pointer].op
             && self.func[pointer].block.is_some()
@@ -86,39 +84,55 @@ impl Importer {
             {
                 (index, scale) = (self.func[index].args[0], scale.wrapping_shl(by as u32));
             }
-            let index = self.out().resize(index, Type::int(64), true);
-            let (index, signed) = match (&self.func[index].op, &self.func[index].args[..]) {
-                (&Op::Cast(cast @ (Opcode::LLVMSExt | Opcode::LLVMZExt)), &[narrow]) if self.narrow => {
-                    let signed = cast == Opcode::LLVMSExt;
-                    let fits = self.func[narrow].ty.int_bits() < Some(32);
-                    let positive = source.is(Opcode::LLVMZExt) && source.is_non_negative();
-                    match self.func[narrow].ty.int_bits() {
-                        Some(..=32) => (self.out().resize(narrow, Type::int(32), signed), signed || fits || positive),
-                        _ => (index, true),
-                    }
-                }
-                _ => (index, true),
-            };
-            let (index, addend) = if signed && self.narrow { self.without_addend(index, 3) } else { (index, 0) };
-            constant = constant.wrapping_add(addend.wrapping_mul(scale));
-            pointer = self.shared(Op::Index { scale, signed }, Type::pointer(0), [pointer, index]);
+            let (index, extension) = self.narrowed(index, source, is_small);
+            let mut summands = SmallVec::new();
+            constant = constant.wrapping_add(self.split_sum(index, extension, 3, &mut summands).wrapping_mul(scale));
+            for summand in summands {
+                pointer = self.shared(Op::Index { scale, extension }, Type::pointer(0), [pointer, summand]);
+            }
         }
         self.out().offset(pointer, constant)
     }
 
-    /// Takes a small constant out of a sum that does not overflow, so that neighbouring accesses share an address.
-    fn without_addend(&mut self, index: Id, depth: u32) -> (Id, i64) {
-        let Inst { op, ty, args, .. } = self.func[index].clone();
-        if depth == 0 || !matches!(op, Op::Binary(Opcode::LLVMAdd, Flags { no_signed_wrap: true, .. })) {
-            return (index, 0);
+    /// An index as 32 bits, if it was extended from those or fewer, and otherwise as 64. `source` is what it came from.
+    fn narrowed(&mut self, index: Id, source: Value, is_small: bool) -> (Id, Extension) {
+        let index = self.out().resize(index, Type::int(64), true);
+        let (&Op::Cast(cast @ (Opcode::LLVMSExt | Opcode::LLVMZExt)), &[narrow]) =
+            (&self.func[index].op, &self.func[index].args[..])
+        else {
+            return (index, Extension::Signed);
+        };
+        let is_signed = cast == Opcode::LLVMSExt;
+        let extension = match self.func[narrow].ty.int_bits() {
+            Some(33..) | None => return (index, Extension::Signed),
+            Some(bits) if bits < 32 => Extension::Small,
+            _ if is_small => Extension::Small,
+            _ if is_signed || source.is(Opcode::LLVMZExt) && source.is_non_negative() => Extension::Signed,
+            _ => Extension::Unsigned,
+        };
+        (self.out().resize(narrow, Type::int(32), is_signed), extension)
+    }
+
+    /// Takes the small constants out of a sum that does not overflow, so that neighbouring accesses share an address.
+    /// Returns their total, and adds the rest to `summands`, which stay apart since their own sum might overflow.
+    fn split_sum(&self, index: Id, extension: Extension, depth: u32, summands: &mut SmallVec<[Id; 2]>) -> i64 {
+        let Inst { op, args, .. } = &self.func[index];
+        let is_exact_sum = matches!(op, Op::Binary(Opcode::LLVMAdd, Flags { no_signed_wrap: true, .. }));
+        if depth == 0 || !is_exact_sum || !extension.is_signed() {
+            summands.push(index);
+            return 0;
         }
-        let (a, from_a) = self.without_addend(args[0], depth - 1);
+        let before = summands.len();
+        let from_first = self.split_sum(args[0], extension, depth - 1, summands);
         if let Some(addend) = self.func.as_int(args[1]).filter(|addend| addend.unsigned_abs() < 1 << 20) {
-            return (a, from_a + addend);
+            return from_first + addend;
         }
-        let (b, from_b) = self.without_addend(args[1], depth - 1);
-        let flags = Flags { no_signed_wrap: true, ..Flags::default() };
-        (self.shared(Op::Binary(Opcode::LLVMAdd, flags), ty, [a.min(b), a.max(b)]), from_a + from_b)
+        let total = from_first + self.split_sum(args[1], extension, depth - 1, summands);
+        if summands[before..] == args[..] {
+            summands.truncate(before);
+            summands.push(index);
+        }
+        total
     }
 
     /// The current block's one instruction with this meaning.
@@ -129,16 +143,27 @@ impl Importer {
         id
     }
 
-    /// How a load or store touches memory. It trusts no alignment: programs cast pointers to those of vectors freely.
-    pub(super) fn access(instruction: Value, pointer: Value) -> Access {
+    /// How memory is touched through a pointer. It trusts no alignment: programs cast pointers to those of vectors
+    /// freely.
+    fn access_to(&self, pointer: Value) -> Access {
+        let provenance = Provenance::of(pointer);
+        Access {
+            locals: if self.tracks_locals { provenance.locals() } else { 0 },
+            ..Access::plain(provenance.space(), 1)
+        }
+    }
+
+    pub(super) fn access(&self, instruction: Value, pointer: Value) -> Access {
         let polled = instruction.is_volatile() || instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic;
-        let invariant = instruction.is(Opcode::LLVMLoad) && !polled && is_invariant(instruction, pointer);
-        Access { space: if invariant { Space::Invariant } else { space(pointer) }, align: 1, polled }
+        if instruction.is(Opcode::LLVMLoad) && !polled && is_invariant(instruction, pointer) {
+            return Access::plain(Space::Invariant, 1);
+        }
+        Access { polled, ..self.access_to(pointer) }
     }
 
     /// The type, access and address of each scalar that a load or store touches.
     fn fields(&mut self, instruction: Value, ty: Type, pointer: Value) -> Vec<(Type, Access, Id)> {
-        let (access, start) = (Self::access(instruction, pointer), self.scalar(pointer));
+        let (access, start) = (self.access(instruction, pointer), self.scalar(pointer));
         let mut offsets = SmallVec::new();
         self.flatten(ty, 0, &mut offsets);
         let field = |(ty, offset): (Type, u64)| {
@@ -171,22 +196,21 @@ impl Importer {
         let common = if copies { align(0).min(align(1)) } else { align(0) };
         let size = 1i64 << (bytes | i64::from(common) | 4).trailing_zeros();
         let (word, count) = (Type::int(8 * size as u32), bytes / size);
-        let access = |pointer: Value| Access { space: space(pointer), align: size as u32, polled: false };
+        let access = |pointer: Value| Access { align: size as u32, ..self.access_to(pointer) };
+        let (writes, reads) = (access(args[0]), copies.then(|| access(args[1])));
         let (to, mut from) = (self.scalar(args[0]), self.scalar(args[1]));
         if !copies {
             let byte = self.out().resize(from, word, false);
             from = self.out().binary_const(Opcode::LLVMMul, byte, 0x0101_0101);
         }
         let read = |this: &mut Self, index: Id| {
-            if !copies {
-                return from;
-            }
+            let Some(reads) = reads else { return from };
             let source = this.out().index(from, index, size);
-            this.load(word, access(args[1]), source)
+            this.load(word, reads, source)
         };
         let write = |this: &mut Self, index: Id, value: Id| {
             let target = this.out().index(to, index, size);
-            this.out().store(access(args[0]), target, value);
+            this.out().store(writes, target, value);
         };
         let long = Type::int(64);
         if count <= UNROLLED_COPY_WORDS {
@@ -213,47 +237,4 @@ impl Importer {
 /// A `bool` takes a byte in memory.
 fn stored_type(ty: Type) -> Type {
     if ty.int_bits() == Some(1) { Type::int(8) } else { ty }
-}
-
-/// The space of all the objects that `pointer` may point into, if they share one.
-fn space(pointer: Value) -> Space {
-    let (mut seen, mut work, mut found) = (Vec::new(), vec![pointer], None);
-    while let Some(pointer) = work.pop() {
-        let space = match (pointer.ty().address_space(), pointer.opcode().or(pointer.const_opcode())) {
-            _ if seen.contains(&pointer) => continue,
-            (Some(LOCAL_SPACE), _) => Space::Owned,
-            (Some(GLOBAL_SPACE | CONSTANT_SPACE), _) => Space::Global,
-            (_, Some(opcode)) if seen.len() < 64 => {
-                match opcode {
-                    Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast => work.push(pointer.operand(0)),
-                    Opcode::LLVMPHI => work.extend(pointer.operands()),
-                    Opcode::LLVMSelect => work.extend(pointer.operands().skip(1)),
-                    _ => return Space::Unknown,
-                }
-                seen.push(pointer);
-                continue;
-            }
-            _ => return Space::Unknown,
-        };
-        if *found.get_or_insert(space) != space {
-            return Space::Unknown;
-        }
-    }
-    found.unwrap_or(Space::Unknown)
-}
-
-/// Whether a load is marked invariant, or reads a fixed place in a parameter that nothing writes.
-fn is_invariant(load: Value, mut pointer: Value) -> bool {
-    while pointer.is(Opcode::LLVMAddrSpaceCast)
-        || pointer.is(Opcode::LLVMGetElementPtr) && pointer.operands().skip(1).all(Value::is_constant)
-    {
-        pointer = pointer.operand(0);
-    }
-    let function = load.block().function();
-    let is_read_only = || {
-        let index = function.params().iter().position(|&param| param == pointer)?;
-        Some(function.has_attribute(Place::Param(index as u32), "readonly"))
-    };
-    load.metadata(crate::INVARIANT).is_some()
-        || pointer.kind() == ValueKind::LLVMArgumentValueKind && is_read_only() == Some(true)
 }

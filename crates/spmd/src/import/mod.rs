@@ -3,6 +3,7 @@
 
 mod calls;
 mod memory;
+mod provenance;
 mod whole;
 
 use llvm::{Function, Layout, Opcode, Type, Value, ValueKind};
@@ -11,8 +12,9 @@ use smallvec::{SmallVec, smallvec};
 
 pub use calls::is_by_lane;
 
+use crate::ir::tree::reverse_post_order;
 use crate::ir::{BlockId, Cursor, End, Flags, Func, Id, Op};
-use crate::tree::reverse_post_order;
+use crate::options::Options;
 
 type Scalars = SmallVec<[Id; 4]>;
 
@@ -29,8 +31,8 @@ pub enum Lanes {
 struct Importer {
     func: Func,
     layout: Layout,
-    /// Whether a 32-bit index may be trusted not to wrap between the lanes of one access.
-    narrow: bool,
+    /// Whether it matters which local variables each access may touch.
+    tracks_locals: bool,
     lanes: Lanes,
     values: FxHashMap<Value, Scalars>,
     /// The parts of addresses that have been made, by block and operands.
@@ -44,10 +46,10 @@ pub fn import(
     item: Function,
     group: Function,
     layout: Layout,
-    options: &crate::Options,
+    options: &Options,
     lanes: Lanes,
 ) -> Result<Func, String> {
-    let (mut func, narrow) = (Func::default(), !options.wide_indices);
+    let mut func = Func::default();
     let successors = |block: llvm::Block| block.terminator().map(Value::successors).unwrap_or_default();
     let order = reverse_post_order(item.entry(), successors);
     // Each way to a bare return gets its own, so that items that leave early do not look as if they rejoin the rest.
@@ -62,7 +64,7 @@ pub fn import(
     let mut importer = Importer {
         func,
         layout,
-        narrow,
+        tracks_locals: options.lock_step && !options.merge_groups,
         lanes,
         values: FxHashMap::default(),
         addresses: FxHashMap::default(),
@@ -129,8 +131,7 @@ fn flags(instruction: Value) -> Flags {
     Flags {
         no_signed_wrap: wraps && instruction.has_no_signed_wrap(),
         no_unsigned_wrap: wraps && instruction.has_no_unsigned_wrap(),
-        // What is to be fused has been, and must not depend on what the back end happens to see.
-        fast_math: instruction.fast_math() & !Value::MAY_CONTRACT,
+        fast_math: instruction.fast_math(),
     }
 }
 

@@ -62,10 +62,10 @@ impl Importer {
             LLVMExtractElement => Op::Extract,
             LLVMInsertElement => Op::Insert,
             LLVMShuffleVector => Op::Permute(instruction.shuffle_mask().into()),
-            LLVMLoad => Op::Load(Self::access(instruction, operands[0])),
+            LLVMLoad => Op::Load(self.access(instruction, operands[0])),
             LLVMStore => {
                 operands.reverse();
-                Op::Store(Self::access(instruction, operands[0]))
+                Op::Store(self.access(instruction, operands[0]))
             }
             LLVMCall => {
                 operands = instruction.args();

@@ -44,11 +44,10 @@ int main(int, char **argv) {
             out[t] = other[t] * 2;  // never_copied: uninitialised
         });
     }
-    if (name == "missing_syncwarp") each<<<1, 32>>>([=] __device__(int t) {
-        __shared__ int part[32];
-        part[t] = t;  // missing_syncwarp: race
-        if (ok) __syncwarp();
-        out[t] = part[t ^ 1];  // missing_syncwarp: race
+    if (name == "another_warp") each<<<1, 64>>>([=] __device__(int t) {
+        __shared__ int part[64];
+        part[t] = t;  // another_warp: race
+        out[t] = part[t ^ (ok ? 1 : 32)];  // another_warp: race
     });
     if (name == "round_a_barrier") each<<<1, 64>>>([=] __device__(int t) {
         if (t >= 40 && ok) return;

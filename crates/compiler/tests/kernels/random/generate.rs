@@ -25,6 +25,7 @@ struct Generator<'a> {
     random: &'a mut Rng,
     uses_local: bool,
     uses_warps: bool,
+    polls: bool,
 }
 
 pub fn program(random: &mut Rng) -> Program {
@@ -32,14 +33,16 @@ pub fn program(random: &mut Rng) -> Program {
     let more = [[32, 4, 1], [4, 8, 2], [5, 7, 1], [1, 48, 1], [2, 3, 7], [24, 2, 2], [256, 1, 1], [8, 1, 1]];
     let local = if random.u32(..10) == 0 { [1; 3] } else { random.choice([sizes, more].concat()).unwrap() };
     let grid = Grid { groups: [random.u32(1..if local == [1; 3] { 70 } else { 4 }), random.u32(1..3), 1], local };
-    let mut generator = Generator { uses_local: random.bool(), uses_warps: random.u32(..3) == 0, random };
+    let (uses_local, uses_warps) = (random.bool(), random.u32(..3) == 0);
+    let mut generator = Generator { uses_local, uses_warps, polls: uses_local && random.u32(..3) == 0, random };
     let mut body = generator.block(&Scope { together: true, ..Scope::default() }, 9);
     body.extend((0..VARIABLES).map(|index| Statement::Output(index % FIELDS, Expr::Variable(index))));
     Program {
         grid,
         number: generator.pick([0, 1, 3, 8, 17, 32, 64, 100]),
         layout: generator.pick([Layout::Planar, Layout::Packed, Layout::Reversed]),
-        uses_local: generator.uses_local,
+        uses_local,
+        uses_warps,
         variables: (0..VARIABLES).map(|_| generator.int()).collect(),
         element: generator.int(),
         body,
@@ -123,7 +126,7 @@ impl Generator<'_> {
     }
 
     fn value(&mut self, scope: &Scope, depth: u32) -> Expr {
-        match self.random.u32(..if depth == 0 { 4 } else { 15 }) {
+        match self.random.u32(..if depth == 0 { 4 } else { 17 }) {
             0 | 1 => Expr::Variable(self.random.usize(..VARIABLES)),
             2 if !scope.counters.is_empty() => Expr::Counter(self.random.usize(..scope.counters.len())),
             2 => self.uniform(scope),
@@ -139,6 +142,8 @@ impl Generator<'_> {
                 self.value(scope, depth - 1).into(),
             ),
             9 => Expr::Real(self.random.bool(), self.value(scope, depth - 1).into(), self.value(scope, 0).into()),
+            15 => Expr::Inexact(if self.random.bool() { Expr::Number } else { self.value(scope, 0) }.into()),
+            16 => Expr::Ring(self.random.bool(), Expr::Affine(self.id().into(), 1, self.uniform(scope).into()).into()),
             10 => {
                 let (ty, [a, b, c]) = (self.int(), [(); 3].map(|()| self.value(scope, 0)));
                 let (join, either) =
@@ -167,7 +172,7 @@ impl Generator<'_> {
         let variable = self.random.usize(..VARIABLES);
         let inner = Scope { depth: scope.depth + 1, ..scope.clone() };
         let is_uniform = self.random.bool();
-        match self.random.u32(..22) {
+        match self.random.u32(..28) {
             0..=2 if scope.depth < 3 => {
                 let condition = if is_uniform {
                     binary(Less, INT, self.uniform(scope), self.uniform(scope))
@@ -213,12 +218,17 @@ impl Generator<'_> {
             }
             9..=11 if scope.together && self.uses_local => {
                 let guard = if is_uniform { Expr::Constant(1) } else { self.condition(scope) };
-                Statement::Exchange { variable, guard, value: self.value(scope, 1), from: self.index(scope, 1) }
+                let is_tested = self.random.bool();
+                let from = match is_tested && self.random.bool() {
+                    true => binary(Subtract, UINT, self.id(), self.uniform(scope)),
+                    false => self.index(scope, 1),
+                };
+                Statement::Exchange { variable, is_tested, guard, value: self.value(scope, 1), from }
             }
             12 if scope.together && self.uses_local => {
                 Statement::Tally { variable, at: self.value(scope, 1), value: self.value(scope, 0) }
             }
-            13 | 14 if scope.together && self.uses_warps => {
+            13 | 14 if self.uses_warps => {
                 let lane = if is_uniform {
                     self.value(scope, 0)
                 } else {
@@ -226,7 +236,7 @@ impl Generator<'_> {
                 };
                 Statement::Shuffle { variable, value: self.value(scope, 1), lane }
             }
-            15 if scope.together && self.uses_warps => Statement::Ballot(variable, self.condition(scope)),
+            15 if self.uses_warps => Statement::Ballot(variable, self.condition(scope)),
             16 => Statement::SetPrivate(self.value(scope, 0), self.value(scope, 1)),
             17 => Statement::Output(self.random.usize(..FIELDS), self.value(scope, 2)),
             18 if is_uniform => Statement::Vector {
@@ -245,6 +255,17 @@ impl Generator<'_> {
                 index: Expr::Place,
                 factor: if self.random.u32(..4) == 0 { self.id() } else { self.uniform(scope) },
             },
+            22 | 23 if scope.together && self.uses_warps => {
+                let (test, values) = (self.condition(scope), [(); 2].map(|()| self.value(scope, 1)));
+                Statement::Meet { variable, test, values, lane: self.value(scope, 0) }
+            }
+            24 if self.uses_local && self.uses_warps => {
+                Statement::InStep { variable, value: self.value(scope, 1), lane: self.index(scope, 0) }
+            }
+            25 | 26 if self.polls => Statement::Locked(self.value(scope, 1)),
+            27 if scope.together && self.polls => {
+                Statement::Relay { variable, value: self.value(scope, 1), distance: self.pick([1, 5, 32, 40]) }
+            }
             18 => Statement::Count(self.value(scope, 1)),
             _ => Statement::Assign(variable, self.value(scope, 2)),
         }

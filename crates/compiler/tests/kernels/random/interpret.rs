@@ -17,6 +17,8 @@ struct Group<'a> {
     id: [i128; 3],
     items: Vec<Item>,
     local: [u32; LOCAL_WORDS],
+    volatile: [u32; LOCAL_WORDS],
+    has_fma: bool,
 }
 
 /// The items that left a loop's body early.
@@ -36,7 +38,7 @@ fn coordinates(number: usize, size: [u32; 3]) -> [i128; 3] {
     [number % x, number / x % y, number / x / y].map(|coordinate| coordinate as i128)
 }
 
-pub fn run(program: &Program, input: &[u32]) -> Vec<u32> {
+pub fn run(program: &Program, input: &[u32], has_fma: bool) -> Vec<u32> {
     let grid = program.grid;
     let mut output = vec![0; FIELDS * grid.items() + 1];
     for group in 0..grid.items() / grid.group_items() {
@@ -48,8 +50,16 @@ pub fn run(program: &Program, input: &[u32]) -> Vec<u32> {
             counters: vec![0; 4],
         };
         let (items, local) = ((0..grid.group_items()).map(item).collect(), std::array::from_fn(|word| word as u32));
-        let mut group =
-            Group { program, input, output: &mut output, id: coordinates(group, grid.groups), items, local };
+        let mut group = Group {
+            program,
+            input,
+            output: &mut output,
+            id: coordinates(group, grid.groups),
+            items,
+            local,
+            volatile: local,
+            has_fma,
+        };
         group.block(&program.body, (0..grid.group_items()).collect(), 0, &mut Left::default());
     }
     output
@@ -91,6 +101,11 @@ impl Group<'_> {
             Expr::Select(condition, a, b) => i128::from(value(if value(condition) != 0 { a } else { b }) as i64),
             Expr::Private(at) => item.array[value(at) as usize % ARRAY_LENGTH],
             Expr::Real(_, a, b) => (value(a) & 1023) * (value(b) & 255) / 4,
+            Expr::Inexact(a) => {
+                let (a, b) = ((value(a) & 1023) as f32, (self.number(place) & 255) as f32);
+                (if self.has_fma { a.mul_add(0.1, b) } else { a * 0.1 + b }).to_bits().into()
+            }
+            Expr::Ring(_, at) => self.element((value(at) - 20 + if value(at) < 20 { 4096 } else { 0 }) as usize, 8),
             Expr::Input(ty, index_type, at) => match usize::try_from(convert(value(at), *index_type)) {
                 Ok(index) if index < INPUT_WORDS * 32 / ty.bits as usize => convert(self.element(index, ty.bits), *ty),
                 _ => 0,
@@ -208,13 +223,15 @@ impl Group<'_> {
                         (0..*count).fold(0, |all, index| (all * 3 + sum(index)) & 0xffff_ffff),
                     );
                 }
-                Statement::Count(new) => {
+                Statement::Count(new) | Statement::Locked(new) => {
                     let (new, counter) = (value(new) as u32, self.output.last_mut().unwrap());
                     *counter = counter.wrapping_add(new);
                 }
                 Statement::Exchange { guard, value: new, .. } if value(guard) != 0 => {
                     self.local[place] = value(new) as u32
                 }
+                Statement::InStep { value: new, .. } => self.volatile[place] = value(new) as u32,
+                Statement::Meet { test, .. } => self.add_to_field(place, (value(test) == 0).into(), 1),
                 Statement::Tally { at, value: new, .. } => {
                     let (at, new) = (value(at) as usize % LOCAL_WORDS, value(new) as u32);
                     self.local[at] = self.local[at].wrapping_add(new);
@@ -224,10 +241,30 @@ impl Group<'_> {
         }
         let warp = |place: usize| active.iter().copied().filter(move |other| other / 32 == place / 32);
         match statement {
-            Statement::Exchange { variable, from, .. } => {
+            Statement::Exchange { variable, from, is_tested, .. } => {
                 self.assign_together(active, *variable, |this, place| {
-                    this.local[this.value(from, place) as usize % LOCAL_WORDS].into()
+                    let at = this.value(from, place) as u32 as usize;
+                    if *is_tested && at >= LOCAL_WORDS { 0 } else { this.local[at % LOCAL_WORDS].into() }
                 });
+            }
+            Statement::InStep { variable, lane, .. } => self.assign_together(active, *variable, |this, place| {
+                this.volatile[place / 32 * 32 + this.value(lane, place) as usize % 32].into()
+            }),
+            Statement::Meet { variable, test, values, lane } => {
+                self.assign_together(active, *variable, |this, place| {
+                    let side = |place: usize| usize::from(this.value(test, place) == 0);
+                    let source = warp(place).find(|other| other % 32 == this.value(lane, place) as usize % 32);
+                    source.map_or(0, |source| {
+                        (this.value(&values[side(source)], source) + 7 * side(place) as i128) & 0xffff_ffff
+                    })
+                })
+            }
+            Statement::Relay { variable, value, distance } => {
+                for place in (0..self.items.len()).rev().filter(|place| active.contains(place)) {
+                    let given = if place + distance < self.items.len() { self.local[place + distance] } else { 0 };
+                    self.local[place] = given.wrapping_add(self.value(value, place) as u32);
+                    self.assign(place, *variable, self.local[place].into());
+                }
             }
             Statement::Tally { variable, .. } => {
                 self.assign_together(active, *variable, |this, place| this.local[place].into())

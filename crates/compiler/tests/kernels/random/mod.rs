@@ -7,7 +7,7 @@ mod interpret;
 mod program;
 
 use artifact::request::Strategy;
-use artifact::target::CpuLevel;
+use artifact::target::{CpuLevel, CpuTarget};
 use fastrand::Rng;
 
 use self::program::{Program, Statement};
@@ -46,7 +46,7 @@ fn random_kernels_match_the_interpreter() {
         let mut program = generate::program(&mut random);
         let input: Vec<u32> = (0..program::INPUT_WORDS).map(|_| random.u32(..) >> (8 * random.u32(..4))).collect();
         for _ in 0..3 {
-            let (form, at_end) = (random_form(&mut random, program.to_string().contains("sub_group")), random.bool());
+            let (form, at_end) = (random_form(&mut random, program.uses_warps), random.bool());
             println!("seed {seed}: {:?}, n = {}, {form:?}", program.grid, program.number);
             let check = |program: &Program| mismatch(program, &input, &form, at_end);
             if check(&program).is_some() {
@@ -62,10 +62,10 @@ fn random_kernels_match_the_interpreter() {
 }
 
 fn mismatch(program: &Program, input: &[u32], form: &Form, at_end: bool) -> Option<String> {
-    let expected = interpret::run(program, input);
+    let expected = interpret::run(program, input, form.target.level.min(CpuTarget::host().level) != CpuLevel::Baseline);
     let mut output = Fenced::new(&vec![0; expected.len()], at_end);
     let subject = Subject { source: &program.to_string(), grid: program.grid, number: program.number };
-    subject.run(form, &mut output, &Fenced::new(input, at_end));
+    subject.run(form, &mut output, &Fenced::ring(input));
     let word = (0..expected.len()).find(|&word| output.words()[word] != expected[word])?;
     Some(format!("out[{word}] is {}, not {}", output.words()[word], expected[word]))
 }

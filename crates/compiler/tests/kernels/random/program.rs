@@ -63,6 +63,10 @@ pub enum Expr {
     Private(Box<Expr>),
     /// Through `float`, or `double`, where the product is exact.
     Real(bool, Box<Expr>, Box<Expr>),
+    /// The bits of a `float` product and sum, which depend on whether the two are fused.
+    Inexact(Box<Expr>),
+    /// The input's byte at a small index less 20, which wraps as an `int` or else as a `uint`.
+    Ring(bool, Box<Expr>),
 }
 
 /// Which word of the output an item's field is.
@@ -106,8 +110,10 @@ pub enum Statement {
     Continue,
     Return,
     /// Each item for which `guard` holds writes its word of local memory; after a barrier, each reads any word.
+    /// The index is masked, or if `is_tested`, it is a `uint` that gives 0 out of range.
     Exchange {
         variable: usize,
+        is_tested: bool,
         guard: Expr,
         value: Expr,
         from: Expr,
@@ -124,6 +130,27 @@ pub enum Statement {
         lane: Expr,
     },
     Ballot(usize, Expr),
+    /// A shuffle of the whole warp, whose lanes come to it on the two sides of a branch, each with a value of its own.
+    Meet {
+        variable: usize,
+        test: Expr,
+        values: [Expr; 2],
+        lane: Expr,
+    },
+    /// Writes the item's word of volatile local memory, and with no barrier reads that of a lane of its warp.
+    InStep {
+        variable: usize,
+        value: Expr,
+        lane: Expr,
+    },
+    /// As `Count`, but under a spin-lock.
+    Locked(Expr),
+    /// Each item waits for the one that is `distance` further on to publish its word, and publishes that plus `value`.
+    Relay {
+        variable: usize,
+        value: Expr,
+        distance: usize,
+    },
 }
 
 #[derive(Clone)]
@@ -132,6 +159,8 @@ pub struct Program {
     pub number: i32,
     pub layout: Layout,
     pub uses_local: bool,
+    /// Whether it can tell which items share a warp.
+    pub uses_warps: bool,
     pub variables: Vec<Int>,
     pub element: Int,
     pub body: Vec<Statement>,
@@ -165,6 +194,11 @@ impl Display for Expr {
                 let real = if *double { "double" } else { "float" };
                 write!(out, "(int)(({real})(int)({a} & 1023) * ({real})(int)({b} & 255) * 0.25f)")
             }
+            Self::Inexact(a) => write!(out, "as_int((float)(int)({a} & 1023) * 0.1f + (float)(item & 255))"),
+            Self::Ring(false, at) => write!(out, "((global const uchar *)in)[(uint){at} - 20u]"),
+            Self::Ring(true, at) => {
+                write!(out, "((global const uchar *)in + 0x80000000ul)[(int)((uint){at} + 0x7fffffecu)]")
+            }
             Self::Binary(operator, ty, a, b) => {
                 let (a, b) = (format!("({ty}){a}"), format!("({ty}){b}"));
                 let unsigned = Int { bits: ty.bits.max(32), signed: false };
@@ -190,12 +224,14 @@ impl Display for Expr {
 
 const PRELUDE: &str = "
 #define B barrier(CLK_LOCAL_MEM_FENCE)
+#define F mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define INPUT(T, I) static T input_##T##_##I(global const uint *in, I i) { \\
     return i >= 0 && i < INPUT_BYTES / sizeof(T) ? ((global const T *)in)[i] : 0; }
 #define HELPERS(T) INPUT(T, int) INPUT(T, uint) INPUT(T, long) INPUT(T, uchar) \\
     static T divide_##T(T a, T b) { return b > 0 ? a / b : a; } \\
     static T remainder_##T(T a, T b) { return b > 0 ? a % b : a; }
 HELPERS(char) HELPERS(uchar) HELPERS(short) HELPERS(ushort) HELPERS(int) HELPERS(uint) HELPERS(long) HELPERS(ulong)
+uint __lw_shuffle(uint mask, uint value, uint lane);
 kernel void k(global uint *out, global const uint *in, int n) {
     int place = get_local_linear_id(), item = get_global_linear_id();
     int items = get_global_size(0) * get_global_size(1) * get_global_size(2);
@@ -256,8 +292,30 @@ impl Program {
             Break => writeln!(out, "break;"),
             Continue => writeln!(out, "continue;"),
             Return => writeln!(out, "return;"),
-            Exchange { variable, guard, value, from } => {
-                writeln!(out, "if ({guard}) s[place] = {value}; B; v{variable} = s[{from} & {last}]; B;")
+            Exchange { variable, is_tested, guard, value, from } => {
+                write!(out, "if ({guard}) s[place] = {value}; B; ")?;
+                match is_tested {
+                    true => writeln!(out, "{{ uint at = {from}; v{variable} = at <= {last} ? s[at] : 0; }} B;"),
+                    false => writeln!(out, "v{variable} = s[{from} & {last}]; B;"),
+                }
+            }
+            Meet { variable, test, values: [a, b], lane } => {
+                write!(out, "{{ uint lane = {lane} & 31, here = sub_group_ballot(1).x, got; if ({test}) ")?;
+                write!(out, "{{ got = __lw_shuffle(-1, {a}, lane); {} += 1; }} ", self.word(0))?;
+                write!(out, "else {{ {} += 1; got = __lw_shuffle(-1, {b}, lane) + 7; }} ", self.word(1))?;
+                writeln!(out, "v{variable} = here >> lane & 1 ? got : 0; }}")
+            }
+            InStep { variable, value, lane } => {
+                writeln!(out, "w[place] = {value}; v{variable} = w[place & ~31 | {lane} & 31];")
+            }
+            Locked(value) => {
+                write!(out, "{{ uint t = {value}; while (atomic_cmpxchg(&lock, 0, 1)); ")?;
+                writeln!(out, "((volatile global uint *)out)[{FIELDS} * items] += t; F; atomic_xchg(&lock, 0); }}")
+            }
+            Relay { variable, value, distance } => {
+                write!(out, "{{ uint t = {value}; ready[place] = 0; B; if (place + {distance} < size) ")?;
+                write!(out, "{{ while (!ready[place + {distance}]); F; t += s[place + {distance}]; }} ")?;
+                writeln!(out, "s[place] = t; F; ready[place] = 1; v{variable} = t; B; }}")
             }
             Tally { variable, at, value } => {
                 writeln!(out, "atomic_add(s + ({at} & {last}), (uint){value}); B; v{variable} = s[place]; B;")
@@ -278,9 +336,11 @@ impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> Result {
         writeln!(out, "#define INPUT_BYTES {}{PRELUDE}", 4 * INPUT_WORDS)?;
         if self.uses_local {
+            writeln!(out, "local uint s[{LOCAL_WORDS}], lock, plain[2][{LOCAL_WORDS}];")?;
+            writeln!(out, "volatile local uint *w = plain[0], *ready = plain[1]; if (place == 0) lock = 0;")?;
             writeln!(
                 out,
-                "local uint s[{LOCAL_WORDS}]; for (int i = place; i < {LOCAL_WORDS}; i += size) s[i] = i; B;"
+                "for (int i = place; i < {LOCAL_WORDS}; i += size) s[i] = plain[0][i] = i, plain[1][i] = 1; B;"
             )?;
         }
         writeln!(out, "{} p[{ARRAY_LENGTH}] = {{0}};", self.element)?;

@@ -1,0 +1,6 @@
+//! Facts about a function. Nothing here changes one.
+
+pub mod reach;
+pub mod shape;
+pub mod strides;
+pub mod waits;

@@ -1,0 +1,100 @@
+//! A rough idea of how addresses move, from item to item and from turn to turn of a loop. It only guides choices.
+
+use llvm::Opcode::{LLVMAdd, LLVMMul, LLVMOr, LLVMShl, LLVMSub};
+use rustc_hash::FxHashSet;
+
+use crate::ir::tree::Tree;
+use crate::ir::{BlockId, Func, Id, Op, Space, Table};
+use crate::tuning::{LOOP_WEIGHT, NEAR_BYTES, SHORTEST_SWAPPED_ROW, STORE_WEIGHT};
+
+/// How far a value moves when something else moves by one, if that is a constant.
+pub type Stride = Option<i64>;
+
+/// Each value's stride, given those of the values for which `seed` has one.
+pub fn strides(func: &Func, tree: &Tree, seed: impl Fn(Id) -> Option<i64>) -> Table<Stride> {
+    let mut strides = Table::of_values(func, Some(0));
+    let floating = func.ids().filter(|&id| func[id].block.is_none());
+    for id in floating.chain(tree.order.iter().flat_map(|&block| func[block].insts.iter().copied())) {
+        let inst = &func[id];
+        let stride = |position: usize| -> Stride { strides[inst.args[position]] };
+        let constant = || func.as_int(inst.args[1]);
+        let mut moving = inst.args.iter().map(|&arg| strides[arg]).filter(|&stride| stride != Some(0));
+        let found = || match (&inst.op, moving.next()) {
+            (_, None) => Some(0),
+            (Op::Binary(LLVMAdd | LLVMOr, _), _) => stride(0)?.checked_add(stride(1)?),
+            (Op::Binary(LLVMSub, _), _) => stride(0)?.checked_sub(stride(1)?),
+            (Op::Binary(LLVMMul, _), _) => stride(0)?.checked_mul(constant()?),
+            (Op::Binary(LLVMShl, _), _) => stride(0)?.checked_mul(1 << (constant()? & 31)),
+            (Op::Index { scale, .. }, _) => stride(1)?.checked_mul(*scale)?.checked_add(stride(0)?),
+            // Counters, clamps and wraps mostly move as what goes into them.
+            (Op::Select, _) => stride(1).filter(|&stride| stride != 0).or(stride(2)),
+            (Op::Cast(_) | Op::Phi | Op::Intrinsic(..), Some(first)) => first,
+            _ => None,
+        };
+        strides[id] = seed(id).or_else(found);
+    }
+    strides
+}
+
+/// Each load and store, with its address.
+fn accesses(func: &Func) -> impl Iterator<Item = (Id, Id)> {
+    let is_access = |&id: &Id| matches!(func[id].op, Op::Load(_) | Op::Store(_));
+    func.placed().filter(is_access).map(|id| (id, func[id].args[0]))
+}
+
+fn is_near(stride: Stride) -> bool {
+    stride.is_some_and(|bytes| bytes.unsigned_abs() <= NEAR_BYTES)
+}
+
+/// Strides between neighbours along an axis, in groups of this size.
+fn along(func: &Func, tree: &Tree, axis: usize, size @ [x, y, _]: [u32; 3]) -> Table<Stride> {
+    strides(func, tree, |id| match func[id].op {
+        Op::LocalId(own) if own == axis => Some(1),
+        Op::GroupId(own) if own == axis && size[axis] == 1 => Some(1),
+        Op::LinearId => Some([1, x, x * y][axis].into()),
+        _ => None,
+    })
+}
+
+/// The axis whose neighbours touch neighbouring memory, which is x unless another is far better: first among those along
+/// which groups of this size fill about as much of a vector as along x, and then among all.
+pub fn densest_axes(func: &Func, size: [u32; 3]) -> [usize; 2] {
+    let tree = Tree::of(func);
+    let weight = |id: Id| {
+        let depth = func[id].block.map_or(0, |block| tree.loops(block).take(4).count() as u32);
+        LOOP_WEIGHT.pow(depth) * if func[id].ty.is_void() { STORE_WEIGHT } else { 1 }
+    };
+    let cost = |axis: usize| {
+        let strides = along(func, &tree, axis, size);
+        let scattered = accesses(func).filter(|&(_, address)| !is_near(strides[address]));
+        // Along an axis that the kernel ignores nothing is scattered, and nothing is gained.
+        let is_used = accesses(func).any(|(_, address)| strides[address] != Some(0) && is_near(strides[address]));
+        (is_used || axis == 0).then(|| scattered.map(|(id, _)| weight(id)).sum::<u64>())
+    };
+    let Some(across @ 1..) = cost(0) else { return [0; 2] };
+    let better = [1, 2].map(|axis| cost(axis).filter(|cost| 2 * cost < across).map(|cost| (cost, axis)));
+    [size[0].clamp(SHORTEST_SWAPPED_ROW, 2 * SHORTEST_SWAPPED_ROW), 0].map(|shortest| {
+        better.iter().flatten().filter(|&&(_, axis)| size[axis] >= shortest).min().map_or(0, |&(_, axis)| axis)
+    })
+}
+
+/// Whether in some loop each item walks along global memory of its own, far from its neighbours'.
+pub fn walks_rows(func: &Func, size: [u32; 3]) -> bool {
+    let tree = Tree::of(func);
+    let outer: FxHashSet<BlockId> = tree.headers().filter_map(|header| tree.outer[header]).collect();
+    let step = |phi: Id| {
+        let header = func[phi].block.filter(|&block| func[phi].op == Op::Phi && tree.is_header(block))?;
+        let next = &func[func[phi].args[tree.entry_and_latch(func, header).1]];
+        let by = func.as_int(*next.args.get(1).filter(|_| !outer.contains(&header) && next.args[0] == phi)?)?;
+        match next.op {
+            Op::Binary(LLVMAdd, _) => Some(by),
+            Op::Index { scale, .. } => by.checked_mul(scale),
+            _ => None,
+        }
+    };
+    let (by_turn, by_item) = (strides(func, &tree, step), along(func, &tree, 0, size));
+    accesses(func).any(|(id, address)| {
+        let is_global = matches!(func[id].op, Op::Load(access) | Op::Store(access) if access.space == Space::Global);
+        is_global && by_turn[address] != Some(0) && is_near(by_turn[address]) && !is_near(by_item[address])
+    })
+}

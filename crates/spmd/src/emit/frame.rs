@@ -1,0 +1,62 @@
+//! The work-group function's own parameters and variables.
+
+use std::cell::RefCell;
+
+use llvm::{Builder, Type, Value, VariableRecord};
+use rustc_hash::FxHashMap;
+
+use crate::limits::{MOST_TILE_ITEMS, SLACK_BYTES};
+
+pub struct Frame {
+    pub scratch: Value,
+    pub size: [Value; 3],
+    pub slots: Vec<Value>,
+    /// The region that the items have reached.
+    pub next: Value,
+    /// Memory that inactive lanes may read and write.
+    pub dummy: Value,
+    buffers: RefCell<Vec<Value>>,
+    holders: RefCell<FxHashMap<VariableRecord, Value>>,
+}
+
+impl Frame {
+    pub fn new(b: &Builder, scratch: Value, size: [Value; 3], slots: &[Type]) -> Self {
+        Self {
+            scratch,
+            size,
+            slots: slots.iter().map(|&ty| b.alloca(ty)).collect(),
+            next: b.alloca(Type::int(32)),
+            dummy: aligned(b, SLACK_BYTES),
+            buffers: RefCell::default(),
+            holders: RefCell::default(),
+        }
+    }
+
+    pub fn items(&self, b: &Builder) -> Value {
+        b.mul(b.mul(self.size[0], self.size[1]), self.size[2])
+    }
+
+    /// Where a debugger looks for the address of the current item's variable.
+    pub fn holder(&self, b: &Builder, record: VariableRecord) -> Value {
+        *self.holders.borrow_mut().entry(record).or_insert_with(|| {
+            let holder = b.alloca(Type::pointer(0));
+            record.repeat_through(holder, b.block());
+            holder
+        })
+    }
+
+    /// Room for a value of each item of a tile.
+    pub fn buffer(&self, b: &Builder, index: usize) -> Value {
+        let mut buffers = self.buffers.borrow_mut();
+        while buffers.len() <= index {
+            buffers.push(aligned(b, 16 * MOST_TILE_ITEMS));
+        }
+        buffers[index]
+    }
+}
+
+fn aligned(b: &Builder, bytes: u64) -> Value {
+    let memory = b.alloca(Type::int(8).array(bytes));
+    memory.set_alignment(64);
+    memory
+}

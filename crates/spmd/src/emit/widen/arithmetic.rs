@@ -1,0 +1,298 @@
+//! Pure operations, on bases and on vectors, and the tests that guard patterns.
+
+use llvm::IntPredicate::*;
+use llvm::Opcode::{self, *};
+use llvm::{Builder, Type, Value};
+
+use super::{Mask, Rep, Values, Widener};
+use crate::analysis::shape::Guard;
+use crate::ir::{Id, Op};
+
+pub fn is_division(opcode: Opcode) -> bool {
+    matches!(opcode, LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMFDiv | LLVMFRem)
+}
+
+/// The divisor, or 1 where dividing would trap. A kernel's division by zero has no defined result, but does no harm.
+pub fn safe_divisor(b: &Builder, opcode: Opcode, dividend: Value, divisor: Value) -> Value {
+    let ty = divisor.ty();
+    let constant = if divisor.is_constant() && ty.lanes().is_some() { splat_value(divisor) } else { divisor.as_int() };
+    if constant.is_some_and(|constant| constant != 0 && constant != -1) {
+        return divisor;
+    }
+    let divisor = b.freeze(divisor);
+    let mut traps = b.icmp(LLVMIntEQ, divisor, ty.zero());
+    if matches!(opcode, LLVMSDiv | LLVMSRem) {
+        let least = b.shl(ty.const_int(1), ty.const_int(i64::from(ty.scalar().int_bits().unwrap_or(1)) - 1));
+        let overflows = b.and(b.icmp(LLVMIntEQ, dividend, least), b.icmp(LLVMIntEQ, divisor, ty.const_int(-1)));
+        traps = b.or(traps, overflows);
+    }
+    b.select(traps, ty.const_int(1), divisor)
+}
+
+fn splat_value(vector: Value) -> Option<i64> {
+    let (lanes, first) = (vector.ty().lanes()?, vector.const_member(0)?);
+    (1..lanes).all(|lane| vector.const_member(lane) == Some(first)).then(|| first.as_int())?
+}
+
+impl Widener<'_> {
+    pub(super) fn pure(&mut self, id: Id, mask: &Mask) {
+        let (inst, shape) = (&self.func[id], &self.shapes[id]);
+        let base = |part: usize| match (self.shapes.guards[id], self.pattern(id)) {
+            (Guard::Side(side), _) => self.first_as(inst.args[side], part, self.base_type(id)),
+            (_, pattern) if pattern.is_known() && inst.ty.int_bits().is_some() => inst.ty.const_int(pattern.lane(0)),
+            _ => self.operate_on_bases(id, part),
+        };
+        let mut rep = Rep { bases: self.base_parts(shape).map(base).collect(), ..Rep::default() };
+        if shape.certain().is_none() {
+            rep.vectors = self.vector_parts(shape).map(|part| self.operate_on_part(id, part)).collect();
+        }
+        if shape.guarded {
+            let inherited = inst.args.iter().filter_map(|&arg| self.reps[arg].guard);
+            let own: Values = match self.shapes.guards[id] {
+                Guard::None => Values::new(),
+                Guard::Side(side) => {
+                    let others = self.narrowed(mask, inst.args[0], side != 1);
+                    [self.b.not(self.any(others.0.into_iter().flatten()))][..].into()
+                }
+                guard => self.base_parts(shape).map(|part| self.test(id, guard, part)).collect(),
+            };
+            rep.guard = Some(self.all_of(inherited.chain(own)));
+        }
+        self.reps[id] = rep;
+    }
+
+    pub fn has_slow_arithmetic(&self) -> bool {
+        let is_slow = |id: Id| match self.func[id].op {
+            Op::Binary(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem, _) => {
+                self.func.as_int(self.func[id].args[1]).is_none() || self.func[id].ty.int_bits() > Some(32)
+            }
+            Op::Binary(LLVMMul, _) => self.func[id].ty.int_bits() > Some(32),
+            _ => false,
+        };
+        let in_loops = self.func.block_ids().filter(|&block| self.tree.loop_of[block].is_some());
+        in_loops.flat_map(|block| &self.func[block].insts).any(|&id| self.shapes[id].certain().is_none() && is_slow(id))
+    }
+
+    /// The operation of `id` in the first lane of a part.
+    fn operate_on_bases(&self, id: Id, part: usize) -> Value {
+        let (inst, long) = (&self.func[id], Type::int(64));
+        let wide = |position: usize| self.first_as(inst.args[position], part, long);
+        let is_exact = |position: usize| self.pattern(inst.args[position]).needs_wide_base();
+        match inst.op {
+            Op::Binary(opcode, _) if self.base_type(id) != inst.ty => self.b.binary(opcode, wide(0), wide(1)),
+            Op::Select if self.base_type(id) != inst.ty => {
+                self.b.select(self.first(inst.args[0], part), wide(1), wide(2))
+            }
+            Op::Cast(LLVMSExt) if inst.ty == long && is_exact(0) => wide(0),
+            Op::Index { extension, .. } if extension.is_signed() && is_exact(1) => {
+                self.operate(id, &[self.first(inst.args[0], part), wide(1)])
+            }
+            _ => self.operate(id, &self.base_operands(id, part)),
+        }
+    }
+
+    fn base_operands(&self, id: Id, part: usize) -> Values {
+        self.func[id].args.iter().map(|&arg| self.first(arg, part)).collect()
+    }
+
+    /// Whether the pattern of `id` holds in the run that starts at this part.
+    fn test(&self, id: Id, guard: Guard, part: usize) -> Value {
+        let (b, args) = (self.b, self.base_operands(id, part));
+        let is_zero = |value: Value| b.icmp(LLVMIntEQ, value, value.ty().zero());
+        let ends = |moving: usize, signed: bool| {
+            let run = self.pattern(id).run;
+            let (low, high) = self.pattern(self.func[id].args[moving]).weakened(0, run, 64).span();
+            let [least, greatest] = [low, high].map(|by| self.shifted(args[moving], by));
+            let in_order = b.icmp(if signed { LLVMIntSLE } else { LLVMIntULE }, least, greatest);
+            ([least, greatest], high - low, in_order)
+        };
+        let ends_are_apart = |moving: usize, signed: bool, slides: bool| {
+            let (ends, distance, in_order) = ends(moving, signed);
+            let results = ends.map(|end| {
+                let mut args = args.clone();
+                args[moving] = end;
+                self.operate(id, &args)
+            });
+            let expected = self.shifted(results[0], if slides { distance } else { 0 });
+            b.and(in_order, b.icmp(LLVMIntEQ, results[1], expected))
+        };
+        match guard {
+            Guard::Slides { moving, signed } => ends_are_apart(moving, signed, true),
+            Guard::InOrder { signed } => ends(1, signed).2,
+            Guard::Steps { signed } => ends_are_apart(0, signed, false),
+            Guard::LowMask { moving } => {
+                let mask = args[1 - moving];
+                b.and(is_zero(b.and(mask, self.shifted(mask, 1))), ends_are_apart(moving, false, true))
+            }
+            Guard::Clear { other, bits } => is_zero(b.and(args[other], args[other].ty().const_int((1 << bits) - 1))),
+            Guard::None | Guard::Side(_) => unreachable!("these are no tests of bases"),
+        }
+    }
+
+    fn operate_on_part(&self, id: Id, part: usize) -> Value {
+        let inst = &self.func[id];
+        let is_bool = |ty: Type| ty.int_bits() == Some(1);
+        let vector = |position: usize| self.vector(inst.args[position], part);
+        match inst.op {
+            Op::Binary(opcode @ (LLVMAnd | LLVMOr | LLVMXor), _) => return self.b.binary(opcode, vector(0), vector(1)),
+            Op::Select if is_bool(inst.ty) => {
+                let (condition, b) = (vector(0), self.b);
+                return b.or(b.and(condition, vector(1)), b.and(b.not(condition), vector(2)));
+            }
+            Op::Select => return self.blend(Some(vector(0)), vector(1), vector(2)),
+            _ => {}
+        }
+        let operand = |(position, &arg): (usize, &Id)| match &inst.op {
+            Op::Index { .. } if self.shapes[arg].is_flat() => self.first(arg, part),
+            Op::Intrinsic(name, _) if position == 1 && takes_option(name) => self.scalar(arg),
+            _ if is_bool(self.func[arg].ty) => self.predicate(vector(position)),
+            _ => vector(position),
+        };
+        let result = self.operate(id, &inst.args.iter().enumerate().map(operand).collect::<Values>());
+        if is_bool(inst.ty) { self.mask_from(result) } else { result }
+    }
+
+    /// The operation of `id` on these scalars or vectors.
+    pub(super) fn operate(&self, id: Id, args: &[Value]) -> Value {
+        let (b, inst) = (self.b, &self.func[id]);
+        let ty = if self.tile.items() == 1 { inst.ty } else { args[0].ty().with_scalar(inst.ty) };
+        let (result, flags) = match &inst.op {
+            &Op::Binary(opcode @ (LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem), _) => {
+                let shared = self.shapes[inst.args[1]].is_uniform().then(|| self.scalar(inst.args[1]));
+                return self.divide(opcode, args[0], args[1], shared);
+            }
+            &Op::Binary(opcode, flags) => (b.binary(opcode, args[0], args[1]), flags),
+            &Op::FCmp(predicate, flags) => (b.fcmp(predicate, args[0], args[1]), flags),
+            Op::Intrinsic(name, _) if !self.machine.mask_registers && rotates_bytes(name, args) => {
+                let value = opaque(b, args[0]);
+                return call_by_lane(b, name, ty, &[value, value, args[2]]);
+            }
+            Op::Intrinsic(name, flags) => (call_by_lane(b, name, ty, args), *flags),
+            Op::Negate => return b.fneg(args[0]),
+            &Op::Cast(opcode @ (LLVMSIToFP | LLVMUIToFP))
+                if ty.lanes().is_some()
+                    && !self.machine.mask_registers
+                    && inst.ty == Type::double()
+                    && args[0].ty().scalar() == Type::int(64) =>
+            {
+                return long_to_double(b, args[0], opcode == LLVMSIToFP);
+            }
+            &Op::Cast(opcode) => return b.cast(opcode, args[0], ty),
+            &Op::ICmp(predicate) => return b.icmp(predicate, args[0], args[1]),
+            Op::Select => return b.select(args[0], args[1], args[2]),
+            Op::Extract => return b.extract_element(args[0], args[1]),
+            Op::Insert => return b.insert_element(args[0], args[1], args[2]),
+            Op::Permute(picks) => return b.shuffle(args[0], args[1], picks.iter().copied()),
+            &Op::Index { scale, extension } => {
+                let index = b.resize(args[1], args[1].ty().with_scalar(Type::int(64)), extension.is_signed());
+                return match u64::try_from(scale) {
+                    Ok(scale) => b.index(Type::int(8).array(scale), args[0], index),
+                    Err(_) => b.index(Type::int(8), args[0], b.mul(index, index.ty().const_int(scale))),
+                };
+            }
+            op => unreachable!("{op:?} is not arithmetic"),
+        };
+        result.set_fast_math(flags.fast_math);
+        // These let LLVM count loops and step addresses. They do not hold for a base, whose lane may be inactive.
+        if result.opcode().is_some() && ty.lanes().is_none() {
+            if flags.no_signed_wrap && inst.args.iter().all(|&arg| self.shapes[arg].is_flat()) {
+                result.set_no_signed_wrap();
+            }
+            if flags.no_unsigned_wrap && inst.args.iter().all(|&arg| self.shapes[arg].is_uniform()) {
+                result.set_no_unsigned_wrap();
+            }
+        }
+        result
+    }
+
+    /// x86 has no vector division of integers, but floating point is exact for those that fit its mantissa. `shared`
+    /// is the divisor of all lanes, if they have the same.
+    fn divide(&self, opcode: Opcode, dividend: Value, divisor: Value, shared: Option<Value>) -> Value {
+        let (b, ty) = (self.b, dividend.ty());
+        let bits = ty.scalar().int_bits().unwrap_or(64);
+        if ty.lanes().is_none() || bits > 32 || divisor.is_constant() {
+            return b.binary(opcode, dividend, safe_divisor(b, opcode, dividend, divisor));
+        }
+        let real = ty.with_scalar(if bits <= 16 { Type::float() } else { Type::double() });
+        let (to_real, back) =
+            if matches!(opcode, LLVMSDiv | LLVMSRem) { (LLVMSIToFP, LLVMFPToSI) } else { (LLVMUIToFP, LLVMFPToUI) };
+        let exact = match shared.zip(ty.lanes()) {
+            // The excess outweighs all rounding, so an exact quotient is reached, and is too little to reach the next.
+            Some((divisor, lanes)) => {
+                let excess = 2f64.powi(if bits <= 16 { -20 } else { -40 });
+                let inverse = b.fdiv(real.scalar().const_float(1.0 + excess), b.cast(to_real, divisor, real.scalar()));
+                b.binary(LLVMFMul, b.cast(to_real, dividend, real), b.splat(inverse, lanes))
+            }
+            None => b.fdiv(b.cast(to_real, dividend, real), b.cast(to_real, divisor, real)),
+        };
+        let quotient = b.freeze(b.cast(back, exact, ty));
+        if matches!(opcode, LLVMUDiv | LLVMSDiv) { quotient } else { b.sub(dividend, b.mul(quotient, divisor)) }
+    }
+}
+
+/// Whether this is a rotation that is one shuffle. LLVM would move it up through a bitwise operation, to merge it with
+/// an earlier one whose result is still needed, and so make two.
+fn rotates_bytes(name: &str, args: &[Value]) -> bool {
+    matches!(name, "fshl" | "fshr")
+        && args[0] == args[1]
+        && matches!(args[0].ty().scalar().int_bits(), Some(32 | 64))
+        && args[2].is_constant()
+        && splat_value(args[2]).is_some_and(|bits| bits % 8 == 0)
+}
+
+/// The same vector of words, at no cost, with no history that LLVM may use.
+fn opaque(b: &Builder, value: Value) -> Value {
+    let real =
+        value.ty().with_scalar(if value.ty().scalar() == Type::int(64) { Type::double() } else { Type::float() });
+    b.reinterpret(b.intrinsic("llvm.arithmetic.fence", &[real], &[b.reinterpret(value, real)]), value.ty())
+}
+
+/// Before AVX-512 there is no such vector instruction. Each half becomes the mantissa of a double, and only their sum
+/// rounds.
+fn long_to_double(b: &Builder, value: Value, signed: bool) -> Value {
+    let (ty, real) = (value.ty(), value.ty().with_scalar(Type::double()));
+    let [low_unit, high_unit] = [2f64.powi(52), 2f64.powi(84)];
+    let bias = if signed { 1 << 31 } else { 0 };
+    let low = b.or(b.and(value, ty.const_int(0xffff_ffff)), ty.const_int(low_unit.to_bits() as i64));
+    let high = b.xor(b.lshr(value, ty.const_int(32)), ty.const_int(high_unit.to_bits() as i64 | bias));
+    let excess = real.const_float(high_unit + bias as f64 * 2f64.powi(32) + low_unit);
+    b.fadd(b.fsub(b.reinterpret(high, real), excess), b.reinterpret(low, real))
+}
+
+/// Converts to the nearest integer of type `ty` towards zero, or for a NaN to zero. LLVM would go lane by lane.
+fn saturated(b: &Builder, value: Value, ty: Type, signed: bool) -> Value {
+    use llvm::RealPredicate::*;
+    let (real, bits) = (value.ty(), ty.scalar().int_bits().unwrap_or(64));
+    let end = 2f64.powi((bits - u32::from(signed)) as i32);
+    let least = real.const_float(if signed { -end } else { 0.0 });
+    let number = if signed { b.select(b.fcmp(LLVMRealORD, value, value), value, real.zero()) } else { value };
+    let raised = b.select(b.fcmp(LLVMRealOGT, number, least), number, least);
+    let converted = b.cast(if signed { LLVMFPToSI } else { LLVMFPToUI }, raised, ty);
+    let greatest = b.lshr(ty.const_int(-1), ty.const_int(signed.into()));
+    b.select(b.fcmp(LLVMRealOGE, value, real.const_float(end)), greatest, converted)
+}
+
+/// Calls an intrinsic that works lane by lane, for a result of type `ty`.
+pub fn call_by_lane(b: &Builder, name: &str, ty: Type, args: &[Value]) -> Value {
+    let order = [("smin", LLVMIntSLT), ("smax", LLVMIntSGT), ("umin", LLVMIntULT), ("umax", LLVMIntUGT)];
+    // Folding keeps the lanes of a shuffle known.
+    if let Some((_, predicate)) = order.into_iter().find(|(known, _)| *known == name)
+        && args.iter().all(|arg| arg.is_constant())
+    {
+        return b.select(b.icmp(predicate, args[0], args[1]), args[0], args[1]);
+    }
+    if matches!(name, "fptosi.sat" | "fptoui.sat") && ty.lanes().is_some() && args[0].ty().scalar() != Type::half() {
+        return saturated(b, args[0], ty, name == "fptosi.sat");
+    }
+    let types: &[Type] = match name {
+        "is.fpclass" => &[args[0].ty()],
+        "fptosi.sat" | "fptoui.sat" | "scmp" | "ucmp" => &[ty, args[0].ty()],
+        _ => &[ty],
+    };
+    b.intrinsic(&format!("llvm.{name}"), types, args)
+}
+
+/// Whether an intrinsic's second operand is a scalar constant even in its vector form.
+pub fn takes_option(name: &str) -> bool {
+    matches!(name, "abs" | "ctlz" | "cttz" | "is.fpclass")
+}

@@ -1,0 +1,333 @@
+//! Control flow: uniform branches stay branches, and divergent ones become masks.
+//!
+//! Blocks are written in the order of the [`Tree`](crate::ir::tree::Tree). An edge that all lanes at its target's parent
+//! take together is a plain jump, for then no lane waits anywhere in between. Any other edge adds its lanes to its
+//! target's mask and falls through, and the target is skipped if that mask ends up empty. Masks and phis live in stack
+//! variables, which LLVM promotes.
+
+use llvm::{Builder, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::{Mask, Rep, Values, Widener};
+use crate::ir::{BlockId, End, Func, Id, Op, Space, Table};
+use crate::tuning::{SPECULATED_OPERATIONS, VERSIONED_INSTRUCTIONS};
+
+pub struct Flow {
+    labels: Table<Option<llvm::Block>>,
+    /// The variables that gather the lanes bound for a block; for a header, also those that go round again.
+    masks: Table<Values>,
+    phis: Table<Rep>,
+    /// Whether code that comes earlier has an edge to a block.
+    reached: Table<bool>,
+    /// For a header, where its loop starts again, while that loop is being written.
+    repeats: Table<Option<llvm::Block>>,
+    /// Whether this is the copy of some code for when not all lanes are active.
+    in_fallback: bool,
+    /// Whether this is the first of two copies.
+    is_repeated: bool,
+    /// Variables that are free again. Promoting one costs LLVM a walk of the whole function, so they must be few.
+    spare: FxHashMap<Type, Vec<Value>>,
+}
+
+impl Flow {
+    pub fn new(func: &Func) -> Self {
+        Self {
+            labels: Table::of_blocks(func, None),
+            masks: Table::of_blocks(func, Values::new()),
+            phis: Table::of_values(func, Rep::default()),
+            reached: Table::of_blocks(func, false),
+            repeats: Table::of_blocks(func, None),
+            in_fallback: false,
+            is_repeated: false,
+            spare: FxHashMap::default(),
+        }
+    }
+
+    fn variable(&mut self, b: &Builder, ty: Type) -> Value {
+        self.spare.get_mut(&ty).and_then(Vec::pop).unwrap_or_else(|| b.alloca(ty))
+    }
+
+    fn release(&mut self, variables: impl IntoIterator<Item = Value>) {
+        variables
+            .into_iter()
+            .for_each(|variable| self.spare.entry(variable.allocated_type()).or_default().push(variable));
+    }
+}
+
+impl Widener<'_> {
+    /// As [`Self::node`], but in hot code with a copy that needs no mask, for when all lanes are active.
+    pub(super) fn versioned(&mut self, block: BlockId, mask: &Mask) {
+        let Some(parts) = mask.0.as_ref().filter(|_| self.is_worth_two_versions(block, true)) else {
+            return self.node(block, mask);
+        };
+        let [whole, some, join] = [(); 3].map(|()| self.b.new_block());
+        self.b.branch(self.all(parts.iter().copied()), whole, some);
+        self.b.move_to(whole);
+        let before = std::mem::replace(&mut self.flow.is_repeated, true);
+        self.node(block, &Mask::ALL);
+        self.flow.is_repeated = before;
+        self.b.jump(join);
+        self.b.move_to(some);
+        self.as_fallback(true, |this| this.node(block, mask));
+        self.continue_at(join);
+    }
+
+    fn as_fallback(&mut self, is_fallback: bool, write: impl FnOnce(&mut Self)) {
+        let before = self.flow.in_fallback;
+        self.flow.in_fallback |= is_fallback;
+        write(self);
+        self.flow.in_fallback = before;
+    }
+
+    /// Whether masks cost something in what hangs under a block, and that is small enough to copy.
+    fn is_worth_two_versions(&self, block: BlockId, with_after: bool) -> bool {
+        let (mut work, mut size, mut touches_memory) = (vec![block], 0, false);
+        while let Some(next) =
+            work.pop().filter(|_| self.options.hot && !self.flow.in_fallback && size <= VERSIONED_INSTRUCTIONS)
+        {
+            size += self.func[next].insts.len() * self.tile.parts() + 1;
+            touches_memory |= self.func[next].insts.iter().any(|&id| match self.func[id].op {
+                Op::Load(access) | Op::Store(access) => {
+                    access.space != Space::Context && !self.shapes[self.func[id].args[0]].is_uniform()
+                }
+                Op::Atomic(_, access) => access.space == Space::Owned,
+                _ => false,
+            });
+            work.extend(&self.tree.children[next]);
+            work.extend(self.tree.after[next].iter().filter(|_| with_after || next != block));
+        }
+        touches_memory && size <= VERSIONED_INSTRUCTIONS
+    }
+
+    /// Writes a block, or the loop that it heads, with all that hangs under it.
+    fn node(&mut self, block: BlockId, mask: &Mask) {
+        if !self.tree.is_header(block) {
+            return self.block(block, mask);
+        }
+        let after = self.tree.after[block].clone();
+        after.iter().for_each(|&child| self.prepare(child));
+        let top = self.b.new_block();
+        self.flow.repeats[block] = Some(top);
+        if self.shapes.divergent_loop[block] {
+            self.release_mask(block);
+            self.flow.masks[block] = self.mask_variables();
+            self.set_mask(block, |part| self.part_mask(mask, part));
+            let done = self.b.new_block();
+            let is_innermost = !self.tree.headers().any(|inner| self.tree.outer[inner] == Some(block));
+            let has_two_versions = mask.0.is_none() && is_innermost && self.is_worth_two_versions(block, false);
+            if has_two_versions {
+                let (whole, some) = (self.b.new_block(), self.b.new_block());
+                self.continue_at(whole);
+                self.set_mask(block, |_| self.mask_type().zero());
+                self.block(block, &Mask::ALL);
+                self.b.branch(self.all(self.gathered_mask(block)), whole, some);
+                self.b.move_to(some);
+                self.b.branch(self.any(self.gathered_mask(block)), top, done);
+                self.b.move_to(top);
+            } else {
+                self.continue_at(top);
+            }
+            let active = self.gathered_mask(block);
+            self.set_mask(block, |_| self.mask_type().zero());
+            self.as_fallback(has_two_versions, |this| this.block(block, &Mask(Some(active))));
+            self.b.branch(self.any(self.gathered_mask(block)), top, done);
+            self.b.move_to(done);
+        } else {
+            self.continue_at(top);
+            self.block(block, mask);
+        }
+        self.flow.repeats[block] = None;
+        self.children(&after, mask);
+    }
+
+    fn block(&mut self, block: BlockId, mask: &Mask) {
+        let children = self.tree.children[block].clone();
+        for &phi in self.func.phis(block) {
+            let types = self.rep_types(phi);
+            let load = |(&ty, &variable): (&Type, &Value)| self.b.load(ty, variable);
+            let variables = &self.flow.phis[phi];
+            self.reps[phi] = Rep {
+                bases: std::iter::repeat(&types.0).zip(&variables.bases).map(load).collect(),
+                vectors: std::iter::repeat(&types.1).zip(&variables.vectors).map(load).collect(),
+                guard: variables.guard.map(|variable| self.b.load(Type::int(1), variable)),
+            };
+        }
+        if !self.flow.is_repeated && !self.tree.is_header(block) {
+            self.release_variables(block);
+        }
+        self.fresh.clear();
+        self.bundles = self.find_bundles(block);
+        self.keep_alike_in_order(block, mask);
+        self.func[block].insts.iter().for_each(|&id| self.instruction(id, mask));
+        children.iter().for_each(|&child| self.prepare(child));
+        match self.func[block].end {
+            End::Return | End::Park => {}
+            End::Yield(region) => drop(self.b.store(Type::int(32).const_int(region as i64), self.frame.next)),
+            End::Jump(to) => self.edge(block, to, mask),
+            End::Branch(condition, then, otherwise) if self.shapes[condition].is_uniform() => {
+                let [first, second, join] = [(); 3].map(|()| self.b.new_block());
+                self.b.branch(self.scalar(condition), first, second);
+                for (start, to) in [(first, then), (second, otherwise)] {
+                    self.b.move_to(start);
+                    self.edge(block, to, mask);
+                    self.b.jump(join);
+                }
+                self.b.move_to(join);
+            }
+            End::Branch(condition, then, otherwise) => {
+                for (to, holds) in [(then, true), (otherwise, false)] {
+                    self.edge(block, to, &self.narrowed(mask, condition, holds));
+                }
+            }
+        }
+        self.children(&children, mask);
+    }
+
+    fn children(&mut self, children: &[BlockId], mask: &Mask) {
+        for &child in children {
+            let arrival = self.shapes.arrival[child];
+            let next = self.b.new_block();
+            if let Some(label) = self.flow.labels[child] {
+                self.b.jump(next);
+                self.b.move_to(label);
+                self.node(child, mask);
+            } else if arrival.rejoins {
+                self.node(child, mask);
+            } else if !self.is_idle(child) {
+                let active = self.gathered_mask(child);
+                if !self.can_run_empty(child) {
+                    let body = self.b.new_block();
+                    self.b.branch(self.any(active.iter().copied()), body, next);
+                    self.b.move_to(body);
+                }
+                self.versioned(child, &Mask(Some(active)));
+            }
+            self.release_variables(child);
+            self.continue_at(next);
+        }
+    }
+
+    fn continue_at(&self, block: llvm::Block) {
+        self.b.jump(block);
+        self.b.move_to(block);
+    }
+
+    fn is_idle(&self, block: BlockId) -> bool {
+        self.func[block].end == End::Return && self.func[block].insts.is_empty()
+    }
+
+    /// Whether a block is short, and harmless when no lane is active.
+    fn can_run_empty(&self, block: BlockId) -> bool {
+        let (insts, end) = (&self.func[block].insts, self.func[block].end);
+        let is_cheap = |&id: &Id| match self.func[id].op {
+            Op::Load(access) => access.space == Space::Context,
+            Op::Binary(opcode, _) => !super::arithmetic::is_division(opcode),
+            ref op => op.is_pure() || op.is_item_id() || *op == Op::Phi,
+        };
+        let vector_work = insts.iter().filter(|&&id| self.shapes[id].certain().is_none()).count();
+        vector_work <= SPECULATED_OPERATIONS
+            && insts.iter().all(is_cheap)
+            && !matches!(end, End::Yield(_))
+            && self.tree.children[block].is_empty()
+            && !self.tree.is_header(block)
+    }
+
+    /// Makes ready for the edges to a block, at a point that all of them come after.
+    fn prepare(&mut self, block: BlockId) {
+        let arrival = self.shapes.arrival[block];
+        self.flow.reached[block] = false;
+        if !arrival.scattered {
+            self.flow.labels[block] = Some(self.b.new_block());
+        } else if !arrival.rejoins {
+            self.flow.masks[block] = self.mask_variables();
+            self.set_mask(block, |_| self.mask_type().zero());
+        }
+        for &phi in self.func.phis(block) {
+            let (shape, (scalar, vector)) = (&self.shapes[phi], self.rep_types(phi));
+            let vectors = if shape.certain().is_none() { self.vector_parts(shape).len() } else { 0 };
+            let bases = self.base_parts(shape).count();
+            let mut variable = |ty: Type| {
+                let variable = self.flow.variable(self.b, ty);
+                // Without this, a blend would seem to need whatever was there before.
+                self.b.store(ty.undef(), variable);
+                variable
+            };
+            self.flow.phis[phi] = Rep {
+                bases: (0..bases).map(|_| variable(scalar)).collect(),
+                vectors: (0..vectors).map(|_| variable(vector)).collect(),
+                guard: shape.guarded.then(|| variable(Type::int(1))),
+            };
+        }
+    }
+
+    fn release_variables(&mut self, block: BlockId) {
+        for &phi in self.func.phis(block) {
+            let Rep { bases, vectors, guard } = std::mem::take(&mut self.flow.phis[phi]);
+            self.flow.release(bases.into_iter().chain(vectors).chain(guard));
+        }
+        self.release_mask(block);
+    }
+
+    fn release_mask(&mut self, block: BlockId) {
+        let variables = std::mem::take(&mut self.flow.masks[block]);
+        self.flow.release(variables);
+    }
+
+    fn rep_types(&self, id: Id) -> (Type, Type) {
+        (self.base_type(id), self.vector_type(self.func[id].ty))
+    }
+
+    fn mask_variables(&mut self) -> Values {
+        let ty = self.mask_type();
+        (0..self.tile.parts()).map(|_| self.flow.variable(self.b, ty)).collect()
+    }
+
+    fn gathered_mask(&self, block: BlockId) -> Values {
+        self.flow.masks[block].iter().map(|&variable| self.b.load(self.mask_type(), variable)).collect()
+    }
+
+    fn set_mask(&self, block: BlockId, value: impl Fn(usize) -> Value) {
+        for (part, &variable) in self.flow.masks[block].iter().enumerate() {
+            self.b.store(value(part), variable);
+        }
+    }
+
+    fn edge(&mut self, from: BlockId, to: BlockId, mask: &Mask) {
+        let repeat = self.flow.repeats[to];
+        // Lanes that came earlier, by another edge or in an earlier iteration, keep what they brought.
+        let leaves_loop = self.tree.loop_of[from].is_some_and(|header| !self.tree.holds(header, to));
+        let follows_others = std::mem::replace(&mut self.flow.reached[to], true) || leaves_loop;
+        let blends = follows_others && self.shapes.arrival[to].scattered && !self.tree.is_header(to);
+        for &phi in self.func.phis(to) {
+            self.set_phi(phi, self.func.incoming(phi, from), if blends { mask } else { &Mask::ALL });
+        }
+        let label = match repeat {
+            Some(top) => (!self.shapes.divergent_loop[to]).then_some(top),
+            None => self.flow.labels[to],
+        };
+        if let Some(label) = label {
+            self.b.jump(label);
+            self.b.move_to(self.b.new_block());
+        } else if repeat.is_some() || !follows_others {
+            self.set_mask(to, |part| self.part_mask(mask, part));
+        } else {
+            let before = self.gathered_mask(to);
+            self.set_mask(to, |part| self.b.or(before[part], self.part_mask(mask, part)));
+        }
+    }
+
+    fn set_phi(&self, phi: Id, value: Id, mask: &Mask) {
+        let variables = &self.flow.phis[phi];
+        for (part, &variable) in self.base_parts(&self.shapes[phi]).zip(&variables.bases) {
+            self.b.store(self.first_as(value, part, self.base_type(phi)), variable);
+        }
+        for (part, &variable) in variables.vectors.iter().enumerate() {
+            let new = self.vector(value, part);
+            let old = self.b.load(new.ty(), variable);
+            self.b.store(self.blend(mask.0.as_ref().map(|parts| parts[part]), new, old), variable);
+        }
+        if let Some(variable) = variables.guard {
+            self.b.store(self.all_of(self.reps[value].guard), variable);
+        }
+    }
+}

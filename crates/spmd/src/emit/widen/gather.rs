@@ -1,0 +1,247 @@
+//! Loads and stores whose lanes each go their own way. An inactive lane is sent to a dummy, so that none branches.
+
+use llvm::{Builder, Type, Value};
+
+use super::memory::{Request, concatenate, is_owned};
+use super::{Mask, Values, Widener};
+use crate::ir::{Id, Op};
+use crate::options::Gathers;
+
+/// An address as `base + index * scale`, where only the index, of 32 bits, differs between the lanes.
+struct Indexed {
+    base: Value,
+    source: Id,
+    index: Value,
+    scale: i64,
+    signed: bool,
+}
+
+impl Widener<'_> {
+    fn indexed(&self, pointer: Id, part: usize) -> Option<Indexed> {
+        let Op::Index { scale, extension } = self.func[pointer].op else { return None };
+        let [inner, index] = [0, 1].map(|position| self.func[pointer].args[position]);
+        if self.shapes[index].is_flat() {
+            let found = self.indexed(inner, part)?;
+            return Some(Indexed { base: self.operate(pointer, &[found.base, self.first(index, part)]), ..found });
+        }
+        let fits = self.shapes[inner].is_flat() && self.func[index].ty == Type::int(32) && scale > 0;
+        fits.then(|| Indexed {
+            base: self.first(inner, part),
+            source: index,
+            index: self.vector(index, part),
+            scale,
+            signed: extension.is_signed(),
+        })
+    }
+
+    /// The address in each lane of a part, by its pattern.
+    pub(super) fn pattern_addresses(&self, request: &Request) -> Vec<Value> {
+        let (base, pattern) = (self.base(request.pointer, request.part), self.pattern(request.pointer));
+        self.lanes_of(request.part)
+            .map(|lane| self.b.offset(base, pattern.offset(lane).wrapping_add(request.displacement)))
+            .collect()
+    }
+
+    /// The address in each lane of a part, or the dummy's if it is inactive.
+    pub(super) fn addresses(&self, request: &Request) -> Vec<Value> {
+        let (b, lanes) = (self.b, 0..self.tile.lanes as u32);
+        if request.mask.is_none() && self.shapes[request.pointer].certain().is_some() {
+            return self.pattern_addresses(request);
+        }
+        if let Some(Indexed { base, source, index, scale, signed }) =
+            request.mask.is_none().then(|| self.indexed(request.pointer, request.part)).flatten()
+        {
+            let (base, element) = (b.offset(base, request.displacement), Type::int(8).array(scale as u64));
+            let indices = self
+                .read_again(source, request)
+                .unwrap_or_else(|| lanes.map(|lane| b.extract_lane(index, lane)).collect());
+            return indices
+                .into_iter()
+                .map(|index| b.index(element, base, b.resize(index, Type::int(64), signed)))
+                .collect();
+        }
+        let pointers = self.pointers(request);
+        let pointers = self.blend(request.mask, pointers, b.splat(self.frame.dummy, lanes.end));
+        lanes.map(|lane| b.extract_lane(pointers, lane)).collect()
+    }
+
+    /// The lanes of an index that has just been loaded: reading each is cheaper than extracting it.
+    fn read_again(&self, index: Id, request: &Request) -> Option<Vec<Value>> {
+        let inst = &self.func[index];
+        if matches!(inst.op, Op::Cast(llvm::Opcode::LLVMZExt | llvm::Opcode::LLVMSExt)) {
+            let narrow = self.read_again(inst.args[0], request)?;
+            return Some(narrow.into_iter().map(|lane| self.operate(index, &[lane])).collect());
+        }
+        let pointer = *inst.args.first().filter(|_| self.fresh.contains(&index))?;
+        self.shapes[pointer].certain()?;
+        let (b, bits) = (self.b, i64::from(inst.ty.scalar_bits()?));
+        let addresses = self.pattern_addresses(&Request { pointer, displacement: 0, ..*request });
+        let offsets: Vec<i64> = self.lanes_of(request.part).map(|lane| self.pattern(pointer).offset(lane)).collect();
+        // Loads are what such code is short of, so narrow neighbours are read a word at a time.
+        let is_packed = bits < 32 && offsets.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == bits / 8);
+        let read = |neighbours: &[Value]| {
+            let (count, ty) = (neighbours.len() as i64, inst.ty);
+            let word = b.load_aligned(if count == 1 { ty } else { Type::int((bits * count) as u32) }, neighbours[0], 1);
+            let field = move |place: i64| b.resize(b.lshr(word, word.ty().const_int(place * bits)), ty, false);
+            (0..count).map(move |place| if count == 1 { word } else { field(place) })
+        };
+        Some(addresses.chunks(if is_packed { 64 / bits as usize } else { 1 }).flat_map(read).collect())
+    }
+
+    /// The addresses as a vector, in the form that LLVM matches to a gather with 32-bit indices where it can.
+    fn pointers(&self, request: &Request) -> Value {
+        let b = self.b;
+        let Some(Indexed { mut base, mut index, scale, signed, .. }) = self.indexed(request.pointer, request.part)
+        else {
+            return b.offset(self.vector(request.pointer, request.part), request.displacement);
+        };
+        if !signed {
+            (base, index) = (b.offset(base, scale << 31), b.xor(index, index.ty().const_int(1 << 31)));
+        }
+        b.index(Type::int(8).array(scale as u64), b.offset(base, request.displacement), index)
+    }
+
+    fn has_gather(&self, request: &Request) -> bool {
+        self.machine.gathers != Gathers::None
+            && self.tile.lanes >= 4
+            && matches!(request.ty.scalar_bits(), Some(32 | 64))
+    }
+
+    /// `rare` asks for short code rather than fast code.
+    pub(super) fn gather(&self, request: &Request, rare: bool) -> Values {
+        let is_best = request.fields == 1 && (self.machine.gathers == Gathers::Fast || request.mask.is_some());
+        if !self.has_gather(request) || !(is_best || rare) || request.access.polled {
+            return self.gather_from(request, &self.addresses(request));
+        }
+        let ty = self.vector_type(request.ty);
+        let active = self.predicate(request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0)));
+        let field = |field: usize| {
+            let pointers = self
+                .pointers(&Request { displacement: request.displacement + field as i64 * request.bytes(), ..*request });
+            self.b.intrinsic("llvm.masked.gather", &[ty, pointers.ty()], &[pointers, active, ty.zero()])
+        };
+        (0..request.fields).map(field).collect()
+    }
+
+    /// Whether each lane's fields are whole groups of four words, which [`transposed`] turns into vectors.
+    pub(super) fn moves_quads(&self, request: &Request) -> bool {
+        request.bytes() == 4 && request.fields.is_multiple_of(4) && self.tile.lanes >= 4
+    }
+
+    /// Reads each lane's fields in one piece, and transposes.
+    pub(super) fn gather_from(&self, request: &Request, addresses: &[Value]) -> Values {
+        let (b, fields) = (self.b, request.fields as u32);
+        let load = |ty: Type, address: Value| {
+            let load = b.load_aligned(ty, address, 1);
+            load.set_volatile(request.access.polled);
+            load
+        };
+        if fields == 1 {
+            return [self.lanes_from(addresses.iter().map(|&address| load(request.ty, address)))][..].into();
+        }
+        // The group's own memory may be read past a lane's fields.
+        let piece = |address: Value, count: u32| {
+            let padded = count.next_power_of_two();
+            let piece = load(request.ty.vector(if is_owned(request.access) { padded } else { count }), address);
+            b.shuffle(piece, piece.ty().poison(), (0..padded).map(|field| (field < count).then_some(field)))
+        };
+        if request.bytes() == 4 && fields.next_multiple_of(4) - fields <= 1 && self.tile.lanes >= 4 {
+            let quad = |first: u32| {
+                let quad = |&address: &Value| piece(b.offset(address, 4 * i64::from(first)), (fields - first).min(4));
+                transposed(
+                    b,
+                    [0, 1, 2, 3].map(|row| concatenate(b, addresses[row..].iter().step_by(4).map(quad).collect())),
+                )
+            };
+            return (0..fields).step_by(4).flat_map(quad).take(request.fields).collect();
+        }
+        if request.bytes() == 1 && fields == 3 {
+            let word = |&address: &Value| b.resize(load(Type::int(24), address), Type::int(32), false);
+            return self.triples_of(self.lanes_from(addresses.iter().map(word)));
+        }
+        let padded = fields.next_power_of_two();
+        let all = concatenate(b, addresses.iter().map(|&address| piece(address, fields)).collect());
+        let field = |field: u32| {
+            b.shuffle(all, all.ty().poison(), (0..addresses.len() as u32).map(|lane| Some(lane * padded + field)))
+        };
+        (0..fields).map(field).collect()
+    }
+
+    /// A vector of these lanes, each made just before it is put in.
+    fn lanes_from(&self, lanes: impl Iterator<Item = Value>) -> Value {
+        let insert = |vector: Option<Value>, (index, lane): (u32, Value)| {
+            Some(self.b.insert_lane(vector.unwrap_or_else(|| self.vector_type(lane.ty()).poison()), lane, index))
+        };
+        (0..).zip(lanes).fold(None, insert).expect("a vector has lanes")
+    }
+
+    pub(super) fn scatter(&self, request: &Request, values: &[Value]) {
+        let is_best = self.machine.mask_registers && self.machine.gathers == Gathers::Fast && request.fields == 1;
+        if !is_best || !self.has_gather(request) || request.access.polled {
+            return self.scatter_to(request, &self.addresses(request), values);
+        }
+        let pointers = self.pointers(request);
+        let active = request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0));
+        self.b.intrinsic("llvm.masked.scatter", &[values[0].ty(), pointers.ty()], &[values[0], pointers, active]);
+    }
+
+    pub(super) fn scatter_to(&self, request: &Request, addresses: &[Value], values: &[Value]) {
+        let (b, lanes) = (self.b, addresses.len() as u32);
+        if self.moves_quads(request) {
+            let quads: Vec<[Value; 4]> = values.as_chunks().0.iter().map(|&quad| transposed(b, quad)).collect();
+            for (lane, &address) in (0..).zip(addresses) {
+                for (quad, rows) in (0..).zip(&quads) {
+                    let row = rows[lane as usize % 4];
+                    let piece = b.shuffle(row, row.ty().poison(), (0..4).map(|field| Some(lane / 4 * 4 + field)));
+                    b.store_aligned(piece, b.offset(address, 16 * quad), 1);
+                }
+            }
+            return;
+        }
+        let all = concatenate(b, values.into());
+        for (lane, &address) in (0..).zip(addresses) {
+            let piece = match request.fields as u32 {
+                1 => b.extract_lane(all, lane),
+                fields => b.shuffle(all, all.ty().poison(), (0..fields).map(|field| Some(field * lanes + lane))),
+            };
+            b.store_aligned(piece, address, 1).set_volatile(request.access.polled);
+        }
+    }
+
+    /// A scatter as a short loop over the active lanes.
+    pub(super) fn scatter_rarely(&self, requests: &[Request], values: &[Values]) -> Values {
+        let first = &requests[0];
+        let mut inputs =
+            vec![requests.iter().map(|request| self.vector(request.pointer, request.part)).collect::<Values>()];
+        inputs.extend((0..first.fields).map(|field| values.iter().map(|part| part[field]).collect::<Values>()));
+        let mut masks: Values =
+            requests.iter().map(|request| request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0))).collect();
+        masks.resize(self.tile.parts(), self.mask_type().zero());
+        self.by_lanes(&Mask(Some(masks)), &inputs, &[], |lane| {
+            for (field, &value) in lane[1..].iter().enumerate() {
+                let address = self.b.offset(lane[0], first.displacement + field as i64 * first.bytes());
+                self.b.store_aligned(value, address, 1).set_volatile(first.access.polled);
+            }
+            Values::new()
+        });
+        Values::new()
+    }
+}
+
+/// Transposes each 4×4 block of four vectors, with eight shuffles that are an instruction each. LLVM's own answer to the
+/// whole permutation is several times as long.
+fn transposed(b: &Builder, [r0, r1, r2, r3]: [Value; 4]) -> [Value; 4] {
+    let lanes = r0.ty().lanes().unwrap_or(4);
+    let mix = |first: Value, second: Value, picks: [u32; 4]| {
+        b.shuffle(
+            first,
+            second,
+            (0..lanes)
+                .map(|lane| Some(lane / 4 * 4 + picks[lane as usize % 4] % 4 + picks[lane as usize % 4] / 4 * lanes)),
+        )
+    };
+    let (low, high) = ([0, 4, 1, 5], [2, 6, 3, 7]);
+    let [t0, t1, t2, t3] = [mix(r0, r1, low), mix(r2, r3, low), mix(r0, r1, high), mix(r2, r3, high)];
+    let (low, high) = ([0, 1, 4, 5], [2, 3, 6, 7]);
+    [mix(t0, t1, low), mix(t0, t1, high), mix(t2, t3, low), mix(t2, t3, high)]
+}

@@ -1,0 +1,509 @@
+//! Loads and stores whose addresses have a pattern.
+//!
+//! Consecutive lanes are one vector access. Lanes that lie close together are wide accesses and shuffles, and so are the
+//! neighbouring fields of a `float4` or a structure, which are first bundled. Inactive lanes never touch memory that
+//! others may use, or that may be unmapped.
+
+use llvm::{Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+
+use super::{Mask, Values, Widener};
+use crate::analysis::shape::Pattern;
+use crate::ir::{Access, BlockId, Id, Op, Space};
+use crate::limits::SLACK_BYTES;
+use crate::report::Cost;
+use crate::tuning::SHUFFLED_VECTORS;
+
+/// Accesses to consecutive fields, in the order of their addresses.
+#[derive(Clone)]
+pub struct Bundle {
+    pub members: Vec<Id>,
+    /// An address that is computed by the time the bundle is written, and how far past it the first field lies.
+    pointer: Id,
+    displacement: i64,
+    /// Whether each member stands for the next vector in memory, not for its own field.
+    pub is_in_order: bool,
+}
+
+/// Where an access lies, among those of a run of loads or of stores.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Field {
+    /// The address that it is a constant distance from.
+    root: Id,
+    offset: i64,
+    bytes: i64,
+    /// Its position in the run.
+    order: usize,
+}
+
+impl Field {
+    fn end(&self) -> i64 {
+        self.offset + self.bytes
+    }
+}
+
+/// What one part of a bundle touches: `fields` elements of type `ty` for each lane.
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub pointer: Id,
+    pub displacement: i64,
+    pub ty: Type,
+    pub fields: usize,
+    pub access: Access,
+    pub part: usize,
+    pub mask: Option<Value>,
+}
+
+impl Request {
+    pub fn bytes(&self) -> i64 {
+        i64::from(self.ty.scalar_bits().unwrap_or(64).div_ceil(8))
+    }
+}
+
+/// The elements between the lowest and the highest that a part touches.
+pub struct Window {
+    /// From the address in the first lane to the window, in bytes.
+    start: i64,
+    length: usize,
+    /// Where each lane's first field lies.
+    places: Vec<usize>,
+}
+
+impl Window {
+    fn is_consecutive(&self) -> bool {
+        self.length == self.places.len() && self.places.iter().enumerate().all(|(lane, &place)| lane == place)
+    }
+}
+
+impl Widener<'_> {
+    fn accessed(&self, id: Id) -> (Access, Type) {
+        match self.func[id].op {
+            Op::Load(access) => (access, self.func[id].ty),
+            Op::Store(access) => (access, self.func[self.func[id].args[1]].ty),
+            _ => unreachable!("not an access"),
+        }
+    }
+
+    pub fn is_narrow(&self) -> bool {
+        let varies = |&id: &Id| {
+            matches!(self.func[id].op, Op::Load(_) | Op::Store(_)) && !self.shapes[self.func[id].args[0]].is_uniform()
+        };
+        self.func.placed().filter(varies).map(|id| self.bytes(id)).max().is_some_and(|bytes| bytes <= 2)
+    }
+
+    /// Loads go together at the first of them and stores at the last, with no other effect between.
+    pub(super) fn find_bundles(&self, block: BlockId) -> FxHashMap<Id, Option<Bundle>> {
+        let mut bundles = FxHashMap::default();
+        let is_store = |id: Id| matches!(self.func[id].op, Op::Store(_));
+        let is_plain = |id: Id| matches!(self.func[id].op, Op::Load(access) | Op::Store(access) if !access.polled);
+        let touching =
+            self.func[block].insts.iter().copied().filter(|&id| is_plain(id) || self.func[id].op.has_effect());
+        let touching: Vec<Id> = touching.filter(|_| self.tile.lanes > 1).collect();
+        // The group's own memory and global memory cannot overlap, so accesses to one may pass those to the other.
+        let is_known = |&id: &Id| is_plain(id) && self.accessed(id).0.space != Space::Unknown;
+        let lists = match touching.iter().all(is_known) {
+            true => <[Vec<Id>; 2]>::from(touching.iter().partition(|&&id| is_owned(self.accessed(id).0))).into(),
+            false => vec![touching],
+        };
+        for run in lists
+            .iter()
+            .flat_map(|list: &Vec<Id>| list.chunk_by(|&a, &b| is_plain(a) && is_plain(b) && is_store(a) == is_store(b)))
+        {
+            let fields =
+                run.iter().enumerate().filter(|&(_, &id)| is_plain(id)).map(|(order, &id)| self.field(id, order));
+            let mut fields: Vec<Field> = fields.collect();
+            if is_store(run[0]) {
+                // A store may not pass one that it might overlap.
+                for same in fields.chunk_by_mut(|a, b| a.root == b.root) {
+                    same.sort_unstable();
+                    if same.is_sorted_by(|left, right| left.end() <= right.offset) {
+                        self.bundle_neighbours(same, run, &mut bundles);
+                    }
+                }
+            } else {
+                fields.sort_unstable();
+                self.bundle_neighbours(&fields, run, &mut bundles);
+            }
+        }
+        bundles
+    }
+
+    fn bytes(&self, id: Id) -> i64 {
+        i64::from(self.accessed(id).1.scalar_bits().unwrap_or(0) / 8)
+    }
+
+    fn field(&self, id: Id, order: usize) -> Field {
+        let (mut root, mut offset) = (self.func[id].args[0], 0i64);
+        while let Op::Index { scale, extension } = self.func[root].op
+            && extension.is_signed()
+            && let Some(index) = self.func.as_int(self.func[root].args[1])
+        {
+            (root, offset) = (self.func[root].args[0], offset.wrapping_add(index.wrapping_mul(scale)));
+        }
+        Field { root, offset, bytes: self.bytes(id), order }
+    }
+
+    fn bundle_neighbours(&self, fields: &[Field], run: &[Id], bundles: &mut FxHashMap<Id, Option<Bundle>>) {
+        let touches = |left: &Field, right: &Field| {
+            (left.root, left.end(), left.bytes) == (right.root, right.offset, right.bytes)
+        };
+        for neighbours in fields.chunk_by(touches) {
+            let Field { root: pointer, bytes, .. } = neighbours[0];
+            // Where lanes are a field apart or less, each field is a vector by itself.
+            let stride = self.shapes[pointer].pattern.as_ref().map(|pattern| pattern.span().1 - pattern.span().0);
+            let is_dense = stride.is_some_and(|span| span < bytes * self.tile.row_length() as i64);
+            for members in neighbours.chunks(16).filter(|members| members.len() > 1 && !is_dense && bytes <= 8) {
+                let ids: Vec<Id> = members.iter().map(|field| run[field.order]).collect();
+                let orders = members.iter().map(|field| field.order);
+                let leader = if self.func[ids[0]].ty.is_void() { orders.max() } else { orders.min() };
+                bundles.extend(ids.iter().map(|&id| (id, None)));
+                bundles.insert(
+                    run[leader.unwrap_or(0)],
+                    Some(Bundle { members: ids, pointer, displacement: members[0].offset, is_in_order: false }),
+                );
+            }
+        }
+    }
+
+    pub(super) fn access(&mut self, id: Id, mask: &Mask) {
+        let Bundle { members, pointer, displacement, .. } = match self.bundles.remove(&id) {
+            Some(Some(bundle)) if bundle.is_in_order => return self.access_in_order(&bundle),
+            Some(Some(bundle)) => bundle,
+            Some(None) => return,
+            None => Bundle { members: vec![id], pointer: self.func[id].args[0], displacement: 0, is_in_order: false },
+        };
+        let (access, ty) = self.accessed(members[0]);
+        let stored: Vec<Id> = members.iter().filter_map(|&member| self.func[member].args.get(1).copied()).collect();
+        if self.shapes[pointer].is_flat() && stored.iter().all(|&value| self.shapes[value].is_uniform()) {
+            return self.access_scalars(id, mask);
+        }
+        // Small fields travel as one word.
+        let bits = ty.scalar_bits().unwrap_or(64);
+        let packed = bits < 32 && matches!(bits * members.len() as u32, 16 | 32);
+        let (ty, fields) = if packed { (Type::int(bits * members.len() as u32), 1) } else { (ty, members.len()) };
+        self.transposes |= fields >= 4;
+        let has_rows = std::iter::once(&pointer).chain(&stored).any(|&id| self.shapes[id].rows);
+        let count = if has_rows { self.tile.parts() } else { self.tile.columns };
+        let request = |part| Request {
+            pointer,
+            displacement,
+            ty,
+            fields,
+            access,
+            part,
+            mask: self.shared_mask(mask, part, count),
+        };
+        let requests: Vec<Request> = (0..count).map(request).collect();
+        let (field, element) = (self.vector_type(Type::int(bits)), self.vector_type(ty));
+        let shift = |index: usize| element.const_int(i64::from(bits) * index as i64);
+
+        if stored.is_empty() {
+            let loaded = self.load(&requests);
+            for (index, &member) in members.iter().enumerate() {
+                let pick = |part: &[Value]| match packed {
+                    true => self.b.resize(self.b.lshr(part[0], shift(index)), field, false),
+                    false => part[index],
+                };
+                let ty = self.vector_type(self.func[member].ty);
+                self.reps[member].vectors =
+                    loaded.chunks(fields).map(|part| self.b.reinterpret(pick(part), ty)).collect();
+            }
+        } else {
+            let values = |part: usize| -> Values {
+                let vectors = stored.iter().map(|&value| self.vector(value, part));
+                if !packed {
+                    return vectors.map(|vector| self.b.reinterpret(vector, element)).collect();
+                }
+                let words = vectors.map(|vector| self.b.resize(self.b.reinterpret(vector, field), element, false));
+                let placed = words.enumerate().map(|(index, word)| self.b.shl(word, shift(index)));
+                placed.reduce(|a, b| self.b.or(a, b)).into_iter().collect()
+            };
+            self.store(&requests, &(0..count).map(values).collect::<Vec<_>>());
+        }
+        if self.window(&requests[0]).is_none() {
+            let has_pattern = self.shapes[pointer].pattern.is_some();
+            self.note(id, if stored.is_empty() { Cost::Gather { has_pattern } } else { Cost::Scatter { has_pattern } });
+        }
+    }
+
+    /// Whether the items' fields follow each other with no gap.
+    pub(super) fn is_dense(&self, bundle: &Bundle) -> bool {
+        let (access, bytes) = (self.accessed(bundle.members[0]).0, self.bytes(bundle.members[0]));
+        let stride = bytes * bundle.members.len() as i64;
+        let follows = |pattern: &Pattern, lane: usize| {
+            lane.is_multiple_of(self.tile.lanes)
+                || pattern.offset(lane).wrapping_sub(pattern.offset(lane - 1)) == stride
+        };
+        let is_packed = |pattern: &Pattern| (0..self.tile.row_length()).all(|lane| follows(pattern, lane));
+        access.space != Space::Context && bytes > 0 && self.shapes[bundle.pointer].certain().is_some_and(is_packed)
+    }
+
+    fn access_in_order(&mut self, bundle: &Bundle) {
+        let (b, length) = (self.b, self.bytes(bundle.members[0]) * self.tile.lanes as i64);
+        for (&member, place) in bundle.members.iter().zip(0..) {
+            let (access, ty) = self.accessed(member);
+            let address = |part| b.offset(self.first(bundle.pointer, part), bundle.displacement + place * length);
+            let Some(&value) = self.func[member].args.get(1) else {
+                let load = |part| b.load_aligned(self.vector_type(ty), address(part), 1);
+                self.reps[member].vectors = self.vector_parts(&self.shapes[bundle.pointer]).map(load).collect();
+                continue;
+            };
+            let has_rows = self.shapes[bundle.pointer].rows || self.shapes[value].rows;
+            for part in 0..if has_rows { self.tile.parts() } else { self.tile.columns } {
+                match self.options.streams && !is_owned(access) {
+                    true => self.stream(self.vector(value, part), address(part), length),
+                    false => drop(b.store_aligned(self.vector(value, part), address(part), 1)),
+                }
+            }
+        }
+    }
+
+    /// An access whose address and value are each the same throughout a vector.
+    fn access_scalars(&mut self, id: Id, mask: &Mask) {
+        let ((access, ty), args) = (self.accessed(id), &self.func[id].args);
+        let shape = &self.shapes[args[0]];
+        let count = self.vector_parts(shape).len();
+        let step = count / self.base_parts(shape).count();
+        let one = |part: usize| {
+            let mut address = self.base(args[0], part);
+            if !shape.is_uniform() && mask.0.is_some() && access.space != Space::Context {
+                let sharing = (part..part + step).filter_map(|part| self.shared_mask(mask, part, count));
+                address = self.b.select(self.any(sharing), address, self.frame.dummy);
+            }
+            let instruction = match args.get(1) {
+                Some(&value) => self.b.store_aligned(self.scalar(value), address, access.align),
+                None => self.b.load_aligned(ty, address, access.align),
+            };
+            instruction.set_volatile(access.polled);
+            instruction
+        };
+        self.reps[id].bases = self.base_parts(shape).map(one).collect();
+    }
+
+    /// The fields of each part in turn.
+    fn load(&self, requests: &[Request]) -> Values {
+        if let Some(loaded) = self.load_columns(requests) {
+            return loaded;
+        }
+        let by_pattern =
+            |requests: &[Request]| requests.iter().flat_map(|request| self.load_by_pattern(request)).collect();
+        let gather = |rare: bool| requests.iter().flat_map(|request| self.gather(request, rare)).collect();
+        // Lanes that are far apart still gain from a pattern, if all are active: their addresses cost nothing.
+        let has_plain_addresses = self.shapes[requests[0].pointer].pattern.is_some() && requests[0].mask.is_none();
+        if !has_plain_addresses && requests.iter().any(|request| self.window(request).is_none()) {
+            return gather(false);
+        }
+        let can_mask = requests.iter().all(|request| self.can_mask(request, false));
+        let whole: Vec<Request> = requests.iter().map(|&request| Request { mask: None, ..request }).collect();
+        let full = (!can_mask).then(|| self.all(requests.iter().filter_map(|request| request.mask)));
+        let usual = self.all_of(self.reps[requests[0].pointer].guard.into_iter().chain(full));
+        self.either(usual, || by_pattern(if can_mask { requests } else { &whole }), || gather(true))
+    }
+
+    fn store(&self, requests: &[Request], values: &[Values]) {
+        if self.store_columns(requests, values) {
+            return;
+        }
+        let each = |store: &dyn Fn(&Request, &[Value])| {
+            requests.iter().zip(values).for_each(|(request, values)| store(request, values));
+            Values::new()
+        };
+        if self.shapes[requests[0].pointer].pattern.is_none() {
+            each(&|request, values| self.scatter(request, values));
+            return;
+        }
+        let can_mask = requests.iter().all(|request| self.can_mask(request, true));
+        let is_cheap = is_owned(requests[0].access) || self.machine.mask_registers;
+        let by_pattern = || {
+            let masked = || each(&|request, values| self.store_by_pattern(request, values));
+            let whole = || each(&|request, values| self.store_by_pattern(&Request { mask: None, ..*request }, values));
+            if can_mask && is_cheap {
+                return masked();
+            }
+            let full = self.all(requests.iter().filter_map(|request| request.mask));
+            self.either(full, whole, || if can_mask { masked() } else { self.scatter_rarely(requests, values) })
+        };
+        self.either(self.all_of(self.reps[requests[0].pointer].guard), by_pattern, || {
+            self.scatter_rarely(requests, values)
+        });
+    }
+
+    pub(super) fn window(&self, request: &Request) -> Option<Window> {
+        let pattern = self.shapes[request.pointer].pattern.as_ref()?;
+        let (lanes, bytes) = (self.lanes_of(request.part), request.bytes());
+        let offsets: Vec<i64> =
+            lanes.clone().map(|lane| pattern.offset(lane).wrapping_sub(pattern.offset(lanes.start))).collect();
+        let (low, high) = (*offsets.iter().min()?, *offsets.iter().max()?);
+        let length = (high.checked_sub(low)? / bytes).saturating_add(request.fields as i64);
+        let most = SHUFFLED_VECTORS.max(request.fields.next_power_of_two() as i64) * self.tile.lanes as i64;
+        let is_regular = request.ty.scalar_bits().is_some_and(|bits| bits.is_power_of_two() && bits >= 8);
+        (is_regular && length <= most && offsets.iter().all(|offset| offset % bytes == 0)).then(|| Window {
+            start: low + request.displacement,
+            length: length as usize,
+            places: offsets.iter().map(|offset| ((offset - low) / bytes) as usize).collect(),
+        })
+    }
+
+    /// Whether a part with inactive lanes can be accessed by its pattern.
+    fn can_mask(&self, request: &Request, stores: bool) -> bool {
+        let has_instruction = self.machine.masked_access && (request.bytes() >= 4 || self.machine.mask_registers);
+        request.mask.is_none()
+            || self.window(request).is_some_and(|window| match request.access.space {
+                Space::Owned | Space::Context => !stores || writers(&window, request.fields).is_some(),
+                _ if window.length == 1 => !stores,
+                _ => has_instruction && window.is_consecutive(),
+            })
+    }
+
+    /// The window's address. Owned memory is accessed whole, so a part with no active lane, whose address may be wild,
+    /// goes elsewhere.
+    fn window_address(&self, request: &Request, window: &Window) -> Value {
+        let address = self.b.offset(self.first(request.pointer, request.part), window.start);
+        let pattern = self.pattern(request.pointer);
+        // Some lane of the tile is active, so this part is near a valid address.
+        let is_near =
+            !self.shapes[request.pointer].rows && pattern.run.is_none() && pattern.is_within(SLACK_BYTES as i64 / 4);
+        match (request.mask, request.access.space) {
+            (Some(mask), Space::Owned) if !is_near => self.b.select(self.any([mask]), address, self.frame.dummy),
+            (Some(mask), Space::Unknown | Space::Global | Space::Invariant) if window.length == 1 => {
+                self.b.select(self.any([mask]), address, self.frame.dummy)
+            }
+            _ => address,
+        }
+    }
+
+    /// Where each vector of a window starts. The last overlaps the one before, so as to end with the window.
+    fn chunks(&self, window: &Window) -> (usize, Vec<usize>) {
+        let size = self.tile.lanes.min(window.length);
+        (size, (0..window.length.div_ceil(size)).map(|chunk| (chunk * size).min(window.length - size)).collect())
+    }
+
+    fn load_by_pattern(&self, request: &Request) -> Values {
+        let Some(window) = self.window(request).filter(|_| request.mask.is_some() || !self.moves_quads(request)) else {
+            return self.gather_from(request, &self.pattern_addresses(request));
+        };
+        let (b, address) = (self.b, self.window_address(request, &window));
+        if let Some(mask) = request.mask.filter(|_| window.length > 1 && !is_owned(request.access)) {
+            let ty = self.vector_type(request.ty);
+            return smallvec![b.intrinsic(
+                "llvm.masked.load",
+                &[ty, address.ty()],
+                &[address, self.predicate(mask), ty.zero()]
+            )];
+        }
+        if self.moves_triples(request, &window) {
+            return self.load_triples(address);
+        }
+        let (size, starts) = self.chunks(&window);
+        let load = |&start: &usize| self.load_chunk(request, address, start, size);
+        let all = concatenate(b, starts.iter().map(load).collect());
+        let position = |place: usize| {
+            let chunk = (place / size).min(starts.len() - 1);
+            Some((chunk * size + place - starts[chunk]) as u32)
+        };
+        let field =
+            |field: usize| b.shuffle(all, all.ty().poison(), window.places.iter().map(|place| position(place + field)));
+        if window.is_consecutive() { smallvec![all] } else { (0..request.fields).map(field).collect() }
+    }
+
+    fn moves_triples(&self, request: &Request, window: &Window) -> bool {
+        let is_packed = window.places.iter().enumerate().all(|(lane, &place)| place == 3 * lane);
+        (request.bytes(), request.fields) == (1, 3) && self.tile.lanes >= 8 && request.mask.is_none() && is_packed
+    }
+
+    fn load_chunk(&self, request: &Request, window: Value, start: usize, size: usize) -> Value {
+        let address = self.b.offset(window, start as i64 * request.bytes());
+        let load = self.b.load_aligned(request.ty.vector(size as u32), address, 1);
+        load.set_volatile(request.access.polled);
+        load
+    }
+
+    /// Stores past the caches, which spares reading the line first, if the address is aligned as that needs.
+    fn stream(&self, vector: Value, address: Value, bytes: i64) {
+        let (b, long) = (self.b, Type::int(64));
+        let misalignment = b.and(b.reinterpret(address, long), long.const_int(bytes - 1));
+        let past = || {
+            b.store_aligned(vector, address, bytes as u32).set_metadata("nontemporal", &[Type::int(32).const_int(1)]);
+            Values::new()
+        };
+        self.either(b.icmp(llvm::IntPredicate::LLVMIntEQ, misalignment, long.zero()), past, || {
+            b.store_aligned(vector, address, 1);
+            Values::new()
+        });
+    }
+
+    fn store_by_pattern(&self, request: &Request, values: &[Value]) {
+        let (b, lanes) = (self.b, self.tile.lanes);
+        // Writing gaps back would make the next store to them wait for this one, so only a masked store does it.
+        let planned = self.window(request).and_then(|window| Some((writers(&window, request.fields)?, window)));
+        let has_gaps = |writers: &[Option<usize>]| writers.contains(&None);
+        let Some((writers, window)) =
+            planned.filter(|(writers, _)| request.mask.is_some() || !has_gaps(writers) && !self.moves_quads(request))
+        else {
+            return self.scatter_to(request, &self.pattern_addresses(request), values);
+        };
+        let address = self.window_address(request, &window);
+        if let Some(mask) = request.mask.filter(|_| !is_owned(request.access)) {
+            b.intrinsic(
+                "llvm.masked.store",
+                &[values[0].ty(), address.ty()],
+                &[values[0], address, self.predicate(mask)],
+            );
+            return;
+        }
+        if self.options.streams && !is_owned(request.access) && !request.access.polled && window.is_consecutive() {
+            return self.stream(values[0], address, request.bytes() * lanes as i64);
+        }
+        if self.moves_triples(request, &window) {
+            return self.store_triples(address, values);
+        }
+        let all = concatenate(b, values.into());
+        let (size, starts) = self.chunks(&window);
+        for start in starts {
+            let writers = &writers[start..start + size];
+            let picks = writers.iter().map(|writer| writer.map(|writer| writer as u32));
+            let mut chunk = if window.is_consecutive() { all } else { b.shuffle(all, all.ty().poison(), picks) };
+            if let Some(active) = request.mask {
+                let picks = writers.iter().map(|writer| Some(writer.map_or(lanes, |writer| writer % lanes) as u32));
+                let written =
+                    if window.is_consecutive() { active } else { b.shuffle(active, active.ty().zero(), picks) };
+                let old = self.load_chunk(request, address, start, size);
+                // Or LLVM would make it a masked store, which takes AMD's processors dozens of cycles.
+                old.set_volatile(!self.machine.mask_registers);
+                chunk = self.blend(Some(written), chunk, old);
+            }
+            b.store_aligned(chunk, b.offset(address, start as i64 * request.bytes()), 1)
+                .set_volatile(request.access.polled);
+        }
+    }
+}
+
+pub fn is_owned(access: Access) -> bool {
+    matches!(access.space, Space::Owned | Space::Context)
+}
+
+/// For each element of a window, which lane of the concatenated fields is stored there, unless two are.
+fn writers(window: &Window, fields: usize) -> Option<Vec<Option<usize>>> {
+    let mut writers = vec![None; window.length];
+    for field in 0..fields {
+        for (lane, place) in window.places.iter().enumerate() {
+            if writers[place + field].replace(field * window.places.len() + lane).is_some() {
+                return None;
+            }
+        }
+    }
+    Some(writers)
+}
+
+/// Vectors of one length as one, padded to a power of two of them.
+pub fn concatenate(b: &llvm::Builder, mut vectors: Vec<Value>) -> Value {
+    while vectors.len() > 1 {
+        let ty = vectors[0].ty();
+        let join = |pair: &[Value]| {
+            b.shuffle(pair[0], pair.get(1).copied().unwrap_or(ty.poison()), (0..2 * ty.lanes().unwrap_or(1)).map(Some))
+        };
+        vectors = vectors.chunks(2).map(join).collect();
+    }
+    vectors[0]
+}

@@ -1,0 +1,92 @@
+//! Which objects a pointer may point into, as far as following it back through the item function shows.
+
+use llvm::{Opcode, Place, Value, ValueKind};
+
+use crate::ir::Space;
+use crate::primitive::{INVARIANT, LOCAL_OBJECT};
+
+const GLOBAL_SPACE: u32 = 1;
+const CONSTANT_SPACE: u32 = 2;
+const LOCAL_SPACE: u32 = 3;
+/// The most instructions that are followed.
+const MOST_STEPS: usize = 64;
+
+#[derive(Clone, Copy, Default)]
+pub struct Provenance {
+    global: bool,
+    private: bool,
+    /// A bit for each local variable. They share bits if there are many.
+    locals: u32,
+    /// The launch's arguments, or whatever one of them points to.
+    argument: bool,
+    /// Anything at all.
+    unknown: bool,
+}
+
+impl Provenance {
+    pub fn of(pointer: Value) -> Self {
+        let (mut seen, mut work, mut found) = (Vec::new(), vec![(pointer, false)], Self::default());
+        while let Some((pointer, was_local)) = work.pop() {
+            if seen.contains(&pointer) {
+                continue;
+            }
+            seen.push(pointer);
+            let (space, opcode) = (pointer.ty().address_space(), pointer.opcode().or(pointer.const_opcode()));
+            let is_local = was_local || space == Some(LOCAL_SPACE);
+            let follow = |operand: Value| (operand, is_local);
+            match opcode.filter(|_| seen.len() <= MOST_STEPS) {
+                _ if matches!(space, Some(GLOBAL_SPACE | CONSTANT_SPACE)) => found.global = true,
+                Some(Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast) => work.push(follow(pointer.operand(0))),
+                Some(Opcode::LLVMPHI) => work.extend(pointer.operands().map(follow)),
+                Some(Opcode::LLVMSelect) => work.extend(pointer.operands().skip(1).map(follow)),
+                _ if is_local => found.locals |= local_object(pointer).map_or(u32::MAX, |number| 1 << (number % 32)),
+                Some(Opcode::LLVMAlloca) => found.private = true,
+                Some(Opcode::LLVMLoad) if is_invariant(pointer, pointer.operand(0)) => found.argument = true,
+                None if pointer.kind() == ValueKind::LLVMArgumentValueKind || pointer.is_constant() => {
+                    found.argument = true
+                }
+                _ => found.unknown = true,
+            }
+        }
+        found
+    }
+
+    pub fn space(self) -> Space {
+        match (self.global, self.locals != 0) {
+            _ if self.private || self.argument || self.unknown => Space::Unknown,
+            (true, false) => Space::Global,
+            (false, true) => Space::Owned,
+            _ => Space::Unknown,
+        }
+    }
+
+    /// Whether it is surely local or private memory, neither of which is large.
+    pub fn is_in_group(self) -> bool {
+        !(self.global || self.argument || self.unknown)
+    }
+
+    pub fn locals(self) -> u32 {
+        if self.unknown { u32::MAX } else { self.locals }
+    }
+}
+
+fn local_object(address: Value) -> Option<i64> {
+    address.opcode()?;
+    address.metadata(LOCAL_OBJECT)?.operand(0).as_int()
+}
+
+/// Whether a load is marked invariant, or reads a fixed place in a parameter that nothing writes.
+pub fn is_invariant(load: Value, mut pointer: Value) -> bool {
+    while pointer.is(Opcode::LLVMAddrSpaceCast)
+        || pointer.is(Opcode::LLVMGetElementPtr) && pointer.operands().skip(1).all(Value::is_constant)
+    {
+        pointer = pointer.operand(0);
+    }
+    let function = load.block().function();
+    let is_read_only = || {
+        let index = function.params().iter().position(|&param| param == pointer)?;
+        Some(function.has_attribute(Place::Param(index as u32), "readonly"))
+    };
+    load.metadata(INVARIANT).is_some()
+        || pointer.kind() == ValueKind::LLVMArgumentValueKind && is_read_only() == Some(true)
+}

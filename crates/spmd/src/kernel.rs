@@ -1,0 +1,145 @@
+//! A kernel on its way through the passes.
+
+use std::fmt::{Display, Formatter};
+
+use llvm::Type;
+
+use crate::import::Lanes;
+use crate::ir::{End, Func, Id};
+use crate::limits::{MOST_GROUP_ITEMS, MOST_TILE_ITEMS, WARP};
+use crate::options::{Machine, Options};
+use crate::tile::{Reason, Tile};
+
+pub struct Kernel {
+    /// The first starts the kernel, and is all of it until it is cut. [`End::Yield`] counts in this list.
+    pub regions: Vec<Region>,
+    /// The types of the values that all items carry across a cut alike.
+    pub slots: Vec<Type>,
+    pub scratch: Scratch,
+    pub lanes: Lanes,
+    pub machine: Machine,
+    /// With the group's size as the regions see it.
+    pub options: Options,
+    pub lane_axis: usize,
+    pub densest_axis: usize,
+    pub walks_rows: bool,
+}
+
+/// What all items run before any starts another.
+pub struct Region {
+    pub start: Phase,
+    /// Where parked items go on. The scheduler numbers these through the whole kernel, from 1.
+    pub resumes: Vec<Phase>,
+    pub reason: Reason,
+}
+
+/// Code for one tile of items.
+pub struct Phase {
+    pub func: Func,
+    pub tile: Tile,
+    /// For each axis, a floating value at or past which local ids have no work.
+    pub bounds: [Option<Id>; 3],
+}
+
+/// The scratch memory holds arrays with an element for each item, and among them the table of parked items.
+pub struct Scratch {
+    /// The length of an array for the whole group.
+    pub items: u64,
+    pub item_bytes: u64,
+    pub align: u64,
+    /// Whether it holds the whole group's items, and not just those of the tile that is running.
+    pub is_for_group: bool,
+    /// Where the [`warp::Table`] is, if items may park.
+    pub table: Option<u64>,
+}
+
+impl Kernel {
+    pub fn new(func: Func, lanes: Lanes, machine: &Machine, options: &Options) -> Self {
+        let group_size = options.group_size.filter(|_| lanes != Lanes::Groups);
+        let group_items = group_size.map_or(MOST_GROUP_ITEMS, |size| size.into_iter().map(u64::from).product());
+        // A little longer than a power of two, so that arrays fall on different cache sets.
+        let items = group_items.next_multiple_of(WARP as u64) + WARP as u64;
+        Self {
+            regions: vec![Region::new(func)],
+            slots: Vec::new(),
+            scratch: Scratch { items, item_bytes: 0, align: 1, is_for_group: false, table: None },
+            lanes,
+            machine: *machine,
+            options: Options { group_size, ..*options },
+            lane_axis: 0,
+            densest_axis: 0,
+            walks_rows: false,
+        }
+    }
+
+    /// The kernel before it is cut.
+    pub fn whole(&mut self) -> &mut Func {
+        &mut self.regions[0].start.func
+    }
+
+    pub fn phases(&mut self) -> impl Iterator<Item = &mut Phase> {
+        self.regions.iter_mut().flat_map(|region| std::iter::once(&mut region.start).chain(&mut region.resumes))
+    }
+}
+
+impl Region {
+    pub fn new(func: Func) -> Self {
+        Self { start: Phase::new(func), resumes: Vec::new(), reason: Reason::Free }
+    }
+
+    /// The regions that may follow.
+    pub fn yields(&self) -> Vec<usize> {
+        let ends = self.start.func.blocks.iter().map(|block| block.end);
+        let mut next: Vec<usize> =
+            ends.filter_map(|end| if let End::Yield(to) = end { Some(to) } else { None }).collect();
+        next.sort_unstable();
+        next.dedup();
+        next
+    }
+
+    pub fn returns(&self) -> bool {
+        self.start.func.blocks.iter().any(|block| block.end == End::Return)
+    }
+}
+
+impl Phase {
+    pub fn new(func: Func) -> Self {
+        Self { func, tile: Tile::single(Reason::Free), bounds: [None; 3] }
+    }
+}
+
+impl Scratch {
+    /// How many items' private arrays are kept at once, or `None` if only the tile's.
+    pub fn private_items(&self) -> Option<u64> {
+        self.is_for_group.then_some(self.items)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.item_bytes * self.private_items().unwrap_or(MOST_TILE_ITEMS)
+    }
+}
+
+impl Display for Kernel {
+    fn fmt(&self, f: &mut Formatter) -> std::fmt::Result {
+        let mut places = 1..;
+        for (index, region) in self.regions.iter().enumerate() {
+            write!(f, "region {index}, {:?}{}", region.reason, region.start)?;
+            region.resumes.iter().zip(&mut places).try_for_each(|(phase, place)| write!(f, "resume {place}{phase}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Phase {
+    fn fmt(&self, f: &mut Formatter) -> std::fmt::Result {
+        let Tile { lanes, columns, rows, .. } = self.tile;
+        if self.tile.items() > 1 {
+            write!(f, ", tile {lanes}x{columns}x{rows}")?;
+        }
+        for (axis, bound) in ["x", "y", "z"].into_iter().zip(self.bounds) {
+            let shown = bound.map(|id| self.func.as_int(id).map_or(id.to_string(), |limit| limit.to_string()));
+            shown.into_iter().try_for_each(|limit| write!(f, ", {axis} < {limit}"))?;
+        }
+        write!(f, ":\n{}", self.func)
+    }
+}

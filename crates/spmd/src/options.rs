@@ -1,0 +1,54 @@
+//! What the caller says about the processor, and about the code that it wants.
+
+/// What the processor offers.
+#[derive(Clone, Copy, Debug)]
+pub struct Machine {
+    pub vector_bytes: u32,
+    pub vector_registers: usize,
+    /// Loads and stores of 32-bit and 64-bit lanes under a mask.
+    pub masked_access: bool,
+    /// Masks in registers of their own, for lanes of any size.
+    pub mask_registers: bool,
+    /// One instruction for any bitwise function of three values.
+    pub ternary_logic: bool,
+    /// One instruction that picks any lane of a vector for each lane.
+    pub permutes: bool,
+    pub gathers: Gathers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gathers {
+    None,
+    /// No faster than a load for each lane.
+    Slow,
+    Fast,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// The only size of group that the code will run.
+    pub group_size: Option<[u32; 3]>,
+    /// Items that run together, wherever the kernel's meaning leaves a choice.
+    pub width: Option<u32>,
+    /// Without `width`, the most vectors that run together: 1, 2, 4 or 8. `None` leaves it to a guess.
+    pub in_flight: Option<u32>,
+    /// Whether the code is hot, and so worth more time and size.
+    pub hot: bool,
+    /// Whether loops are unrolled as far as hot code can afford.
+    pub unrolls: bool,
+    /// Whether to keep source lines and variables. The caller then gives the function its subprogram.
+    pub debug: bool,
+    /// Whether whole vectors are stored past the caches, if nothing in the kernel could publish them too early.
+    pub streams: bool,
+    /// Whether the items of a warp may pass values through local memory with no barrier between.
+    pub lock_step: bool,
+    /// Whether items of different groups may take turns, as they may if they have no memory of their own.
+    pub merge_groups: bool,
+    /// The axis that lanes, and rows of groups, run along. `None` leaves it to the kernel's addresses.
+    /// With warp operations it must be x.
+    pub lane_axis: Option<usize>,
+    /// Without `width`, the lanes of a vector, if not as many as a register has words.
+    pub lanes: Option<usize>,
+    /// Whether several turns of each short loop become one.
+    pub joins_turns: bool,
+}

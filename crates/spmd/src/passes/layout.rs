@@ -1,0 +1,40 @@
+//! Spells an item's ids in the coordinates of its tile.
+
+use llvm::{Opcode, Type};
+
+use crate::ir::{Cursor, Func, Id, Op};
+use crate::tile::Tile;
+
+/// `private_items` is how many items' private arrays are kept at once, or `None` if only the tile's.
+pub fn lay_out(func: &mut Func, tile: &Tile, size: Option<[u32; 3]>, private_items: Option<u64>) {
+    let word = Type::int(32);
+    let stride = func.float(Op::PrivateStride, word, &[]);
+    let items = func.int(word, private_items.unwrap_or(tile.items() as u64) as i64);
+    func.substitute(&[(stride, items)].into_iter().collect());
+    let extents = [0, 1, 2].map(|axis| match size {
+        Some(size) => func.int(word, size[axis].into()),
+        None => func.float(Op::GroupSize(axis), word, &[]),
+    });
+    func.rewrite(|out, id| match out.func[id].op {
+        Op::LocalId(axis) => Some(local_id(out, tile, axis, extents)),
+        Op::PrivateIndex if private_items.is_none() => Some(out.push(Op::TileIndex, word, &[])),
+        Op::LinearId | Op::PrivateIndex if tile.flat => Some(out.push(Op::Axis(0), word, &[])),
+        Op::LinearId | Op::PrivateIndex => Some(out.linear_id(extents, |out, axis| local_id(out, tile, axis, extents))),
+        _ => None,
+    });
+}
+
+fn local_id(out: &mut Cursor, tile: &Tile, axis: usize, extents: [Id; 3]) -> Id {
+    let word = Type::int(32);
+    let is_one = |out: &Cursor, extent: &Id| out.func.as_int(*extent) == Some(1);
+    if is_one(out, &extents[axis]) {
+        return out.func.int(word, 0);
+    }
+    if !tile.flat {
+        return out.push(Op::Axis(axis), word, &[]);
+    }
+    let linear = out.push(Op::Axis(0), word, &[]);
+    let above = extents[..axis].iter().fold(linear, |id, &extent| out.binary(Opcode::LLVMUDiv, id, extent));
+    let is_last = extents[axis + 1..].iter().all(|extent| is_one(out, extent));
+    if is_last { above } else { out.binary(Opcode::LLVMURem, above, extents[axis]) }
+}

@@ -1,0 +1,12 @@
+//! The transforms, which [`pipeline`](crate::pipeline) runs in order.
+
+pub mod axes;
+pub mod cut;
+pub mod distribute;
+pub mod layout;
+pub mod lock_step;
+pub mod majority;
+pub mod park;
+pub mod private;
+pub mod tiling;
+pub mod trim;

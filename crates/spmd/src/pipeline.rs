@@ -1,0 +1,159 @@
+//! The passes, in order.
+
+use llvm::{Function, Module, Type};
+
+use crate::analysis::{strides, waits};
+use crate::emit;
+use crate::import::{Lanes, import};
+use crate::ir::verify::verify;
+use crate::ir::{Func, Op};
+use crate::kernel::{Kernel, Phase};
+use crate::options::{Machine, Options};
+use crate::passes::{axes, cut, distribute, layout, lock_step, majority, park, private, tiling, trim};
+use crate::report::GroupFunction;
+use crate::tile::Reason;
+
+type Pass = (&'static str, fn(&mut Kernel));
+
+const PASSES: &[Pass] = &[
+    ("import", |_| {}),
+    ("lock-step", mark_lock_step),
+    ("private", place_private_arrays),
+    ("axes", choose_axes),
+    ("cut", cut::cut_at_barriers),
+    ("constrain", find_constraints),
+    ("park", park::add_parking),
+    ("trim", trim_to_guards),
+    ("tile", choose_tiles),
+    ("majority", share_majorities),
+    ("distribute", distribute_sums),
+    ("layout", lay_out),
+];
+
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    PASSES.iter().map(|&(name, _)| name)
+}
+
+/// What to do between passes.
+#[derive(Clone, Copy, Default)]
+pub struct Inspection<'a> {
+    pub verifies: bool,
+    /// The pass whose result is wanted as text.
+    pub lists_after: Option<&'a str>,
+}
+
+/// Makes the work-group function of `item`, which [`normalise`](crate::normalise) has seen. The report refers to `item`.
+pub fn work_group_function(
+    module: &Module,
+    item: Function,
+    machine: &Machine,
+    options: &Options,
+    inspection: Inspection,
+) -> Result<GroupFunction, String> {
+    let params = [&item.value_type().params()[..], &emit::own_params()].concat();
+    let function = module.add_function("groups", Type::function(Type::void(), &params));
+    let import =
+        |lanes| Ok(Kernel::new(import(item, function, module.layout(), options, lanes)?, lanes, machine, options));
+    let lanes = choose_lanes(options, import)?;
+    let (mut kernel, mut listing) = (import(lanes)?, String::new());
+    for &(name, run) in PASSES {
+        run(&mut kernel);
+        if inspection.lists_after == Some(name) {
+            listing = kernel.to_string();
+        }
+        let fault =
+            |phase: &mut Phase| Some(format!("after `{name}`, {}:\n{}", verify(&phase.func).err()?, phase.func));
+        kernel.phases().filter(|_| inspection.verifies).find_map(fault).map_or(Ok(()), Err)?;
+    }
+    let regions = emit::emit(module, function, &kernel);
+    let Kernel { lane_axis, densest_axis, walks_rows, scratch, .. } = kernel;
+    let (scratch_bytes, scratch_align) = (scratch.bytes(), scratch.align);
+    Ok(GroupFunction { function, lane_axis, densest_axis, walks_rows, scratch_bytes, scratch_align, regions, listing })
+}
+
+/// A warp in lock-step has an item in each lane, whatever was asked for; and a group that waits cannot share a vector
+/// with the one that it waits for.
+fn choose_lanes(options: &Options, import: impl Fn(Lanes) -> Result<Kernel, String>) -> Result<Lanes, String> {
+    let wanted = match options.group_size {
+        _ if options.width == Some(1) => Lanes::Components,
+        Some([1, 1, 1]) if options.merge_groups => Lanes::Groups,
+        _ => return Ok(Lanes::Items),
+    };
+    let mut trial = import(wanted)?;
+    mark_lock_step(&mut trial);
+    place_private_arrays(&mut trial);
+    let func: &Func = trial.whole();
+    let is_ruled_out =
+        func.any(Op::needs_lock_step) || wanted == Lanes::Groups && !waits::waiting_loops(func).is_empty();
+    Ok(if is_ruled_out { Lanes::Items } else { wanted })
+}
+
+fn mark_lock_step(kernel: &mut Kernel) {
+    if kernel.options.lock_step && kernel.lanes != Lanes::Groups && kernel.options.group_size != Some([1; 3]) {
+        lock_step::mark_accesses(kernel.whole());
+    }
+}
+
+fn place_private_arrays(kernel: &mut Kernel) {
+    (kernel.scratch.item_bytes, kernel.scratch.align) = private::place_private_arrays(kernel.whole());
+}
+
+fn choose_axes(kernel: &mut Kernel) {
+    let Options { group_size: Some(mut size), lane_axis, hot, .. } = kernel.options else {
+        let is_first_for_lone_items = kernel.lanes == Lanes::Groups && !kernel.options.hot;
+        return kernel.walks_rows = is_first_for_lone_items && strides::walks_rows(kernel.whole(), [1; 3]);
+    };
+    if lane_axis.is_none() && axes::may_swap(kernel.whole()) {
+        [kernel.lane_axis, kernel.densest_axis] = strides::densest_axes(kernel.whole(), size);
+    }
+    let axis = lane_axis.unwrap_or(kernel.lane_axis);
+    if axis != 0 {
+        axes::swap(kernel.whole(), size, axis);
+        size.swap(0, axis);
+    }
+    (kernel.lane_axis, kernel.options.group_size) = (axis, Some(size));
+    kernel.walks_rows = !hot && strides::walks_rows(kernel.whole(), size);
+}
+
+fn find_constraints(kernel: &mut Kernel) {
+    for region in kernel.regions.iter_mut().filter(|region| region.reason == Reason::Free) {
+        region.reason = tiling::constraint(&region.start.func);
+    }
+}
+
+fn trim_to_guards(kernel: &mut Kernel) {
+    kernel.regions.iter_mut().for_each(|region| region.start.bounds = trim::bounds(&mut region.start.func));
+}
+
+fn choose_tiles(kernel: &mut Kernel) {
+    for region in &mut kernel.regions {
+        let Phase { func, tile, bounds } = &mut region.start;
+        let known = bounds.map(|bound| usize::try_from(func.as_int(bound?)?).ok());
+        *tile = tiling::choose(func, region.reason, known, &kernel.machine, &kernel.options);
+        if tile.flat {
+            *bounds = [None; 3];
+        }
+        region.resumes.iter_mut().for_each(|phase| phase.tile = tiling::for_resuming(region.reason, &kernel.machine));
+    }
+}
+
+fn share_majorities(kernel: &mut Kernel) {
+    if !kernel.machine.ternary_logic && !kernel.options.debug {
+        kernel.phases().for_each(|phase| majority::share_majorities(&mut phase.func));
+    }
+}
+
+fn distribute_sums(kernel: &mut Kernel) {
+    let starts = kernel.regions.iter_mut().map(|region| &mut region.start);
+    for Phase { func, tile, .. } in starts.filter(|phase| kernel.options.hot && phase.tile.lanes > 1) {
+        distribute::distribute(func, kernel.machine.vector_registers, tile.parts());
+    }
+}
+
+fn lay_out(kernel: &mut Kernel) {
+    let (size, private_items) = (kernel.options.group_size, kernel.scratch.private_items());
+    for Phase { func, tile, .. } in kernel.phases() {
+        layout::lay_out(func, tile, size, private_items);
+        func.sweep();
+    }
+}

@@ -1,0 +1,75 @@
+//! What an item function may call, and what it may tell the vectoriser through metadata.
+
+use llvm::{Function, Module, Place, Type};
+
+/// Metadata for a load that is safe, and gives the same value, anywhere in the launch.
+pub const INVARIANT: &str = "lanewise.invariant";
+/// Metadata for an instruction that gives the address of a local variable. Its integer is the same wherever two such
+/// variables may overlap.
+pub const LOCAL_OBJECT: &str = "lanewise.local";
+/// `i64 (ptr table)`: what a work-group function calls to get the next [`warp::Turn`] of its parked items. If the
+/// module then declares it, the caller must provide it.
+pub const SCHEDULER: &str = "spmd.scheduler";
+
+/// A `mask` names the lanes of the warp that meet in a call, perhaps from different places. One that comes straight
+/// from `ActiveMask` stands for whichever lanes are here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Primitive {
+    /// `i32 (i32 dimension)`
+    LocalId,
+    /// `i32 ()`: the item's number in its group, x fastest.
+    LinearId,
+    /// `i64 (i32 dimension)`
+    GroupId,
+    /// `i32 (i32 dimension)`
+    NarrowGroupId,
+    /// `void ()`
+    Barrier,
+    /// `i32 ()`
+    ActiveMask,
+    /// `i32 (i32 value, i32 lane, i32 mask)`
+    Shuffle,
+    /// `i32 (i1 vote, i32 mask)`
+    Ballot,
+    /// `void (i32 mask)`
+    WarpBarrier,
+    /// `void ()`: ends the item.
+    Exit,
+}
+
+impl Primitive {
+    const ALL: [Self; 10] = {
+        use Primitive::*;
+        [LocalId, LinearId, GroupId, NarrowGroupId, Barrier, ActiveMask, Shuffle, Ballot, WarpBarrier, Exit]
+    };
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let name = name.strip_prefix("spmd.")?.split('.').next()?;
+        Self::ALL.into_iter().find(|primitive| format!("{primitive:?}") == name)
+    }
+
+    /// Declares it, with a result below `limit` if one is given.
+    pub fn declare(self, module: &Module, limit: Option<u64>) -> Function {
+        let (void, word) = (Type::void(), Type::int(32));
+        let (result, params): (Type, &[Type]) = match self {
+            Self::LocalId | Self::NarrowGroupId => (word, &[word]),
+            Self::LinearId | Self::ActiveMask => (word, &[]),
+            Self::GroupId => (Type::int(64), &[word]),
+            Self::Shuffle => (word, &[word, word, word]),
+            Self::Ballot => (word, &[Type::int(1), word]),
+            Self::WarpBarrier => (void, &[word]),
+            Self::Barrier | Self::Exit => (void, &[]),
+        };
+        let function = module.declare(&format!("spmd.{self:?}.{}", limit.unwrap_or(0)), Type::function(result, params));
+        let attributes: &[&str] = match self {
+            Self::Exit => &["noreturn", "convergent"],
+            Self::Barrier | Self::WarpBarrier | Self::ActiveMask | Self::Shuffle | Self::Ballot => {
+                &["willreturn", "convergent"]
+            }
+            _ => &["willreturn", "speculatable", "memory"],
+        };
+        attributes.iter().chain(&["nounwind"]).for_each(|name| function.add_attribute(Place::Function, name, 0));
+        limit.into_iter().for_each(|limit| function.set_result_range(0..limit));
+        function
+    }
+}

@@ -1,0 +1,123 @@
+//! Each pass on a small kernel, judged by the IR that it leaves.
+
+use lanewise_spmd::{Gathers, Inspection, Machine, Options, work_group_function};
+
+const MACHINE: Machine = Machine {
+    vector_bytes: 32,
+    vector_registers: 16,
+    masked_access: true,
+    mask_registers: false,
+    ternary_logic: false,
+    permutes: true,
+    gathers: Gathers::Slow,
+};
+
+const DECLARATIONS: &str = "
+declare i32 @spmd.LocalId.0(i32)
+declare void @spmd.Barrier.0()
+declare i32 @spmd.Shuffle.0(i32, i32, i32)";
+
+/// The IR after a pass. The body has the item's id in `%x`, and its own words of global and local memory in `%own` and
+/// `%shared`.
+fn after(pass: &str, options: Options, body: &str) -> String {
+    let text = format!(
+        "{DECLARATIONS}
+        define void @item(ptr addrspace(1) %global, ptr addrspace(3) %local) {{
+        entry:
+          %x = call i32 @spmd.LocalId.0(i32 0)
+          %own = getelementptr i32, ptr addrspace(1) %global, i32 %x
+          %shared = getelementptr i32, ptr addrspace(3) %local, i32 %x
+          {}
+          ret void
+        }}",
+        body.replace("; ", "\n")
+    );
+    llvm::scoped(|| {
+        let module = llvm::Module::from_text(&text).unwrap();
+        let options = Options { group_size: options.group_size.or(Some([64, 1, 1])), ..options };
+        let inspection = Inspection { verifies: true, lists_after: Some(pass) };
+        let group = work_group_function(&module, module.function("item").unwrap(), &MACHINE, &options, inspection);
+        module.verify().unwrap();
+        group.unwrap().listing
+    })
+}
+
+#[track_caller]
+fn expect(listing: &str, counts: &[(&str, usize)]) {
+    for &(text, count) in counts {
+        assert_eq!(listing.matches(text).count(), count, "`{text}` in\n{listing}");
+    }
+}
+
+const WRITE: &str = "store i32 %x, ptr addrspace(3) %shared";
+const READ: &str = "%v = load i32, ptr addrspace(3) %local; store i32 %v, ptr addrspace(1) %own";
+const BARRIER: &str = "call void @spmd.Barrier.0()";
+
+#[test]
+fn lock_step_marks_a_read_after_a_write_until_a_barrier() {
+    let options = Options { lock_step: true, ..Options::default() };
+    expect(&after("lock-step", options, &format!("{WRITE}; {READ}")), &[("load.owned.in_step", 1), ("in_step", 1)]);
+    expect(&after("lock-step", options, &format!("{WRITE}; {BARRIER}; {READ}")), &[("in_step", 0)]);
+    expect(&after("lock-step", Options::default(), &format!("{WRITE}; {READ}")), &[("in_step", 0)]);
+}
+
+#[test]
+fn a_private_array_moves_to_the_scratch_memory() {
+    let body = "%a = alloca [4 x i32]; %p = getelementptr i32, ptr %a, i32 %x; store i32 1, ptr %p";
+    expect(&after("import", Options::default(), body), &[("alloca", 1)]);
+    expect(&after("private", Options::default(), body), &[("alloca", 0), ("privateindex", 1), ("store.owned", 1)]);
+}
+
+#[test]
+fn lanes_run_along_the_axis_that_is_consecutive_in_memory() {
+    let body = "%y = call i32 @spmd.LocalId.0(i32 1); \
+        %p = getelementptr [64 x i32], ptr addrspace(1) %global, i32 %x, i32 %y; store i32 %y, ptr addrspace(1) %p";
+    let options = Options { group_size: Some([8, 16, 1]), ..Options::default() };
+    expect(&after("tile", options, body), &[("tile 8x2x2", 1)]);
+    expect(&after("tile", Options { lane_axis: Some(0), ..options }, body), &[("tile 8x1x4", 1)]);
+}
+
+#[test]
+fn a_loaded_value_crosses_a_cut_in_an_array_and_an_id_is_computed_again() {
+    let body = format!("%v = load i32, ptr addrspace(1) %own; {BARRIER}; store i32 %v, ptr addrspace(3) %shared");
+    let counts = [("region", 3), ("yield to region 1", 1), ("store.context", 1), ("load.context", 1), ("localid", 2)];
+    expect(&after("cut", Options::default(), &body), &counts);
+}
+
+#[test]
+fn a_guard_bounds_the_items_and_the_tile() {
+    let body =
+        format!("%c = icmp ult i32 %x, 4; br i1 %c, label %then, label %end; then: {WRITE}; br label %end; end:");
+    expect(&after("tile", Options::default(), &body), &[("tile 4x1x1, x < 4", 1)]);
+}
+
+#[test]
+fn a_loop_that_waits_parks_and_one_that_retries_does_not() {
+    let polls = |test: &str| {
+        format!(
+            "br label %top; top: %old = phi i32 [0, %entry], [%v, %top]; {test}; br i1 %c, label %end, label %top; end:"
+        )
+    };
+    let waits = polls("%v = load volatile i32, ptr addrspace(3) %local; %c = icmp ne i32 %v, 0");
+    expect(&after("park", Options::default(), &waits), &[("SpinLock", 1), ("resume", 1), ("park", 2)]);
+    let retries = polls(
+        "%pair = cmpxchg ptr addrspace(1) %global, i32 %old, i32 %x monotonic monotonic; \
+        %v = extractvalue { i32, i1 } %pair, 0; %c = extractvalue { i32, i1 } %pair, 1",
+    );
+    expect(&after("park", Options::default(), &retries), &[("SpinLock", 1), ("resume", 0)]);
+}
+
+#[test]
+fn shuffles_park_only_if_a_warp_may_come_to_them_apart() {
+    let sides = |bound: u32| {
+        let side = |name: &str| {
+            format!(
+                "{name}: %{name}.v = call i32 @spmd.Shuffle.0(i32 %x, i32 0, i32 -1); \
+                store i32 %{name}.v, ptr addrspace(1) %own; br label %end"
+            )
+        };
+        format!("%c = icmp ult i32 %x, {bound}; br i1 %c, label %a, label %b; {}; {}; end:", side("a"), side("b"))
+    };
+    expect(&after("park", Options::default(), &sides(16)), &[("LockStep", 1), ("resume", 2)]);
+    expect(&after("park", Options::default(), &sides(32)), &[("LockStep", 1), ("resume", 0)]);
+}
