@@ -73,7 +73,7 @@ fn entry_points(signature: &Signature, twins: &HashSet<&str>) -> String {
     let mut code = quote! {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn #name(#inputs) #output {
-            enter(stringify!(#name), || api::#name(#(unsafe { FromC::from_c(#arguments) }?),*))
+            enter(stringify!(#name), || unsafe { api::#name(#(FromC::<_, Hip>::from_c(#arguments)?),*) })
         }
     };
     let twin = format_ident!("{name}_spt");
@@ -81,7 +81,7 @@ fn entry_points(signature: &Signature, twins: &HashSet<&str>) -> String {
         code.extend(quote! {
             #[unsafe(no_mangle)]
             unsafe extern "C" fn #twin(#inputs) #output {
-                thread::with_own_default_stream(|| unsafe { #name(#(#arguments),*) })
+                streams::stream::with_own_default(|| unsafe { #name(#(#arguments),*) })
             }
         });
     }

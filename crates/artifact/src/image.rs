@@ -53,6 +53,11 @@ impl Image {
     pub const ZERO: u8 = 4;
     pub const ONE: u8 = 5;
 
+    /// The `sources` of a pixel that stores the first `channels` colours in their order.
+    pub fn plain_sources(channels: u8) -> [u8; 4] {
+        [0, 1, 2, 3].map(|colour| if colour < channels { colour } else { Self::ZERO + u8::from(colour == 3) })
+    }
+
     pub fn reads_as_float(&self) -> bool {
         self.channel_type >= ChannelType::Float as u32
     }

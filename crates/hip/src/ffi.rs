@@ -1,16 +1,39 @@
-//! The boundary with C: how an argument becomes a Rust value, and how a result becomes a status.
-//!
-//! A pointer is trusted once, here, as it is converted. The wrappers that result live only for the call, and rest on
-//! the caller's promise that a pointer which is not null leads to as many elements as the call's other arguments say.
+//! The boundary with C: how HIP's handles and enumerations become the stream model's, and a result a status.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
+use capi::{FromC, Front};
 use runtime::observer;
+use streams::array::{ARRAYS, Array};
+use streams::device::{Device, Limit, VISIBILITY_VARIABLE};
+use streams::event::{EVENTS, Event};
+use streams::exec::{EXECS, SharedExec};
+use streams::graph::{GRAPHS, Graph, Node};
+use streams::module::{MODULES, Module};
+use streams::pool::{POOLS, Pool};
+use streams::stream::Stream;
+use streams::transfer::{Direction, Side};
+use streams::{Error, Result};
 
-use crate::error::{Result, valid};
 use crate::sys::*;
-use crate::thread;
+
+pub struct Hip;
+
+impl Front for Hip {
+    type Error = Error;
+    const BAD_POINTER: Error = Error::InvalidValue;
+    const ANSWERS_ARE_OPTIONAL: bool = false;
+}
+
+pub type In<T> = capi::In<T, Hip>;
+pub type Out<T> = capi::Out<T, Hip>;
+
+/// Gives an answer that the caller may have declined.
+pub fn offer<T>(out: Option<Out<T>>, value: T) -> Result {
+    out.unwrap_or(Out::NULL).set(value)
+}
 
 /// A status type of the C API.
 pub trait Status: Copy {
@@ -21,209 +44,78 @@ pub trait Status: Copy {
     fn remember(self, _call: &str) {}
 }
 
-impl Status for hipError_t {
-    const SUCCESS: Self = hipSuccess;
-    const PANIC: Self = hipErrorUnknown;
-
-    fn remember(self, call: &str) {
-        thread::remember(self);
-        if self != hipSuccess && self != hipErrorNotReady && !call.ends_with("LastError") {
-            let [name, text] = [self.name(), self.text()].map(|words| words.unwrap_or_default().to_string_lossy());
-            let is_misuse =
-                ![hipErrorOutOfMemory, hipErrorNotSupported, hipErrorPeerAccessAlreadyEnabled].contains(&self);
-            observer::failed(call, name, &text, is_misuse);
-        }
-    }
-}
-
 /// Runs one call.
-pub fn enter<S: Status>(name: &str, call: impl FnOnce() -> Result<(), S>) -> S {
+pub fn enter<S: Status, E: Into<S>>(name: &str, call: impl FnOnce() -> Result<(), E>) -> S {
+    VISIBILITY_VARIABLE.get_or_init(|| "HIP_VISIBLE_DEVICES");
     let status = observer::call(name, || catch_unwind(AssertUnwindSafe(call)))
-        .map_or(S::PANIC, |result| result.err().unwrap_or(S::SUCCESS));
+        .map_or(S::PANIC, |result| result.map_or_else(Into::into, |()| S::SUCCESS));
     status.remember(name);
     status
 }
 
-pub trait FromC<C>: Sized {
-    /// # Safety
-    /// `raw` must be an argument of the call in progress, and as the header describes it.
-    unsafe fn from_c(raw: C) -> Result<Self>;
-}
-
-impl<T> FromC<T> for T {
-    unsafe fn from_c(raw: T) -> Result<Self> {
-        Ok(raw)
-    }
-}
-
-/// An address that this side only passes on.
-pub type Address = usize;
-
-impl FromC<*mut c_void> for Address {
-    unsafe fn from_c(raw: *mut c_void) -> Result<Self> {
-        Ok(raw as Self)
-    }
-}
-
-impl FromC<*const c_void> for Address {
-    unsafe fn from_c(raw: *const c_void) -> Result<Self> {
-        Ok(raw as Self)
-    }
-}
-
-impl<T> FromC<*const T> for &T {
-    unsafe fn from_c(raw: *const T) -> Result<Self> {
-        // SAFETY: the caller passes null or a `T`.
-        unsafe { raw.as_ref() }.ok_or(hipErrorInvalidValue)
-    }
-}
-
-impl FromC<*const c_char> for &CStr {
-    unsafe fn from_c(raw: *const c_char) -> Result<Self> {
-        valid(!raw.is_null())?;
-        // SAFETY: the caller passes null or a string.
-        Ok(unsafe { CStr::from_ptr(raw) })
-    }
-}
-
-impl FromC<*const c_char> for Option<&CStr> {
-    unsafe fn from_c(raw: *const c_char) -> Result<Self> {
-        // SAFETY: the caller passes null or a string.
-        Ok((!raw.is_null()).then(|| unsafe { CStr::from_ptr(raw) }))
-    }
-}
-
-/// Where a call leaves its answer. It is never null.
-pub struct Out<T>(*mut T);
-
-impl<T> FromC<*mut T> for Out<T> {
-    unsafe fn from_c(raw: *mut T) -> Result<Self> {
-        valid(!raw.is_null()).map(|()| Self(raw))
-    }
-}
-
-impl<T> FromC<*mut T> for Option<Out<T>> {
-    unsafe fn from_c(raw: *mut T) -> Result<Self> {
-        Ok((!raw.is_null()).then_some(Out(raw)))
-    }
-}
-
-impl<T> Out<T> {
-    /// Returns a `Result` because most calls end with it.
-    pub fn set(&self, value: T) -> Result {
-        self.set_all([value])
-    }
-
-    /// Fills the start of an array.
-    pub fn set_all(&self, values: impl IntoIterator<Item = T>) -> Result {
-        for (index, value) in values.into_iter().enumerate() {
-            // SAFETY: by the module's contract.
-            unsafe { self.0.add(index).write_unaligned(value) };
+/// Lets a call take the Rust type where C passes one of the others.
+macro_rules! conversions {
+    ($($($c:ty),+ => $rust:ty = $convert:expr;)*) => {$($(
+        impl capi::FromC<$c, $crate::ffi::Hip> for $rust {
+            unsafe fn from_c(raw: $c) -> streams::Result<Self> {
+                let convert: fn($c) -> streams::Result<Self> = $convert;
+                convert(raw)
+            }
         }
-        Ok(())
-    }
+    )+)*};
+}
+pub(crate) use conversions;
 
-    /// The value of a parameter that is read as well as written.
-    pub fn get(&self) -> T
-    where
-        T: Copy,
-    {
-        // SAFETY: by the module's contract.
-        unsafe { self.0.read_unaligned() }
-    }
+conversions! {
+    c_int => &'static Device = Device::at;
+    hipCtx_t => &'static Device = device_of;
+    hipStream_t => Arc<Stream> = |it| Stream::find(it as usize);
+    hipEvent_t => Arc<Event> = event;
+    hipEvent_t => Option<Arc<Event>> = |it| (!it.is_null()).then(|| event(it)).transpose();
+    hipArray_t, hipArray_const_t => Arc<Array> = |it| ARRAYS.get(it as usize).or(Err(Error::InvalidHandle));
+    hipArray_t, hipArray_const_t => Side = |it| Side::of_array(it as usize);
+    hipModule_t => Arc<Module> = |it| MODULES.get(it as usize).or(Err(Error::InvalidHandle));
+    hipMemPool_t => Arc<Pool> = |it| POOLS.get(it as usize).or(Err(Error::InvalidValue));
+    hipGraph_t => Arc<Graph> = |it| GRAPHS.get(it as usize).or(Err(Error::InvalidValue));
+    hipGraphExec_t => SharedExec = |it| EXECS.get(it as usize).or(Err(Error::InvalidValue));
+    hipGraphNode_t => Node = |it| Node::find(it as usize);
+    hipMemcpyKind => Direction = direction;
+    hipLimit_t => Limit = |it| LIMITS.get(it.0 as usize).copied().ok_or(Error::UnsupportedLimit);
 }
 
-impl Out<c_void> {
-    /// For the calls in which another argument decides the answer's type.
-    pub fn of<T>(&self) -> Out<T> {
-        Out(self.0.cast())
-    }
+/// These two are in the order of HIP's numbers.
+const LIMITS: [Limit; 3] = [Limit::Stack, Limit::Printf, Limit::Heap];
+const DIRECTIONS: [Direction; 5] = [
+    Direction::HostToHost,
+    Direction::HostToDevice,
+    Direction::DeviceToHost,
+    Direction::DeviceToDevice,
+    Direction::Any,
+];
+
+pub fn direction(kind: hipMemcpyKind) -> Result<Direction> {
+    let kind = if kind == hipMemcpyDeviceToDeviceNoCU { hipMemcpyDeviceToDevice } else { kind };
+    DIRECTIONS.get(kind.0 as usize).copied().ok_or(Error::InvalidDirection)
 }
 
-impl Out<*mut c_void> {
-    pub fn set_address(&self, address: Address) -> Result {
-        self.set(address as *mut c_void)
-    }
+pub fn event(handle: hipEvent_t) -> Result<Arc<Event>> {
+    EVENTS.get(handle as usize).or(Err(Error::InvalidHandle))
 }
 
-impl Out<c_char> {
-    /// Writes as much of `text` as fits in `capacity` bytes with a terminator.
-    pub fn set_text(&self, text: &[u8], capacity: usize) -> Result {
-        valid(capacity > 0)?;
-        self.set_all(text.iter().take(capacity - 1).chain(&[0]).map(|&byte| byte as c_char))
-    }
+/// A device has exactly one context, so a context is another name for a device.
+pub fn context_of(device: &Device) -> hipCtx_t {
+    std::ptr::from_ref(device).cast_mut().cast()
 }
 
-/// Gives an answer that the caller may have declined.
-pub fn offer<T>(out: Option<Out<T>>, value: T) -> Result {
-    out.map_or(Ok(()), |out| out.set(value))
+pub fn device_of(context: hipCtx_t) -> Result<&'static Device> {
+    Device::all().iter().find(|device| context_of(device) == context).ok_or(Error::InvalidContext)
 }
 
-/// An array whose length another argument gives. It may be null if that is zero.
-#[derive(Clone, Copy)]
-pub struct List<T>(*const T);
-
-impl<T> FromC<*const T> for List<T> {
-    unsafe fn from_c(raw: *const T) -> Result<Self> {
-        Ok(Self(raw))
-    }
+/// `kernelParams` and `extra`.
+///
+/// # Safety
+/// `parameters` must be an argument of the call in progress.
+pub unsafe fn arguments_of(parameters: &hipKernelNodeParams) -> Result<[In<*mut c_void>; 2]> {
+    // SAFETY: what an argument points to is covered by the same promise.
+    unsafe { Ok([In::from_c(parameters.kernelParams)?, In::from_c(parameters.extra)?]) }
 }
-
-impl<T> FromC<*mut T> for List<T> {
-    unsafe fn from_c(raw: *mut T) -> Result<Self> {
-        Ok(Self(raw))
-    }
-}
-
-impl<T> List<T> {
-    pub fn is_null(&self) -> bool {
-        self.0.is_null()
-    }
-
-    pub fn first(&self, count: usize) -> Result<&[T]> {
-        if count == 0 {
-            return Ok(&[]);
-        }
-        valid(!self.is_null() && self.0.is_aligned() && count <= isize::MAX as usize / size_of::<T>())?;
-        // SAFETY: by the module's contract.
-        Ok(unsafe { std::slice::from_raw_parts(self.0, count) })
-    }
-
-    /// Converts the elements as if each were an argument.
-    pub fn convert<U: FromC<T>>(&self, count: usize) -> Result<Vec<U>>
-    where
-        T: Copy,
-    {
-        // SAFETY: what an argument points to is covered by the same promise.
-        self.first(count)?.iter().map(|&raw| unsafe { U::from_c(raw) }).collect()
-    }
-}
-
-impl List<c_void> {
-    pub fn bytes(&self) -> List<u8> {
-        List(self.0.cast())
-    }
-}
-
-impl List<*mut c_void> {
-    /// The array of `T` that an element points to.
-    pub fn follow<T>(&self, index: usize) -> Result<List<T>> {
-        Ok(List(self.first(index + 1)?[index].cast()))
-    }
-}
-
-impl hipKernelNodeParams {
-    /// `kernelParams` and `extra`. Only a call's argument may be asked, since only that is covered by the promise.
-    pub fn arguments(&self) -> [List<*mut c_void>; 2] {
-        [List(self.kernelParams), List(self.extra)]
-    }
-}
-
-/// A C struct that is kept to be handed back.
-#[derive(Clone, Copy)]
-pub struct Kept<T>(pub T);
-
-// SAFETY: its pointers are never followed, so they are only numbers.
-unsafe impl<T: Copy> Send for Kept<T> {}
-// SAFETY: as above.
-unsafe impl<T: Copy> Sync for Kept<T> {}

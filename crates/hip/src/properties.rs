@@ -4,13 +4,13 @@ use std::ffi::{c_char, c_int};
 
 use artifact::{MAX_GROUP_SIZE, SUB_GROUP_SIZE};
 use runtime::DeviceKind;
+use streams::array::{MAX_LINEAR, MAX_SIDE};
+use streams::device::Device;
+use streams::{Error, Result};
 
-use crate::array::{MAX_LINEAR, MAX_SIDE};
-use crate::device::Device;
-use crate::error::Result;
-use crate::memory::PITCH_ALIGNMENT;
-use crate::module::MAX_GRID_SIDE;
 use crate::sys::*;
+use streams::launch::MAX_GRID_SIDE;
+use streams::memory::PITCH_ALIGNMENT;
 
 /// Programs compare this with the versions in which CUDA gained features, and all of those that HIP has are here.
 const CAPABILITY: [c_int; 2] = [9, 0];
@@ -234,6 +234,6 @@ pub fn attribute(device: &Device, attribute: hipDeviceAttribute_t) -> Result<c_i
         hipDeviceAttributeFineGrainSupport => p.hostNativeAtomicSupported,
         hipDeviceAttributeCanUseStreamWaitValue | hipDeviceAttributeImageSupport => 1,
         hipDeviceAttributeVirtualMemoryManagementSupported => 0,
-        _ => return Err(hipErrorInvalidValue),
+        _ => return Err(Error::InvalidValue),
     })
 }

@@ -3,6 +3,7 @@
 mod ranks;
 mod settings;
 mod tools;
+mod visibility;
 
 use std::sync::OnceLock;
 
@@ -12,6 +13,7 @@ pub use ranks::LocalRank;
 use runtime::DeviceRef;
 pub use settings::{DeviceChoice, MAX_DEVICES, SettingError, Settings};
 pub use tools::{CHECK_SETTING, TRACE_SETTING};
+pub use visibility::visible_devices;
 
 pub struct Platform {
     devices: Vec<DeviceRef>,
@@ -46,11 +48,6 @@ impl Platform {
 
     pub fn devices(&self) -> &[DeviceRef] {
         &self.devices
-    }
-
-    /// Whether the user listed the devices, so that a front should leave none out.
-    pub fn has_chosen_devices(&self) -> bool {
-        self.has_chosen_devices
     }
 
     /// Why GPUs that were asked for are not among the devices.

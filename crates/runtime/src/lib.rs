@@ -3,10 +3,7 @@
 //! A front describes work as a [`Command`] and hands it to a [`Queue`], which returns its [`Event`]. When the command's
 //! dependencies are met, its buffers are moved to where it needs them and its [`Device`] receives it as a [`Task`].
 //!
-//! # Lock order
-//!
-//! A queue's order, then a buffer's validity, then one event's links. No lock is held while a device or a user's
-//! callback runs.
+//! No lock is held while a device or a user's callback runs. [`lock`] has the order of those that nest.
 
 pub mod affinity;
 mod backlog;
@@ -17,6 +14,7 @@ mod device;
 mod error;
 mod graph;
 mod launch;
+pub mod lock;
 pub mod memory;
 pub mod observer;
 pub mod printf;
@@ -33,4 +31,4 @@ pub use launch::{Arguments, Grid, Launch};
 pub use memory::{Access, Allocation, AllocationKind, Buffer};
 pub use program::{Kernel, Program};
 pub use queue::{Priority, Queue, QueueOptions, Throttle};
-pub use recording::{Recording, StepId};
+pub use recording::{Recording, StepId, topological_order};

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use crate::backlog::{self, Backlog};
 use crate::graph::Link;
+use crate::lock::{QUEUE_ORDER, Ranked};
 use crate::threads::{self, lock};
 use crate::{Command, DeviceRef, Error, Event, Recording, Result};
 
@@ -44,7 +45,7 @@ pub struct QueueOptions {
 }
 
 /// The part of a queue that its commands keep alive.
-pub(crate) struct Lane {
+pub(crate) struct QueueState {
     pub id: u64,
     pub device: DeviceRef,
     pub options: QueueOptions,
@@ -53,7 +54,7 @@ pub(crate) struct Lane {
     fault: Mutex<Option<Box<Error>>>,
 }
 
-impl Lane {
+impl QueueState {
     fn new(id: u64, device: DeviceRef, options: QueueOptions) -> Arc<Self> {
         Arc::new(Self {
             id,
@@ -83,8 +84,8 @@ impl Lane {
 /// A command that fails takes with it those that name it as a dependency, but not those that merely follow it in the
 /// queue. The queue remembers the fault instead, for [`Queue::finish`] or [`Queue::take_fault`] to report.
 pub struct Queue {
-    lane: Arc<Lane>,
-    order: Mutex<Order>,
+    state: Arc<QueueState>,
+    order: Ranked<Order, QUEUE_ORDER>,
 }
 
 #[derive(Default)]
@@ -105,20 +106,20 @@ struct Placing {
 impl Queue {
     pub fn new(device: DeviceRef, options: QueueOptions) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
-        Self { lane: Lane::new(MADE.fetch_add(1, Relaxed) + 1, device, options), order: Mutex::default() }
+        Self { state: QueueState::new(MADE.fetch_add(1, Relaxed) + 1, device, options), order: Ranked::default() }
     }
 
     /// A number from 1 up that no other queue has had.
     pub fn id(&self) -> u64 {
-        self.lane.id
+        self.state.id
     }
 
     pub fn device(&self) -> DeviceRef {
-        self.lane.device
+        self.state.device
     }
 
     pub fn options(&self) -> QueueOptions {
-        self.lane.options
+        self.state.options
     }
 
     /// Adds a command, which will run after `waits` with no further call. It never runs on this thread now.
@@ -129,7 +130,7 @@ impl Queue {
     #[inline]
     pub unsafe fn enqueue(&self, mut command: Command, waits: &[Event]) -> Result<Event> {
         threads::check_not_forked()?;
-        command.bind(self.lane.device)?;
+        command.bind(self.state.device)?;
         Ok(self.place(command, waits, Placing { follows_all: false, blocks_later: false }))
     }
 
@@ -142,7 +143,7 @@ impl Queue {
     /// A [`Queue::marker`] that has [`Event::times`] even if the queue does not profile.
     pub fn timestamp(&self, waits: &[Event]) -> Result<Event> {
         threads::check_not_forked()?;
-        let event = Event::held_and_timed(Some(self.lane.clone()), Some(Command::Marker), true);
+        let event = Event::held_and_timed(Some(self.state.clone()), Some(Command::Marker), true);
         Ok(self.place_event(event, waits, Placing { follows_all: waits.is_empty(), blocks_later: false }))
     }
 
@@ -161,13 +162,13 @@ impl Queue {
         let mut steps = Vec::new();
         for step in recording.in_order()? {
             let mut command = recording.command(step)?.clone();
-            command.bind(self.lane.device)?;
+            command.bind(self.state.device)?;
             steps.push((step, command));
         }
-        let mut order = lock(&self.order);
+        let mut order = self.order.lock();
         let enqueued_before = order.enqueued;
         order.enqueued += steps.len() as u64 + 1;
-        let held = |command| Event::held(Some(self.lane.clone()), Some(command));
+        let held = |command| Event::held(Some(self.state.clone()), Some(command));
         let first = held(Command::Marker);
         first.depend_on(order.barrier.iter().map(|event| (event, Link::Order)).chain(needs(waits)));
         let mut events = vec![first.clone(); steps.len()];
@@ -187,7 +188,7 @@ impl Queue {
         last.release();
         events.iter().for_each(Event::release);
         // However long a recording is, its enqueuer does not wait for its own steps.
-        if self.lane.backlog.is_long(enqueued_before) {
+        if self.state.backlog.is_long(enqueued_before) {
             self.give_way(enqueued_before, added);
         }
         Ok(last)
@@ -195,18 +196,18 @@ impl Queue {
 
     #[inline]
     fn place(&self, command: Command, waits: &[Event], placing: Placing) -> Event {
-        self.place_event(Event::held(Some(self.lane.clone()), Some(command)), waits, placing)
+        self.place_event(Event::held(Some(self.state.clone()), Some(command)), waits, placing)
     }
 
     fn place_event(&self, event: Event, waits: &[Event], placing: Placing) -> Event {
-        let mut order = lock(&self.order);
+        let mut order = self.order.lock();
         let open = if placing.follows_all { &order.open[..] } else { &[] };
         event.depend_on(order.barrier.iter().chain(open).map(|event| (event, Link::Order)).chain(needs(waits)));
         self.append(&mut order, &event, placing);
         let enqueued = order.enqueued;
         drop(order);
         event.release();
-        if enqueued.is_multiple_of(backlog::LOOK_EVERY) && self.lane.backlog.is_long(enqueued) {
+        if enqueued.is_multiple_of(backlog::LOOK_EVERY) && self.state.backlog.is_long(enqueued) {
             self.give_way(enqueued, backlog::LOOK_EVERY);
         }
         event
@@ -217,7 +218,7 @@ impl Queue {
         if placing.follows_all {
             order.open.clear();
         }
-        if placing.blocks_later || !self.lane.options.out_of_order {
+        if placing.blocks_later || !self.state.options.out_of_order {
             order.barrier = Some(event.clone());
             return;
         }
@@ -230,8 +231,8 @@ impl Queue {
 
     #[cold]
     fn give_way(&self, enqueued: u64, added: u64) {
-        self.lane.backlog.give_way(enqueued, added, || {
-            let order = lock(&self.order);
+        self.state.backlog.give_way(enqueued, added, || {
+            let order = self.order.lock();
             let last: Vec<Event> = order.barrier.iter().chain(&order.open).cloned().collect();
             drop(order);
             Event::are_gated(&last)
@@ -240,7 +241,7 @@ impl Queue {
 
     /// Unfinished events whose finishing means that every command so far has finished. Empty if the queue is idle.
     pub fn pending(&self) -> SmallVec<[Event; 1]> {
-        let order = lock(&self.order);
+        let order = self.order.lock();
         order.barrier.iter().chain(&order.open).filter(|event| !event.is_seen_finished()).cloned().collect()
     }
 
@@ -249,7 +250,7 @@ impl Queue {
         threads::check_not_forked()?;
         // Finished commands are waited for too, so that an observer learns of the synchronisation.
         let (barrier, open) = {
-            let order = lock(&self.order);
+            let order = self.order.lock();
             (order.barrier.clone(), (!order.open.is_empty()).then(|| order.open.clone()))
         };
         barrier.iter().chain(open.iter().flatten()).for_each(|event| _ = event.wait());
@@ -259,11 +260,11 @@ impl Queue {
     /// Reports, once, the first command since the last report that failed of itself rather than through a dependency.
     #[inline]
     pub fn take_fault(&self) -> Result<()> {
-        if !self.lane.has_fault.load(Acquire) {
+        if !self.state.has_fault.load(Acquire) {
             return Ok(());
         }
-        let mut fault = lock(&self.lane.fault);
-        self.lane.has_fault.store(false, Relaxed);
+        let mut fault = lock(&self.state.fault);
+        self.state.has_fault.store(false, Relaxed);
         fault.take().map_or(Ok(()), |error| Err(*error))
     }
 }

@@ -1,5 +1,7 @@
 //! Commands and their dependencies, kept to be run many times by [`Queue::replay`](crate::Queue::replay).
 
+use std::collections::BTreeSet;
+
 use crate::{Command, Error, Result};
 
 /// A step's place in its recording, counted from 0 in the order of adding.
@@ -59,26 +61,28 @@ impl Recording {
 
     /// Every step, each after those that it waits for.
     pub fn in_order(&self) -> Result<Vec<StepId>> {
-        let all = 0..self.steps.len();
-        if all.clone().all(|step| self.steps[step].after.iter().all(|&earlier| earlier < step)) {
-            return Ok(all.collect());
-        }
-        let mut unmet: Vec<_> = self.steps.iter().map(|step| step.after.len()).collect();
-        let mut dependants = vec![Vec::new(); self.steps.len()];
-        for step in all.clone() {
-            self.steps[step].after.iter().for_each(|&earlier| dependants[earlier].push(step));
-        }
-        let mut order: Vec<_> = all.filter(|&step| unmet[step] == 0).collect();
-        let mut next = 0;
-        while let Some(&step) = order.get(next) {
-            for &later in &dependants[step] {
-                unmet[later] -= 1;
-                order.extend((unmet[later] == 0).then_some(later));
-            }
-            next += 1;
-        }
-        if order.len() == self.steps.len() { Ok(order) } else { Err(Error::Cycle) }
+        topological_order(self.steps.len(), |step| self.steps[step].after.iter().copied())
     }
+}
+
+/// The numbers below `count`, each after those that it waits for, and otherwise the lowest first.
+pub fn topological_order<I: Iterator<Item = usize>>(count: usize, waits: impl Fn(usize) -> I) -> Result<Vec<usize>> {
+    if (0..count).all(|node| waits(node).all(|earlier| earlier < node)) {
+        return Ok((0..count).collect());
+    }
+    let mut unmet: Vec<_> = (0..count).map(|node| waits(node).count()).collect();
+    let mut dependants = vec![Vec::new(); count];
+    (0..count).for_each(|node| waits(node).for_each(|earlier| dependants[earlier].push(node)));
+    let mut ready: BTreeSet<_> = (0..count).filter(|&node| unmet[node] == 0).collect();
+    let mut order = Vec::new();
+    while let Some(node) = ready.pop_first() {
+        order.push(node);
+        for &later in &dependants[node] {
+            unmet[later] -= 1;
+            ready.extend((unmet[later] == 0).then_some(later));
+        }
+    }
+    if order.len() == count { Ok(order) } else { Err(Error::Cycle) }
 }
 
 #[cfg(test)]

@@ -1,10 +1,36 @@
 //! Making and destroying arrays.
 
-use super::prelude::*;
-use crate::array::{ARRAYS, Array, Format};
+use streams::array::{ARRAYS, Array, Format, Number};
 
-fn create(handle: Out<hipArray_t>, format: Format, extent: hipExtent, flags: u32) -> Result {
-    handle.set(ARRAYS.insert(Arc::new(Array::new(format, extent, flags)?)) as hipArray_t)
+use super::prelude::*;
+
+/// In the order of HIP's numbers.
+const NUMBERS: [Number; 3] = [Number::Signed, Number::Unsigned, Number::Float];
+
+pub(super) fn format_of(&hipChannelFormatDesc { x, y, z, w, f }: &hipChannelFormatDesc) -> Result<Format> {
+    Format::new(*NUMBERS.get(f.0 as usize).ok_or(Error::InvalidValue)?, [x, y, z, w])
+}
+
+fn driver_format(format: hipArray_Format, channels: u32) -> Result<Format> {
+    let (number, bits) = match format {
+        HIP_AD_FORMAT_UNSIGNED_INT8 => (Number::Unsigned, 8),
+        HIP_AD_FORMAT_UNSIGNED_INT16 => (Number::Unsigned, 16),
+        HIP_AD_FORMAT_UNSIGNED_INT32 => (Number::Unsigned, 32),
+        HIP_AD_FORMAT_SIGNED_INT8 => (Number::Signed, 8),
+        HIP_AD_FORMAT_SIGNED_INT16 => (Number::Signed, 16),
+        HIP_AD_FORMAT_SIGNED_INT32 => (Number::Signed, 32),
+        HIP_AD_FORMAT_HALF => (Number::Float, 16),
+        HIP_AD_FORMAT_FLOAT => (Number::Float, 32),
+        _ => return Err(Error::InvalidValue),
+    };
+    valid(channels <= 4)?;
+    Format::new(number, [0, 1, 2, 3].map(|channel| if channel < channels { bits } else { 0 }))
+}
+
+fn create(handle: Out<hipArray_t>, format: Format, extent: [usize; 3], flags: u32) -> Result {
+    ensure(flags & hipArrayCubemap == 0, Error::NotSupported)?;
+    valid(flags & !(hipArrayLayered | hipArraySurfaceLoadStore | hipArrayTextureGather) == 0)?;
+    handle.set(Array::create(format, extent, flags & hipArrayLayered != 0, flags)? as hipArray_t)
 }
 
 pub fn hipMallocArray(
@@ -23,17 +49,15 @@ pub fn hipMalloc3DArray(
     extent: hipExtent,
     flags: u32,
 ) -> Result {
-    create(handle, Format::new(*format)?, extent, flags)
+    create(handle, format_of(format)?, [extent.width, extent.height, extent.depth], flags)
 }
 
 pub fn hipArrayCreate(handle: Out<hipArray_t>, given: &HIP_ARRAY_DESCRIPTOR) -> Result {
-    let extent = hipExtent { width: given.Width, height: given.Height, depth: 0 };
-    create(handle, Format::of_driver(given.Format, given.NumChannels)?, extent, hipArrayDefault)
+    create(handle, driver_format(given.Format, given.NumChannels)?, [given.Width, given.Height, 0], hipArrayDefault)
 }
 
-pub fn hipArray3DCreate(handle: Out<hipArray_t>, given: &HIP_ARRAY3D_DESCRIPTOR) -> Result {
-    let extent = hipExtent { width: given.Width, height: given.Height, depth: given.Depth };
-    create(handle, Format::of_driver(given.Format, given.NumChannels)?, extent, given.Flags)
+pub fn hipArray3DCreate(handle: Out<hipArray_t>, it: &HIP_ARRAY3D_DESCRIPTOR) -> Result {
+    create(handle, driver_format(it.Format, it.NumChannels)?, [it.Width, it.Height, it.Depth], it.Flags)
 }
 
 pub fn hipFreeArray(handle: hipArray_t) -> Result {
@@ -49,9 +73,12 @@ pub fn hipArrayGetInfo(
     flags: Option<Out<u32>>,
     array: Arc<Array>,
 ) -> Result {
-    offer(format, array.layout.format.described).and(offer(extent, array.extent)).and(offer(flags, array.flags))
+    let [width, height, depth] = array.extent;
+    offer(extent, hipExtent { width, height, depth }).and(offer(flags, array.flags))?;
+    hipGetChannelDesc(format.unwrap_or(Out::NULL), array)
 }
 
-pub fn hipGetChannelDesc(format: Out<hipChannelFormatDesc>, array: Arc<Array>) -> Result {
-    format.set(array.layout.format.described)
+pub fn hipGetChannelDesc(out: Out<hipChannelFormatDesc>, array: Arc<Array>) -> Result {
+    let ([x, y, z, w], number) = (array.layout.format.sizes(), array.layout.format.number());
+    out.set(hipChannelFormatDesc { x, y, z, w, f: hipChannelFormatKind(number as u32) })
 }

@@ -1,15 +1,17 @@
 //! Capturing streams into graphs.
 
+use std::cell::Cell;
+
+use streams::capture::{self, Session};
+
 use super::prelude::*;
-use crate::graph::capture;
-use crate::thread::STATE;
 
 fn check(mode: hipStreamCaptureMode) -> Result {
     valid(mode.0 <= hipStreamCaptureModeRelaxed.0)
 }
 
 pub fn hipStreamBeginCapture(stream: Arc<Stream>, mode: hipStreamCaptureMode) -> Result {
-    check(mode).and_then(|()| capture::begin(&stream, mode))
+    check(mode).and_then(|()| capture::begin(&stream, mode == hipStreamCaptureModeRelaxed))
 }
 
 pub fn hipStreamEndCapture(stream: Arc<Stream>, graph: Out<hipGraph_t>) -> Result {
@@ -37,38 +39,39 @@ pub fn hipStreamGetCaptureInfo_v2(
     last: Option<Out<*const hipGraphNode_t>>,
     count: Option<Out<usize>>,
 ) -> Result {
-    let mut slot = lock(&stream.capture);
-    let Some(capture) = slot.as_mut() else { return status.set(hipStreamCaptureStatusNone) };
-    let session = &capture.session;
-    if let Some(last) = last {
-        capture.lent_handles = capture.last.iter().map(|&key| session.graph.handle_of(key) as usize).collect();
-        last.set(capture.lent_handles.as_ptr().cast())?;
-    }
-    offer(id, session.id)
-        .and(offer(graph, session.graph_handle as hipGraph_t))
-        .and(offer(count, capture.last.len()))?;
-    status.set(session.status())
+    let describe = |session: &mut Session, index: usize| {
+        let member = &mut session.members[index];
+        if let Some(last) = last {
+            member.lent_handles = member.last.iter().map(|&key| session.graph.handle_of(key)).collect();
+            last.write(member.lent_handles.as_ptr().cast());
+        }
+        offer(id, session.id)
+            .and(offer(graph, session.graph_handle as hipGraph_t))
+            .and(offer(count, member.last.len()))?;
+        Ok(if session.is_spoilt() { hipStreamCaptureStatusInvalidated } else { hipStreamCaptureStatusActive })
+    };
+    status.set(capture::with(&stream, describe).unwrap_or(Result::<_>::Ok(hipStreamCaptureStatusNone))?)
 }
 
 pub fn hipStreamUpdateCaptureDependencies(
     stream: Arc<Stream>,
-    nodes: List<hipGraphNode_t>,
+    nodes: In<hipGraphNode_t>,
     count: usize,
     flags: u32,
 ) -> Result {
     valid(flags <= hipStreamSetCaptureDependencies.0)?;
-    let mut slot = lock(&stream.capture);
-    let capture = slot.as_mut().ok_or(hipErrorIllegalState)?;
-    let keys = capture.session.graph.keys_of(&nodes.convert(count)?)?;
-    if flags == hipStreamSetCaptureDependencies.0 {
-        capture.last.clear();
-    }
-    capture.also_after(keys);
-    Ok(())
+    let update = |session: &mut Session, index: usize| {
+        let (keys, member) = (session.graph.keys_of(&nodes.convert(count)?)?, &mut session.members[index]);
+        member.last.retain(|_| flags == hipStreamAddCaptureDependencies.0);
+        member.also_after(keys);
+        Ok(())
+    };
+    capture::with(&stream, update).unwrap_or(Err(Error::IllegalState))
 }
 
 /// No call here is unsafe during another stream's capture, so the mode is only kept to be given back.
 pub fn hipThreadExchangeStreamCaptureMode(mode: Out<hipStreamCaptureMode>) -> Result {
-    check(mode.get())?;
-    mode.set(STATE.with(|state| state.capture_mode.replace(mode.get())))
+    thread_local!(static MODE: Cell<hipStreamCaptureMode> = const { Cell::new(hipStreamCaptureModeGlobal) });
+    check(mode.get()?)?;
+    mode.set(MODE.replace(mode.get()?))
 }

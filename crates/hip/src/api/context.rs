@@ -1,4 +1,4 @@
-//! Contexts. A device has exactly one, so a context is another name for a device.
+//! Contexts.
 
 use super::prelude::*;
 pub use super::{
@@ -7,22 +7,7 @@ pub use super::{
     hipDeviceSetCacheConfig as hipCtxSetCacheConfig, hipDeviceSetSharedMemConfig as hipCtxSetSharedMemConfig,
     hipDeviceSynchronize as hipCtxSynchronize, hipGetDevice as hipCtxGetDevice, hipGetDeviceFlags as hipCtxGetFlags,
 };
-use crate::ffi::FromC;
-use crate::thread::CONTEXTS;
-
-pub(super) fn context_of(device: &Device) -> hipCtx_t {
-    std::ptr::from_ref(device).cast_mut().cast()
-}
-
-fn device_of(context: hipCtx_t) -> Result<&'static Device> {
-    Device::all().iter().find(|device| context_of(device) == context).ok_or(hipErrorInvalidContext)
-}
-
-impl FromC<hipCtx_t> for &'static Device {
-    unsafe fn from_c(context: hipCtx_t) -> Result<Self> {
-        device_of(context)
-    }
-}
+use crate::ffi::{context_of, device_of};
 
 pub fn hipCtxCreate(context: Out<hipCtx_t>, flags: u32, device: &'static Device) -> Result {
     super::hipDevicePrimaryCtxSetFlags(device, flags)?;
@@ -38,15 +23,11 @@ pub fn hipCtxDestroy(device: &'static Device) -> Result {
 }
 
 pub fn hipCtxPushCurrent(device: &'static Device) -> Result {
-    let below = Device::current()?.ordinal;
-    CONTEXTS.try_with(|stack| stack.borrow_mut().push(below)).map_err(|_| hipErrorDeinitialized)?;
-    super::hipSetDevice(device)
+    device.push()
 }
 
 pub fn hipCtxPopCurrent(context: Option<Out<hipCtx_t>>) -> Result {
-    let below = CONTEXTS.try_with(|stack| stack.borrow_mut().pop()).ok().flatten().ok_or(hipErrorInvalidContext)?;
-    offer(context, context_of(Device::current()?))?;
-    super::hipSetDevice(&Device::all()[below])
+    offer(context, context_of(Device::pop()?))
 }
 
 pub fn hipCtxSetCurrent(context: hipCtx_t) -> Result {

@@ -1,13 +1,9 @@
 //! Choosing a device, asking about it, and its settings.
 
+use streams::device::Limit;
+
 use super::prelude::*;
-use crate::array::ARRAYS;
-use crate::device::Settings;
-use crate::event::EVENTS;
-use crate::memory::Block;
 use crate::properties;
-use crate::registration;
-use crate::stream::STREAMS;
 
 pub fn hipInit(flags: u32) -> Result {
     valid(flags == 0)?;
@@ -21,7 +17,7 @@ pub fn hipRuntimeGetVersion(version: Out<c_int>) -> Result {
 pub use hipRuntimeGetVersion as hipDriverGetVersion;
 
 pub fn hipProfilerStart() -> Result {
-    Err(hipErrorNotSupported)
+    Err(Error::NotSupported)
 }
 
 pub use hipProfilerStart as hipProfilerStop;
@@ -46,7 +42,7 @@ pub fn hipChooseDevice(ordinal: Out<c_int>, wanted: &hipDeviceProp_t) -> Result 
     let unmet = |device: &&Device| {
         sizes(&properties::properties(device)).into_iter().zip(sizes(wanted)).filter(|(has, wants)| has < wants).count()
     };
-    ordinal.set(Device::all().iter().min_by_key(unmet).ok_or(hipErrorNoDevice)?.ordinal as c_int)
+    ordinal.set(Device::all().iter().min_by_key(unmet).ok_or(Error::NoDevice)?.ordinal as c_int)
 }
 
 pub fn hipDeviceGet(handle: Out<hipDevice_t>, device: &'static Device) -> Result {
@@ -62,17 +58,7 @@ pub fn hipDeviceReset() -> Result {
 }
 
 pub fn hipDevicePrimaryCtxReset(device: &'static Device) -> Result {
-    device.drain()?;
-    // A reset is how a program recovers from a fault, so a fault is not its error.
-    _ = device.report_any_fault();
-    STREAMS.remove_where(|stream| stream.device == device);
-    EVENTS.remove_where(|event| event.device == device);
-    ARRAYS.remove_where(|array| array.device == device);
-    super::textures::destroy_all_on(device);
-    Block::free_all_on(device);
-    registration::unload_all(device);
-    *lock(&device.settings) = Settings::default();
-    Ok(())
+    device.reset()
 }
 
 pub fn hipGetDeviceProperties(out: Out<hipDeviceProp_t>, device: &'static Device) -> Result {
@@ -83,8 +69,9 @@ pub fn hipDeviceGetAttribute(value: Out<c_int>, attribute: hipDeviceAttribute_t,
     value.set(properties::attribute(device, attribute)?)
 }
 
-pub fn hipDeviceGetName(name: Out<c_char>, capacity: c_int, device: &'static Device) -> Result {
-    name.set_text(device.core.info().name.as_bytes(), capacity.max(0) as usize)
+pub unsafe fn hipDeviceGetName(name: Out<c_char>, capacity: c_int, device: &'static Device) -> Result {
+    // SAFETY: the program says how much room there is.
+    valid(capacity > 0).map(|()| unsafe { name.write_text(capacity as usize, device.core.info().name.as_bytes()) })
 }
 
 pub fn hipDeviceGetUuid(uuid: Out<hipUUID>, device: &'static Device) -> Result {
@@ -105,14 +92,16 @@ fn bus_id(device: &Device) -> String {
     format!("{:04x}:{:02x}:{:02x}.0", p.pciDomainID, p.pciBusID, p.pciDeviceID)
 }
 
-pub fn hipDeviceGetPCIBusId(id: Out<c_char>, capacity: c_int, device: &'static Device) -> Result {
+pub unsafe fn hipDeviceGetPCIBusId(id: Out<c_char>, capacity: c_int, device: &'static Device) -> Result {
     let (text, capacity) = (bus_id(device), capacity.max(0) as usize);
-    id.set_text(text.as_bytes(), capacity).and(valid(capacity > text.len()))
+    // SAFETY: the program says how much room there is.
+    unsafe { id.write_text(capacity, text.as_bytes()) };
+    valid(capacity > text.len())
 }
 
 pub fn hipDeviceGetByPCIBusId(ordinal: Out<c_int>, id: &CStr) -> Result {
     let found = Device::all().iter().find(|device| bus_id(device).as_bytes().eq_ignore_ascii_case(id.to_bytes()));
-    ordinal.set(found.ok_or(hipErrorInvalidValue)?.ordinal as c_int)
+    ordinal.set(found.ok_or(Error::InvalidValue)?.ordinal as c_int)
 }
 
 pub fn hipGetDeviceFlags(flags: Out<u32>) -> Result {
@@ -130,30 +119,21 @@ pub fn hipDevicePrimaryCtxSetFlags(device: &'static Device, flags: u32) -> Resul
     Ok(())
 }
 
-pub fn hipDeviceGetLimit(value: Out<usize>, limit: hipLimit_t) -> Result {
-    value.set(*lock(&Device::current()?.settings).limits.get(limit.0 as usize).ok_or(hipErrorUnsupportedLimit)?)
+pub fn hipDeviceGetLimit(value: Out<usize>, limit: Limit) -> Result {
+    value.set(Device::current()?.limit(limit))
 }
 
-pub fn hipDeviceSetLimit(limit: hipLimit_t, value: usize) -> Result {
-    valid(limit != hipLimitStackSize || value as u64 <= artifact::MAX_PRIVATE_BYTES)?;
-    let device = Device::current()?;
-    match limit {
-        hipLimitStackSize => device.core.reserve(runtime::Reserve::Stack, value),
-        hipLimitMallocHeapSize => device.core.reserve(runtime::Reserve::Heap, value),
-        _ => Ok(()),
-    }
-    .map_err(|_| hipErrorInvalidValue)?;
-    *lock(&device.settings).limits.get_mut(limit.0 as usize).ok_or(hipErrorUnsupportedLimit)? = value;
-    Ok(())
+pub fn hipDeviceSetLimit(limit: Limit, value: usize) -> Result {
+    Device::current()?.set_limit(limit, value)
 }
 
 pub fn hipDeviceGetCacheConfig(config: Out<hipFuncCache_t>) -> Result {
-    config.set(lock(&Device::current()?.settings).cache)
+    config.set(hipFuncCache_t(lock(&Device::current()?.settings).cache_preference))
 }
 
 pub fn hipDeviceSetCacheConfig(config: hipFuncCache_t) -> Result {
     valid(config.0 <= hipFuncCachePreferEqual.0)?;
-    lock(&Device::current()?.settings).cache = config;
+    lock(&Device::current()?.settings).cache_preference = config.0;
     Ok(())
 }
 
@@ -171,15 +151,12 @@ pub fn hipDeviceCanAccessPeer(can: Out<c_int>, device: &'static Device, peer: &'
 }
 
 pub fn hipDeviceEnablePeerAccess(peer: &'static Device, flags: u32) -> Result {
-    let device = Device::current()?;
     valid(flags == 0)?;
-    ensure(device != peer, hipErrorInvalidDevice)?;
-    ensure(device.can_reach(peer), hipErrorPeerAccessUnsupported)?;
-    ensure(lock(&device.settings).peers.insert(peer.ordinal), hipErrorPeerAccessAlreadyEnabled)
+    Device::current()?.enable_peer(peer)
 }
 
 pub fn hipDeviceDisablePeerAccess(peer: &'static Device) -> Result {
-    ensure(lock(&Device::current()?.settings).peers.remove(&peer.ordinal), hipErrorPeerAccessNotEnabled)
+    Device::current()?.disable_peer(peer)
 }
 
 pub fn hipDeviceGetP2PAttribute(
@@ -188,7 +165,7 @@ pub fn hipDeviceGetP2PAttribute(
     device: &'static Device,
     peer: &'static Device,
 ) -> Result {
-    ensure(device != peer, hipErrorInvalidDevice)?;
+    ensure(device != peer, Error::InvalidDevice)?;
     valid(attribute.0 <= hipDevP2PAttrHipArrayAccessSupported.0)?;
     value.set((attribute != hipDevP2PAttrPerformanceRank && device.can_reach(peer)).into())
 }

@@ -1,26 +1,26 @@
 //! The last error, and errors in words.
 
 use super::prelude::*;
-use crate::thread::{STATE, State};
+use crate::error::{HISTORY, History};
 
 /// Returns an earlier call's status without making it this call's.
-fn report(read: impl FnOnce(&State) -> hipError_t) -> Result {
-    STATE.with(|state| {
-        state.is_reporting.set(true);
-        Err(read(state))
+fn report(read: impl FnOnce(&History) -> hipError_t) -> Result<(), hipError_t> {
+    HISTORY.with(|history| {
+        history.is_reporting.set(true);
+        Err(read(history))
     })
 }
 
-pub fn hipGetLastError() -> Result {
-    report(|state| state.last_error.replace(hipSuccess))
+pub fn hipGetLastError() -> Result<(), hipError_t> {
+    report(|history| history.last_error.replace(hipSuccess))
 }
 
-pub fn hipPeekAtLastError() -> Result {
-    report(|state| state.last_error.get())
+pub fn hipPeekAtLastError() -> Result<(), hipError_t> {
+    report(|history| history.last_error.get())
 }
 
-pub fn hipExtGetLastError() -> Result {
-    report(|state| state.last_status.get())
+pub fn hipExtGetLastError() -> Result<(), hipError_t> {
+    report(|history| history.last_status.get())
 }
 
 #[unsafe(no_mangle)]
@@ -34,9 +34,9 @@ extern "C" fn hipGetErrorString(error: hipError_t) -> *const c_char {
 }
 
 pub fn hipDrvGetErrorName(error: hipError_t, name: Out<*const c_char>) -> Result {
-    name.set(error.name().ok_or(hipErrorInvalidValue)?.as_ptr())
+    name.set(error.name().ok_or(Error::InvalidValue)?.as_ptr())
 }
 
 pub fn hipDrvGetErrorString(error: hipError_t, text: Out<*const c_char>) -> Result {
-    text.set(error.text().ok_or(hipErrorInvalidValue)?.as_ptr())
+    text.set(error.text().ok_or(Error::InvalidValue)?.as_ptr())
 }

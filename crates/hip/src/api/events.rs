@@ -1,8 +1,8 @@
 //! Events.
 
+use streams::event::{EVENTS, Event};
+
 use super::prelude::*;
-use crate::event::{EVENTS, Event};
-use crate::work::Work;
 
 pub fn hipEventCreate(event: Out<hipEvent_t>) -> Result {
     hipEventCreateWithFlags(event, hipEventDefault)
@@ -13,11 +13,11 @@ pub fn hipEventCreateWithFlags(handle: Out<hipEvent_t>, flags: u32) -> Result {
     let is_timed = flags & hipEventDisableTiming == 0;
     valid(flags & !(FENCES | hipEventBlockingSync | hipEventDisableTiming | hipEventInterprocess) == 0)?;
     valid((flags & FENCES).count_ones() <= 1 && !(is_timed && flags & hipEventInterprocess != 0))?;
-    handle.set(EVENTS.insert(Arc::new(Event::new(Device::current()?, is_timed))) as hipEvent_t)
+    handle.set(Event::create(is_timed)? as hipEvent_t)
 }
 
 pub fn hipEventDestroy(handle: hipEvent_t) -> Result {
-    Ok(EVENTS.remove(handle as usize).map(drop)?)
+    EVENTS.remove(handle as usize).map(drop)
 }
 
 pub fn hipEventRecord(event: Arc<Event>, stream: Arc<Stream>) -> Result {
@@ -26,33 +26,28 @@ pub fn hipEventRecord(event: Arc<Event>, stream: Arc<Stream>) -> Result {
 
 /// Alone among the calls, it reports a bad stream as a bad handle.
 pub fn hipStreamWaitEvent(stream: hipStream_t, event: hipEvent_t, flags: u32) -> Result {
-    let found = EVENTS.get(event as usize).map_err(|_| hipErrorInvalidHandle)?;
+    let found = crate::ffi::event(event)?;
     valid(matches!(flags, hipEventWaitDefault | hipEventWaitExternal))?;
-    let stream = Stream::find(stream).map_err(|_| hipErrorInvalidHandle)?;
+    let stream = Stream::find(stream as usize).map_err(|_| Error::InvalidHandle)?;
     if flags == hipEventWaitExternal { stream.submit(Work::Wait(event as usize)) } else { found.hold_up(&stream) }
 }
 
 pub fn hipEventQuery(event: Arc<Event>) -> Result {
-    ensure(event.command()?.is_none_or(|command| command.is_seen_finished()), hipErrorNotReady)?;
-    event.device.report_any_fault()
+    event.query()
 }
 
 pub fn hipEventSynchronize(event: Arc<Event>) -> Result {
-    let waited = event.command()?.map_or(Ok(()), |command| command.wait());
-    event.device.report_any_fault().and_then(|()| Ok(waited?))
+    event.synchronize()
 }
 
 pub fn hipEventElapsedTime(milliseconds: Out<f32>, start: Arc<Event>, stop: Arc<Event>) -> Result {
-    ensure(start.is_timed && stop.is_timed && start.device == stop.device, hipErrorInvalidHandle)?;
-    let (start, stop) = start.command()?.zip(stop.command()?).ok_or(hipErrorInvalidHandle)?;
-    let (start, stop) = start.times().zip(stop.times()).ok_or(hipErrorNotReady)?;
-    milliseconds.set((stop.finished.wrapping_sub(start.finished) as i64 as f64 / 1e6) as f32)
+    milliseconds.set(start.milliseconds_until(&stop)?)
 }
 
 pub fn hipIpcGetEventHandle(_: Out<hipIpcEventHandle_t>, _: Arc<Event>) -> Result {
-    Err(hipErrorNotSupported)
+    Err(Error::NotSupported)
 }
 
 pub fn hipIpcOpenEventHandle(_: Out<hipEvent_t>, _: hipIpcEventHandle_t) -> Result {
-    Err(hipErrorNotSupported)
+    Err(Error::NotSupported)
 }

@@ -1,37 +1,44 @@
 //! The kinds of node. Each says once what work its parameters describe, and the calls that add one, change one in a
 //! graph and change one in an instantiated graph come from that.
 
-use super::copy::{copy_from_symbol, copy_to_symbol};
-use super::launch::Named;
-use super::pools::{allocate_for_graph, device_of, free_in_graph};
+#![allow(unused_unsafe, reason = "the calls are generated alike, and only some kinds name memory")]
+
+use streams::exec::SharedExec;
+use streams::graph::{Child, Graph, Node};
+use streams::memory::GraphMemory;
+use streams::transfer::{Direction, Side, Source, Transfer, rows};
+
+use super::copy::{copy_3d, copy_from_symbol, copy_to_symbol, describe_copy};
+use super::launch::{Named, shape, sizes};
+use super::pools::device_of;
 use super::prelude::*;
-use crate::event::EVENTS;
-use crate::graph::exec::SharedExec;
-use crate::graph::{Child, Graph, Node};
-use crate::transfer::{Side, copy_3d, copy_bytes, fill, rows};
-use crate::work::Work;
+use super::streams::{HostCall, host_work};
+use crate::ffi;
 
 type Handle = Out<hipGraphNode_t>;
-type After = List<hipGraphNode_t>;
+type After = In<hipGraphNode_t>;
 
 fn add(handle: Handle, graph: &Arc<Graph>, after: After, count: usize, work: impl FnOnce() -> Result<Work>) -> Result {
     let after = graph.keys_of(&after.convert(count)?)?;
-    handle.set(graph.handle_of(graph.add(work()?, after)?))
+    handle.set(graph.handle_of(graph.add(work()?, after)?) as hipGraphNode_t)
 }
 
 macro_rules! nodes {
     ($($add:ident, $set:ident, $set_in_exec:ident($($parameter:ident: $type:ty),*) => $work:expr;)*) => {$(
-        pub fn $add(handle: Handle, graph: Arc<Graph>, after: After, count: usize, $($parameter: $type),*) -> Result {
-            add(handle, &graph, after, count, || $work)
+        pub unsafe fn $add(handle: Handle, graph: Arc<Graph>, after: After, count: usize, $($parameter: $type),*)
+        -> Result {
+            // SAFETY: the program answers for all that a node names, whenever it runs.
+            add(handle, &graph, after, count, || unsafe { $work })
         }
 
-        pub fn $set(node: Node, $($parameter: $type),*) -> Result {
-            node.set($work?)
+        pub unsafe fn $set(node: Node, $($parameter: $type),*) -> Result {
+            // SAFETY: as above.
+            node.set(unsafe { $work }?)
         }
 
-        pub fn $set_in_exec(exec: SharedExec, node: Node, $($parameter: $type),*) -> Result {
-            let work = $work?;
-            lock(&exec).set(node.key, work)
+        pub unsafe fn $set_in_exec(exec: SharedExec, node: Node, $($parameter: $type),*) -> Result {
+            // SAFETY: as above.
+            unsafe { $work }.and_then(|work| exec.lock().set(node.key, work))
         }
     )*};
 }
@@ -42,22 +49,22 @@ nodes! {
     ) => kernel(given);
     hipGraphAddMemcpyNode, hipGraphMemcpyNodeSetParams, hipGraphExecMemcpyNodeSetParams(
         given: &hipMemcpy3DParms
-    ) => copy_3d(given);
+    ) => Work::transfer(copy_3d(given)?);
     hipGraphAddMemcpyNode1D, hipGraphMemcpyNodeSetParams1D, hipGraphExecMemcpyNodeSetParams1D(
-        to: Address, from: Address, bytes: usize, kind: hipMemcpyKind
-    ) => copy_bytes(to, from, bytes, kind);
+        to: Address, from: Address, bytes: usize, kind: Direction
+    ) => Work::transfer(Transfer::copy_bytes(to, from, bytes, kind));
     hipGraphAddMemcpyNodeToSymbol, hipGraphMemcpyNodeSetParamsToSymbol, hipGraphExecMemcpyNodeSetParamsToSymbol(
-        symbol: Address, from: Address, bytes: usize, offset: usize, kind: hipMemcpyKind
-    ) => copy_to_symbol(symbol, from, bytes, offset, kind);
+        symbol: Address, from: Address, bytes: usize, offset: usize, kind: Direction
+    ) => Work::transfer(copy_to_symbol(symbol, from, bytes, offset, kind)?);
     hipGraphAddMemcpyNodeFromSymbol, hipGraphMemcpyNodeSetParamsFromSymbol, hipGraphExecMemcpyNodeSetParamsFromSymbol(
-        to: Address, symbol: Address, bytes: usize, offset: usize, kind: hipMemcpyKind
-    ) => copy_from_symbol(to, symbol, bytes, offset, kind);
+        to: Address, symbol: Address, bytes: usize, offset: usize, kind: Direction
+    ) => Work::transfer(copy_from_symbol(to, symbol, bytes, offset, kind)?);
     hipGraphAddMemsetNode, hipGraphMemsetNodeSetParams, hipGraphExecMemsetNodeSetParams(
         given: &hipMemsetParams
     ) => memset(given);
     hipGraphAddHostNode, hipGraphHostNodeSetParams, hipGraphExecHostNodeSetParams(
         given: &hipHostNodeParams
-    ) => Work::host_function(*given);
+    ) => host_work(given.fn_, given.userData as Address);
     hipGraphAddEventRecordNode, hipGraphEventRecordNodeSetEvent, hipGraphExecEventRecordNodeSetEvent(
         event: hipEvent_t
     ) => live(event).map(Work::Record);
@@ -66,25 +73,31 @@ nodes! {
     ) => live(event).map(Work::Wait);
 }
 
-fn kernel(given: &hipKernelNodeParams) -> Result<Work> {
-    let (sizes, shared_bytes) = ([given.gridDim, given.blockDim], given.sharedMemBytes as usize);
-    Named::find(given.func as Address)?.call(Device::current()?, sizes, shared_bytes, given.arguments().map(Some))
+unsafe fn kernel(given: &hipKernelNodeParams) -> Result<Work> {
+    let (kernel, shape) =
+        (Named::find(given.func as Address)?, shape(given.gridDim, given.blockDim, given.sharedMemBytes as usize));
+    // SAFETY: the parameters are the program's.
+    unsafe { kernel.call(Device::current()?, shape, ffi::arguments_of(given)?, false) }
 }
 
-fn memset(given: &hipMemsetParams) -> Result<Work> {
-    let hipMemsetParams { dst, pitch, width, height, value, .. } = *given;
-    let element = given.elementSize as usize;
-    valid(matches!(element, 1 | 2 | 4) && height > 0)?;
-    let to = Side::pitched(dst as Address, if height == 1 { 0 } else { pitch }, height);
-    let mut work = fill(to, rows(width.saturating_mul(element), height), value.into(), element)?;
-    if let Work::Fill(_, described) = &mut work {
-        described.0 = *given;
-    }
-    Ok(work)
+unsafe fn memset(&hipMemsetParams { dst, pitch, width, height, value, elementSize }: &hipMemsetParams) -> Result<Work> {
+    let (bytes, to) = (elementSize as usize, Side::pitched(dst as Address, pitch, height));
+    valid(matches!(bytes, 1 | 2 | 4) && height > 0)?;
+    let given = Transfer::fill(to, rows(width.saturating_mul(bytes), height), value.into(), bytes);
+    // One row may have any pitch.
+    let meant = if height == 1 { Transfer { to: Side::linear(to.start), ..given } } else { given };
+    // SAFETY: the parameters are the program's.
+    Ok(Work::Transfer(unsafe { meant.command() }?, given))
+}
+
+fn describe_fill(Transfer { to, from, extent }: Transfer) -> Result<hipMemsetParams> {
+    let Source::Value { value, bytes } = from else { return Err(Error::InvalidValue) };
+    let (dst, width, height) = (to.start as *mut c_void, extent.row_bytes / bytes, extent.rows);
+    Ok(hipMemsetParams { dst, pitch: to.pitch, width, height, value: value as u32, elementSize: bytes as u32 })
 }
 
 fn live(event: hipEvent_t) -> Result<usize> {
-    valid(EVENTS.get(event as usize).is_ok()).map(|()| event as usize)
+    valid(ffi::event(event).is_ok()).map(|()| event as usize)
 }
 
 pub fn hipGraphAddEmptyNode(handle: Handle, graph: Arc<Graph>, after: After, count: usize) -> Result {
@@ -109,10 +122,11 @@ pub fn hipGraphAddMemAllocNode(
     parameters: Out<hipMemAllocNodeParams>,
 ) -> Result {
     add(handle, &graph, after, count, || {
-        let given = parameters.get();
+        let given = parameters.get()?;
         valid(given.bytesize > 0)?;
-        let (work, address) = allocate_for_graph(device_of(&given.poolProps)?, given.bytesize)?;
-        parameters.set(hipMemAllocNodeParams { dptr: address as *mut c_void, ..given }).map(|()| work)
+        let memory = GraphMemory::new(device_of(&given.poolProps)?, given.bytesize)?;
+        parameters.write(hipMemAllocNodeParams { dptr: memory.address() as *mut c_void, ..given });
+        Ok(Work::Allocate(memory))
     })
 }
 
@@ -123,16 +137,15 @@ pub fn hipGraphAddMemFreeNode(
     count: usize,
     address: Address,
 ) -> Result {
-    add(handle, &graph, after, count, || free_in_graph(address))
+    add(handle, &graph, after, count, || GraphMemory::find(address).map(Work::Free))
 }
 
 /// The arguments are lent until the next such call on the node, or its end.
 pub fn hipGraphKernelNodeGetParams(node: Node, out: Out<hipKernelNodeParams>) -> Result {
-    let Work::Kernel { launch, function } = node.work()? else { return Err(hipErrorInvalidValue) };
+    let Work::Kernel(launch, function) = node.work()? else { return Err(Error::InvalidValue) };
     let block = launch.arguments().block().to_vec();
     let pointers = launch.kernel().info().params.iter().map(|it| block.as_ptr() as usize + it.offset as usize);
     let mut pointers: Vec<usize> = pointers.collect();
-    let sizes = |[x, y, z]: [u32; 3]| dim3 { x, y, z };
     out.set(hipKernelNodeParams {
         func: function as *mut c_void,
         gridDim: sizes(launch.grid().groups().map(|count| count as u32)),
@@ -148,17 +161,20 @@ pub fn hipGraphKernelNodeGetParams(node: Node, out: Out<hipKernelNodeParams>) ->
 macro_rules! getters {
     ($($name:ident -> $type:ty: $pattern:pat => $value:expr;)*) => {$(
         pub fn $name(node: Node, out: Out<$type>) -> Result {
-            let $pattern = node.work()? else { return Err(hipErrorInvalidValue) };
+            let $pattern = node.work()? else { return Err(Error::InvalidValue) };
             out.set($value)
         }
     )*};
 }
 
 getters! {
-    hipGraphMemcpyNodeGetParams -> hipMemcpy3DParms: Work::Copy(_, described) => described.0;
-    hipGraphMemsetNodeGetParams -> hipMemsetParams: Work::Fill(_, described) => described.0;
-    hipGraphHostNodeGetParams -> hipHostNodeParams: Work::Host(_, described) => described.0;
+    hipGraphMemcpyNodeGetParams -> hipMemcpy3DParms: Work::Transfer(_, it) => describe_copy(it)?;
+    hipGraphMemsetNodeGetParams -> hipMemsetParams: Work::Transfer(_, it) => describe_fill(it)?;
+    hipGraphHostNodeGetParams -> hipHostNodeParams: Work::Host(_, call) => {
+        let call = call.as_ref().and_then(|call| call.downcast_ref::<HostCall>());
+        call.map_or_else(Default::default, |it| hipHostNodeParams { fn_: Some(it.function), userData: it.data as _ })
+    };
     hipGraphEventRecordNodeGetEvent -> hipEvent_t: Work::Record(event) => event as hipEvent_t;
     hipGraphEventWaitNodeGetEvent -> hipEvent_t: Work::Wait(event) => event as hipEvent_t;
-    hipGraphChildGraphNodeGetGraph -> hipGraph_t: Work::Child(child) => child.handle();
+    hipGraphChildGraphNodeGetGraph -> hipGraph_t: Work::Child(child) => child.handle() as hipGraph_t;
 }

@@ -1,37 +1,53 @@
 //! Launching the executable's own kernels, and questions about kernels and symbols.
 
 use runtime::Kernel;
+use streams::event::Event;
+use streams::launch::{Configuration, Shape, dynamic_shared_limit, filling_shape, resident_blocks};
+use streams::module::Function;
+use streams::registration;
+use streams::stream::Trusted;
 
 use super::prelude::*;
-use crate::event::Event;
-use crate::ffi::FromC;
-use crate::module::Function;
+use crate::ffi::conversions;
 use crate::properties::capability;
-use crate::registration;
-use crate::thread::{self, Configuration};
-use crate::work::Work;
 
-pub(super) type Arguments = List<*mut c_void>;
+pub(super) type Arguments = In<*mut c_void>;
 
 /// A kernel, with the pointer or handle by which the program named it.
-pub struct Named(pub(super) Arc<Function>, pub(super) Address);
+pub struct Named(Arc<Function>, Address);
+
+conversions! {
+    *const c_void => Named = |it| Named::find(it as Address);
+    hipFunction_t => Named = |it| Named::find(it as Address).or(Err(Error::InvalidHandle));
+}
 
 impl Named {
-    /// Takes either kind of name, as graphs' nodes do.
     pub(super) fn find(name: Address) -> Result<Self> {
-        let function = registration::kernel(name).or_else(|error| super::modules::FUNCTIONS.get(name).or(Err(error)));
-        Ok(Self(function?, name))
+        Ok(Self(registration::function(name)?, name))
     }
 
-    pub(super) fn call(
+    /// The arguments are a pointer to each, or else `extra`, which names a block that holds them all.
+    ///
+    /// # Safety
+    /// The program must answer for what the kernel does with them.
+    pub(super) unsafe fn call(
         &self,
         device: &Device,
-        sizes: [dim3; 2],
-        shared_bytes: usize,
-        [pointers, extra]: [Option<Arguments>; 2],
+        shape: Shape,
+        lists: [Arguments; 2],
+        is_cooperative: bool,
     ) -> Result<Work> {
-        let given = [pointers, extra].map(|list| list.filter(|list| !list.is_null()));
-        Ok(Work::Kernel { launch: self.0.launch(device, sizes, shared_bytes, given)?, function: self.1 })
+        let [pointers, extra] = lists;
+        let packed = (!extra.is_null()).then(|| packed_arguments(extra)).transpose()?;
+        let launch = self.0.launch(device, shape, |index, range| match packed {
+            None => pointers.cast::<In<u8>>().first(index + 1)?[index].first(range.len()),
+            Some((block, size)) => {
+                Ok(&valid(pointers.is_null() && range.end <= size).and(block.first(range.end.min(size)))?[range])
+            }
+        })?;
+        let launch = if is_cooperative { launch.cooperative()? } else { launch };
+        // SAFETY: by this function's contract.
+        Ok(Work::Kernel(unsafe { Trusted::new(launch) }, self.1))
     }
 
     fn kernel(&self) -> Result<Kernel> {
@@ -39,25 +55,32 @@ impl Named {
     }
 }
 
-impl FromC<*const c_void> for Named {
-    unsafe fn from_c(address: *const c_void) -> Result<Self> {
-        Self::find(address as Address)
+/// The block and its size, from a list of `HIP_LAUNCH_PARAM_*` keys and their values.
+fn packed_arguments(extra: Arguments) -> Result<(In<u8>, usize)> {
+    const BUFFER_POINTER: usize = 1;
+    const BUFFER_SIZE: usize = 2;
+    let (mut block, mut size) = (None, None);
+    for at in [0, 2] {
+        let value = || extra.cast::<In<u8>>().first(at + 2).map(|list| list[at + 1]);
+        match extra.first(at + 1)?[at] as usize {
+            BUFFER_POINTER => block = Some(value()?),
+            BUFFER_SIZE => size = value()?.cast().read(),
+            _ => break,
+        }
     }
+    block.zip(size).ok_or(Error::InvalidValue)
 }
 
-impl FromC<hipFunction_t> for Named {
-    unsafe fn from_c(handle: hipFunction_t) -> Result<Self> {
-        Self::find(handle as Address).map_err(|_| hipErrorInvalidHandle)
-    }
+pub(super) fn shape(grid: dim3, block: dim3, shared_bytes: usize) -> Shape {
+    Shape { grid: [grid.x, grid.y, grid.z], block: [block.x, block.y, block.z], shared_bytes }
 }
 
-pub(super) fn cooperative(work: Work) -> Result<Work> {
-    let Work::Kernel { launch, function } = work else { return Ok(work) };
-    Ok(Work::Kernel { launch: launch.cooperative()?, function })
+pub(super) fn sizes([x, y, z]: [u32; 3]) -> dim3 {
+    dim3 { x, y, z }
 }
 
 pub fn __hipPushCallConfiguration(grid: dim3, block: dim3, shared_bytes: usize, stream: hipStream_t) -> Result {
-    thread::push_configuration(Configuration { grid, block, shared_bytes, stream })
+    Configuration { shape: shape(grid, block, shared_bytes), stream: stream as usize }.push()
 }
 
 /// clang's code launches whatever this returns, so with no configuration it gets one that cannot be launched.
@@ -65,57 +88,59 @@ pub fn __hipPopCallConfiguration(
     grid: Out<dim3>,
     block: Out<dim3>,
     shared: Out<usize>,
-    stream: Out<hipStream_t>,
+    on: Out<hipStream_t>,
 ) -> Result {
-    let none = dim3::default();
-    let popped = thread::pop_configuration();
-    let it = popped.unwrap_or(Configuration { grid: none, block: none, shared_bytes: 0, stream: std::ptr::null_mut() });
-    grid.set(it.grid).and(block.set(it.block)).and(shared.set(it.shared_bytes)).and(stream.set(it.stream))?;
-    ensure(popped.is_some(), hipErrorMissingConfiguration)
+    let popped = Configuration::pop();
+    let Configuration { shape, stream } = popped.unwrap_or_default();
+    grid.set(sizes(shape.grid)).and(block.set(sizes(shape.block))).and(shared.set(shape.shared_bytes))?;
+    on.set(stream as hipStream_t).and(ensure(popped.is_some(), Error::MissingConfiguration))
 }
 
-pub fn hipLaunchKernel(
+pub unsafe fn hipLaunchKernel(
     kernel: Named,
     grid: dim3,
     block: dim3,
     arguments: Arguments,
-    shared_bytes: usize,
+    shared: usize,
     stream: Arc<Stream>,
 ) -> Result {
-    stream.submit(kernel.call(stream.device, [grid, block], shared_bytes, [Some(arguments), None])?)
+    // SAFETY: the arguments are the program's.
+    stream.submit(unsafe { kernel.call(stream.device, shape(grid, block, shared), [arguments, In::NULL], false) }?)
 }
 
-pub fn hipLaunchCooperativeKernel(
+pub unsafe fn hipLaunchCooperativeKernel(
     kernel: Named,
     grid: dim3,
     block: dim3,
     arguments: Arguments,
-    shared_bytes: u32,
+    shared: u32,
     stream: Arc<Stream>,
 ) -> Result {
-    let work = kernel.call(stream.device, [grid, block], shared_bytes as usize, [Some(arguments), None])?;
-    stream.submit(cooperative(work)?)
+    let shape = shape(grid, block, shared as usize);
+    // SAFETY: the arguments are the program's.
+    stream.submit(unsafe { kernel.call(stream.device, shape, [arguments, In::NULL], true) }?)
 }
 
-pub fn hipExtLaunchKernel(
+pub unsafe fn hipExtLaunchKernel(
     kernel: Named,
     grid: dim3,
     block: dim3,
     arguments: Arguments,
-    shared_bytes: usize,
+    shared: usize,
     stream: Arc<Stream>,
     start: Option<Arc<Event>>,
     stop: Option<Arc<Event>>,
     _flags: c_int,
 ) -> Result {
-    let work = kernel.call(stream.device, [grid, block], shared_bytes, [Some(arguments), None])?;
+    // SAFETY: the arguments are the program's.
+    let work = unsafe { kernel.call(stream.device, shape(grid, block, shared), [arguments, In::NULL], false) }?;
     start.map_or(Ok(()), |event| event.record(&stream))?;
     stream.submit(work)?;
     stop.map_or(Ok(()), |event| event.record(&stream))
 }
 
 pub fn hipGetSymbolAddress(address: Out<*mut c_void>, symbol: Address) -> Result {
-    address.set_address(registration::variable(symbol, Device::current()?)?.0)
+    address.set(registration::variable(symbol, Device::current()?)?.0 as *mut c_void)
 }
 
 pub fn hipGetSymbolSize(bytes: Out<usize>, symbol: Address) -> Result {
@@ -124,10 +149,6 @@ pub fn hipGetSymbolSize(bytes: Out<usize>, symbol: Address) -> Result {
 
 pub fn hipGetFuncBySymbol(function: Out<hipFunction_t>, kernel: Named) -> Result {
     function.set(kernel.1 as hipFunction_t)
-}
-
-fn dynamic_shared_limit(kernel: &Kernel) -> u64 {
-    kernel.device().info().local_bytes.saturating_sub(kernel.info().static_local_bytes)
 }
 
 fn attributes_of(kernel: &Kernel) -> hipFuncAttributes {
@@ -162,7 +183,7 @@ pub fn hipFuncGetAttribute(value: Out<c_int>, attribute: hipFunction_attribute, 
         HIP_FUNC_ATTRIBUTE_CACHE_MODE_CA => all.cacheModeCA,
         HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES => all.maxDynamicSharedSizeBytes,
         HIP_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT => all.preferredShmemCarveout,
-        _ => return Err(hipErrorInvalidValue),
+        _ => return Err(Error::InvalidValue),
     })
 }
 
@@ -190,9 +211,7 @@ pub fn hipOccupancyMaxActiveBlocksPerMultiprocessor(
     shared: usize,
 ) -> Result {
     valid(size > 0)?;
-    let kernel = kernel.kernel()?;
-    let fits = size as u32 <= kernel.max_group_size() && shared as u64 <= dynamic_shared_limit(&kernel);
-    blocks.set(if fits { kernel.resident_groups([size as u32, 1, 1], shared as u64)? as c_int } else { 0 })
+    blocks.set(resident_blocks(&kernel.kernel()?, size as u32, shared)? as c_int)
 }
 
 pub fn hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
@@ -213,11 +232,8 @@ pub fn hipOccupancyMaxPotentialBlockSize(
     shared_bytes: usize,
     limit: c_int,
 ) -> Result {
-    let kernel = kernel.kernel()?;
-    valid(limit >= 0 && shared_bytes as u64 <= dynamic_shared_limit(&kernel))?;
-    let size = kernel.max_group_size().min(if limit == 0 { u32::MAX } else { limit as u32 });
-    let resident = kernel.resident_groups([size, 1, 1], shared_bytes as u64)?;
-    grid.set((resident * kernel.device().info().compute_units) as c_int).and(block.set(size as c_int))
+    let shape = filling_shape(&kernel.kernel()?, shared_bytes, limit.try_into().or(Err(Error::InvalidValue))?)?;
+    grid.set(shape.grid[0] as c_int).and(block.set(shape.block[0] as c_int))
 }
 
 pub fn hipModuleOccupancyMaxPotentialBlockSizeWithFlags(

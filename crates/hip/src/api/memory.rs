@@ -1,20 +1,19 @@
 //! Allocating and freeing, and questions about pointers.
 
 use runtime::{Allocation, AllocationKind};
+use streams::memory::{Block, pitched_size};
 
 use super::prelude::*;
-use crate::memory::{Block, Origin, pitched_size};
-use crate::work::Work;
 
 type Pointer = Out<*mut c_void>;
 
 /// A failure leaves the pointer null.
-pub(super) fn hand_over(pointer: &Pointer, address: Result<Address>) -> Result {
-    pointer.set_address(address.unwrap_or(0)).and(address.map(drop))
+pub(super) fn hand_over(pointer: Pointer, address: Result<Address>) -> Result {
+    pointer.set(address.unwrap_or(0) as *mut c_void).and(address.map(drop))
 }
 
 pub fn hipMalloc(pointer: Pointer, bytes: usize) -> Result {
-    hand_over(&pointer, Block::allocate(bytes, AllocationKind::Device, 0))
+    hand_over(pointer, Block::allocate(bytes, AllocationKind::Device, 0))
 }
 
 pub fn hipExtMallocWithFlags(pointer: Pointer, bytes: usize, flags: u32) -> Result {
@@ -22,9 +21,9 @@ pub fn hipExtMallocWithFlags(pointer: Pointer, bytes: usize, flags: u32) -> Resu
         hipDeviceMallocDefault | hipDeviceMallocUncached | hipDeviceMallocContiguous => AllocationKind::Device,
         hipDeviceMallocFinegrained => AllocationKind::Managed,
         hipMallocSignalMemory if bytes == 8 => AllocationKind::Host,
-        _ => return Err(hipErrorInvalidValue),
+        _ => return Err(Error::InvalidValue),
     };
-    hand_over(&pointer, Block::allocate(bytes, kind, flags))
+    hand_over(pointer, Block::allocate(bytes, kind, flags))
 }
 
 pub fn hipMallocPitch(pointer: Pointer, pitch: Out<usize>, width: usize, height: usize) -> Result {
@@ -45,7 +44,7 @@ pub fn hipMalloc3D(pointer: Out<hipPitchedPtr>, hipExtent { width, height, depth
 
 pub fn hipMallocManaged(pointer: Pointer, bytes: usize, flags: u32) -> Result {
     valid(matches!(flags, hipMemAttachGlobal | hipMemAttachHost))?;
-    hand_over(&pointer, Block::allocate(bytes, AllocationKind::Managed, flags))
+    hand_over(pointer, Block::allocate(bytes, AllocationKind::Managed, flags))
 }
 
 pub fn hipHostMalloc(pointer: Pointer, bytes: usize, flags: u32) -> Result {
@@ -53,7 +52,7 @@ pub fn hipHostMalloc(pointer: Pointer, bytes: usize, flags: u32) -> Result {
     const OTHERS: u32 =
         hipHostMallocPortable | hipHostMallocMapped | hipHostMallocWriteCombined | hipHostMallocNumaUser;
     valid(flags & !(COHERENCE | OTHERS) == 0 && flags & COHERENCE != COHERENCE)?;
-    hand_over(&pointer, Block::allocate(bytes, AllocationKind::Host, flags))
+    hand_over(pointer, Block::allocate(bytes, AllocationKind::Host, flags))
 }
 
 pub fn hipMallocHost(pointer: Pointer, bytes: usize) -> Result {
@@ -62,10 +61,7 @@ pub fn hipMallocHost(pointer: Pointer, bytes: usize) -> Result {
 
 /// Takes host memory too, as AMD's does.
 pub fn hipFree(address: Address) -> Result {
-    if address == 0 {
-        return Ok(());
-    }
-    Block::take(address, |block| !matches!(block.origin, Origin::Registered)).ok_or(hipErrorInvalidValue)?.free()
+    Block::free(address)
 }
 
 pub fn hipHostFree(address: Address) -> Result {
@@ -77,36 +73,36 @@ pub use {hipHostFree as hipFreeHost, hipHostMalloc as hipHostAlloc, hipMallocHos
 
 pub fn hipMemGetInfo(available: Option<Out<usize>>, total: Option<Out<usize>>) -> Result {
     let device = Device::current()?;
-    let bytes = device.core.info().memory_bytes as usize;
-    let free = device.core.free_bytes().map_or_else(|| bytes.saturating_sub(Block::bytes_on(device)), |it| it as usize);
-    offer(available, free).and(offer(total, bytes))
+    offer(available, Block::free_bytes(device)).and(offer(total, device.core.info().memory_bytes as usize))
 }
 
-pub fn hipHostRegister(address: Address, bytes: usize, flags: u32) -> Result {
+pub unsafe fn hipHostRegister(address: Address, bytes: usize, flags: u32) -> Result {
     const KNOWN: u32 =
         hipHostRegisterPortable | hipHostRegisterMapped | hipHostRegisterIoMemory | hipHostRegisterReadOnly;
     valid(address != 0 && bytes > 0 && flags & !KNOWN == 0)?;
-    let device = Device::current()?;
-    // SAFETY: the program must keep the memory until it unregisters it, which waits for the commands that use it.
-    let allocation =
-        unsafe { Allocation::borrow(device.provider_of_shared_memory(), address, bytes, AllocationKind::Host) }?;
-    Block::adopt(allocation, device, Origin::Registered, flags);
-    Ok(())
+    // SAFETY: the program must keep the memory until it unregisters it.
+    unsafe { Block::register(address, bytes, flags) }
 }
 
 pub fn hipHostUnregister(address: Address) -> Result {
-    valid(address != 0)?;
-    let block = Block::take(address, |block| matches!(block.origin, Origin::Registered));
-    block.ok_or(hipErrorHostMemoryNotRegistered)?.free()
+    valid(address != 0).and_then(|()| Block::unregister(address))
+}
+
+fn memory_type(block: &Block) -> hipMemoryType {
+    match block.allocation.kind() {
+        AllocationKind::Device => hipMemoryTypeDevice,
+        AllocationKind::Host => hipMemoryTypeHost,
+        AllocationKind::Managed => hipMemoryTypeManaged,
+    }
 }
 
 fn host_block(address: Address) -> Result<Block> {
-    Block::find(address).filter(|block| block.allocation.kind() != AllocationKind::Device).ok_or(hipErrorInvalidValue)
+    Block::find(address).filter(|block| block.allocation.kind() != AllocationKind::Device).ok_or(Error::InvalidValue)
 }
 
 pub fn hipHostGetDevicePointer(on_device: Pointer, address: Address, flags: u32) -> Result {
     valid(flags == 0)?;
-    hand_over(&on_device, host_block(address).map(|_| address))
+    hand_over(on_device, host_block(address).map(|_| address))
 }
 
 pub fn hipHostGetFlags(flags: Out<u32>, address: Address) -> Result {
@@ -137,7 +133,7 @@ pub fn hipMemAdvise(address: Address, bytes: usize, advice: hipMemoryAdvise, dev
         | hipMemAdviseUnsetPreferredLocation
         | hipMemAdviseSetCoarseGrain
         | hipMemAdviseUnsetCoarseGrain => check_hint(address, bytes, hipCpuDeviceId),
-        _ => Err(hipErrorInvalidValue),
+        _ => Err(Error::InvalidValue),
     }
 }
 
@@ -154,7 +150,7 @@ pub fn hipPointerGetAttributes(attributes: Out<hipPointerAttribute_t>, address: 
     let Some(block) = Block::find(address) else {
         return attributes.set(hipPointerAttribute_t { device: hipInvalidDeviceId, ..Default::default() });
     };
-    let (pointer, type_) = (address as *mut c_void, block.memory_type());
+    let (pointer, type_) = (address as *mut c_void, memory_type(&block));
     attributes.set(hipPointerAttribute_t {
         type_,
         device: block.device.ordinal as c_int,
@@ -166,28 +162,28 @@ pub fn hipPointerGetAttributes(attributes: Out<hipPointerAttribute_t>, address: 
 }
 
 pub fn hipPointerGetAttribute(value: Out<c_void>, attribute: hipPointer_attribute, address: Address) -> Result {
-    let block = Block::find(address).ok_or(hipErrorInvalidValue)?;
+    let block = Block::find(address).ok_or(Error::InvalidValue)?;
     match attribute {
-        HIP_POINTER_ATTRIBUTE_CONTEXT => value.of().set(super::context::context_of(block.device)),
-        HIP_POINTER_ATTRIBUTE_MEMORY_TYPE => value.of().set(block.memory_type()),
-        HIP_POINTER_ATTRIBUTE_DEVICE_POINTER => value.of().set(address),
-        HIP_POINTER_ATTRIBUTE_HOST_POINTER => host_block(address).and_then(|_| value.of().set(address)),
-        HIP_POINTER_ATTRIBUTE_BUFFER_ID => value.of().set(block.id),
+        HIP_POINTER_ATTRIBUTE_CONTEXT => value.cast().set(crate::ffi::context_of(block.device)),
+        HIP_POINTER_ATTRIBUTE_MEMORY_TYPE => value.cast().set(memory_type(&block)),
+        HIP_POINTER_ATTRIBUTE_DEVICE_POINTER => value.cast().set(address),
+        HIP_POINTER_ATTRIBUTE_HOST_POINTER => host_block(address).and_then(|_| value.cast().set(address)),
+        HIP_POINTER_ATTRIBUTE_BUFFER_ID => value.cast().set(block.id),
         // Programs pass a `bool` or a zeroed `int` for these two.
-        HIP_POINTER_ATTRIBUTE_IS_MANAGED => value.of().set(block.memory_type() == hipMemoryTypeManaged),
-        HIP_POINTER_ATTRIBUTE_MAPPED => value.of().set(true),
-        HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL => value.of().set(block.device.ordinal as c_int),
-        HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR => value.of().set(block.allocation.address()),
-        HIP_POINTER_ATTRIBUTE_RANGE_SIZE => value.of().set(block.allocation.bytes()),
-        HIP_POINTER_ATTRIBUTE_ACCESS_FLAGS => value.of().set(block.flags),
-        _ => valid((1..=HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE.0).contains(&attribute.0)).and(Err(hipErrorNotSupported)),
+        HIP_POINTER_ATTRIBUTE_IS_MANAGED => value.cast().set(memory_type(&block) == hipMemoryTypeManaged),
+        HIP_POINTER_ATTRIBUTE_MAPPED => value.cast().set(true),
+        HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL => value.cast().set(block.device.ordinal as c_int),
+        HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR => value.cast().set(block.allocation.address()),
+        HIP_POINTER_ATTRIBUTE_RANGE_SIZE => value.cast().set(block.allocation.bytes()),
+        HIP_POINTER_ATTRIBUTE_ACCESS_FLAGS => value.cast().set(block.flags),
+        _ => valid((1..=HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE.0).contains(&attribute.0)).and(Err(Error::NotSupported)),
     }
 }
 
 pub fn hipDrvPointerGetAttributes(
     count: u32,
-    attributes: List<hipPointer_attribute>,
-    values: List<*mut c_void>,
+    attributes: In<hipPointer_attribute>,
+    values: In<*mut c_void>,
     address: Address,
 ) -> Result {
     valid(count > 0)?;
@@ -196,22 +192,22 @@ pub fn hipDrvPointerGetAttributes(
 }
 
 pub fn hipMemGetAddressRange(start: Option<Pointer>, bytes: Option<Out<usize>>, address: Address) -> Result {
-    let allocation = Block::find(address).ok_or(hipErrorNotFound)?.allocation;
+    let allocation = Block::find(address).ok_or(Error::NotFound)?.allocation;
     offer(start, allocation.address() as *mut c_void).and(offer(bytes, allocation.bytes()))
 }
 
 pub fn hipMemPtrGetInfo(address: Address, bytes: Out<usize>) -> Result {
-    bytes.set(Block::find(address).ok_or(hipErrorInvalidValue)?.allocation.bytes())
+    bytes.set(Block::find(address).ok_or(Error::InvalidValue)?.allocation.bytes())
 }
 
 pub fn hipIpcGetMemHandle(_: Out<hipIpcMemHandle_t>, _: Address) -> Result {
-    Err(hipErrorNotSupported)
+    Err(Error::NotSupported)
 }
 
 pub fn hipIpcOpenMemHandle(_: Pointer, _: hipIpcMemHandle_t, _flags: u32) -> Result {
-    Err(hipErrorNotSupported)
+    Err(Error::NotSupported)
 }
 
 pub fn hipIpcCloseMemHandle(_: Address) -> Result {
-    Err(hipErrorNotSupported)
+    Err(Error::NotSupported)
 }

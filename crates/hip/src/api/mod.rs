@@ -40,10 +40,12 @@ mod prelude {
     pub use std::sync::Arc;
 
     pub use runtime::threads::lock;
+    pub use streams::device::Device;
+    pub use streams::error::{ensure, valid};
+    pub use streams::graph::Work;
+    pub use streams::stream::Stream;
+    pub use streams::{Address, Error, Result};
 
-    pub use crate::device::Device;
-    pub use crate::error::{Result, ensure, valid};
-    pub use crate::ffi::{Address, List, Out, offer};
-    pub use crate::stream::Stream;
+    pub use crate::ffi::{In, Out, offer};
     pub use crate::sys::*;
 }

@@ -9,19 +9,22 @@ use artifact::request::{Compile, FailureKind, Header, Language, NAME_EXPRESSION_
 use artifact::target::{CpuTarget, Target};
 use artifact::wire;
 use runtime::build::{self, Executable};
+use streams::handle::Table;
 
 use super::prelude::*;
-use crate::ffi::Status;
-use crate::handle::{Table, from_handle};
+use crate::ffi::{Status, conversions};
 
 type Outcome<T = ()> = Result<T, hiprtcResult>;
 type Shared<T> = Arc<Mutex<T>>;
-type Strings = List<*const c_char>;
+type Strings = In<*const c_char>;
 
 static PROGRAMS: Table<Shared<Program>> = Table::new();
 static LINKS: Table<Shared<Link>> = Table::new();
-from_handle!(Shared<Program>, PROGRAMS, hipErrorInvalidHandle, hiprtcProgram);
-from_handle!(Shared<Link>, LINKS, hipErrorInvalidValue, hiprtcLinkState);
+
+conversions! {
+    hiprtcProgram => Shared<Program> = |it| PROGRAMS.get(it as usize).or(Err(Error::InvalidHandle));
+    hiprtcLinkState => Shared<Link> = |it| LINKS.get(it as usize).or(Err(Error::InvalidValue));
+}
 
 impl Status for hiprtcResult {
     const SUCCESS: Self = HIPRTC_SUCCESS;
@@ -29,9 +32,9 @@ impl Status for hiprtcResult {
 }
 
 /// For the faults that converting an argument finds.
-impl From<hipError_t> for hiprtcResult {
-    fn from(error: hipError_t) -> Self {
-        if error == hipErrorInvalidHandle { HIPRTC_ERROR_INVALID_PROGRAM } else { HIPRTC_ERROR_INVALID_INPUT }
+impl From<Error> for hiprtcResult {
+    fn from(error: Error) -> Self {
+        if error == Error::InvalidHandle { HIPRTC_ERROR_INVALID_PROGRAM } else { HIPRTC_ERROR_INVALID_INPUT }
     }
 }
 
@@ -101,13 +104,13 @@ pub fn hiprtcVersion(major: Out<c_int>, minor: Out<c_int>) -> Outcome {
 }
 
 fn strings<'a>(list: Strings, count: c_int) -> Result<Vec<&'a CStr>> {
-    list.convert(usize::try_from(count).map_err(|_| hipErrorInvalidValue)?)
+    list.convert(usize::try_from(count).map_err(|_| Error::InvalidValue)?)
 }
 
 pub fn hiprtcCreateProgram(
     handle: Out<hiprtcProgram>,
     source: &CStr,
-    name: Option<&CStr>,
+    name: In<c_char>,
     count: c_int,
     texts: Strings,
     names: Strings,
@@ -115,7 +118,7 @@ pub fn hiprtcCreateProgram(
     let header =
         |(name, text): (&CStr, &CStr)| Header { name: wire::escape(name.to_bytes()), text: text.to_bytes().into() };
     let program = Program {
-        name: name.unwrap_or(c"default_program").to_bytes().into(),
+        name: name.text().unwrap_or(b"default_program").into(),
         source: source.to_bytes().into(),
         headers: strings(names, count)?.into_iter().zip(strings(texts, count)?).map(header).collect(),
         ..Program::default()
@@ -124,7 +127,7 @@ pub fn hiprtcCreateProgram(
 }
 
 pub fn hiprtcDestroyProgram(handle: Out<hiprtcProgram>) -> Outcome {
-    PROGRAMS.remove(handle.get() as usize).map_err(|_| HIPRTC_ERROR_INVALID_PROGRAM)?;
+    PROGRAMS.remove(handle.get()? as usize).map_err(|_| HIPRTC_ERROR_INVALID_PROGRAM)?;
     Ok(handle.set(std::ptr::null_mut())?)
 }
 
@@ -164,20 +167,23 @@ pub fn hiprtcGetProgramLogSize(program: Shared<Program>, bytes: Out<usize>) -> O
     Ok(bytes.set(length + usize::from(length > 0))?)
 }
 
-pub fn hiprtcGetProgramLog(program: Shared<Program>, text: Option<Out<c_char>>) -> Outcome {
+pub unsafe fn hiprtcGetProgramLog(program: Shared<Program>, text: Option<Out<c_char>>) -> Outcome {
     let log = &lock(&program).log;
     if log.is_empty() {
         return Ok(());
     }
-    Ok(text.ok_or(HIPRTC_ERROR_INVALID_INPUT)?.set_text(log.as_bytes(), usize::MAX)?)
+    // SAFETY: the program must have made room for the size that it was told.
+    unsafe { text.ok_or(HIPRTC_ERROR_INVALID_INPUT)?.write_text(log.len() + 1, log.as_bytes()) };
+    Ok(())
 }
 
 pub fn hiprtcGetCodeSize(program: Shared<Program>, bytes: Out<usize>) -> Outcome {
     Ok(bytes.set(lock(&program).code()?.len())?)
 }
 
-pub fn hiprtcGetCode(program: Shared<Program>, code: Out<c_char>) -> Outcome {
-    Ok(code.set_all(lock(&program).code()?.iter().map(|&byte| byte as c_char))?)
+pub unsafe fn hiprtcGetCode(program: Shared<Program>, out: Out<c_char>) -> Outcome {
+    // SAFETY: the program must have made room for the size that it was told.
+    lock(&program).code().map(|code| unsafe { out.cast().write_all(code.len(), code.iter().copied()) })
 }
 
 pub use {hiprtcGetCode as hiprtcGetBitcode, hiprtcGetCodeSize as hiprtcGetBitcodeSize};
@@ -189,8 +195,8 @@ pub struct Link {
     code: Vec<u8>,
 }
 
-type Options = List<hiprtcJIT_option>;
-type Values = List<*mut c_void>;
+type Options = In<hiprtcJIT_option>;
+type Values = In<*mut c_void>;
 
 pub fn hiprtcLinkCreate(_count: u32, _: Options, _: Values, handle: Out<hiprtcLinkState>) -> Outcome {
     Ok(handle.set(LINKS.insert(Shared::default()) as hiprtcLinkState)?)
@@ -204,14 +210,14 @@ fn add_input(link: &Shared<Link>, bytes: &[u8]) -> Outcome {
 pub fn hiprtcLinkAddData(
     link: Shared<Link>,
     _: hiprtcJITInputType,
-    image: List<c_void>,
+    image: In<c_void>,
     bytes: usize,
-    _name: Option<&CStr>,
+    _name: In<c_char>,
     _count: u32,
     _: Options,
     _: Values,
 ) -> Outcome {
-    add_input(&link, image.bytes().first(bytes)?)
+    add_input(&link, image.cast().first(bytes)?)
 }
 
 pub fn hiprtcLinkAddFile(

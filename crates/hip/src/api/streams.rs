@@ -1,19 +1,13 @@
 //! Streams, and the work in them that involves the host.
 
-use std::time::Duration;
-
-use runtime::{Command, Priority, QueueOptions, Throttle};
+use runtime::{Priority, QueueOptions, Throttle};
+use streams::stream::{Kind, STREAMS};
+use streams::transfer::Transfer;
 
 use super::prelude::*;
-use crate::graph::capture;
-use crate::memory::Block;
-use crate::stream::{Kind, STREAMS};
-use crate::transfer;
-use crate::work::{Work, host_command};
 
 /// HIP's numbers for the priorities, in which less is more urgent.
 const PRIORITIES: [(c_int, Priority); 3] = [(1, Priority::Low), (0, Priority::Normal), (-1, Priority::High)];
-const POLL_INTERVAL: Duration = Duration::from_micros(50);
 
 pub fn hipStreamCreate(stream: Out<hipStream_t>) -> Result {
     hipStreamCreateWithPriority(stream, hipStreamDefault, 0)
@@ -32,17 +26,16 @@ pub fn hipStreamCreateWithPriority(handle: Out<hipStream_t>, flags: u32, number:
 }
 
 /// A stream cannot be tied to particular units. One that asks for at most half of them is held to half.
-pub fn hipExtStreamCreateWithCUMask(handle: Out<hipStream_t>, words: u32, mask: List<u32>) -> Result {
+pub fn hipExtStreamCreateWithCUMask(handle: Out<hipStream_t>, words: u32, mask: In<u32>) -> Result {
     let (device, mask) = (Device::current()?, mask.first(words as usize)?);
     valid(words > 0)?;
     let asked: u32 = mask.iter().zip(all_units(device)).map(|(word, all)| (word & all).count_ones()).sum();
     let is_narrow = (1..=device.core.info().compute_units / 2).contains(&asked);
     let options =
         QueueOptions { throttle: if is_narrow { Throttle::Low } else { Throttle::Normal }, ..Default::default() };
-    let unit_mask = if asked > 0 { mask.to_vec() } else { Vec::new() };
-    handle
-        .set(STREAMS.insert(Arc::new(Stream { unit_mask, ..Stream::new(device, Kind::Blocking, options) }))
-            as hipStream_t)
+    let mut stream = Stream::new(device, Kind::Blocking, options);
+    stream.unit_mask.extend(mask.iter().filter(|_| asked > 0));
+    handle.set(STREAMS.insert(Arc::new(stream)) as hipStream_t)
 }
 
 fn all_units(device: &Device) -> impl ExactSizeIterator<Item = u32> {
@@ -50,21 +43,18 @@ fn all_units(device: &Device) -> impl ExactSizeIterator<Item = u32> {
     (0..units.div_ceil(32)).map(move |word| u32::MAX >> (32 * (word + 1)).saturating_sub(units))
 }
 
-pub fn hipExtStreamGetCUMask(stream: Arc<Stream>, words: u32, mask: Out<u32>) -> Result {
+pub unsafe fn hipExtStreamGetCUMask(stream: Arc<Stream>, words: u32, mask: Out<u32>) -> Result {
     let all = all_units(stream.device);
     valid(words as usize >= all.len())?;
     let asked =
         |index| stream.unit_mask.get(index).copied().unwrap_or(if stream.unit_mask.is_empty() { !0 } else { 0 });
-    mask.set_all(all.enumerate().map(|(index, word)| word & asked(index)))
+    // SAFETY: the program says how much room there is.
+    unsafe { mask.write_all(words as usize, all.enumerate().map(|(index, word)| word & asked(index))) };
+    Ok(())
 }
 
-/// Its work still runs.
 pub fn hipStreamDestroy(handle: hipStream_t) -> Result {
-    let stream = STREAMS.remove(handle as usize)?;
-    if stream.is_capturing() {
-        capture::abandon(&stream);
-    }
-    Ok(())
+    Stream::destroy(handle as usize)
 }
 
 pub fn hipDeviceGetStreamPriorityRange(least: Option<Out<c_int>>, greatest: Option<Out<c_int>>) -> Result {
@@ -72,7 +62,7 @@ pub fn hipDeviceGetStreamPriorityRange(least: Option<Out<c_int>>, greatest: Opti
 }
 
 pub fn hipStreamGetFlags(handle: hipStream_t, flags: Out<u32>) -> Result {
-    let kind = Stream::find(handle)?.kind;
+    let kind = Stream::find(handle as usize)?.kind;
     valid(kind != Kind::Null || !handle.is_null())?;
     flags.set(if kind == Kind::NonBlocking { hipStreamNonBlocking } else { hipStreamDefault })
 }
@@ -90,64 +80,68 @@ pub fn hipStreamQuery(stream: Arc<Stream>) -> Result {
 }
 
 pub fn hipStreamSynchronize(stream: Arc<Stream>) -> Result {
-    let result = stream.synchronize();
-    stream.device.pools.release_spare();
-    result
+    stream.synchronize()
 }
 
-pub fn hipLaunchHostFunc(stream: Arc<Stream>, function: hipHostFn_t, data: *mut c_void) -> Result {
-    stream.submit(Work::host_function(hipHostNodeParams { fn_: function, userData: data })?)
+/// What a graph's host node gives back.
+pub(super) struct HostCall {
+    pub function: unsafe extern "C" fn(*mut c_void),
+    pub data: Address,
 }
 
-pub fn hipStreamAddCallback(handle: hipStream_t, callback: hipStreamCallback_t, data: Address, flags: u32) -> Result {
-    let (stream, callback, handle) = (Stream::find(handle)?, callback.ok_or(hipErrorInvalidValue)?, handle as usize);
-    valid(flags == 0)?;
-    let before = stream.queue.pending().pop();
+/// # Safety
+/// The function must be fit to call with the data, on any thread.
+pub(super) unsafe fn host_work(function: hipHostFn_t, data: Address) -> Result<Work> {
+    let function = function.ok_or(Error::InvalidValue)?;
     let call = move || {
-        let status = match before.as_ref().and_then(runtime::Event::outcome) {
-            Some(Err(runtime::Error::Assertion { .. })) => hipErrorAssert,
-            Some(Err(_)) => hipErrorLaunchFailure,
-            Some(Ok(())) | None => hipSuccess,
-        };
-        // SAFETY: the program gave the function to be called with these arguments, on any thread.
-        unsafe { callback(handle as hipStream_t, status, data as *mut c_void) }
+        // SAFETY: by this function's contract.
+        unsafe { function(data as *mut c_void) };
+        Ok(())
     };
-    stream.enqueue(host_command(call), None).map(drop)
+    Ok(Work::Host(Arc::new(call), Some(Arc::new(HostCall { function, data }))))
 }
 
-pub fn hipStreamWriteValue32(stream: Arc<Stream>, address: Address, value: u32, _flags: u32) -> Result {
-    stream.submit(transfer::fill_elements(address, 1, value.into(), 4)?)
+pub unsafe fn hipLaunchHostFunc(stream: Arc<Stream>, function: hipHostFn_t, data: Address) -> Result {
+    // SAFETY: the program gave the function for this purpose.
+    stream.submit(unsafe { host_work(function, data) }?)
 }
 
-pub fn hipStreamWriteValue64(stream: Arc<Stream>, address: Address, value: u64, _flags: u32) -> Result {
-    stream.submit(transfer::fill_elements(address, 1, value, 8)?)
+pub unsafe fn hipStreamAddCallback(
+    on: hipStream_t,
+    callback: hipStreamCallback_t,
+    data: Address,
+    flags: u32,
+) -> Result {
+    let (handle, stream, callback) = (on as usize, Stream::find(on as usize)?, callback.ok_or(Error::InvalidValue)?);
+    valid(flags == 0)?;
+    // SAFETY: the program gave the function to be called with these arguments, on any thread.
+    stream.call_back(move |it| unsafe { callback(handle as _, it.err().map_or(hipSuccess, Into::into), data as _) })
+}
+
+pub unsafe fn hipStreamWriteValue32(stream: Arc<Stream>, address: Address, value: u32, _flags: u32) -> Result {
+    // SAFETY: the program answers for the memory that it names.
+    stream.submit(unsafe { Work::transfer(Transfer::fill_elements(address, 1, value.into(), 4)) }?)
+}
+
+pub unsafe fn hipStreamWriteValue64(stream: Arc<Stream>, address: Address, value: u64, _flags: u32) -> Result {
+    // SAFETY: the program answers for the memory that it names.
+    stream.submit(unsafe { Work::transfer(Transfer::fill_elements(address, 1, value, 8)) }?)
 }
 
 pub fn hipStreamWaitValue32(stream: Arc<Stream>, address: Address, value: u32, test: u32, mask: u32) -> Result {
-    wait_for_value(&stream, address, 4, value.into(), test, mask.into())
+    stream.wait_for_value(address, 4, condition(value.into(), test, mask.into())?)
 }
 
 pub fn hipStreamWaitValue64(stream: Arc<Stream>, address: Address, value: u64, test: u32, mask: u64) -> Result {
-    wait_for_value(&stream, address, 8, value, test, mask)
+    stream.wait_for_value(address, 8, condition(value, test, mask)?)
 }
 
-fn wait_for_value(stream: &Arc<Stream>, address: Address, bytes: usize, value: u64, test: u32, mask: u64) -> Result {
-    let block = Block::find(address).ok_or(hipErrorInvalidValue)?;
-    valid(test <= hipStreamWaitValueNor && address.is_multiple_of(bytes))?;
-    let poll = move || loop {
-        let mut word = [0; 8];
-        block.device.copy_now(&mut word[..bytes], address, false)?;
-        let seen = u64::from_le_bytes(word) & mask;
-        let holds = match test {
-            hipStreamWaitValueGte => seen >= value,
-            hipStreamWaitValueEq => seen == value,
-            hipStreamWaitValueAnd => seen & value != 0,
-            _ => !(seen | value) & mask != 0,
-        };
-        if holds {
-            return Ok(());
-        }
-        std::thread::sleep(POLL_INTERVAL);
-    };
-    stream.submit(Work::host(Command::Host(Arc::new(poll))))
+fn condition(value: u64, test: u32, mask: u64) -> Result<impl Fn(u64) -> bool> {
+    valid(test <= hipStreamWaitValueNor)?;
+    Ok(move |word: u64| match test {
+        hipStreamWaitValueGte => word & mask >= value,
+        hipStreamWaitValueEq => word & mask == value,
+        hipStreamWaitValueAnd => word & mask & value != 0,
+        _ => !(word | value) & mask != 0,
+    })
 }

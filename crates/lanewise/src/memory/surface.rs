@@ -136,7 +136,6 @@ impl<P: Pixel> Surface<P> {
 
         let pixels = Buffer2d::zeroed(device, pool, width, height)?;
         let row_pitch = (pixels.pitch() * bytes_of::<P>()) as u64;
-        let absent = [Image::ZERO, Image::ZERO, Image::ZERO, Image::ONE];
         let image = Image {
             data: 0,
             row_pitch,
@@ -145,7 +144,7 @@ impl<P: Pixel> Surface<P> {
             layers: 1,
             channel_type,
             pixel_bytes: bytes_of::<P>() as u32,
-            sources: [0, 1, 2, 3].map(|colour| if colour < channels { colour } else { absent[usize::from(colour)] }),
+            sources: Image::plain_sources(channels),
             is_srgb: 0,
         };
         let texture =

@@ -3,7 +3,7 @@
 use opencl_sys::*;
 
 use crate::error::{ClResult, ensure, error, unknown_query};
-use crate::ffi::{Answer, Id, In, Object, Out};
+use crate::ffi::{self, Answer, Id, In, Object, Out};
 use crate::objects::{CommandBuffer, Event, Order, Queue};
 
 pub fn create(
@@ -12,7 +12,7 @@ pub fn create(
     properties: In<cl_command_buffer_properties_khr>,
 ) -> ClResult<cl_command_buffer_khr> {
     ensure(count == 1, CL_INVALID_VALUE, "a command buffer has one queue")?;
-    let (queue, properties) = (queues.required_list(count)?[0].get()?, properties.properties());
+    let (queue, properties) = (ffi::required_list(queues, count)?[0].get()?, properties.properties());
     let is_known = |pair: &[u64; 2]| *pair == [CL_COMMAND_BUFFER_FLAGS_KHR, 0];
     let are_known = super::pairs(properties, CL_INVALID_VALUE)?.iter().all(is_known);
     ensure(are_known, CL_INVALID_VALUE, "a property or a flag is unknown")?;
@@ -34,7 +34,7 @@ pub fn enqueue(
     let buffer = buffer.get()?;
     let recording =
         buffer.recording().ok_or_else(|| error(CL_INVALID_OPERATION, "the command buffer is not finalised"))?;
-    let queue = match queues.list(number, CL_INVALID_VALUE)? {
+    let queue = match ffi::list(queues, number, CL_INVALID_VALUE)? {
         [] => &buffer.queue,
         [queue] => queue.get()?,
         _ => return Err(error(CL_INVALID_VALUE, "a command buffer has one queue")),

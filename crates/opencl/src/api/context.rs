@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_void};
 use opencl_sys::*;
 
 use crate::error::{ClResult, ensure, error, unknown_query};
-use crate::ffi::{Answer, Callback, Id, In, Object, Shared, UserData};
+use crate::ffi::{self, Answer, Callback, Id, In, Object, Shared, UserData};
 use crate::objects::{Context, Device, Platform};
 
 /// Never called: every error is the result of some call or the status of some event.
@@ -45,7 +45,7 @@ pub fn create(
 ) -> ClResult<cl_context> {
     create_over(properties, notify, data, || {
         let mut devices = Vec::<Shared<Device>>::new();
-        for device in listed.required_list(count)? {
+        for device in ffi::required_list(listed, count)? {
             let device = device.get()?;
             if !devices.iter().any(|earlier| earlier.handle() == device.handle()) {
                 devices.push(device.share());

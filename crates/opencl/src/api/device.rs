@@ -15,7 +15,7 @@ use crate::objects::{Device, Platform};
 /// The size of the widest type, `long16`.
 pub const BASE_ALIGNMENT: usize = 128;
 
-pub fn get_ids(
+pub unsafe fn get_ids(
     platform: Id<Platform>,
     kinds: cl_device_type,
     room: cl_uint,
@@ -25,7 +25,8 @@ pub fn get_ids(
     Platform::check(platform)?;
     super::check_listing(room, devices, count)?;
     let found = Device::of_type(kinds).inspect_err(|_| count.write(0))?;
-    found.iter().take(room as usize).enumerate().for_each(|(index, device)| devices.write_at(index, device.handle()));
+    // SAFETY: the program says how much room there is.
+    unsafe { devices.write_all(room as usize, found.iter().map(|device| device.handle())) };
     count.write(found.len() as cl_uint);
     Ok(())
 }

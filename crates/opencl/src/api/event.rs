@@ -6,7 +6,7 @@ use opencl_sys::*;
 use runtime::{Error, Status};
 
 use crate::error::{ClResult, code_of, ensure, error, unknown_query};
-use crate::ffi::{Answer, Id, In, Object, UserData};
+use crate::ffi::{self, Answer, Id, In, Object, UserData};
 use crate::objects::{Context, Event};
 
 fn status_code(event: &runtime::Event, status: Status) -> cl_int {
@@ -35,7 +35,7 @@ pub fn set_status(event: Id<Event>, code: cl_int) -> ClResult {
 }
 
 pub fn wait(count: cl_uint, events: In<Id<Event>>) -> ClResult {
-    let events = events.required_list(count)?;
+    let events = ffi::required_list(events, count)?;
     let context = events[0].get()?.context();
     let mut cores = smallvec::SmallVec::<[_; 4]>::new();
     for event in events {

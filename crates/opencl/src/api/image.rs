@@ -196,7 +196,7 @@ pub fn create_3d(
 }
 
 /// Every format can be read and written, in one kernel too.
-pub fn get_formats(
+pub unsafe fn get_formats(
     context: Id<Context>,
     flags: cl_mem_flags,
     kind: cl_mem_object_type,
@@ -208,10 +208,10 @@ pub fn get_formats(
     MemFlags::parse(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
     ensure(SHAPES.iter().any(|(known, _)| *known == kind), CL_INVALID_VALUE, "the type is no image's")?;
     ensure(formats.is_null() || room > 0, CL_INVALID_VALUE, "there is nowhere to put the answer")?;
-    for (index, it) in Format::all(kind).take(room as usize).enumerate() {
-        formats
-            .write_at(index, cl_image_format { image_channel_order: it.order, image_channel_data_type: it.data_type });
-    }
+    let describe =
+        |it: Format| cl_image_format { image_channel_order: it.order, image_channel_data_type: it.data_type };
+    // SAFETY: the program says how much room there is.
+    unsafe { formats.write_all(room as usize, Format::all(kind).map(describe)) };
     count.write(Format::all(kind).count() as cl_uint);
     Ok(())
 }

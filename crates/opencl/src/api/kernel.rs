@@ -16,15 +16,14 @@ pub fn create(program: Id<Program>, name: In<c_char>) -> ClResult<cl_kernel> {
     Ok(Object::create(Kernel::new(program.share(), &String::from_utf8_lossy(name))?))
 }
 
-pub fn create_all(program: Id<Program>, room: cl_uint, list: Out<cl_kernel>, count: Out<cl_uint>) -> ClResult {
+pub unsafe fn create_all(program: Id<Program>, room: cl_uint, list: Out<cl_kernel>, count: Out<cl_uint>) -> ClResult {
     let program = program.get()?;
     // A kernel that differs between devices is left out.
     let kernels: Vec<_> = program.kernel_names()?.iter().flat_map(|name| Kernel::new(program.share(), name)).collect();
     ensure(list.is_null() || kernels.len() <= room as usize, CL_INVALID_VALUE, "the program has more kernels")?;
     count.write(kernels.len() as cl_uint);
-    if !list.is_null() {
-        kernels.into_iter().enumerate().for_each(|(index, kernel)| list.write_at(index, Object::create(kernel)));
-    }
+    // SAFETY: the program says how much room there is.
+    unsafe { list.write_all(room as usize, kernels.into_iter().map(Object::create)) };
     Ok(())
 }
 
@@ -108,7 +107,7 @@ pub fn work_group_info(kernel: Id<Kernel>, device: Id<Device>, name: cl_kernel_w
     })
 }
 
-pub fn get_sub_group_info(
+pub unsafe fn get_sub_group_info(
     kernel: Id<Kernel>,
     device: Id<Device>,
     name: cl_kernel_sub_group_info,
@@ -144,5 +143,6 @@ pub fn get_sub_group_info(
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => (core.info().required_sub_groups.unwrap_or(0) as usize).into(),
         _ => return unknown_query(name),
     };
-    reply(answer, room, value, size)
+    // SAFETY: the program says how much room there is.
+    unsafe { reply(answer, room, value, size) }
 }

@@ -77,7 +77,7 @@ pub fn task(order: Order, kernel: Id<Kernel>) -> ClResult {
 }
 
 /// The group size that a launch would get if it named none.
-pub fn suggest_group_size(
+pub unsafe fn suggest_group_size(
     queue: Id<Queue>,
     kernel: Id<Kernel>,
     dimensions: cl_uint,
@@ -93,6 +93,7 @@ pub fn suggest_group_size(
     let global = global.ok_or_else(|| error(CL_INVALID_GLOBAL_WORK_SIZE, "the range is null or empty"))?;
     ensure(!local.is_null(), CL_INVALID_VALUE, "there is nowhere to put the answer")?;
     let grid = Range { offset: offset.slice(dimensions), global, local: None }.grid(core)?;
-    local.write_all(&grid.local.map(|size| size as usize)[..dimensions]);
+    // SAFETY: the answer has a size for each dimension.
+    unsafe { local.write_all(dimensions, grid.local.map(|size| size as usize)) };
     Ok(())
 }

@@ -35,7 +35,7 @@ fn parse(list: In<cl_device_partition_property>, units: u32) -> ClResult<(Vec<u3
     }
 }
 
-pub fn create(
+pub unsafe fn create(
     device: Id<Device>,
     properties: In<cl_device_partition_property>,
     room: cl_uint,
@@ -57,10 +57,10 @@ pub fn create(
     };
     let cores: Option<Vec<_>> = sizes.iter().map(part).collect();
     let cores = cores.ok_or_else(|| error(CL_DEVICE_PARTITION_FAILED, "the device cannot be divided so"))?;
-    for (index, core) in cores.into_iter().enumerate() {
-        let partition = Some(Partition { parent: parent.share(), properties: properties.clone() });
-        devices.write_at(index, Object::create(Device { core, partition }));
-    }
+    let partition = || Some(Partition { parent: parent.share(), properties: properties.clone() });
+    let parts = cores.into_iter().map(|core| Object::create(Device { core, partition: partition() }));
+    // SAFETY: the program says how much room there is.
+    unsafe { devices.write_all(room as usize, parts) };
     Ok(())
 }
 

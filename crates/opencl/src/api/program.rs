@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex};
 use artifact::container::{self, Stage};
 use artifact::request::Header;
 use artifact::spirv::{Spirv, SpirvError};
+use artifact::wire;
 use opencl_sys::*;
 use runtime::threads::lock;
 
 use crate::error::{ClResult, ensure, error, unknown_query};
-use crate::ffi::{Answer, Callback, Created, Id, In, Object, Out, UserData, reply};
+use crate::ffi::{self, Answer, Callback, Created, Id, In, Object, Out, UserData, reply};
 use crate::objects::{Context, Device, Origin, Program, Step};
 
 pub fn create_with_source(
@@ -20,7 +21,7 @@ pub fn create_with_source(
     lengths: In<usize>,
 ) -> ClResult<cl_program> {
     let (context, mut source) = (context.get()?, Vec::new());
-    for (index, string) in strings.required_list(count)?.iter().enumerate() {
+    for (index, string) in ffi::required_list(strings, count)?.iter().enumerate() {
         let text = match lengths.slice(count as usize).map_or(0, |lengths| lengths[index]) {
             0 => string.text(),
             length => string.cast::<u8>().slice(length),
@@ -51,7 +52,7 @@ pub fn set_specialisation_constant(program: Id<Program>, id: cl_uint, bytes: usi
     })
 }
 
-pub fn create_with_binary(
+pub unsafe fn create_with_binary(
     context: Id<Context>,
     count: cl_uint,
     devices: In<Id<Device>>,
@@ -61,17 +62,18 @@ pub fn create_with_binary(
 ) -> ClResult<cl_program> {
     let context = context.get()?;
     let devices: Vec<_> =
-        devices.required_list(count)?.iter().map(|&it| context.index_of(it)).collect::<ClResult<_>>()?;
+        ffi::required_list(devices, count)?.iter().map(|&it| context.index_of(it)).collect::<ClResult<_>>()?;
     let open = |(binary, &length): (&In<u8>, &usize)| {
         let bytes = binary.slice(length).filter(|bytes| !bytes.is_empty());
         let bytes = bytes.ok_or_else(|| error(CL_INVALID_VALUE, "a binary is null or empty"))?;
         let (module, stage) = container::unpack(bytes).map_err(|cause| error(CL_INVALID_BINARY, cause.to_string()))?;
         ClResult::Ok(Some((Arc::new(module), stage)))
     };
-    let opened: Vec<_> = binaries.required_list(count)?.iter().zip(lengths.required_list(count)?).map(open).collect();
-    for (index, binary) in opened.iter().enumerate() {
-        statuses.write_at(index, binary.as_ref().map_or_else(|cause| cause.code, |_| CL_SUCCESS));
-    }
+    let opened: Vec<_> =
+        ffi::required_list(binaries, count)?.iter().zip(ffi::required_list(lengths, count)?).map(open).collect();
+    let codes = opened.iter().map(|binary| binary.as_ref().map_or_else(|cause| cause.code, |_| CL_SUCCESS));
+    // SAFETY: there is a status for each binary.
+    unsafe { statuses.write_all(opened.len(), codes) };
     let binaries = opened.into_iter().collect::<ClResult<Vec<_>>>()?;
     Ok(Object::create(Program::new(context.share(), Origin::Binaries, devices.into_iter().zip(binaries))))
 }
@@ -95,7 +97,7 @@ fn run(
     ensure(are_known, CL_INVALID_DEVICE, "the program was not made for one of the devices")?;
     let is_chosen = |&index: &usize| devices.is_empty() || devices.iter().any(|device| own[index].is_within(device));
     let chosen: Vec<_> = (0..own.len()).filter(is_chosen).collect();
-    let outcome = program.run(step, &chosen, &options.string().unwrap_or_default())?;
+    let outcome = program.run(step, &chosen, &options.text().map(wire::escape).unwrap_or_default())?;
     if let Some(callback) = callback {
         callback.call(UserData::new(program.handle()), data);
     }
@@ -110,7 +112,7 @@ pub fn build(
     callback: Option<Callback>,
     data: UserData,
 ) -> ClResult {
-    let (program, devices) = (program.get()?, devices.list(count, CL_INVALID_VALUE)?);
+    let (program, devices) = (program.get()?, ffi::list(devices, count, CL_INVALID_VALUE)?);
     ensure(!matches!(program.origin, Origin::Link), CL_INVALID_OPERATION, "a linked program cannot be built again")?;
     run(program, &Step::Build, devices, options, (callback, data))
 }
@@ -126,16 +128,16 @@ pub fn compile(
     callback: Option<Callback>,
     data: UserData,
 ) -> ClResult {
-    let (program, devices) = (program.get()?, devices.list(count, CL_INVALID_VALUE)?);
+    let (program, devices) = (program.get()?, ffi::list(devices, count, CL_INVALID_VALUE)?);
     let source_of = |program: &Program| match &program.origin {
         Origin::Source(text) => Ok(text.clone()),
         _ => Err(error(CL_INVALID_OPERATION, "the program has no source")),
     };
     let header = |(header, name): (&Id<Program>, &In<c_char>)| {
-        let name = name.string().ok_or_else(|| error(CL_INVALID_VALUE, "a header's name is null"))?;
+        let name = name.text().map(wire::escape).ok_or_else(|| error(CL_INVALID_VALUE, "a header's name is null"))?;
         Ok(Header { name, text: source_of(header.get()?)? })
     };
-    let headers = headers.list(number, CL_INVALID_VALUE)?.iter().zip(names.list(number, CL_INVALID_VALUE)?);
+    let headers = ffi::list(headers, number, CL_INVALID_VALUE)?.iter().zip(ffi::list(names, number, CL_INVALID_VALUE)?);
     let headers = headers.map(header).collect::<ClResult<_>>()?;
     let has_source = matches!(program.origin, Origin::Source(_) | Origin::Spirv(..));
     ensure(has_source, CL_INVALID_OPERATION, "the program has neither source nor SPIR-V")?;
@@ -177,14 +179,14 @@ pub fn link(
     data: UserData,
 ) -> ClResult<Created> {
     let context = context.get()?;
-    let devices = match devices.list(count, CL_INVALID_VALUE)? {
+    let devices = match ffi::list(devices, count, CL_INVALID_VALUE)? {
         [] => (0..context.devices.len()).collect(),
         listed => listed.iter().map(|&device| context.index_of(device)).collect::<ClResult<Vec<_>>>()?,
     };
-    let programs = programs.required_list(number)?.iter().map(|it| it.get()).collect::<ClResult<Vec<_>>>()?;
+    let programs = ffi::required_list(programs, number)?.iter().map(|it| it.get()).collect::<ClResult<Vec<_>>>()?;
     check_callback(callback, data)?;
     programs.iter().try_for_each(|program| context.check_same(&program.context))?;
-    let stage = parse_link_options(&options.string().unwrap_or_default())?;
+    let stage = parse_link_options(&options.text().map(wire::escape).unwrap_or_default())?;
     let inputs_for = |&device: &usize| {
         let linkable = |program: &&Object<Program>| {
             let binary = program.builds().iter().find(|build| build.device == device)?.binary.clone();
@@ -211,7 +213,7 @@ fn binaries(program: &Program) -> Vec<Vec<u8>> {
     binaries.into_iter().map(|it| it.map_or_else(Vec::new, |(module, stage)| container::pack(&module, stage))).collect()
 }
 
-pub fn get_info(
+pub unsafe fn get_info(
     program: Id<Program>,
     name: cl_program_info,
     room: usize,
@@ -220,17 +222,19 @@ pub fn get_info(
 ) -> ClResult {
     let program = program.get()?;
     if name != CL_PROGRAM_BINARIES {
-        return reply(info(program, name)?, room, value, size);
+        // SAFETY: the program says how much room there is.
+        return unsafe { reply(info(program, name)?, room, value, size) };
     }
     // Unlike every other query, this one writes through the pointers that it is given.
     let needed = program.builds().len() * size_of::<Out<u8>>();
     size.write(needed);
     if !value.is_null() {
         ensure(room >= needed, CL_INVALID_VALUE, "there must be a pointer for each device")?;
-        binaries(program)
-            .iter()
-            .enumerate()
-            .for_each(|(index, it)| value.cast::<Out<u8>>().target(index).write_all(it));
+        let binaries = binaries(program);
+        for (out, binary) in value.as_input().cast::<Out<u8>>().first(binaries.len())?.iter().zip(binaries) {
+            // SAFETY: each pointer is null, or has room for the size that the program was told.
+            unsafe { out.write_all(binary.len(), binary) };
+        }
     }
     Ok(())
 }

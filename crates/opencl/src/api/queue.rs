@@ -4,7 +4,7 @@ use opencl_sys::*;
 use runtime::{Priority, QueueOptions, Throttle};
 
 use crate::error::{ClResult, ensure, error, unknown_query};
-use crate::ffi::{Answer, Id, In, Object, Out};
+use crate::ffi::{self, Answer, Id, In, Object, Out};
 use crate::objects::{Context, Device, Event, Order, Queue};
 
 pub const FLAGS: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
@@ -86,7 +86,7 @@ pub fn enqueue_plain_barrier(queue: Id<Queue>) -> ClResult {
 
 pub fn enqueue_wait(queue: Id<Queue>, count: cl_uint, waits: In<Id<Event>>) -> ClResult {
     queue.get()?;
-    waits.required_list(count)?.iter().try_for_each(|event| event.get().map(drop))?;
+    ffi::required_list(waits, count)?.iter().try_for_each(|event| event.get().map(drop))?;
     Order::new(queue, count, waits, Out::NULL)?.bar()
 }
 

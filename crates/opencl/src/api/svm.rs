@@ -14,7 +14,7 @@ use runtime::{Allocation, AllocationKind, Command, Memory};
 use super::transfer::{check_migration_flags, fill_pattern, map_access};
 use crate::error::{ClResult, ensure, error};
 use crate::features::has_svm;
-use crate::ffi::{Id, In, UserData};
+use crate::ffi::{self, Id, In, UserData};
 use crate::objects::{Context, Kernel, MemFlags, Order};
 
 pub const CAPABILITIES: cl_device_svm_capabilities = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
@@ -75,7 +75,7 @@ pub fn enqueue_free(
     data: UserData,
 ) -> ClResult {
     check_device(&order)?;
-    let pointers: Vec<_> = pointers.list(number, CL_INVALID_VALUE)?.iter().copied().map(UserData::new).collect();
+    let pointers: Vec<_> = ffi::list(pointers, number, CL_INVALID_VALUE)?.iter().copied().map(UserData::new).collect();
     let queue = order.queue.share();
     let free = move || {
         match function {
@@ -129,7 +129,7 @@ pub fn migrate(
     flags: cl_mem_migration_flags,
 ) -> ClResult {
     check_device(&order).and(check_migration_flags(flags))?;
-    for (index, &pointer) in pointers.required_list(number)?.iter().enumerate() {
+    for (index, &pointer) in ffi::required_list(pointers, number)?.iter().enumerate() {
         memory(pointer, sizes.slice(number as usize).map_or(0, |sizes| sizes[index]))?;
     }
     order.enqueue(CL_COMMAND_SVM_MIGRATE_MEM, Command::Marker)

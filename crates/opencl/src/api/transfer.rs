@@ -8,7 +8,7 @@ use runtime::{Access, Command, Extent, Memory, Place};
 
 use super::rect::Rect;
 use crate::error::{ClResult, ensure, error};
-use crate::ffi::{Id, In};
+use crate::ffi::{self, Id, In};
 use crate::objects::{Mapped, MemObject, Order};
 
 pub(super) fn host_memory(host: In<c_void>, offset: usize) -> ClResult<Memory> {
@@ -231,7 +231,7 @@ pub fn unmap(order: Order, memory: Id<MemObject>, address: In<c_void>) -> ClResu
 
 pub fn migrate(order: Order, number: cl_uint, objects: In<Id<MemObject>>, flags: cl_mem_migration_flags) -> ClResult {
     let whole = |&memory| order.memory(memory).map(|memory| (memory.buffer.clone(), 0..memory.buffer.bytes()));
-    let ranges = objects.required_list(number)?.iter().map(whole).collect::<ClResult<_>>()?;
+    let ranges = ffi::required_list(objects, number)?.iter().map(whole).collect::<ClResult<_>>()?;
     check_migration_flags(flags)?;
     let access = if flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED == 0 { Access::Read } else { Access::Overwrite };
     let to_host = flags & CL_MIGRATE_MEM_OBJECT_HOST != 0;

@@ -6,7 +6,7 @@ use opencl_sys::cl_function_types::*;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use super::entry::{FromC, Refusal, as_c, creation, status};
+use super::entry::{Refusal, argument, as_c, creation, status};
 use super::{Id, In, Out, reply};
 use crate::api::{
     buffer, command_buffer, context, device, event, image, image_transfer, kernel, launch, partition, platform,
@@ -17,36 +17,36 @@ use crate::objects::{CommandBuffer, Context, Event, Kernel, MemObject, Order, Pr
 /// A C function that calls a plain one with the listed arguments. The kind of call says what other arguments it has.
 macro_rules! entry {
     (status $name:ident $function:path [$($argument:ident)*]) => {
-        as_c(|$($argument),*| status(stringify!($name), || $function($(FromC::from_c($argument)),*)))
+        as_c(|$($argument),*| status(stringify!($name), || $function($(argument($argument)),*)))
     };
     (creates $name:ident $function:path [$($argument:ident)*]) => {
         as_c(|$($argument,)* code| {
-            creation(stringify!($name), FromC::from_c(code), || $function($(FromC::from_c($argument)),*))
+            creation(stringify!($name), argument(code), || $function($(argument($argument)),*))
         })
     };
     (queries $name:ident $function:path [$($argument:ident)*]) => {
         as_c(|$($argument,)* room, value, size| status(stringify!($name), || {
-            reply($function($(FromC::from_c($argument)),*)?, room, FromC::from_c(value), FromC::from_c(size))
+            reply($function($(argument($argument)),*)?, room, argument(value), argument(size))
         }))
     };
     (enqueues $name:ident $function:path [$($argument:ident)*]) => {
         as_c(|queue, $($argument,)* count, waits, event| status(stringify!($name), || {
-            let order = Order::new(FromC::from_c(queue), count, FromC::from_c(waits), FromC::from_c(event))?;
-            $function(order, $(FromC::from_c($argument)),*)
+            let order = Order::new(argument(queue), count, argument(waits), argument(event))?;
+            $function(order, $(argument($argument)),*)
         }))
     };
     (maps $name:ident $function:path [$($argument:ident)*]) => {
-        as_c(|queue, $($argument,)* count, waits, event, code| creation(stringify!($name), FromC::from_c(code), || {
-            let order = Order::new(FromC::from_c(queue), count, FromC::from_c(waits), FromC::from_c(event))?;
-            $function(order, $(FromC::from_c($argument)),*)
+        as_c(|queue, $($argument,)* count, waits, event, code| creation(stringify!($name), argument(code), || {
+            let order = Order::new(argument(queue), count, argument(waits), argument(event))?;
+            $function(order, $(argument($argument)),*)
         }))
     };
     (records $name:ident $function:path [$($argument:ident)*]) => {
         as_c(|buffer, queue, properties, $($argument,)* count, after, point, mutable| status(stringify!($name), || {
-            let (buffer, queue, properties) = (FromC::from_c(buffer), FromC::from_c(queue), FromC::from_c(properties));
-            let (after, point, mutable) = (FromC::from_c(after), FromC::from_c(point), FromC::from_c(mutable));
+            let (buffer, queue, properties) = (argument(buffer), argument(queue), argument(properties));
+            let (after, point, mutable) = (argument(after), argument(point), argument(mutable));
             let order = Order::recording(buffer, queue, properties, count, after, point, mutable)?;
-            $function(order, $(FromC::from_c($argument)),*)
+            $function(order, $(argument($argument)),*)
         }))
     };
 }
@@ -58,7 +58,7 @@ macro_rules! dispatch_table {
         $([$code:ident] { $($refused:ident)* })*
         (otherwise) { $($other:ident => $closure:expr,)* }
     ) => {
-        // SAFETY: each closure hands its own C arguments, and nothing else, to `from_c`. The fields left zero are those
+        // SAFETY: each closure hands its own C arguments, and nothing else, to `argument`. The fields left zero are those
         // of Direct3D, which no loader for this system calls.
         unsafe {
             cl_icd_dispatch {
@@ -76,7 +76,7 @@ macro_rules! extension_table {
     ($name:expr, $($kind:ident { $($call:ident: $type:ty => $function:path [$($argument:ident)*],)* })*) => {
         match std::str::from_utf8($name).unwrap_or_default() {
             $($(stringify!($call) => {
-                // SAFETY: each closure hands its own C arguments, and nothing else, to `from_c`.
+                // SAFETY: each closure hands its own C arguments, and nothing else, to `argument`.
                 let function: $type = unsafe { entry!($kind $call $function [$($argument)*]) };
                 function.map(|function| function as usize)
             })*)*
@@ -227,13 +227,13 @@ pub static DISPATCH: cl_icd_dispatch = dispatch_table! {
         clCreateFromGLRenderbuffer clCreateEventFromGLsyncKHR clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects
     }
     (otherwise) {
-        clGetExtensionFunctionAddress => |name| extension_function(FromC::from_c(name)),
-        clGetExtensionFunctionAddressForPlatform => |_, name| extension_function(FromC::from_c(name)),
+        clGetExtensionFunctionAddress => |name| extension_function(argument(name)),
+        clGetExtensionFunctionAddressForPlatform => |_, name| extension_function(argument(name)),
         clSVMAlloc => |context, flags, bytes, alignment| {
-            creation("clSVMAlloc", Out::NULL, || svm::allocate(FromC::from_c(context), flags, bytes, alignment))
+            creation("clSVMAlloc", Out::NULL, || svm::allocate(argument(context), flags, bytes, alignment))
         },
         clSVMFree => |context, pointer| {
-            status("clSVMFree", || svm::free(FromC::from_c(context), FromC::from_c(pointer)));
+            status("clSVMFree", || svm::free(argument(context), argument(pointer)));
         },
     }
 };
@@ -288,7 +288,7 @@ fn extension_function(name: In<c_char>) -> *mut c_void {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
     // SAFETY: the caller's promise.
-    extension_function(unsafe { FromC::from_c(name) })
+    extension_function(unsafe { argument(name) })
 }
 
 /// # Safety
@@ -300,9 +300,7 @@ pub unsafe extern "C" fn clIcdGetPlatformIDsKHR(
     count: *mut cl_uint,
 ) -> cl_int {
     // SAFETY: the caller's promise.
-    status("clIcdGetPlatformIDsKHR", || unsafe {
-        platform::get_ids(room, FromC::from_c(platforms), FromC::from_c(count))
-    })
+    status("clIcdGetPlatformIDsKHR", || unsafe { platform::get_ids(room, argument(platforms), argument(count)) })
 }
 
 /// In a program linked to this library the symbol hides the loader's, so it serves other drivers' platforms too.

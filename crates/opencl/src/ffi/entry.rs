@@ -6,22 +6,21 @@
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use capi::FromC;
 use opencl_sys::*;
 use runtime::observer;
 
+use super::pointer::{OpenCl, Out};
 use crate::error::{ClError, ClResult, error};
 
-/// The form in which an API function takes a C argument.
-pub trait FromC<C> {
-    /// # Safety
-    /// `value` must be an argument of the current call, as valid as the specification demands.
-    unsafe fn from_c(value: C) -> Self;
-}
-
-impl<T> FromC<T> for T {
-    unsafe fn from_c(value: T) -> T {
-        value
-    }
+/// Converts an argument that any value suits: a pointer, a handle or a number.
+///
+/// # Safety
+/// As for [`FromC::from_c`].
+#[inline]
+pub unsafe fn argument<C, T: FromC<C, OpenCl>>(raw: C) -> T {
+    // SAFETY: by this function's contract.
+    unsafe { T::from_c(raw) }.expect("OpenCL's calls check their own arguments")
 }
 
 #[cold]
@@ -54,11 +53,7 @@ impl From<*mut c_void> for Created {
 }
 
 #[inline]
-pub fn creation<T: Into<Created>>(
-    call: &str,
-    code: super::Out<cl_int>,
-    body: impl FnOnce() -> ClResult<T>,
-) -> *mut c_void {
+pub fn creation<T: Into<Created>>(call: &str, code: Out<cl_int>, body: impl FnOnce() -> ClResult<T>) -> *mut c_void {
     let Created(object, status) = guard(call, body).map_or_else(|code| Created(std::ptr::null_mut(), code), Into::into);
     code.write(status);
     object
@@ -111,7 +106,7 @@ macro_rules! for_each_arity {
             const FUNCTION: Self = {
                 unsafe extern "C" fn refuse<const CODE: cl_int, $($T),*>($(_: $T,)* code: *mut cl_int) -> *mut c_void {
                     // SAFETY: the caller passes null or a place for the status.
-                    unsafe { super::Out::from_c(code) }.write(CODE);
+                    unsafe { argument::<_, Out<_>>(code) }.write(CODE);
                     std::ptr::null_mut()
                 }
                 refuse::<CODE, $($T),*>

@@ -10,12 +10,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use capi::{FromC, Wraps};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
 use super::dispatch::DISPATCH;
-use super::entry::FromC;
-use super::pointer::Wraps;
+use super::pointer::OpenCl;
 use crate::error::{ClResult, error};
 
 /// A kind of object that has handles.
@@ -107,9 +107,9 @@ impl<T> Clone for Id<T> {
 
 impl<T> Copy for Id<T> {}
 
-impl<T> FromC<*mut c_void> for Id<T> {
-    unsafe fn from_c(handle: *mut c_void) -> Self {
-        Self(handle, PhantomData)
+impl<T> FromC<*mut c_void, OpenCl> for Id<T> {
+    unsafe fn from_c(handle: *mut c_void) -> ClResult<Self> {
+        Ok(Self(handle, PhantomData))
     }
 }
 

@@ -76,9 +76,13 @@ impl Answer {
 }
 
 /// Delivers an answer as every query does: its size, and its bytes if there is somewhere to put them.
-pub fn reply(answer: Answer, room: usize, value: Out<c_void>, size: Out<usize>) -> ClResult {
+///
+/// # Safety
+/// `value` must be null or have `room` bytes.
+pub unsafe fn reply(answer: Answer, room: usize, value: Out<c_void>, size: Out<usize>) -> ClResult {
     ensure(value.is_null() || room >= answer.0.len(), CL_INVALID_VALUE, "the answer needs more room than was given")?;
-    value.cast().write_all(&answer.0);
+    // SAFETY: the program says how much room there is.
+    unsafe { value.cast().write_all(room, answer.0.iter().copied()) };
     size.write(answer.0.len());
     Ok(())
 }

@@ -10,4 +10,4 @@ pub use dispatch::{clGetExtensionFunctionAddress, clGetPlatformInfo, clIcdGetPla
 pub use entry::Created;
 pub use handle::{Id, Kind, Object, Shared};
 pub use info::{Answer, Named, reply};
-pub use pointer::{Callback, In, Out, UserData};
+pub use pointer::{Callback, In, Out, UserData, list, required_list};

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{CommandBuffer, Event, MemObject, Queue};
 use crate::error::{ClResult, ensure, error};
-use crate::ffi::{Id, In, Object, Out};
+use crate::ffi::{self, Id, In, Object, Out};
 
 /// Where a command goes: its queue, what it waits for, and where the program wants its event.
 pub struct Order<'a> {
@@ -39,7 +39,7 @@ impl<'a> Order<'a> {
     #[inline(always)]
     pub fn on(queue: &'a Object<Queue>, count: cl_uint, waits: In<Id<Event>>, event: Out<cl_event>) -> ClResult<Self> {
         let mut order = Self { queue, waits: SmallVec::new(), event, blocks: false, recorder: None };
-        for wait in waits.list(count, CL_INVALID_EVENT_WAIT_LIST)? {
+        for wait in ffi::list(waits, count, CL_INVALID_EVENT_WAIT_LIST)? {
             let wait = wait.get().map_err(|cause| error(CL_INVALID_EVENT_WAIT_LIST, cause.reason))?;
             queue.context.check_same(wait.context())?;
             order.waits.push(wait.core.clone());
@@ -60,7 +60,8 @@ impl<'a> Order<'a> {
         ensure(queue.is_null(), CL_INVALID_COMMAND_QUEUE, "a recorded command takes its buffer's queue: pass null")?;
         ensure(properties.properties().len() <= 1, CL_INVALID_VALUE, "recorded commands have no properties")?;
         ensure(mutable.is_null(), CL_INVALID_VALUE, "recorded commands cannot be changed: pass null")?;
-        let recorder = Some(Recorder { buffer, after: after.list(count, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)?, point });
+        let recorder =
+            Some(Recorder { buffer, after: ffi::list(after, count, CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)?, point });
         Ok(Self { recorder, ..Self::on(&buffer.queue, 0, In::NULL, Out::NULL)? })
     }
 

@@ -1,13 +1,13 @@
 //! What a program sees of a command: its status, its times, and waiting for it.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
-use std::sync::{Arc, PoisonError};
 
 use smallvec::SmallVec;
 
 use super::{Callback, Node};
-use crate::threads::{self, lock};
+use crate::threads;
 use crate::{DeviceRef, Error, Result, Task, Throttle, observer, same_device};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,11 +56,11 @@ impl Event {
 
     /// The [`Queue::id`](crate::Queue::id) of its queue. User events have none, and moves of buffers have 0.
     pub fn queue_id(&self) -> Option<u64> {
-        self.0.lane.as_ref().map(|lane| lane.id)
+        self.0.queue.as_ref().map(|queue| queue.id)
     }
 
     pub fn device(&self) -> Option<DeviceRef> {
-        self.0.lane.as_ref().map(|lane| lane.device)
+        self.0.queue.as_ref().map(|queue| queue.device)
     }
 
     pub fn status(&self) -> Status {
@@ -117,7 +117,7 @@ impl Event {
             event.is_seen_finished();
             call(event);
         };
-        let mut links = lock(&self.0.links);
+        let mut links = self.0.links.lock();
         if self.status() < at {
             return links.callbacks.push(Callback { at, call: Box::new(call) });
         }
@@ -133,24 +133,24 @@ impl Event {
             self.assist();
         }
         if !self.is_finished() {
-            let mut links = lock(&self.0.links);
+            let mut links = self.0.links.lock();
             links.has_sleepers = true;
-            drop(self.0.finished.wait_while(links, |_| !self.is_finished()).unwrap_or_else(PoisonError::into_inner));
+            drop(links.wait_while(&self.0.finished, |_| !self.is_finished()));
         }
         observer::tell(|observer| observer.waited(self));
         self.result()
     }
 
     fn assist(&self) {
-        let Some(lane) = &self.0.lane else { return };
+        let Some(queue) = &self.0.queue else { return };
         thread_local!(static ANCHOR: u8 = const { 0 });
         let waiter = Waiter { event: self, thread: ANCHOR.with(|anchor| std::ptr::from_ref(anchor) as usize) };
         if self.status() > Status::Queued && !self.0.is_fenced {
             // Nothing is left for it to wait for.
             self.0.awaited_by.store(waiter.thread, Relaxed);
-            return lane.device.assist(&waiter);
+            return queue.device.assist(&waiter);
         }
-        let mut devices = SmallVec::<[DeviceRef; 2]>::from_slice(&[lane.device]);
+        let mut devices = SmallVec::<[DeviceRef; 2]>::from_slice(&[queue.device]);
         self.visit_unfinished_ancestry(|event| {
             if let Some(device) = event.device().filter(|&new| !devices.iter().any(|&old| same_device(old, new))) {
                 devices.push(device);
@@ -167,7 +167,7 @@ impl Event {
         let (mut seen, mut has_gate, mut has_submitted) = (HashSet::new(), false, false);
         for last in events.iter().filter(|event| !event.is_finished()) {
             last.visit_unfinished_ancestry(|event| {
-                let is_gate = event.0.lane.is_none();
+                let is_gate = event.0.queue.is_none();
                 has_gate |= is_gate;
                 has_submitted |= !is_gate && event.status() > Status::Queued;
                 !has_submitted && seen.insert(event.id())
@@ -181,7 +181,7 @@ impl Event {
         let mut unvisited = SmallVec::<[Event; 4]>::new();
         let mut step = |event: &Event, unvisited: &mut SmallVec<_>| {
             if visit(event) {
-                unvisited.extend(lock(&event.0.links).predecessors.iter().filter(|it| !it.is_finished()).cloned());
+                unvisited.extend(event.0.links.lock().predecessors.iter().filter(|it| !it.is_finished()).cloned());
             }
         };
         step(self, &mut unvisited);
@@ -209,6 +209,6 @@ impl Waiter<'_> {
     }
 
     pub fn throttle(&self) -> Throttle {
-        self.event.0.lane.as_ref().map_or(Throttle::default(), |lane| lane.options.throttle)
+        self.event.0.queue.as_ref().map_or(Throttle::default(), |queue| queue.options.throttle)
     }
 }

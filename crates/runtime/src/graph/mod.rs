@@ -11,19 +11,20 @@ mod task;
 
 use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Condvar, Mutex, OnceLock};
+use std::sync::{Arc, Condvar, OnceLock};
 
 pub use event::{Event, Status, Times, Waiter, now};
 pub(crate) use schedule::{Link, is_retiring};
 use smallvec::SmallVec;
 pub use task::Task;
 
-use crate::queue::Lane;
+use crate::lock::{EVENT_LINKS, Ranked};
+use crate::queue::QueueState;
 use crate::{Command, Error, Fence};
 
 struct Node {
     /// `None` for a user event.
-    lane: Option<Arc<Lane>>,
+    queue: Option<Arc<QueueState>>,
     /// Touched only by the node's owner: its enqueuer, then whoever takes `unmet` to zero, then its [`Task`].
     command: UnsafeCell<Option<Command>>,
     /// Dependencies not yet met, plus one while edges are being added.
@@ -47,7 +48,7 @@ struct Node {
     /// Set before it runs if a predecessor fails, and otherwise as it finishes.
     failure: OnceLock<Box<Error>>,
     times: [AtomicU64; 4],
-    links: Mutex<Links>,
+    links: Ranked<Links, EVENT_LINKS>,
     finished: Condvar,
 }
 

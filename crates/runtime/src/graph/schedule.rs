@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::task::Task;
 use super::{Callback, Edge, Met, Node};
-use crate::queue::Lane;
-use crate::threads::{self, lock};
+use crate::queue::QueueState;
+use crate::threads;
 use crate::{Access, Command, DeviceRef, Error, Event, Fence, Priority, Result, Status, now, observer, same_device};
 
 thread_local!(static RETIRING: Cell<bool> = const { Cell::new(false) });
@@ -61,22 +61,22 @@ impl Ready {
 impl Event {
     /// A node that cannot start until [`Event::release`].
     #[inline]
-    pub(crate) fn held(lane: Option<Arc<Lane>>, command: Option<Command>) -> Self {
-        Self::held_and_timed(lane, command, false)
+    pub(crate) fn held(queue: Option<Arc<QueueState>>, command: Option<Command>) -> Self {
+        Self::held_and_timed(queue, command, false)
     }
 
     /// With `always`, it has times even if its queue does not profile.
     #[inline]
-    pub(crate) fn held_and_timed(lane: Option<Arc<Lane>>, command: Option<Command>, always: bool) -> Self {
-        let options = lane.as_ref().map(|lane| lane.options).unwrap_or_default();
+    pub(crate) fn held_and_timed(queue: Option<Arc<QueueState>>, command: Option<Command>, always: bool) -> Self {
+        let options = queue.as_ref().map(|queue| queue.options).unwrap_or_default();
         // Host functions and migrations act outside the device, so its fences cannot order them.
-        let is_fenced = lane.as_ref().is_some_and(|lane| lane.device.info().orders_own_work)
+        let is_fenced = queue.as_ref().is_some_and(|queue| queue.device.info().orders_own_work)
             && !matches!(command, Some(Command::Host(_) | Command::Migrate { .. }));
         let may_fail_late =
             is_fenced && matches!(&command, Some(Command::Launch(launch)) if launch.kernel().info().uses_services);
         let is_timed = always || options.profiling || observer::is_attached();
         Self(Arc::new(Node {
-            lane,
+            queue,
             command: command.into(),
             unmet: 1.into(),
             status: (Status::Queued as u8).into(),
@@ -104,7 +104,7 @@ impl Event {
 
     /// Finishes a user event. Returns false if it is not one, or was signalled before.
     pub fn signal(&self, result: Result<()>) -> bool {
-        let is_first = self.0.lane.is_none() && self.0.unmet.swap(0, SeqCst) == 1;
+        let is_first = self.0.queue.is_none() && self.0.unmet.swap(0, SeqCst) == 1;
         if is_first {
             Task(self.clone()).finish(result);
         }
@@ -131,7 +131,7 @@ impl Event {
 
     fn add_edge(&self, from: &Event, link: Link) {
         let carries_failure = link == Link::Need;
-        let links = (!from.is_finished()).then(|| lock(&from.0.links));
+        let links = (!from.is_finished()).then(|| from.0.links.lock());
         let Some(mut links) = links.filter(|_| !from.is_finished()) else {
             if carries_failure && from.0.failure.get().is_some() {
                 self.doom();
@@ -155,7 +155,7 @@ impl Event {
         }
         links.dependants.push(Edge { to: self.clone(), met, carries_failure });
         drop(links);
-        lock(&self.0.links).predecessors.push(from.clone());
+        self.0.links.lock().predecessors.push(from.clone());
     }
 
     fn doom(&self) {
@@ -178,7 +178,7 @@ impl Event {
     fn promote_predecessors(&self) {
         let priority = self.0.priority.load(Relaxed);
         let is_lower = |event: &Event| event.0.priority.load(Relaxed) < priority;
-        if priority == Priority::Low as u8 || !lock(&self.0.links).predecessors.iter().any(is_lower) {
+        if priority == Priority::Low as u8 || !self.0.links.lock().predecessors.iter().any(is_lower) {
             return;
         }
         let mut devices = SmallVec::<[DeviceRef; 2]>::new();
@@ -196,7 +196,7 @@ impl Event {
     /// Starts a node whose `unmet` this thread took to zero.
     fn start(self, ready: &mut Ready) {
         let task = Task(self);
-        let (event, node) = (&task.0, &task.0.0);
+        let (event, node) = (&task.0, task.node());
         let Some(device) = event.device() else { return };
         if let Err(error) = event.result() {
             // Its fenced predecessors may still be running, and its dependants rely on it to outlast them.
@@ -239,7 +239,7 @@ impl Event {
         if self.0.is_timed {
             self.0.times[status as usize].store(now(), Release);
         }
-        let mut links = lock(&self.0.links);
+        let mut links = self.0.links.lock();
         self.0.status.store(status as u8, Release);
         if !links.callbacks.is_empty() {
             let due = links.callbacks.extract_if(.., |callback| callback.at <= status).collect();
@@ -267,15 +267,15 @@ impl Event {
         // SAFETY: the caller owns the command, and gives it up here.
         unsafe { *node.command.get() = None };
         RETIRING.set(was_retiring);
-        if let Some(lane) = &node.lane {
-            lane.count_finished(&result);
+        if let Some(queue) = &node.queue {
+            queue.count_finished(&result);
         }
         if let Err(error) = result {
             _ = node.failure.set(Box::new(error));
         }
         observer::tell(|observer| observer.finished(&self));
 
-        let mut guard = lock(&node.links);
+        let mut guard = node.links.lock();
         if node.failure.get().is_some() {
             // Before the status shows, since from then on a fenced dependant has nothing to wait for.
             guard.dependants.iter().filter(|edge| edge.carries_failure).for_each(|edge| edge.to.doom());
@@ -297,11 +297,11 @@ impl Event {
 impl Task {
     /// Plans the moves that bring the command's buffers to it, and returns those that it must wait for.
     fn acquire_buffers(&self, device: DeviceRef, ready: &mut Ready) -> Vec<Event> {
-        let (node, command) = (&self.0.0, self.command());
+        let (node, command) = (self.node(), self.command());
         let at = (!matches!(command, Command::Migrate { to_host: true, .. })).then_some(device);
         let mut mover = |device, mut copy: Command, after: &[Event]| {
             let bound = copy.bind(device);
-            let event = Event::held(Some(Lane::for_move(device, self.priority(), self.throttle())), Some(copy));
+            let event = Event::held(Some(QueueState::for_move(device, self.priority(), self.throttle())), Some(copy));
             event.0.awaited_by.store(node.awaited_by.load(Relaxed), Relaxed);
             if bound.is_err() {
                 event.doom();
@@ -324,14 +324,14 @@ impl Task {
 
     fn submit_fenced(self, device: DeviceRef, ready: &mut Ready) {
         let event = self.0.clone();
-        let predecessors = lock(&event.0.links).predecessors.clone();
+        let predecessors = event.0.links.lock().predecessors.clone();
         let waits: SmallVec<[Fence; 2]> = (predecessors.iter())
             .filter(|predecessor| event.shares_fences_with(predecessor))
-            .filter_map(|predecessor| lock(&predecessor.0.links).fence.clone())
+            .filter_map(|predecessor| predecessor.0.links.lock().fence.clone())
             .collect();
         event.advance(Status::Submitted);
         let fence = device.submit(self, &waits);
-        let mut links = lock(&event.0.links);
+        let mut links = event.0.links.lock();
         if fence.is_some() && !event.is_finished() {
             links.fence = fence;
             for edge in links.dependants.iter_mut().filter(|edge| edge.met == Met::WhenSubmitted) {

@@ -10,6 +10,11 @@ use crate::{Command, Event, Priority, Result, Status, Throttle};
 pub struct Task(pub(super) Event);
 
 impl Task {
+    #[inline]
+    pub(super) fn node(&self) -> &super::Node {
+        &self.event().0
+    }
+
     pub fn event(&self) -> &Event {
         &self.0
     }
@@ -17,31 +22,31 @@ impl Task {
     #[inline]
     pub fn command(&self) -> &Command {
         // SAFETY: the task owns the command, and only `finish`, which consumes the task, writes it.
-        unsafe { &*self.0.0.command.get() }.as_ref().unwrap_or(&Command::Marker)
+        unsafe { &*self.node().command.get() }.as_ref().unwrap_or(&Command::Marker)
     }
 
     #[inline]
     pub fn priority(&self) -> Priority {
-        Priority::ALL[self.0.0.priority.load(SeqCst) as usize]
+        Priority::ALL[self.node().priority.load(SeqCst) as usize]
     }
 
     #[inline]
     pub fn throttle(&self) -> Throttle {
-        self.0.0.lane.as_ref().map_or(Throttle::default(), |lane| lane.options.throttle)
+        self.node().queue.as_ref().map_or(Throttle::default(), |queue| queue.options.throttle)
     }
 
     /// Whether anything may wait for this command and not for the next in its queue.
     pub fn is_watched(&self) -> bool {
-        !self.0.0.is_dismissed.load(Relaxed) || self.0.0.awaited_by.load(Relaxed) != 0
+        !self.node().is_dismissed.load(Relaxed) || self.node().awaited_by.load(Relaxed) != 0
     }
 
     pub fn is_timed(&self) -> bool {
-        self.0.0.is_timed
+        self.node().is_timed
     }
 
     /// Replaces the host's readings with the device's own, moved no further than keeps the times in order.
     pub fn set_times(&self, started: u64, finished: u64) {
-        let times = &self.0.0.times;
+        let times = &self.node().times;
         let earliest = times[Status::Submitted as usize].load(Relaxed).max(started);
         times[Status::Running as usize].store(earliest, Relaxed);
         times[Status::Finished as usize].store(earliest + finished.saturating_sub(started), Relaxed);

@@ -5,12 +5,12 @@
 //! planned, and whoever comes next waits for the same move. Moves between two devices pass through the host.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use rangemap::RangeMap;
 
 use super::{Access, AllocationKind, Block, Buffer, allocate_host};
-use crate::threads::lock;
+use crate::lock::{BUFFER_VALIDITY, Ranked};
 use crate::{Command, DeviceRef, Error, Event, Extent, Memory, Place, Result, same_device};
 
 /// Makes the event of a copy that a device is to run after some others. The caller starts it once no lock is held.
@@ -25,7 +25,7 @@ pub(super) struct Replicas {
     bytes: usize,
     /// The host's, then one for each device with memory of its own.
     memories: Vec<Replica>,
-    validity: Mutex<Validity>,
+    validity: Ranked<Validity, BUFFER_VALIDITY>,
 }
 
 struct Replica {
@@ -64,7 +64,7 @@ impl Replicas {
         let memories = std::iter::once(Replica { device: None, block: host })
             .chain(own.map(|&device| Replica { device: Some(device), block: OnceLock::new() }))
             .collect();
-        Self { bytes, memories, validity: Mutex::new(validity) }
+        Self { bytes, memories, validity: Ranked::new(validity) }
     }
 
     fn memory_of(&self, device: Option<DeviceRef>) -> Result<usize> {
@@ -102,7 +102,7 @@ impl Replicas {
             return Ok(());
         }
         let here = self.memory_of(device)?;
-        let mut validity = lock(&self.validity);
+        let mut validity = self.validity.lock();
         validity.moves.retain(|planned| !planned.event.is_finished());
         if access != Access::Overwrite {
             let stale: Vec<_> = (validity.holders.overlapping(&range))

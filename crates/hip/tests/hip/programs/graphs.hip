@@ -83,6 +83,31 @@ void a_captured_copy_reads_its_source_at_each_launch() {
     CHECK(result_of(instantiate(graph)) == 6);
 }
 
+void nodes_give_back_their_parameters() {
+    hipGraph_t graph;
+    hipGraphNode_t node;
+    hipChannelFormatDesc format = hipCreateChannelDesc<float2>();
+    hipMemcpy3DParms copy = {}, copy_back;
+    HIP(hipGraphCreate(&graph, 0));
+    HIP(hipMalloc3DArray(&copy.dstArray, &format, make_hipExtent(8, 8, 8), 0));
+    copy.srcPtr = make_hipPitchedPtr(managed<char>(4096), 64, 48, 8), copy.extent = make_hipExtent(2, 3, 4);
+    copy.srcPos = make_hipPos(8, 1, 2), copy.dstPos = make_hipPos(3, 2, 1), copy.kind = hipMemcpyDeviceToDevice;
+    HIP(hipGraphAddMemcpyNode(&node, graph, nullptr, 0, &copy));
+    HIP(hipGraphMemcpyNodeGetParams(node, &copy_back));
+    CHECK(!memcmp(&copy, &copy_back, offsetof(hipMemcpy3DParms, kind) + sizeof copy.kind));
+
+    hipMemsetParams fill = {digits, 2, 1, 1, 9, 2}, back;
+    FAILS(hipGraphMemsetNodeGetParams(node, &back), hipErrorInvalidValue);
+    FAILS(hipGraphMemsetNodeSetParams(node, &fill), hipErrorInvalidValue);
+    HIP(hipGraphAddMemsetNode(&node, graph, nullptr, 0, &fill));
+    HIP(hipGraphMemsetNodeGetParams(node, &back));
+    CHECK(back.dst == digits && back.elementSize == 2 && back.pitch == 1 && back.value == 9 && back.width == 2);
+
+    hipHostNodeParams host = {[](void *) {}, digits}, host_back;
+    HIP(hipGraphAddHostNode(&node, graph, nullptr, 0, &host));
+    CHECK(hipGraphHostNodeGetParams(node, &host_back) == hipSuccess && !memcmp(&host, &host_back, sizeof host));
+}
+
 void faulty_captures_fail_and_leave_the_streams_usable() {
     hipGraph_t graph;
     HIP(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
@@ -104,4 +129,5 @@ int main() {
     HIP(hipEventCreate(&event));
     a_capture_follows_events_and_can_be_updated(), a_built_graph_runs_in_the_order_of_its_edges();
     a_captured_copy_reads_its_source_at_each_launch(), faulty_captures_fail_and_leave_the_streams_usable();
+    nodes_give_back_their_parameters();
 }

@@ -5,26 +5,22 @@
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard};
 
+use runtime::lock::{Guard, Ranked};
 use runtime::observer;
-use runtime::threads::lock;
+
+use crate::error::{Error, Result};
+use crate::rank;
 
 const SHARDS: usize = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Missing {
-    Destroyed,
-    NeverMade,
-}
 
 pub struct Table<T>([Shard<T>; SHARDS]);
 
 #[repr(align(128))]
-struct Shard<T>(Mutex<Slots<T>>);
+struct Shard<T>(Ranked<Slots<T>, { rank::HANDLES }>);
 
 struct Slots<T> {
-    /// Each slot's generation, from 1 up, so that no handle is one of the small numbers that HIP reserves.
+    /// Each slot's generation, from 1 up, so that no handle is one of the small numbers that APIs reserve.
     slots: Vec<(u32, Option<T>)>,
     free: Vec<usize>,
 }
@@ -48,24 +44,25 @@ fn own_shard() -> usize {
 }
 
 impl<T> Slots<T> {
-    fn find(&mut self, handle: usize) -> Result<&mut Option<T>, Missing> {
+    fn find(&mut self, handle: usize) -> Result<&mut Option<T>> {
         let wanted = generation_of(handle);
         match self.slots.get_mut(index_of(handle)) {
             Some((generation, value)) if *generation == wanted => Ok(value),
-            Some((generation, _)) if (1..*generation).contains(&wanted) => Err(Missing::Destroyed),
-            _ => Err(Missing::NeverMade),
+            Some((generation, _)) if (1..*generation).contains(&wanted) => Err(Error::Destroyed),
+            _ => Err(Error::InvalidHandle),
         }
     }
 }
 
 impl<T: Clone> Table<T> {
+    #[expect(clippy::new_without_default, reason = "tables are statics")]
     pub const fn new() -> Self {
-        Self([const { Shard(Mutex::new(Slots { slots: Vec::new(), free: Vec::new() })) }; SHARDS])
+        Self([const { Shard(Ranked::new(Slots { slots: Vec::new(), free: Vec::new() })) }; SHARDS])
     }
 
     /// Takes a shard's number, or a handle that lies in it.
-    fn shard(&self, number: usize) -> MutexGuard<'_, Slots<T>> {
-        lock(&self.0[number % SHARDS].0)
+    fn shard(&self, number: usize) -> Guard<'_, Slots<T>, { rank::HANDLES }> {
+        self.0[number % SHARDS].0.lock()
     }
 
     pub fn insert(&self, value: T) -> usize {
@@ -80,13 +77,13 @@ impl<T: Clone> Table<T> {
         handle(shard, index, slots[index].0)
     }
 
-    pub fn get(&self, handle: usize) -> Result<T, Missing> {
-        self.shard(handle).find(handle)?.clone().ok_or(Missing::Destroyed)
+    pub fn get(&self, handle: usize) -> Result<T> {
+        self.shard(handle).find(handle)?.clone().ok_or(Error::Destroyed)
     }
 
-    pub fn remove(&self, handle: usize) -> Result<T, Missing> {
+    pub fn remove(&self, handle: usize) -> Result<T> {
         let mut shard = self.shard(handle);
-        let value = shard.find(handle)?.take().ok_or(Missing::Destroyed)?;
+        let value = shard.find(handle)?.take().ok_or(Error::Destroyed)?;
         observer::tell(|observer| observer.counted(std::any::type_name::<T>(), -1));
         // A slot whose count would wrap is retired.
         if generation_of(handle) != u32::MAX {
@@ -95,7 +92,7 @@ impl<T: Clone> Table<T> {
         Ok(value)
     }
 
-    pub fn remove_where(&self, unwanted: impl Fn(&T) -> bool) {
+    pub(crate) fn remove_where(&self, unwanted: impl Fn(&T) -> bool) {
         for shard in 0..SHARDS {
             let handles: Vec<usize> = (self.shard(shard).slots.iter().enumerate())
                 .filter(|(_, (_, value))| value.as_ref().is_some_and(&unwanted))
@@ -105,18 +102,6 @@ impl<T: Clone> Table<T> {
         }
     }
 }
-
-/// Lets a call take the object itself where C passes its handle. A bad handle gives `$error`.
-macro_rules! from_handle {
-    ($object:ty, $table:expr, $error:expr, $($handle:ty),+) => {$(
-        impl $crate::ffi::FromC<$handle> for $object {
-            unsafe fn from_c(raw: $handle) -> $crate::error::Result<Self> {
-                $table.get(raw as usize).map_err(|_| $error)
-            }
-        }
-    )+};
-}
-pub(crate) use from_handle;
 
 #[cfg(test)]
 mod tests {
@@ -129,10 +114,10 @@ mod tests {
         assert_eq!(table.remove(old), Ok('a'));
         let new = table.insert('b');
         assert_eq!((old as u32, table.get(new)), (new as u32, Ok('b')));
-        assert_eq!(table.get(old), Err(Missing::Destroyed));
-        assert_eq!(table.remove(old), Err(Missing::Destroyed));
+        assert_eq!(table.get(old), Err(Error::Destroyed));
+        assert_eq!(table.remove(old), Err(Error::Destroyed));
         for wild in [0, 1, 0xffff, usize::MAX] {
-            assert_eq!(table.get(wild), Err(Missing::NeverMade));
+            assert_eq!(table.get(wild), Err(Error::InvalidHandle));
         }
     }
 }

@@ -5,22 +5,21 @@
 //! Launches of one instance run in order, whatever their streams.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use runtime::lock::Ranked;
 use runtime::{Command, Event, Queue, Recording, StepId};
 
-use super::memory::Uses;
-use super::{Child, Key, Steps};
-use crate::error::Result;
-use crate::handle::{Table, from_handle};
-use crate::stream::Stream;
-use crate::sys::*;
-use crate::work::Work;
+use crate::error::{Result, valid};
+use crate::graph::{Child, Graph, Key, Steps, Work};
+use crate::handle::Table;
+use crate::ownership::Uses;
+use crate::rank;
+use crate::stream::{Stream, Trusted};
 
-pub type SharedExec = Arc<Mutex<Exec>>;
+pub type SharedExec = Arc<Ranked<Exec, { rank::EXEC }>>;
 
 pub static EXECS: Table<SharedExec> = Table::new();
-from_handle!(SharedExec, EXECS, hipErrorInvalidValue, hipGraphExec_t);
 
 pub struct Exec {
     steps: Steps,
@@ -30,6 +29,13 @@ pub struct Exec {
     /// Whether a launch first frees what the last one left allocated.
     frees_on_launch: bool,
     last_launch: Option<Event>,
+}
+
+/// Why a graph cannot update an instance, with its node that is at fault.
+pub enum Mismatch {
+    Count,
+    Type(Key),
+    Edges(Key),
 }
 
 struct Plan {
@@ -50,15 +56,15 @@ impl Plan {
         // The stream's own order covers the rest, and does not pass an earlier launch's failure on.
         let after = after.filter(|event| event.queue_id() != Some(stream.queue.id()));
         let end = match &self.route {
-            // SAFETY: HIP makes its caller answer for the memory that a graph's nodes name, until they have finished.
+            // SAFETY: every command that was recorded is trusted.
             Route::Replay(it) => stream.place(after, |queue, waits| unsafe { queue.replay(it, waits) }),
             Route::OneByOne(steps) => (stream.place(after, Queue::barrier))
-                .and_then(|_| steps.start_one_by_one(stream))
+                .and_then(|_| stream.start_each(steps))
                 .and_then(|()| stream.place(None, Queue::marker)),
         };
         if !self.memory.is_empty() {
             // Kernels hold bare addresses, and the graph may be changed or destroyed while they run.
-            stream.enqueue(Command::keep_alive(self.memory.clone()), None)?;
+            stream.enqueue(Trusted::keep_alive(self.memory.clone()), None)?;
         }
         end
     }
@@ -78,7 +84,7 @@ fn record(steps: &Steps, entry: &[StepId], recording: &mut Recording) -> Option<
             after.extend(entry);
         }
         let command = if let Work::Child(child) = &step.work {
-            after.extend(record(&child.steps(), &after, recording)?);
+            after.extend(record(&child.graph().snapshot(), &after, recording)?);
             Command::Marker
         } else {
             step.work.command()?
@@ -89,9 +95,12 @@ fn record(steps: &Steps, entry: &[StepId], recording: &mut Recording) -> Option<
 }
 
 impl Exec {
-    pub fn new(steps: Steps, frees_on_launch: bool) -> Result<Self> {
+    /// Returns its handle.
+    pub fn instantiate(graph: &Graph, frees_on_launch: bool) -> Result<usize> {
+        let steps = graph.snapshot().detached();
         steps.in_order()?;
-        Ok(Self { steps, disabled: BTreeSet::new(), plan: None, frees_on_launch, last_launch: None })
+        let exec = Self { steps, disabled: BTreeSet::new(), plan: None, frees_on_launch, last_launch: None };
+        Ok(EXECS.insert(Arc::new(Ranked::new(exec))))
     }
 
     pub fn set(&mut self, key: Key, work: Work) -> Result {
@@ -100,10 +109,8 @@ impl Exec {
     }
 
     pub fn is_enabled(&mut self, key: Key) -> Result<bool> {
-        match self.steps.get(key)?.work {
-            Work::Kernel { .. } | Work::Copy(..) | Work::Fill(..) => Ok(!self.disabled.contains(&key)),
-            _ => Err(hipErrorInvalidValue),
-        }
+        valid(matches!(self.steps.get(key)?.work, Work::Kernel(..) | Work::Transfer(..)))?;
+        Ok(!self.disabled.contains(&key))
     }
 
     pub fn set_enabled(&mut self, key: Key, enabled: bool) -> Result {
@@ -114,19 +121,20 @@ impl Exec {
     }
 
     /// Takes the work of a graph of the same shape, pairing nodes in the order of their making. On failure, nothing
-    /// changes, and the error names the node of `new` at fault if one is.
-    pub fn update(&mut self, new: Steps) -> Result<(), (hipGraphExecUpdateResult, Option<Key>)> {
+    /// changes.
+    pub fn update(&mut self, graph: &Graph) -> Result<(), Mismatch> {
+        let new = graph.snapshot().detached();
         if new.0.len() != self.steps.0.len() {
-            return Err((hipGraphExecUpdateErrorTopologyChanged, None));
+            return Err(Mismatch::Count);
         }
         let paired: BTreeMap<Key, Key> = new.0.keys().copied().zip(self.steps.0.keys().copied()).collect();
         for ((&key, step), old) in new.0.iter().zip(self.steps.0.values()) {
-            if step.work.node_type() != old.work.node_type() {
-                return Err((hipGraphExecUpdateErrorNodeTypeChanged, Some(key)));
+            if !step.work.has_type_of(&old.work) {
+                return Err(Mismatch::Type(key));
             }
             let after: BTreeSet<Key> = step.after.iter().map(|earlier| paired[earlier]).collect();
             if after != old.after.iter().copied().collect() {
-                return Err((hipGraphExecUpdateErrorTopologyChanged, Some(key)));
+                return Err(Mismatch::Edges(key));
             }
         }
         self.plan = None;
@@ -144,7 +152,7 @@ impl Exec {
 
     pub fn launch(&mut self, stream: &Arc<Stream>) -> Result {
         if stream.is_capturing() {
-            return stream.submit(Work::Child(Child::of(self.enabled_steps().deep_copy())));
+            return stream.submit(Work::Child(Child::of(self.enabled_steps().detached())));
         }
         let plan = self.plan.take().unwrap_or_else(|| Plan::new(self.enabled_steps()));
         let plan = self.plan.insert(plan);

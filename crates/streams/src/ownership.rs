@@ -1,57 +1,16 @@
-//! Memory that a graph allocates.
-//!
-//! It has one address and exists for as long as anything names it. What a launch changes is who owns it: memory that a
-//! graph allocates and does not free passes to the program, until a call or another graph frees it.
+//! Who owns the memory that graphs allocate. What a graph allocates and does not free passes to the program at each
+//! launch, until a call or another graph frees it.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Arc;
 
+use runtime::Event;
 use runtime::threads::lock;
-use runtime::{Allocation, AllocationKind, Event};
 
-use super::Steps;
-use crate::device::Device;
+use crate::Address;
 use crate::error::{Result, valid};
-use crate::ffi::Address;
-use crate::memory::{Block, Origin};
-use crate::sys::*;
-use crate::work::Work;
-
-static ALL: Mutex<BTreeMap<Address, Weak<GraphMemory>>> = Mutex::new(BTreeMap::new());
-
-pub struct GraphMemory {
-    allocation: Arc<Allocation>,
-    device: &'static Device,
-    /// The last launch or free that named it, which the next launch follows.
-    pub last_use: Mutex<Option<Event>>,
-}
-
-impl GraphMemory {
-    pub fn new(device: &'static Device, bytes: usize) -> Result<Arc<Self>> {
-        let allocation = Allocation::new(device.core, bytes, AllocationKind::Device)?;
-        let memory = Arc::new(Self { allocation, device, last_use: Mutex::default() });
-        lock(&ALL).insert(memory.address(), Arc::downgrade(&memory));
-        Ok(memory)
-    }
-
-    pub fn find(address: Address) -> Result<Arc<Self>> {
-        lock(&ALL).get(&address).and_then(Weak::upgrade).ok_or(hipErrorInvalidValue)
-    }
-
-    pub fn address(&self) -> Address {
-        self.allocation.address()
-    }
-
-    fn is_the_programs(&self) -> bool {
-        Block::find(self.address()).is_some_and(|block| matches!(block.origin, Origin::Graph(_)))
-    }
-}
-
-impl Drop for GraphMemory {
-    fn drop(&mut self) {
-        lock(&ALL).remove(&self.address());
-    }
-}
+use crate::graph::{Steps, Work};
+use crate::memory::{Block, GraphMemory, Origin};
 
 struct Use {
     memory: Arc<GraphMemory>,
@@ -69,7 +28,7 @@ impl Uses {
             match &step.work {
                 Work::Allocate(memory) => self.of(memory).allocates = true,
                 Work::Free(memory) => self.of(memory).frees = true,
-                Work::Child(child) => self.add(&child.steps()),
+                Work::Child(child) => self.add(&child.graph().snapshot()),
                 _ => {}
             }
         }

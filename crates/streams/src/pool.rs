@@ -4,17 +4,20 @@
 //! event at which it falls idle: the stream that freed it may reuse it at once, and any other once that has passed.
 //! Freed memory is cut and joined to serve any size.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
+use platform::MAX_DEVICES;
+use runtime::lock::Ranked;
 use runtime::memory::{ALIGNMENT, Storage};
-use runtime::threads::lock;
 use runtime::{Allocation, AllocationKind, Event, observer};
 
 use crate::device::Device;
-use crate::error::{Result, ensure};
-use crate::handle::{Table, from_handle};
+use crate::error::{Error, Result, ensure, valid};
+use crate::handle::Table;
+use crate::rank;
 use crate::stream::Stream;
-use crate::sys::*;
 
 /// Chunks come in few sizes, so that requests which creep upwards share them.
 const SIZES_PER_DOUBLING: usize = 4;
@@ -22,33 +25,36 @@ const SIZES_PER_DOUBLING: usize = 4;
 const MAX_PINNED_RATIO: usize = 64;
 
 pub static POOLS: Table<Arc<Pool>> = Table::new();
-from_handle!(Arc<Pool>, POOLS, hipErrorInvalidValue, hipMemPool_t);
 
-/// A device's pools, as handles.
-#[derive(Default)]
-pub struct Pools {
-    default: OnceLock<(usize, Arc<Pool>)>,
-    pub chosen: Mutex<Option<usize>>,
-}
+/// Each device's default pool, and its handle.
+static DEFAULTS: [OnceLock<(usize, Arc<Pool>)>; MAX_DEVICES] = [const { OnceLock::new() }; MAX_DEVICES];
+/// The handle of the pool that the program chose for each device.
+static CHOSEN: [AtomicUsize; MAX_DEVICES] = [const { AtomicUsize::new(0) }; MAX_DEVICES];
 
-impl Pools {
-    pub fn default_handle(device: &'static Device) -> usize {
+impl Device {
+    pub fn default_pool(&'static self) -> usize {
         let make = || {
-            let pool = Pool::new(device, usize::MAX);
+            let pool = Pool::new(self, usize::MAX);
             (POOLS.insert(pool.clone()), pool)
         };
-        device.pools.default.get_or_init(make).0
+        DEFAULTS[self.ordinal].get_or_init(make).0
     }
 
-    /// The pool that `hipMallocAsync` uses. If the chosen one has been destroyed, that is the default again.
-    pub fn current_handle(device: &'static Device) -> usize {
-        let chosen = *lock(&device.pools.chosen);
-        chosen.filter(|&handle| POOLS.get(handle).is_ok()).unwrap_or_else(|| Self::default_handle(device))
+    /// The pool for allocations that name none. If the chosen one has been destroyed, that is the default again.
+    pub fn current_pool(&'static self) -> usize {
+        let chosen = CHOSEN[self.ordinal].load(Relaxed);
+        if POOLS.get(chosen).is_ok() { chosen } else { self.default_pool() }
     }
 
-    pub fn release_spare(&self) {
-        if let Some((_, pool)) = self.default.get() {
-            lock(&pool.state).release_spare();
+    pub fn choose_pool(&self, handle: usize) -> Result {
+        valid(POOLS.get(handle).is_ok_and(|pool| pool.device == self))?;
+        CHOSEN[self.ordinal].store(handle, Relaxed);
+        Ok(())
+    }
+
+    pub(crate) fn release_spare(&self) {
+        if let Some((_, pool)) = DEFAULTS[self.ordinal].get() {
+            pool.state.lock().release_spare();
         }
     }
 }
@@ -56,15 +62,22 @@ impl Pools {
 pub struct Pool {
     pub device: &'static Device,
     limit: usize,
-    pub state: Mutex<State>,
+    pub state: Ranked<State, { rank::POOL }>,
+}
+
+/// When one stream may take what another has freed. Only the second is ever done.
+pub enum Reuse {
+    AfterEvents,
+    Opportunistic,
+    ByWaiting,
 }
 
 #[derive(Default)]
 pub struct State {
     /// How much it may hold when some of that is not in use.
     pub threshold: u64,
-    /// The three reuse policies, by their `hipMemPoolAttr` less one.
-    pub forbids_reuse: [bool; 3],
+    /// By [`Reuse`].
+    pub forbids: [bool; 3],
     pub used: Gauge,
     pub reserved: Gauge,
     /// In the order of their addresses.
@@ -190,13 +203,13 @@ impl State {
 
 impl Pool {
     pub fn new(device: &'static Device, limit: usize) -> Arc<Self> {
-        Arc::new(Self { device, limit: limit.min(isize::MAX as usize), state: Mutex::default() })
+        Arc::new(Self { device, limit: limit.min(isize::MAX as usize), state: Ranked::default() })
     }
 
-    pub fn take(self: &Arc<Self>, bytes: usize, stream: &Stream) -> Result<(Arc<Allocation>, Lease)> {
-        let mut state = lock(&self.state);
-        ensure(bytes <= self.limit.saturating_sub(state.used.now as usize), hipErrorOutOfMemory)?;
-        if !state.forbids_reuse[hipMemPoolReuseAllowOpportunistic.0 as usize - 1] {
+    pub(crate) fn take(self: &Arc<Self>, bytes: usize, stream: &Stream) -> Result<(Arc<Allocation>, Lease)> {
+        let mut state = self.state.lock();
+        ensure(bytes <= self.limit.saturating_sub(state.used.now as usize), Error::OutOfMemory)?;
+        if !state.forbids[Reuse::Opportunistic as usize] {
             state.settle();
         }
         let room = bytes.next_multiple_of(ALIGNMENT);
@@ -209,9 +222,9 @@ impl Pool {
 }
 
 impl Lease {
-    pub fn give_back(self, allocation: &Allocation, busy_until: Option<Event>) {
+    pub(crate) fn give_back(self, allocation: &Allocation, busy_until: Option<Event>) {
         allocation.withdraw();
-        let mut state = lock(&self.pool.state);
+        let mut state = self.pool.state.lock();
         state.used.now -= allocation.bytes() as u64;
         if observer::checks_kernels() {
             // Memory that is never reused lets the checker find a use after the free.
