@@ -1,6 +1,10 @@
 //! Compiles the built-in library. Each source becomes a small module of its own, so that a program pays to read only
 //! those it uses. `library.rs` lists the modules, and which one defines each name.
 
+#[allow(dead_code, reason = "only the declarations for C are wanted")]
+#[path = "../artifact/src/image.rs"]
+mod image;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
@@ -45,7 +49,7 @@ fn parts(out: &Path) -> Result<Vec<Part>> {
 /// Whether the part's source, a header of the library, or this script is newer than its module.
 fn is_stale(part: &Part) -> Result<bool> {
     let changed = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
-    let mut inputs = vec![part.source.clone(), "build.rs".into()];
+    let mut inputs = vec![part.source.clone(), "build.rs".into(), "../artifact/src/image.rs".into()];
     for entry in fs::read_dir("builtins")?.chain(fs::read_dir("builtins/math")?) {
         inputs.extend(Some(entry?.path()).filter(|path| path.extension().is_some_and(|extension| extension == "h")));
     }
@@ -57,7 +61,7 @@ fn compile(part: &Part, tools: &Path, headers: &Path) -> Result<String> {
     let mut clang = Command::new(tools.join("clang"));
     clang.args(["-cc1", "-triple", "spir64", "-O2", "-emit-llvm-bc", "-fno-ident", "-internal-isystem"]).arg(headers);
     if part.source.extension().is_some_and(|extension| extension == "cl") {
-        clang.args(OPENCL).args(part.bits.map(|bits| format!("-DBITS={bits}")));
+        clang.args(OPENCL).arg("-I").args(part.output.parent()).args(part.bits.map(|bits| format!("-DBITS={bits}")));
     }
     if is_stale(part)? {
         run(clang.arg(&part.source).arg("-o").arg(&part.output))?;
@@ -91,6 +95,7 @@ fn main() -> Result<()> {
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
     list_hip_headers(&out)?;
+    fs::write(out.join("image_layouts.h"), image::C_DECLARATIONS)?;
     let parts = parts(&out)?;
     let queue = Mutex::new(parts.iter().enumerate());
     let work = || -> Result<Vec<(String, usize)>> {

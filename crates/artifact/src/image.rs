@@ -1,57 +1,110 @@
-//! How images, textures and surfaces are described to kernels. The built-in library's `image.h` mirrors these.
+//! How images, textures and surfaces are described to kernels.
 //!
-//! A program only passes a descriptor's address around, so the layouts are not part of the portable module.
+//! The built-in library is compiled with the same declarations in C. A program only passes a descriptor's address
+//! around, so the layouts are not part of the portable module.
 
 use bytemuck::{Pod, Zeroable};
 
-/// How the channels of a pixel are stored.
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ChannelType {
-    Signed8,
-    Signed16,
-    Signed32,
-    Unsigned8,
-    Unsigned16,
-    Unsigned32,
-    /// This and all below read as floats.
-    Float,
-    Half,
-    /// Integers that read as -1 to 1.
-    SignedFraction8,
-    SignedFraction16,
-    /// Integers that read as 0 to 1.
-    Fraction8,
-    Fraction16,
-    /// Three fractions in one word, the first in the highest bits.
-    Packed565,
-    Packed555,
-    Packed101010,
+macro_rules! c_field {
+    ($name:ident [$type:ident; $length:literal]) => { stringify!($type $name[$length];) };
+    ($name:ident $type:ident) => { stringify!($type $name;) };
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct Image {
-    pub data: u64,
-    pub row_pitch: u64,
-    /// From one slice, or one layer, to the next.
-    pub slice_pitch: u64,
-    /// 1 in an unused dimension.
-    pub size: [u32; 3],
-    /// 1 unless it is an array of images, in which case it has no depth.
-    pub layers: u32,
-    /// A [`ChannelType`].
-    pub channel_type: u32,
-    pub pixel_bytes: u32,
-    /// For red, green, blue and alpha: the stored channel that gives it, or [`Image::ZERO`] or [`Image::ONE`].
-    pub sources: [u8; 4],
-    /// 1 if the colours are stored on the sRGB curve.
-    pub is_srgb: u32,
+/// Declares types for Rust, and in [`C_DECLARATIONS`] for C.
+macro_rules! shared_with_c {
+    (
+        { $($(#[$e:meta])* enum $enum:ident { $($(#[$v:meta])* $variant:ident $(= $value:literal)?,)* })* }
+        { $($(#[$s:meta])* struct $struct:ident { $($(#[$f:meta])* $field:ident: $type:tt,)* })* }
+    ) => {
+        $($(#[$e])* #[repr(u32)] #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $enum { $($(#[$v])* $variant $(= $value)?,)* })*
+        $($(#[$s])* #[repr(C)] #[derive(Clone, Copy, Debug, Pod, Zeroable)]
+        pub struct $struct { $($(#[$f])* pub $field: $type,)* })*
+
+        pub const C_DECLARATIONS: &str = concat!(
+            "typedef uchar u8; typedef uint u32; typedef ulong u64, Sampler;\n",
+            $(stringify!(typedef enum { $($variant $(= $value)?),* } $enum;), "\n",)*
+            $("typedef struct {", $(c_field!($field $type),)* "} ", stringify!($struct), ";\n",)*
+        );
+    };
+}
+
+shared_with_c! {
+    {
+        /// How the channels of a pixel are stored.
+        enum ChannelType {
+            Signed8,
+            Signed16,
+            Signed32,
+            Unsigned8,
+            Unsigned16,
+            Unsigned32,
+            /// This and all below read as floats.
+            Float,
+            Half,
+            /// Integers that read as -1 to 1.
+            SignedFraction8,
+            SignedFraction16,
+            /// Integers that read as 0 to 1.
+            Fraction8,
+            Fraction16,
+        }
+
+        /// What a coordinate outside the image reads.
+        enum AddressMode {
+            /// The nearest pixel.
+            Edge,
+            Border,
+            /// This and the next need normalised coordinates.
+            Wrap,
+            Mirror,
+        }
+
+        /// The place of each flag in a [`Sampler`].
+        enum SamplerBit { Normalised = 6, Linear = 7, }
+
+        /// What gives a colour if no stored channel does.
+        enum Constant { Zero = 4, One = 5, }
+    }
+    {
+        struct Image {
+            data: u64,
+            row_pitch: u64,
+            /// From one slice, or one layer, to the next.
+            slice_pitch: u64,
+            /// 1 in an unused dimension.
+            size: [u32; 3],
+            /// 1 unless it is an array of images, in which case it has no depth.
+            layers: u32,
+            /// A [`ChannelType`].
+            channel_type: u32,
+            pixel_bytes: u32,
+            /// For red, green, blue and alpha: the stored channel that gives it, or [`Image::ZERO`] or [`Image::ONE`].
+            sources: [u8; 4],
+            /// 1 if the colours are stored on the sRGB curve.
+            is_srgb: u32,
+        }
+
+        /// An image with its own sampler.
+        struct Texture {
+            image: Image,
+            sampler: Sampler,
+            /// Floats' bits if the image reads as floats, and integers otherwise.
+            border: [u32; 4],
+        }
+
+        /// An image with its format as OpenCL numbers it, which kernels can ask for.
+        struct OpenClImage {
+            image: Image,
+            channel_order: u32,
+            channel_data_type: u32,
+        }
+    }
 }
 
 impl Image {
-    pub const ZERO: u8 = 4;
-    pub const ONE: u8 = 5;
+    pub const ZERO: u8 = Constant::Zero as u8;
+    pub const ONE: u8 = Constant::One as u8;
 
     /// The `sources` of a pixel that stores the first `channels` colours in their order.
     pub fn plain_sources(channels: u8) -> [u8; 4] {
@@ -73,17 +126,6 @@ pub struct Format {
     pub sources: [u8; 4],
 }
 
-/// What a coordinate outside the image reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AddressMode {
-    /// The nearest pixel.
-    Edge,
-    Border,
-    /// This and the next need normalised coordinates.
-    Wrap,
-    Mirror,
-}
-
 /// Two bits of [`AddressMode`] for each dimension, then whether coordinates run from 0 to 1, then whether to filter.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -91,25 +133,8 @@ pub struct Sampler(pub u64);
 
 impl Sampler {
     pub fn new([x, y, z]: [AddressMode; 3], normalised: bool, linear: bool) -> Self {
-        Self(x as u64 | (y as u64) << 2 | (z as u64) << 4 | u64::from(normalised) << 6 | u64::from(linear) << 7)
+        let flags =
+            u64::from(normalised) << SamplerBit::Normalised as u32 | u64::from(linear) << SamplerBit::Linear as u32;
+        Self(x as u64 | (y as u64) << 2 | (z as u64) << 4 | flags)
     }
-}
-
-/// An image with its own sampler.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct Texture {
-    pub image: Image,
-    pub sampler: Sampler,
-    /// Floats' bits if the image reads as floats, and integers otherwise.
-    pub border: [u32; 4],
-}
-
-/// An image with its format as OpenCL numbers it, which kernels can ask for.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct OpenClImage {
-    pub image: Image,
-    pub channel_order: u32,
-    pub channel_data_type: u32,
 }

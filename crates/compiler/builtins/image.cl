@@ -6,14 +6,6 @@
 
 #pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
 
-enum { FLOATS, INTEGERS };
-
-// As `artifact::image::OpenClImage`.
-typedef struct {
-    Image image;
-    int channel_order, channel_data_type;
-} OpenClImage;
-
 uint4 __lw_image_read(const global Image *image, Sampler sampler, int kind, int dimensions, int3 at, int layer);
 uint4 __lw_image_sample(const global Image *image, Sampler sampler, int kind, int dimensions, float3 at, float layer);
 void __lw_image_write(const global Image *image, int kind, int3 at, int layer, uint4 colours);

@@ -4,26 +4,52 @@
 
 #include "image.h"
 
-typedef struct {
-    Image image;
-    Sampler sampler;
-    uint border[4];
-} Texture;
+COLD float from_srgb(float stored) {
+    return stored <= 0.04045f ? stored / 12.92f : powr((stored + 0.055f) / 1.055f, 2.4f);
+}
 
-// Outside the texture, every channel reads as zero.
-uint4 __lw_texture_fetch(ulong texture, int colours, int index) {
-    const global Image *image = &((const global Texture *)texture)->image;
-    uint4 texel = 0;
-    if ((uint)index < image->size[0]) {
-        UNROLLED(colour, 4) if (colour < colours) texel[colour] = read_colour(image, (int3)(index, 0, 0), colour);
+HELPER bool reads_as_float(const global Image *image) { return image->channel_type >= Float; }
+
+// The pixel at `at`, which must lie inside the image. Only its first `colours` colours will be used.
+HELPER uint4 read_texel(const global Image *image, int3 at, int colours) {
+    int kind = reads_as_float(image) ? EXACT_FLOATS : INTEGERS;
+    uint4 texel = decode(load_pixel(image, at), image->channel_type, kind);
+    // A texture's channels are in order, so a colour that is not used is not decoded.
+    UNROLLED(i, 3) if (image->sources[i + 1] >= Zero) texel[i + 1] = i < 2 ? 0 : kind == INTEGERS ? 1 : as_uint(1.0f);
+    if (RARELY(image->is_srgb) && kind != INTEGERS) {
+        UNROLLED(i, 3) if (i < colours) texel[i] = as_uint(from_srgb(as_float(texel[i])));
     }
     return texel;
 }
 
-uint4 __lw_texture_sample(ulong texture, int colours, int dimensions, float x, float y, float z, int layer) {
+// Outside the texture, every channel reads as zero.
+uint4 __lw_texture_fetch(ulong texture, int colours, int index) {
+    const global Image *image = &((const global Texture *)texture)->image;
+    return (uint)index < image->size[0] ? read_texel(image, (int3)(index, 0, 0), colours) : 0;
+}
+
+// `colours` and `dimensions` are literals at nearly every call.
+uint4 __lw_texture_sample(ulong texture, int colours, int dimensions, float u, float v, float w, int layer) {
     const global Texture *it = (const global Texture *)texture;
-    uint4 border = {it->border[0], it->border[1], it->border[2], it->border[3]};
-    return sample(&it->image, it->sampler, border, dimensions, (float3)(x, y, z), layer, colours);
+    const global Image *image = &it->image;
+    Span x = span(u, image->size[0], it->sampler, 0), y = {0}, z = {clamp(layer, 0, (int)image->layers - 1)};
+    if (dimensions > 1) y = span(v, image->size[1], it->sampler, 1);
+    if (dimensions > 2) z = span(w, image->size[2], it->sampler, 2);
+    bool blends = is_linear(it->sampler) && reads_as_float(image);
+    uint4 border = {it->border[0], it->border[1], it->border[2], it->border[3]}, texel = 0;
+
+    // A loop, and not a copy of the decoding for each corner, keeps the code small.
+#pragma nounroll
+    for (int corner = 0; corner < (blends ? 1 << dimensions : 1); corner++) {
+        int3 pixel = corner_pixel(corner, x, y, z);
+        float3 weights = corner_weights(corner, x, y, z);
+        uint4 next = read_texel(image, max(pixel, 0), colours);
+        UNROLLED(i, 4) if (i < colours) {
+            uint value = (pixel.x | pixel.y | pixel.z) < 0 ? border[i] : next[i];
+            texel[i] = blends ? as_uint(as_float(texel[i]) + as_float(value) * weights.x * weights.y * weights.z) : value;
+        }
+    }
+    return texel;
 }
 
 // The address of the `bytes` at byte `x` of a row, or 0 if they are outside the surface and `clamps` is 0.
