@@ -94,6 +94,17 @@ pub enum Language {
     Spirv,
 }
 
+impl Language {
+    /// That of its source files, if it is text.
+    pub fn extension(self) -> Option<&'static str> {
+        match self {
+            Self::OpenClC => Some("cl"),
+            Self::Hip => Some("hip"),
+            Self::Spirv => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Header {
     pub name: String,

@@ -40,7 +40,7 @@ enum Action {
     /// Run a command, write a timeline of its calls and commands, and show where its time went
     Trace(trace::Arguments),
     /// Make an OpenCL driver's queues, threads and devices collide, and check every result
-    Stress(::stress::Options),
+    Stress(::stress::Selection),
     /// Show or clear the cache of compiled kernels
     Cache {
         #[command(subcommand)]

@@ -4,7 +4,6 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use crate::dependencies::{Dependencies, Headers};
 use crate::{Error, Result};
 
 const MAX_RESPONSE_DEPTH: usize = 32;
@@ -149,6 +148,25 @@ pub enum Item {
     /// An object, an archive or a shared library.
     Binary(PathBuf),
     LinkerOption(OsString),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Headers {
+    All,
+    /// Those outside the system's folders.
+    Users,
+}
+
+/// What the `-M` options ask for.
+#[derive(Debug, Default)]
+pub struct Dependencies {
+    /// `None` if it wants no rule.
+    pub headers: Option<Headers>,
+    pub file: Option<PathBuf>,
+    /// Each `-MT` and `-MQ`, and its value.
+    pub targets: Vec<OsString>,
+    pub phony_targets: bool,
+    pub missing_are_generated: bool,
 }
 
 #[derive(Debug, Default)]

@@ -20,6 +20,7 @@ use tempfile::NamedTempFile;
 use crate::command_line::{CommandLine, Goal, Pass, Source};
 use crate::dependencies::Rule;
 use crate::error::{self, Error, Result};
+use crate::output::write_output;
 use crate::{Installation, diagnostics, modules, preprocessed};
 
 /// A command such as `hipcc --version`, which only clang can answer.
@@ -32,17 +33,6 @@ pub fn source(line: &CommandLine, installation: &Installation, source: &Source, 
     let job = Job { line, installation, source, stream, output, rule: Rule::new(line, &source.path, output)? };
     job.run()?;
     job.rule.as_ref().map_or(Ok(()), Rule::write)
-}
-
-/// Writes to a file, or for `None` and `-` to the standard output.
-pub fn write_output(path: Option<&Path>, bytes: &[u8]) -> Result {
-    match path.filter(|&path| path != "-") {
-        Some(path) => std::fs::write(path, bytes).map_err(Error::io(path)),
-        None => match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Error::Reported),
-            result => result.map_err(Error::io("the standard output")),
-        },
-    }
 }
 
 /// A source that can be read only once, saved to be the standard input of each pass.

@@ -3,34 +3,14 @@
 //! Names stay as clang escaped them for `make`.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::command_line::{CommandLine, Goal, Pass};
-use crate::compile::write_output;
+use crate::command_line::{CommandLine, Dependencies, Goal, Headers, Pass};
+use crate::output::write_output;
 use crate::{Error, Result};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Headers {
-    All,
-    /// Those outside the system's folders.
-    Users,
-}
-
-/// What a command line asks for.
-#[derive(Debug, Default)]
-pub struct Dependencies {
-    /// `None` if it wants no rule.
-    pub headers: Option<Headers>,
-    pub file: Option<PathBuf>,
-    /// Each `-MT` and `-MQ`, and its value.
-    pub targets: Vec<OsString>,
-    pub phony_targets: bool,
-    pub missing_are_generated: bool,
-}
 
 /// The rule for one source, while its passes run.
 pub struct Rule<'a> {

@@ -13,6 +13,7 @@ mod error;
 mod installation;
 mod link;
 mod modules;
+mod output;
 mod preprocessed;
 mod relocatable;
 

@@ -1,14 +1,12 @@
 //! The process's devices.
 
 use std::fmt;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub use runtime::DeviceKind;
 use runtime::DeviceRef;
 
-use crate::memory::pools;
-use crate::{Error, Result, Stream, Usage};
+use crate::{Error, Result};
 
 static DEFAULT: AtomicUsize = AtomicUsize::new(0);
 
@@ -91,22 +89,6 @@ impl Device {
             sub_group_size: artifact::SUB_GROUP_SIZE,
             has_own_memory: info.has_own_memory,
         }
-    }
-
-    /// A stream that all threads share. It is an ordinary one, which holds up no other.
-    pub fn default_stream(self) -> &'static Stream {
-        static STREAMS: OnceLock<Vec<Stream>> = OnceLock::new();
-        &STREAMS.get_or_init(|| Self::all().map(Stream::new).collect())[self.index()]
-    }
-
-    /// The bytes that buffers of every pool have on this device.
-    pub fn usage(self) -> Usage {
-        pools::device_usage(self, None)
-    }
-
-    /// The bytes that buffers of one pool have on this device.
-    pub fn pool_usage(self, pool: &str) -> Usage {
-        pools::device_usage(self, Some(pool))
     }
 }
 

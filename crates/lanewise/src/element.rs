@@ -46,10 +46,10 @@ numbers! {
 }
 
 macro_rules! vectors {
-    ($($lanes:literal)*) => {$(
-        impl<T: Element> Element for [T; $lanes] {
+    ($($components:literal)*) => {$(
+        impl<T: Element> Element for [T; $components] {
             const C_TYPE: Option<(&'static str, usize)> = match T::C_TYPE {
-                Some((name, lanes)) => Some((name, lanes * $lanes)),
+                Some((name, components)) => Some((name, components * $components)),
                 None => None,
             };
         }

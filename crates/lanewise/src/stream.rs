@@ -1,7 +1,7 @@
 //! Streams, and the one path by which commands reach them.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use runtime::{Command, Queue, QueueOptions};
 
@@ -34,6 +34,14 @@ pub struct StreamOptions {
 /// ```
 #[derive(Clone)]
 pub struct Stream(Arc<Queue>);
+
+impl Device {
+    /// A stream that all threads share. It is an ordinary one, which holds up no other.
+    pub fn default_stream(self) -> &'static Stream {
+        static STREAMS: OnceLock<Vec<Stream>> = OnceLock::new();
+        &STREAMS.get_or_init(|| Self::all().map(Stream::new).collect())[self.index()]
+    }
+}
 
 impl Stream {
     /// A stream of normal priority and throttle.

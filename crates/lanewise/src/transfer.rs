@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::element::bytes_of;
 use crate::memory::Side;
-use crate::{Destination, Element, Error, Event, Result, Source, Stream, Tracked};
+use crate::{Buffer, Destination, Device, Element, Error, Event, Result, Source, Stream, Tracked};
 
 /// The rows that a copy moves. A run of elements matches any rows that hold as many.
 fn common_extent(from: &Side, to: &Side) -> Result<Extent> {
@@ -29,6 +29,22 @@ fn vec_with_room<T: Element>(len: usize) -> Result<Vec<T>> {
     let mut vec = Vec::new();
     vec.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { bytes: len.saturating_mul(bytes_of::<T>()) })?;
     Ok(vec)
+}
+
+impl<T: Element> Buffer<T> {
+    /// `len` elements whose bytes are zero, counted under the name `pool`. It does not wait for the zeroing.
+    pub fn zeroed(device: Device, pool: &str, len: usize) -> Result<Self> {
+        let buffer = Self::uninitialised(device, pool, len)?;
+        Stream::new(device).fill_side(&buffer.view().as_side(), &[0])?;
+        Ok(buffer)
+    }
+
+    /// A copy of `elements`, counted under the name `pool`.
+    pub fn from_slice(device: Device, pool: &str, elements: &[T]) -> Result<Self> {
+        let mut buffer = Self::uninitialised(device, pool, elements.len())?;
+        Stream::new(device).copy_blocking(elements, &mut buffer)?;
+        Ok(buffer)
+    }
 }
 
 impl Stream {

@@ -3,7 +3,7 @@
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMAttributeRef, LLVMBasicBlockRef, LLVMValueRef};
 
-use crate::{NO_NAME, Type, Value, borrowed_text, context, list};
+use crate::{NO_NAME, Type, Value, ValueKind, borrowed_text, context, list};
 
 unsafe extern "C" {
     fn lanewise_move_body(from: LLVMValueRef, to: LLVMValueRef);
@@ -13,6 +13,12 @@ unsafe extern "C" {
 /// A value known to be a function. It derefs to that value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Function(pub(crate) Value);
+
+impl Value {
+    pub fn as_function(self) -> Option<Function> {
+        (self.kind() == ValueKind::LLVMFunctionValueKind).then_some(Function(self))
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Block(pub(crate) LLVMBasicBlockRef);

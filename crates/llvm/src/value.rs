@@ -4,7 +4,7 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMGetMetadataKind, LLVMMetadataKind};
 use llvm_sys::prelude::LLVMValueRef;
 
-use crate::{Function, Linkage, Type, ValueKind, Visibility, borrowed_text, context, list, owned_text};
+use crate::{Linkage, Type, ValueKind, Visibility, borrowed_text, context, list, owned_text};
 
 unsafe extern "C" {
     fn lanewise_expand_constant_users(constant: LLVMValueRef);
@@ -34,10 +34,6 @@ impl Value {
 
     pub fn set_name(self, name: &str) {
         ffi!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
-    }
-
-    pub fn as_function(self) -> Option<Function> {
-        (self.kind() == ValueKind::LLVMFunctionValueKind).then_some(Function(self))
     }
 
     pub fn is_variable(self) -> bool {

@@ -1,4 +1,4 @@
-//! A kernel's `printf`: C's conversions, and OpenCL's vectors.
+//! A kernel's `printf`: C's conversions, and their forms for vectors.
 //!
 //! Each argument arrives with its length, so a format that disagrees with its arguments prints nonsense at worst. One
 //! conversion at a time goes to the C library, rebuilt from its parsed parts, so that `%n` never reaches it.
@@ -68,7 +68,7 @@ struct Conversion<'a> {
     width: c_int,
     /// Negative if there is none.
     precision: c_int,
-    lanes: usize,
+    components: usize,
     length: &'a [u8],
     letter: u8,
 }
@@ -79,11 +79,11 @@ impl<'a> Conversion<'a> {
         let flags = cursor.take_while(|byte| b"-+ #0".contains(byte));
         let width = cursor.number(arguments)?;
         let precision = if cursor.eat(b'.') { cursor.number(arguments)? } else { -1 };
-        let lanes =
+        let components =
             if cursor.eat(b'v') { cursor.number(arguments).filter(|n| [2, 3, 4, 8, 16].contains(n))? } else { 1 };
         let length = cursor.take_while(|byte| b"hlLjzt".contains(byte));
         let letter = *cursor.0.split_off_first()?;
-        Some(Self { flags, width, precision, lanes: lanes as usize, length, letter })
+        Some(Self { flags, width, precision, components: components as usize, length, letter })
     }
 
     fn print(&self, value: &[u8], read_text: &dyn Fn(u64, usize) -> Vec<u8>, out: &mut Vec<u8>) -> Option<()> {
@@ -104,7 +104,7 @@ impl<'a> Conversion<'a> {
         let integer_bytes = match self.length {
             b"hh" => 1,
             b"h" => 2,
-            b"" if self.lanes > 1 => 8,
+            b"" if self.components > 1 => 8,
             b"" | b"hl" => 4,
             _ => 8,
         };
@@ -146,10 +146,11 @@ pub fn format(format: &[u8], arguments: &[u8], read_text: &dyn Fn(u64, usize) ->
         let conversion = Conversion::parse(&mut cursor, &mut arguments)?;
         let value = arguments.next()?;
         // A vector of three may be stored as one of four.
-        let stored = if conversion.lanes == 3 && !value.len().is_multiple_of(3) { 4 } else { conversion.lanes };
-        let lane_bytes = Some(value.len() / stored).filter(|&bytes| bytes > 0)?;
-        for (lane, value) in value.chunks(lane_bytes).take(conversion.lanes).enumerate() {
-            out.extend((lane > 0).then_some(b','));
+        let stored =
+            if conversion.components == 3 && !value.len().is_multiple_of(3) { 4 } else { conversion.components };
+        let component_bytes = Some(value.len() / stored).filter(|&bytes| bytes > 0)?;
+        for (component, value) in value.chunks(component_bytes).take(conversion.components).enumerate() {
+            out.extend((component > 0).then_some(b','));
             conversion.print(value, read_text, &mut out)?;
         }
     }

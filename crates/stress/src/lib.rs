@@ -9,6 +9,7 @@ mod options;
 mod report;
 mod rig;
 mod scenarios;
+mod selection;
 mod watch;
 
 use std::io::{IsTerminal, Write};
@@ -21,6 +22,7 @@ pub use options::Options;
 use report::{Report, Status};
 use rig::Rig;
 use scenarios::Trial;
+pub use selection::Selection;
 
 /// The exit status when the options or the machine allow no run, as for any bad command line.
 const CANNOT_RUN: u8 = 2;
@@ -43,9 +45,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// Runs the scenarios and prints the report. After a hang it ends the process.
-pub fn run(options: &Options) -> ExitCode {
+pub fn run(Selection { tests, options }: &Selection) -> ExitCode {
     let seed = options.seed.unwrap_or_else(|| fastrand::u32(..).into());
-    let report = Report::new(options, seed);
+    let report = Report::new(*tests, seed);
     let (sender, ended) = mpsc::channel();
     let outcome = std::thread::scope(|scope| {
         let report = &report;

@@ -3,10 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::scenarios::SCENARIOS;
-
 #[derive(clap::Args)]
-#[command(allow_negative_numbers = true, args_override_self = true, after_help = scenario_list())]
 pub struct Options {
     /// The platform, by its number or part of its name [default: the first]
     #[arg(long, value_name = "NAME")]
@@ -14,9 +11,6 @@ pub struct Options {
     /// The device, by its number in the platform
     #[arg(short, long, value_name = "NUMBER", default_value = "0", value_parser = among::<usize>(0..=u32::MAX.into()))]
     pub(crate) gpu: usize,
-    /// The scenarios to run, as a mask of the bits below
-    #[arg(short, long, value_name = "MASK", default_value = "-1", value_parser = tests)]
-    pub(crate) tests: u32,
     /// How many times to run them
     #[arg(short, long, value_name = "COUNT", default_value = "1", value_parser = among::<u64>(1..=u32::MAX.into()))]
     pub(crate) iterations: u64,
@@ -76,11 +70,6 @@ pub struct Options {
     pub(crate) filter_mode: u8,
 }
 
-fn scenario_list() -> String {
-    let lines = SCENARIOS.iter().map(|it| format!("\n  {:<#6x} {:16}{}", it.bit, it.name, it.summary));
-    lines.fold("Scenarios:".into(), |text, line| text + &line)
-}
-
 /// An integer as C writes it: decimal, hexadecimal after `0x`, or octal after `0`.
 fn integer(text: &str) -> Option<i128> {
     let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
@@ -99,17 +88,12 @@ fn among<T: TryFrom<i128>>(range: RangeInclusive<i128>) -> impl Fn(&str) -> Resu
 }
 
 /// A signed or unsigned number of this width.
-fn bits<const WIDTH: u32>(text: &str) -> Result<u32, String> {
+pub fn bits<const WIDTH: u32>(text: &str) -> Result<u32, String> {
     among::<i64>(-(1 << (WIDTH - 1))..=(1 << WIDTH) - 1)(text).map(|value| value as u32)
 }
 
 fn count(text: &str) -> Result<usize, String> {
     among(1..=u32::MAX.into())(text)
-}
-
-fn tests(text: &str) -> Result<u32, String> {
-    let known = SCENARIOS.iter().fold(0, |mask, scenario| mask | scenario.bit);
-    Some(bits::<32>(text)?).filter(|mask| mask & known != 0).ok_or(format!("it selects no scenario of {known:#x}"))
 }
 
 fn size(text: &str) -> Result<usize, &'static str> {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::meter::Meter;
 use crate::rig::Rig;
 use crate::scenarios::{SCENARIOS, Scenario};
-use crate::{Fault, Options, Result, lock};
+use crate::{Fault, Result, lock};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Status {
@@ -116,8 +116,8 @@ fn resident_kib() -> Option<u64> {
 }
 
 impl Report {
-    pub fn new(options: &Options, seed: u64) -> Self {
-        let chosen = SCENARIOS.iter().filter(|scenario| scenario.bit & options.tests != 0);
+    pub fn new(tests: u32, seed: u64) -> Self {
+        let chosen = SCENARIOS.iter().filter(|scenario| scenario.bit & tests != 0);
         let rows = chosen.map(|scenario| Row { scenario, meter: Meter::new(), outcome: Mutex::default() }).collect();
         Self { seed, start: Instant::now(), rows, progress: Mutex::default() }
     }

@@ -4,8 +4,8 @@ use spirv::{Decoration, FPFastMathMode, Op};
 
 use super::body::{Body, Operation};
 use super::calls::{SIGNED, UNSIGNED, rounding_suffix};
-use super::types::{BOOL, LONG, Type, Value};
-use super::{Id, Result, comma_separated};
+use super::instruction::{Id, Result, comma_separated};
+use super::types::{LONG, Type, Value};
 
 /// The instruction of LLVM's that an operation on two values is.
 #[rustfmt::skip]
@@ -43,52 +43,6 @@ fn conversion_signs(op: Op) -> Option<(bool, bool)> {
 }
 
 impl Body<'_, '_> {
-    pub fn binary(&mut self, name: &str, a: &Value, b: &Value) -> Value {
-        let ty = if name.contains("cmp") { a.ty.with_scalar(BOOL) } else { a.ty.clone() };
-        self.emit(&ty, format!("{name} {a}, {}", b.text))
-    }
-
-    pub fn cast(&mut self, name: &str, value: &Value, to: &Type) -> Value {
-        self.emit(to, format!("{name} {value} to {to}"))
-    }
-
-    /// A conversion between numbers, as C makes it.
-    pub fn convert(&mut self, value: &Value, to: &Type, signed: bool) -> Result<Value> {
-        let pick = |if_signed, if_unsigned| if signed { if_signed } else { if_unsigned };
-        let (from_bits, to_bits) = (value.ty.bits()?, to.bits()?);
-        let name = match (value.ty.scalar(), to.scalar()) {
-            (Type::Int(_), Type::Float(_)) => pick("sitofp", "uitofp"),
-            (Type::Float(_), Type::Int(_)) => pick("fptosi", "fptoui"),
-            _ if from_bits == to_bits => return Ok(value.clone()),
-            (Type::Int(_), _) if from_bits < to_bits => pick("sext", "zext"),
-            (Type::Int(_), _) => "trunc",
-            _ if from_bits < to_bits => "fpext",
-            _ => "fptrunc",
-        };
-        Ok(self.cast(name, value, to))
-    }
-
-    /// A vector's elements, or a scalar alone.
-    pub fn elements(&mut self, value: &Value) -> Vec<Value> {
-        let Some(lanes) = value.ty.lanes() else { return vec![value.clone()] };
-        (0..lanes).map(|lane| self.emit(value.ty.scalar(), format!("extractelement {value}, i32 {lane}"))).collect()
-    }
-
-    /// A vector or an aggregate of these members.
-    pub fn assemble(&mut self, ty: &Type, members: impl IntoIterator<Item = Value>) -> Value {
-        members
-            .into_iter()
-            .enumerate()
-            .fold(ty.value("undef"), |whole, (index, member)| self.insert(&whole, &member, index as u32))
-    }
-
-    fn insert(&mut self, whole: &Value, member: &Value, index: u32) -> Value {
-        match whole.ty {
-            Type::Vector(..) => self.emit(&whole.ty, format!("insertelement {whole}, {member}, i32 {index}")),
-            _ => self.emit(&whole.ty, format!("insertvalue {whole}, {member}, {index}")),
-        }
-    }
-
     fn extract(&mut self, whole: &Value, index: u32) -> Result<Value> {
         let ty = whole.ty.member(index.into())?;
         Ok(match whole.ty {
@@ -142,7 +96,7 @@ impl Body<'_, '_> {
         if let Some(name) = binary_name(rest.op) {
             let (a, mut b) = (self.operand(rest, 0)?, self.operand(rest, 1)?);
             if rest.op == Op::VectorTimesScalar {
-                b = self.assemble(ty, vec![b; ty.lanes().unwrap_or(0) as usize]);
+                b = self.assemble(ty, vec![b; ty.components().unwrap_or(0) as usize]);
             } else if name.contains("sh") {
                 b = self.convert(&b, ty, UNSIGNED)?;
             }
@@ -157,7 +111,7 @@ impl Body<'_, '_> {
             Op::FNegate => self.operand(rest, 0).map(|x| self.emit(ty, format!("fneg {x}")))?,
             Op::LogicalNot => self.operand(rest, 0).map(|x| self.binary("icmp eq", &x, &ty.zero()))?,
             Op::Not => {
-                let ones = if ty.lanes().is_some() { format!("splat ({} -1)", ty.scalar()) } else { "-1".into() };
+                let ones = if ty.components().is_some() { format!("splat ({} -1)", ty.scalar()) } else { "-1".into() };
                 self.operand(rest, 0).map(|x| self.binary("xor", &x, &ty.value(ones)))?
             }
             Op::Any => self.operand(rest, 0).map(|x| self.fold("or", &x))?,
@@ -226,7 +180,7 @@ impl Body<'_, '_> {
         Ok(Some(match rest.op {
             Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite => {
                 let mut members = self.values(rest.operands)?;
-                if ty.lanes().is_some() {
+                if ty.components().is_some() {
                     members = members.iter().flat_map(|member| self.elements(member)).collect();
                 }
                 self.assemble(ty, members)

@@ -1,4 +1,4 @@
-//! A function's body: its values, its control flow, and the choice of who translates each instruction.
+//! A function's body: its values, its control flow, and the steps that every kind of instruction uses.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use spirv::Op;
 
 use super::globals::Globals;
-use super::types::{Type, Value};
-use super::{Id, Instruction, Result, comma_separated, unsupported};
+use super::instruction::{Id, Instruction, Result, comma_separated};
+use super::types::{BOOL, Type, Value};
 
 /// An instruction that has a result.
 pub struct Operation<'a> {
@@ -24,10 +24,14 @@ struct Phi {
     incoming: Vec<Id>,
 }
 
+/// Translates one instruction. A computed constant needs it again, where the constant is first used.
+type Dispatch<'a, 'b> = fn(&mut Body<'a, 'b>, Instruction<'a>) -> Result<()>;
+
 pub struct Body<'a, 'b> {
     pub globals: &'b Globals<'a>,
     /// The declaration of each built-in that the module calls, by its symbol.
     pub built_ins: &'b mut BTreeMap<String, String>,
+    dispatch: Dispatch<'a, 'b>,
     values: FxHashMap<Id, Value>,
     /// Variables and computed constants, which go in a block before the first.
     prologue: Vec<String>,
@@ -46,6 +50,7 @@ impl<'a, 'b> Body<'a, 'b> {
         globals: &'b Globals<'a>,
         function: &[Instruction<'a>],
         built_ins: &'b mut BTreeMap<String, String>,
+        dispatch: Dispatch<'a, 'b>,
     ) -> Result<String> {
         let mut instructions =
             function.iter().copied().filter(|instruction| !matches!(instruction.op, Op::Line | Op::NoLine));
@@ -62,10 +67,22 @@ impl<'a, 'b> Body<'a, 'b> {
         let values =
             signature.params.iter().map(|param| (param.id, param.ty.value(format!("%p{}", param.id)))).collect();
         let (prologue, lines, in_prologue, registers, block, edges, phis, computing) = Default::default();
-        let mut body =
-            Self { globals, built_ins, values, prologue, lines, in_prologue, registers, block, edges, phis, computing };
+        let mut body = Self {
+            globals,
+            built_ins,
+            dispatch,
+            values,
+            prologue,
+            lines,
+            in_prologue,
+            registers,
+            block,
+            edges,
+            phis,
+            computing,
+        };
         for instruction in instructions {
-            instruction.blame(body.instruction(instruction))?;
+            instruction.blame(dispatch(&mut body, instruction))?;
         }
         body.complete_phis()?;
         let (linkage, prologue, lines) = (signature.linkage, body.prologue.concat(), body.lines.join("\n"));
@@ -103,7 +120,7 @@ impl<'a, 'b> Body<'a, 'b> {
             return Err(format!("%{id} is defined by itself"));
         }
         self.computing.push(id);
-        self.in_prologue(|body| body.instruction(definition))?;
+        self.in_prologue(|body| (body.dispatch)(body, definition))?;
         self.computing.pop();
         self.values.get(&id).cloned().ok_or_else(|| format!("%{id} has no value"))
     }
@@ -116,33 +133,59 @@ impl<'a, 'b> Body<'a, 'b> {
         ids.iter().map(|&id| self.value(id)).collect()
     }
 
-    fn instruction(&mut self, instruction: Instruction<'a>) -> Result<()> {
-        if self.control_flow(instruction)?
-            || self.memory_statement(instruction)?
-            || self.group_statement(instruction)?
-            || self.image_statement(instruction)?
-        {
-            return Ok(());
-        }
-        let Ok(ty) = self.globals.ty(instruction.word(0)?) else { return unsupported() };
-        let rest = match instruction.op {
-            Op::SpecConstantOp => Instruction::new(instruction.word(2)?, instruction.from(3))?,
-            op => Instruction { op, operands: instruction.from(2) },
-        };
-        let operation = Operation { ty, id: instruction.word(1)?, rest };
-        // Each gives `None` for an instruction that is not its own.
-        for translate in
-            [Self::plumbing, Self::arithmetic, Self::composite, Self::memory, Self::call, Self::group, Self::image]
-        {
-            if let Some(value) = translate(self, &operation)? {
-                self.values.insert(operation.id, value);
-                return Ok(());
-            }
-        }
-        unsupported()
+    pub fn define(&mut self, id: Id, value: Value) {
+        self.values.insert(id, value);
     }
 
-    fn plumbing(&mut self, &Operation { ref ty, rest, .. }: &Operation) -> Result<Option<Value>> {
+    pub fn binary(&mut self, name: &str, a: &Value, b: &Value) -> Value {
+        let ty = if name.contains("cmp") { a.ty.with_scalar(BOOL) } else { a.ty.clone() };
+        self.emit(&ty, format!("{name} {a}, {}", b.text))
+    }
+
+    pub fn cast(&mut self, name: &str, value: &Value, to: &Type) -> Value {
+        self.emit(to, format!("{name} {value} to {to}"))
+    }
+
+    /// A conversion between numbers, as C makes it.
+    pub fn convert(&mut self, value: &Value, to: &Type, signed: bool) -> Result<Value> {
+        let pick = |if_signed, if_unsigned| if signed { if_signed } else { if_unsigned };
+        let (from_bits, to_bits) = (value.ty.bits()?, to.bits()?);
+        let name = match (value.ty.scalar(), to.scalar()) {
+            (Type::Int(_), Type::Float(_)) => pick("sitofp", "uitofp"),
+            (Type::Float(_), Type::Int(_)) => pick("fptosi", "fptoui"),
+            _ if from_bits == to_bits => return Ok(value.clone()),
+            (Type::Int(_), _) if from_bits < to_bits => pick("sext", "zext"),
+            (Type::Int(_), _) => "trunc",
+            _ if from_bits < to_bits => "fpext",
+            _ => "fptrunc",
+        };
+        Ok(self.cast(name, value, to))
+    }
+
+    /// A vector's elements, or a scalar alone.
+    pub fn elements(&mut self, value: &Value) -> Vec<Value> {
+        let Some(components) = value.ty.components() else { return vec![value.clone()] };
+        (0..components)
+            .map(|component| self.emit(value.ty.scalar(), format!("extractelement {value}, i32 {component}")))
+            .collect()
+    }
+
+    /// A vector or an aggregate of these members.
+    pub fn assemble(&mut self, ty: &Type, members: impl IntoIterator<Item = Value>) -> Value {
+        members
+            .into_iter()
+            .enumerate()
+            .fold(ty.value("undef"), |whole, (index, member)| self.insert(&whole, &member, index as u32))
+    }
+
+    pub fn insert(&mut self, whole: &Value, member: &Value, index: u32) -> Value {
+        match whole.ty {
+            Type::Vector(..) => self.emit(&whole.ty, format!("insertelement {whole}, {member}, i32 {index}")),
+            _ => self.emit(&whole.ty, format!("insertvalue {whole}, {member}, {index}")),
+        }
+    }
+
+    pub fn plumbing(&mut self, &Operation { ref ty, rest, .. }: &Operation) -> Result<Option<Value>> {
         Ok(Some(match rest.op {
             Op::Undef => ty.value("undef"),
             Op::CopyObject | Op::ExpectKHR => self.operand(rest, 0)?,
@@ -160,7 +203,7 @@ impl<'a, 'b> Body<'a, 'b> {
     }
 
     /// Returns whether the instruction was one of these.
-    fn control_flow(&mut self, instruction: Instruction) -> Result<bool> {
+    pub fn control_flow(&mut self, instruction: Instruction) -> Result<bool> {
         let text = match instruction.op {
             Op::Label => {
                 self.block = instruction.word(0)?;

@@ -3,8 +3,8 @@
 use spirv::{Op, OpenclStd100Op as Std};
 
 use super::body::{Body, Operation};
+use super::instruction::{Instruction, Result, comma_separated, quoted};
 use super::types::{BOOL, INT, Type, Value};
-use super::{Instruction, Result, comma_separated, quoted};
 use crate::builtins::mangling;
 
 /// SPIR-V's integers have no sign, and OpenCL C's overloads need one.
@@ -30,7 +30,7 @@ impl Body<'_, '_> {
             Type::Sampler => return Ok("11ocl_sampler".into()),
             other => (String::new(), other.clone()),
         };
-        let vector = ty.lanes().map(|lanes| format!("Dv{lanes}_")).unwrap_or_default();
+        let vector = ty.components().map(|components| format!("Dv{components}_")).unwrap_or_default();
         Ok(format!("{prefix}{vector}{}", ty.spelling(signed)?.1))
     }
 
@@ -48,7 +48,7 @@ impl Body<'_, '_> {
             return Ok(self.call_library(&symbol, result, &passed));
         }
         let truth = match args.first() {
-            Some(first) if result.lanes().is_some() => result.with_scalar(Type::Int(first.ty.bits()?)),
+            Some(first) if result.components().is_some() => result.with_scalar(Type::Int(first.ty.bits()?)),
             _ => INT,
         };
         let answer = self.call_library(&symbol, &truth, &passed);
@@ -97,7 +97,7 @@ impl Body<'_, '_> {
         let mut sides = Vec::new();
         for (index, signed) in signs.into_iter().enumerate() {
             let mut side = self.operand(instruction, index)?;
-            if side.ty.lanes().is_none() {
+            if side.ty.components().is_none() {
                 side = self.cast("bitcast", &side, &Type::Vector(Type::Int(8).into(), 4));
             }
             sides.push(self.convert(&side, &side.ty.with_scalar(ty.clone()), signed)?);
@@ -154,10 +154,11 @@ impl Body<'_, '_> {
         let (args, literals) = operands.split_at_checked(if is_load { 2 } else { 3 }).ok_or("an operand is missing")?;
         let args = self.values(args)?;
         let rounding = literals.first().filter(|_| name.ends_with("_r")).copied().map(rounding_suffix).transpose()?;
-        let lanes = if is_load { ty } else { &args[0].ty }.lanes();
+        let components = if is_load { ty } else { &args[0].ty }.components();
         let stem = name.trim_end_matches("_r").trim_end_matches('n');
         // One half is aligned whichever way it is asked for.
-        let stem = lanes.map_or_else(|| stem.replace("a_half", "_half"), |lanes| format!("{stem}{lanes}"));
+        let stem =
+            components.map_or_else(|| stem.replace("a_half", "_half"), |components| format!("{stem}{components}"));
         self.built_in(&format!("{stem}{}", rounding.unwrap_or_default()), ty, &args, &[UNSIGNED])
     }
 }

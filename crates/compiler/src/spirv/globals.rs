@@ -3,9 +3,8 @@
 use rustc_hash::FxHashMap;
 use spirv::{AddressingModel, Decoration, ExecutionMode, FunctionParameterAttribute, LinkageType, Op};
 
-use super::images::Image;
-use super::types::{BOOL, Type, Value, address_space};
-use super::{Id, Instruction, Result, comma_separated, quoted, string, unsupported};
+use super::instruction::{Id, Instruction, Result, comma_separated, quoted, string, unsupported};
+use super::types::{BOOL, Image, Type, Value, address_space};
 use crate::signature::{CONSTANT, LOCAL};
 
 /// Constants are written out wherever they are used, so nesting them could make the text grow without bound.

@@ -4,8 +4,8 @@ use spirv::{Op, Scope};
 
 use super::body::{Body, Operation};
 use super::calls::{SIGNED, UNSIGNED};
+use super::instruction::{Instruction, Result};
 use super::types::{INT, LONG, Type, Value};
-use super::{Instruction, Result};
 
 /// The built-in, without `work_group_` or `sub_group_`, that takes the operands after the scope.
 #[rustfmt::skip]

@@ -1,84 +1,15 @@
 //! Images and samplers, which become calls of OpenCL C's functions on the plain values that those come down to.
 
-use spirv::{AccessQualifier, Dim, Op};
+use spirv::Op;
 
 use super::body::{Body, Operation};
 use super::calls::{SIGNED, UNSIGNED};
+use super::instruction::{Instruction, Result};
 use super::types::{INT, LONG, Type, Value};
-use super::{Instruction, Result};
 
 /// OpenCL C's `CLK_SNORM_INT8` and `CLK_R`. SPIR-V counts types and orders from 0.
 const FIRST_DATA_TYPE: u32 = 0x10d0;
 const FIRST_ORDER: u32 = 0x10b0;
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Image {
-    dimensions: usize,
-    is_buffer: bool,
-    is_array: bool,
-    is_depth: bool,
-    access: AccessQualifier,
-}
-
-impl Image {
-    pub fn read(declaration: Instruction) -> Result<Self> {
-        let (dimensions, is_buffer) = match Dim::from_u32(declaration.word(2)?) {
-            Some(Dim::Dim1D) => (1, false),
-            Some(Dim::DimBuffer) => (1, true),
-            Some(Dim::Dim2D) if declaration.word(5)? == 0 => (2, false),
-            Some(Dim::Dim3D) => (3, false),
-            _ => return Err("OpenCL has no such image".into()),
-        };
-        let access = declaration.word(8).ok().and_then(AccessQualifier::from_u32).unwrap_or(AccessQualifier::ReadOnly);
-        Ok(Self {
-            dimensions,
-            is_buffer,
-            is_array: declaration.word(4)? == 1,
-            is_depth: declaration.word(3)? == 1,
-            access,
-        })
-    }
-
-    /// Its type's name, without `_t`.
-    fn stem(self) -> String {
-        let parts = [(self.is_buffer, "_buffer"), (self.is_array, "_array"), (self.is_depth, "_depth")];
-        let parts: String = parts.iter().filter(|(has, _)| *has).map(|(_, part)| *part).collect();
-        format!("image{}d{parts}", self.dimensions)
-    }
-
-    /// The qualifier, and its abbreviation in mangled names.
-    pub fn access(self) -> (&'static str, &'static str) {
-        match self.access {
-            AccessQualifier::ReadOnly => ("read_only", "ro"),
-            AccessQualifier::WriteOnly => ("write_only", "wo"),
-            AccessQualifier::ReadWrite => ("read_write", "rw"),
-        }
-    }
-
-    pub fn mangled(self) -> String {
-        let name = format!("ocl_{}_{}", self.stem(), self.access().1);
-        format!("{}{name}", name.len())
-    }
-}
-
-impl Type {
-    pub fn as_image(&self) -> Result<Image> {
-        if let Self::Image(image) | Self::SampledImage(image) = self {
-            Ok(*image)
-        } else {
-            Err("an image is needed".into())
-        }
-    }
-
-    /// What OpenCL C calls an image or a sampler. Empty for any other type.
-    pub fn opaque_name(&self) -> String {
-        match self {
-            Self::Image(image) => image.stem() + "_t",
-            Self::Sampler => "sampler_t".into(),
-            _ => String::new(),
-        }
-    }
-}
 
 impl Body<'_, '_> {
     /// Calls `read_image` or `write_image`. The functions for integers take the sign from the image's format.
@@ -99,17 +30,18 @@ impl Body<'_, '_> {
         Ok(self.gather(ty, &elements))
     }
 
-    /// A number or a vector made from the first of `elements`. Lanes beyond them are zero.
+    /// A number or a vector made from the first of `elements`. Components beyond them are zero.
     fn gather(&mut self, ty: &Type, elements: &[Value]) -> Value {
-        let Some(lanes) = ty.lanes() else { return elements[0].clone() };
-        let insert = |all, (lane, element)| self.emit(ty, format!("insertelement {all}, {element}, i32 {lane}"));
-        (0..lanes).zip(elements).fold(ty.zero(), insert)
+        let Some(components) = ty.components() else { return elements[0].clone() };
+        let insert =
+            |all, (component, element)| self.emit(ty, format!("insertelement {all}, {element}, i32 {component}"));
+        (0..components).zip(elements).fold(ty.zero(), insert)
     }
 
     /// Coordinates as OpenCL C has them, which has four where SPIR-V may have three.
     fn coordinates(&mut self, instruction: Instruction) -> Result<Value> {
         let given = self.operand(instruction, 1)?;
-        if given.ty.lanes() != Some(3) {
+        if given.ty.components() != Some(3) {
             return Ok(given);
         }
         let elements = self.elements(&given);

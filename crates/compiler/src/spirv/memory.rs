@@ -4,8 +4,8 @@ use spirv::{BuiltIn, Decoration, MemoryAccess, MemorySemantics, Op};
 
 use super::body::{Body, Operation};
 use super::calls::{SIGNED, UNSIGNED};
+use super::instruction::{Id, Instruction, Result};
 use super::types::{BOOL, INT, LONG, Type, Value};
-use super::{Id, Instruction, Result};
 use crate::signature::{GLOBAL, LOCAL};
 
 /// The function of OpenCL C that gives a built-in variable, and the width of its result.
@@ -163,7 +163,7 @@ impl Body<'_, '_> {
         let mut ask = |args: &[Value], ty| {
             self.built_in(name, &result, args, &[UNSIGNED]).and_then(|value| self.convert(&value, ty, UNSIGNED))
         };
-        if ty.lanes() == result.lanes() {
+        if ty.components() == result.components() {
             return ask(&[], ty);
         }
         let dimensions =

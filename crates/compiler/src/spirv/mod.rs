@@ -10,6 +10,7 @@ mod calls;
 mod globals;
 mod groups;
 mod images;
+mod instruction;
 mod memory;
 mod types;
 
@@ -19,8 +20,9 @@ use std::path::Path;
 use artifact::container;
 use artifact::request::{Compile, Compiled, Failure};
 use artifact::spirv::Spirv;
-use body::Body;
+use body::{Body, Operation};
 use globals::{Globals, Param};
+use instruction::{Instruction, Result, comma_separated, quoted, string, unsupported};
 use spirv::{ExecutionMode, ExecutionModel, Op};
 
 use crate::builtins::{ROOT_ULPS, mangling};
@@ -28,57 +30,9 @@ use crate::diagnostic::program_error;
 use crate::files::{SOURCE_NAME, check_size};
 use crate::opencl::options::Options;
 
-type Id = u32;
-type Result<T> = std::result::Result<T, String>;
-
 const HEADER: &str = r#"target triple = "spir64"
 target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1"
 "#;
-
-#[derive(Clone, Copy)]
-struct Instruction<'a> {
-    op: Op,
-    operands: &'a [u32],
-}
-
-impl<'a> Instruction<'a> {
-    fn new(opcode: u32, operands: &'a [u32]) -> Result<Self> {
-        Ok(Self { op: Op::from_u32(opcode).ok_or_else(|| format!("unknown opcode {opcode}"))?, operands })
-    }
-
-    fn word(self, index: usize) -> Result<u32> {
-        self.operands.get(index).copied().ok_or_else(|| "an operand is missing".into())
-    }
-
-    fn from(self, index: usize) -> &'a [u32] {
-        self.operands.get(index..).unwrap_or_default()
-    }
-
-    /// Says in an error which instruction was being read.
-    fn blame<T>(self, result: Result<T>) -> Result<T> {
-        result.map_err(|why| format!("Op{:?} {:?}: {why}", self.op, &self.operands[..self.operands.len().min(8)]))
-    }
-}
-
-fn unsupported<T>() -> Result<T> {
-    Err("not supported".into())
-}
-
-fn string(words: &[u32]) -> String {
-    let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
-    String::from_utf8_lossy(&bytes).into_owned()
-}
-
-/// Any text as a string of LLVM's.
-fn quoted(text: &str) -> String {
-    let escape =
-        |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte).into() } else { format!("\\{byte:02X}") };
-    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
-}
-
-fn comma_separated(items: impl IntoIterator<Item = impl ToString>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}
 
 pub fn compile(request: &Compile) -> std::result::Result<Compiled, Failure> {
     let options = Options::parse(&request.options)?;
@@ -125,7 +79,7 @@ fn translate(module: &Spirv) -> Result<String> {
     let mut text = [HEADER, &globals.text].concat();
     let mut built_ins = BTreeMap::new();
     for function in functions {
-        text += &Body::translate(&globals, function, &mut built_ins)?;
+        text += &Body::translate(&globals, function, &mut built_ins, dispatch)?;
     }
     for &entry in preamble.iter().filter(|instruction| instruction.op == Op::EntryPoint) {
         text += &entry.blame(kernel(&globals, entry, preamble))?;
@@ -135,6 +89,33 @@ fn translate(module: &Spirv) -> Result<String> {
     }
     text.extend(built_ins.into_values());
     Ok(text)
+}
+
+/// Gives an instruction to the module that knows it.
+fn dispatch<'a>(body: &mut Body<'a, '_>, instruction: Instruction<'a>) -> Result<()> {
+    if body.control_flow(instruction)?
+        || body.memory_statement(instruction)?
+        || body.group_statement(instruction)?
+        || body.image_statement(instruction)?
+    {
+        return Ok(());
+    }
+    let Ok(ty) = body.globals.ty(instruction.word(0)?) else { return unsupported() };
+    let rest = match instruction.op {
+        Op::SpecConstantOp => Instruction::new(instruction.word(2)?, instruction.from(3))?,
+        op => Instruction { op, operands: instruction.from(2) },
+    };
+    let operation = Operation { ty, id: instruction.word(1)?, rest };
+    // Each gives `None` for an instruction that is not its own.
+    for translate in
+        [Body::plumbing, Body::arithmetic, Body::composite, Body::memory, Body::call, Body::group, Body::image]
+    {
+        if let Some(value) = translate(body, &operation)? {
+            body.define(operation.id, value);
+            return Ok(());
+        }
+    }
+    unsupported()
 }
 
 /// An entry point is a kernel that calls its function, which other functions may also call.

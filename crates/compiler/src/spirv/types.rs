@@ -3,10 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
-use spirv::StorageClass;
+use spirv::{AccessQualifier, Dim, StorageClass};
 
-use super::images::Image;
-use super::{Id, Result};
+use super::instruction::{Id, Instruction, Result};
 use crate::signature::{CONSTANT, GENERIC, GLOBAL, LOCAL};
 
 #[derive(Clone, PartialEq)]
@@ -54,19 +53,86 @@ pub fn address_space(storage_class: u32) -> Result<u32> {
     })
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub struct Image {
+    pub dimensions: usize,
+    pub is_buffer: bool,
+    pub is_array: bool,
+    pub is_depth: bool,
+    access: AccessQualifier,
+}
+
+impl Image {
+    pub fn read(declaration: Instruction) -> Result<Self> {
+        let (dimensions, is_buffer) = match Dim::from_u32(declaration.word(2)?) {
+            Some(Dim::Dim1D) => (1, false),
+            Some(Dim::DimBuffer) => (1, true),
+            Some(Dim::Dim2D) if declaration.word(5)? == 0 => (2, false),
+            Some(Dim::Dim3D) => (3, false),
+            _ => return Err("OpenCL has no such image".into()),
+        };
+        let access = declaration.word(8).ok().and_then(AccessQualifier::from_u32).unwrap_or(AccessQualifier::ReadOnly);
+        Ok(Self {
+            dimensions,
+            is_buffer,
+            is_array: declaration.word(4)? == 1,
+            is_depth: declaration.word(3)? == 1,
+            access,
+        })
+    }
+
+    /// Its type's name, without `_t`.
+    fn stem(self) -> String {
+        let parts = [(self.is_buffer, "_buffer"), (self.is_array, "_array"), (self.is_depth, "_depth")];
+        let parts: String = parts.iter().filter(|(has, _)| *has).map(|(_, part)| *part).collect();
+        format!("image{}d{parts}", self.dimensions)
+    }
+
+    /// The qualifier, and its abbreviation in mangled names.
+    pub fn access(self) -> (&'static str, &'static str) {
+        match self.access {
+            AccessQualifier::ReadOnly => ("read_only", "ro"),
+            AccessQualifier::WriteOnly => ("write_only", "wo"),
+            AccessQualifier::ReadWrite => ("read_write", "rw"),
+        }
+    }
+
+    pub fn mangled(self) -> String {
+        let name = format!("ocl_{}_{}", self.stem(), self.access().1);
+        format!("{}{name}", name.len())
+    }
+}
+
 impl Type {
-    pub fn lanes(&self) -> Option<u32> {
-        if let Self::Vector(_, lanes) = self { Some(*lanes) } else { None }
+    pub fn as_image(&self) -> Result<Image> {
+        if let Self::Image(image) | Self::SampledImage(image) = self {
+            Ok(*image)
+        } else {
+            Err("an image is needed".into())
+        }
+    }
+
+    /// What OpenCL C calls an image or a sampler. Empty for any other type.
+    pub fn opaque_name(&self) -> String {
+        match self {
+            Self::Image(image) => image.stem() + "_t",
+            Self::Sampler => "sampler_t".into(),
+            _ => String::new(),
+        }
+    }
+
+    pub fn components(&self) -> Option<u32> {
+        if let Self::Vector(_, components) = self { Some(*components) } else { None }
     }
 
     pub fn scalar(&self) -> &Self {
         if let Self::Vector(element, _) = self { element } else { self }
     }
 
-    /// `scalar`, with as many lanes as this type has.
+    /// `scalar`, with as many components as this type has.
     pub fn with_scalar(&self, scalar: Self) -> Self {
-        match self.lanes() {
-            Some(lanes) => Self::Vector(scalar.into(), lanes),
+        match self.components() {
+            Some(components) => Self::Vector(scalar.into(), components),
             None => scalar,
         }
     }
@@ -107,8 +173,8 @@ impl Type {
             _ => return Err("no built-in takes this type".into()),
         };
         let prefix = if !signed && matches!(self.scalar(), Self::Int(_)) { "u" } else { "" };
-        let lanes = self.lanes().map(|lanes| lanes.to_string()).unwrap_or_default();
-        Ok((format!("{prefix}{name}{lanes}"), codes[usize::from(signed)]))
+        let components = self.components().map(|components| components.to_string()).unwrap_or_default();
+        Ok((format!("{prefix}{name}{components}"), codes[usize::from(signed)]))
     }
 
     pub fn value(&self, text: impl Display) -> Value {
@@ -128,7 +194,7 @@ impl Display for Type {
             Self::Float(16) => write!(out, "half"),
             Self::Float(32) => write!(out, "float"),
             Self::Float(_) => write!(out, "double"),
-            Self::Vector(element, lanes) => write!(out, "<{lanes} x {element}>"),
+            Self::Vector(element, components) => write!(out, "<{components} x {element}>"),
             Self::Array(element, length) => write!(out, "[{length} x {element}]"),
             Self::Struct { id, .. } => write!(out, "%s{id}"),
             Self::Pointer { space, .. } => write!(out, "ptr addrspace({space})"),

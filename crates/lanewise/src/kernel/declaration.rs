@@ -44,9 +44,9 @@ const SCALARS: [(&str, &[&str]); 10] = [
 ];
 
 impl Base {
-    fn new(name: &str, lanes: usize) -> Self {
+    fn new(name: &str, components: usize) -> Self {
         match SCALARS.iter().find(|(scalar, others)| *scalar == name || others.contains(&name)) {
-            Some((scalar, _)) => Self::Number(scalar, lanes),
+            Some((scalar, _)) => Self::Number(scalar, components),
             None if name.is_empty() || name == "void" => Self::Any,
             None => Self::Named(name.into()),
         }
@@ -54,7 +54,7 @@ impl Base {
 }
 
 /// The first number in `text`, or 1.
-fn lanes_in(text: &str) -> usize {
+fn components_in(text: &str) -> usize {
     text.split(|letter: char| !letter.is_ascii_digit()).find_map(|digits| digits.parse().ok()).unwrap_or(1)
 }
 
@@ -72,7 +72,7 @@ impl Declared {
         };
         Self {
             spelling: format!("{space}{}", param.type_name),
-            base: Base::new(name.trim_start_matches("struct "), lanes_in(vector).next_power_of_two()),
+            base: Base::new(name.trim_start_matches("struct "), components_in(vector).next_power_of_two()),
             may_write: param.kind == ParamKind::Global && !param.is_const,
         }
     }
@@ -85,10 +85,10 @@ impl Declared {
             (base, is_const) = (rest, is_const || qualifier == "const");
         }
         let vector = base.strip_prefix("HIP_vector_type<").and_then(|rest| rest.strip_suffix('>')?.split_once(','));
-        let (name, lanes) = vector.unwrap_or((base, ""));
+        let (name, components) = vector.unwrap_or((base, ""));
         Self {
             spelling: spelling.into(),
-            base: Base::new(name, lanes_in(lanes)),
+            base: Base::new(name, components_in(components)),
             may_write: pointee.is_some() && !is_const,
         }
     }

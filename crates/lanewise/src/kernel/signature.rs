@@ -117,9 +117,9 @@ impl Passing {
 
 /// The Rust type that matches, or `_` if it is the program's own.
 fn rust_name(base: &Base) -> String {
-    let Base::Number(name, lanes) = *base else { return "_".into() };
+    let Base::Number(name, components) = *base else { return "_".into() };
     let scalar = crate::element::rust_name(name);
-    if lanes == 1 { scalar.into() } else { format!("[{scalar}; {lanes}]") }
+    if components == 1 { scalar.into() } else { format!("[{scalar}; {components}]") }
 }
 
 impl Expected {
@@ -133,7 +133,7 @@ impl Expected {
         };
         let is_same_element = match (&declared.base, passing) {
             (Base::Any, _) | (_, Passing::Sampled | Passing::Writable) => true,
-            (&Base::Number(name, lanes), _) => self.c_type == Some((name, lanes)),
+            (&Base::Number(name, components), _) => self.c_type == Some((name, components)),
             // By value, an enum or a wrapper may be given as a number, since the size can be checked.
             (Base::Named(_), _) => self.c_type.is_none() || passing == Passing::Value,
         };

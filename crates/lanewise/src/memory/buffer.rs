@@ -8,7 +8,7 @@ use runtime::Access;
 
 use super::{Block, View, ViewMut};
 use crate::element::bytes_of;
-use crate::{Device, Element, Result, Stream};
+use crate::{Device, Element, Result};
 
 /// Elements in a device's memory, which is freed once the buffer is dropped and its commands have finished.
 ///
@@ -31,21 +31,7 @@ pub struct Buffer<T> {
 }
 
 impl<T: Element> Buffer<T> {
-    /// `len` elements whose bytes are zero, counted under the name `pool`. It does not wait for the zeroing.
-    pub fn zeroed(device: Device, pool: &str, len: usize) -> Result<Self> {
-        let buffer = Self::uninitialised(device, pool, len)?;
-        Stream::new(device).fill_side(&buffer.view().as_side(), &[0])?;
-        Ok(buffer)
-    }
-
-    /// A copy of `elements`, counted under the name `pool`.
-    pub fn from_slice(device: Device, pool: &str, elements: &[T]) -> Result<Self> {
-        let mut buffer = Self::uninitialised(device, pool, elements.len())?;
-        Stream::new(device).copy_blocking(elements, &mut buffer)?;
-        Ok(buffer)
-    }
-
-    fn uninitialised(device: Device, pool: &str, len: usize) -> Result<Self> {
+    pub(crate) fn uninitialised(device: Device, pool: &str, len: usize) -> Result<Self> {
         Ok(Self { block: Block::on_device(device, pool, len.saturating_mul(bytes_of::<T>()))?, element: PhantomData })
     }
 }

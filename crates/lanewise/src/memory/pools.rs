@@ -48,8 +48,16 @@ pub fn pool_names() -> Vec<String> {
     ledger.keys().filter(|(_, device)| device.is_none()).filter_map(|(pool, _)| Some(pool.as_deref()?.into())).collect()
 }
 
-pub(crate) fn device_usage(device: Device, pool: Option<&str>) -> Usage {
-    read(pool, Some(device.index()))
+impl Device {
+    /// The bytes that buffers of every pool have on this device.
+    pub fn usage(self) -> Usage {
+        read(None, Some(self.index()))
+    }
+
+    /// The bytes that buffers of one pool have on this device.
+    pub fn pool_usage(self, pool: &str) -> Usage {
+        read(Some(pool), Some(self.index()))
+    }
 }
 
 /// An allocation's entries in the ledger: one for each device that has a copy of it, or one for pinned memory.

@@ -34,7 +34,7 @@ impl<'a, T: Element> View<'a, T> {
     }
 
     #[inline]
-    pub(super) fn as_side(&self) -> Side<'a> {
+    pub(crate) fn as_side(&self) -> Side<'a> {
         Side::new::<T>(Some(self.block), self.offset, self.len)
     }
 
@@ -57,7 +57,7 @@ impl<'a, T: Element> View<'a, T> {
     /// The same bytes as elements of another type. They must be whole elements, aligned as a kernel would expect.
     pub fn cast<U: Element>(self) -> Result<View<'a, U>> {
         let (offset, bytes, size) = (self.offset, self.len * bytes_of::<T>(), bytes_of::<U>());
-        // C aligns a vector to its size, where Rust aligns the array to one lane.
+        // C aligns a vector to its size, where Rust aligns the array to one component.
         let alignment = if U::C_TYPE.is_some() && size.is_power_of_two() { size } else { align_of::<U>() };
         if !offset.is_multiple_of(alignment) || !bytes.is_multiple_of(size) {
             return Err(Error::Cast { offset, bytes, to: std::any::type_name::<U>() });

@@ -66,7 +66,7 @@ pub fn info(device: Id<Device>, name: cl_device_info) -> ClResult<Answer> {
     let device = device.get()?;
     let (core, info) = (device.core, device.core.info());
     let if_has = |feature: &str, value: u64| if has(feature) { value } else { 0 };
-    let lanes = |bytes: u32| (info.vector_bytes / bytes).clamp(1, 16);
+    let width = |bytes: u32| (info.vector_bytes / bytes).clamp(1, 16);
     Ok(match name {
         CL_DEVICE_TYPE => device.kind().into(),
         CL_DEVICE_NAME => info.name.as_str().into(),
@@ -114,11 +114,11 @@ pub fn info(device: Id<Device>, name: cl_device_info) -> ClResult<Answer> {
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
         | CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => 1u32.into(),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => u32::from(has("cl_khr_fp16")).into(),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => lanes(1).into(),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => lanes(2).into(),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => lanes(4).into(),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => lanes(8).into(),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => (lanes(4) * u32::from(has("cl_khr_fp16"))).into(),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => width(1).into(),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => width(2).into(),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => width(4).into(),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => width(8).into(),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => (width(4) * u32::from(has("cl_khr_fp16"))).into(),
         CL_DEVICE_SINGLE_FP_CONFIG => (IEEE | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT).into(),
         CL_DEVICE_DOUBLE_FP_CONFIG => IEEE.into(),
         CL_DEVICE_HALF_FP_CONFIG => if_has("cl_khr_fp16", CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST).into(),

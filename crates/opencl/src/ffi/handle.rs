@@ -6,17 +6,25 @@
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use capi::{FromC, Wraps};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use super::dispatch::DISPATCH;
 use super::pointer::OpenCl;
 use crate::error::{ClResult, error};
+
+/// The dispatch table, which every object starts with. It names calls that make objects, so the exported symbols, through
+/// which a program reaches everything else, supply it.
+pub static TABLE: OnceLock<&cl_icd_dispatch> = OnceLock::new();
+
+#[inline]
+fn table() -> &'static cl_icd_dispatch {
+    TABLE.get().expect("an exported symbol has been called")
+}
 
 /// A kind of object that has handles.
 pub trait Kind: Send + Sync + 'static {
@@ -44,13 +52,13 @@ impl<T: Kind> Object<T> {
     const TAG: u32 = u32::from_le_bytes(*b"\0\0lw") | T::INVALID.unsigned_abs();
 
     pub fn new(inner: T) -> Shared<T> {
-        Arc::new(Self { dispatch: &DISPATCH, tag: Self::TAG.into(), references: 0.into(), inner })
+        Arc::new(Self { dispatch: table(), tag: Self::TAG.into(), references: 0.into(), inner })
     }
 
     /// A new object, with one reference that belongs to the program.
     pub fn create(inner: T) -> *mut c_void {
         count::<T>(1);
-        Arc::into_raw(Arc::new(Self { dispatch: &DISPATCH, tag: Self::TAG.into(), references: 1.into(), inner })) as _
+        Arc::into_raw(Arc::new(Self { dispatch: table(), tag: Self::TAG.into(), references: 1.into(), inner })) as _
     }
 
     pub fn handle(&self) -> *mut c_void {
@@ -132,7 +140,7 @@ impl<T: Kind> Id<T> {
         unsafe {
             let is_ours = object.addr() >= LOWEST
                 && object.is_aligned()
-                && std::ptr::eq(object.cast::<*const cl_icd_dispatch>().read(), &DISPATCH)
+                && std::ptr::eq(object.cast::<*const cl_icd_dispatch>().read(), table())
                 && (*object.cast::<Object<()>>()).tag.load(Relaxed) == Object::<T>::TAG;
             if is_ours { Ok(&*object) } else { Err(error(T::INVALID, "a handle is null, released or of another kind")) }
         }

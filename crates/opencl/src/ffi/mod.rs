@@ -1,13 +1,11 @@
 //! The boundary with C.
 
-mod dispatch;
-mod entry;
+pub mod entry;
 mod handle;
 mod info;
 mod pointer;
 
-pub use dispatch::{clGetExtensionFunctionAddress, clGetPlatformInfo, clIcdGetPlatformIDsKHR};
 pub use entry::Created;
-pub use handle::{Id, Kind, Object, Shared};
+pub use handle::{Id, Kind, Object, Shared, TABLE};
 pub use info::{Answer, Named, reply};
 pub use pointer::{Callback, In, Out, UserData, list, required_list};

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use artifact::container::Module;
 use artifact::explain::Explanation;
 use artifact::request::{
-    Code, Compile, Compiled, Failure, FailureKind, Input, Language, Prepared, Reply, Request, Strategy, Unit, Variant,
+    Code, Compile, Compiled, Failure, FailureKind, Input, Prepared, Reply, Request, Strategy, Unit, Variant,
 };
 use artifact::signature::ProgramInfo;
 use artifact::target::Target;
@@ -85,8 +85,7 @@ fn is_unchanged(input: &Input) -> bool {
 
 /// Puts the source in a file that its line tables then name, so that debuggers and the checker can show it.
 fn give_a_file(request: &mut Compile) -> Option<()> {
-    let extension =
-        [(Language::OpenClC, "cl"), (Language::Hip, "hip")].into_iter().find(|it| it.0 == request.language)?.1;
+    let extension = request.language.extension()?;
     let text = request.source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&request.source);
     let cache = Cache::get()?;
     let path = cache.folder().join(format!("{:.16}.{extension}", blake3::hash(text).to_hex()));

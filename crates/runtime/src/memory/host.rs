@@ -1,9 +1,11 @@
-//! Host memory, laid out for streaming kernels.
+//! Host memory, laid out for kernels that walk through it.
 //!
 //! Large blocks sit on huge pages. There physical and virtual addresses share their low 21 bits, so arrays that all
 //! started on a boundary would fight over the same cache sets: each block starts a little further in than the last.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use rustix::mm::{self, Advice, MapFlags, ProtFlags};
 
 use super::{ALIGNMENT, Storage};
 use crate::{Error, Result};
@@ -21,12 +23,10 @@ pub struct Mapping {
 
 impl Mapping {
     pub fn new(bytes: usize) -> Result<Self> {
-        let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        let protection = ProtFlags::READ | ProtFlags::WRITE;
         // SAFETY: an anonymous mapping at an address of the kernel's choice disturbs nothing.
-        match unsafe { libc::mmap(std::ptr::null_mut(), bytes, protection, flags, -1, 0) } {
-            libc::MAP_FAILED => Err(Error::OutOfMemory { bytes }),
-            address => Ok(Self { address: address as usize, bytes }),
-        }
+        let address = unsafe { mm::mmap_anonymous(std::ptr::null_mut(), bytes, protection, MapFlags::PRIVATE) };
+        Ok(Self { address: address.or(Err(Error::OutOfMemory { bytes }))? as usize, bytes })
     }
 
     pub fn address(&self) -> usize {
@@ -41,7 +41,7 @@ impl Mapping {
 impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: this is the mapping made in `new`, and its owner has finished with it.
-        unsafe { libc::munmap(self.address as *mut _, self.bytes) };
+        _ = unsafe { mm::munmap(self.address as *mut _, self.bytes) };
     }
 }
 
@@ -88,7 +88,7 @@ pub fn allocate_host(bytes: usize) -> Result<Box<dyn Storage>> {
     // A last huge page that would be under half full is left as small ones.
     let huge = (stagger + bytes + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
     // SAFETY: the range lies in the mapping, and the advice changes no contents.
-    unsafe { libc::madvise(boundary as *mut _, huge, libc::MADV_HUGEPAGE) };
+    _ = unsafe { mm::madvise(boundary as *mut _, huge, Advice::LinuxHugepage) };
     Ok(Box::new(Large { start: boundary + stagger, _mapping: mapping }))
 }
 

@@ -6,12 +6,12 @@ use opencl_sys::cl_function_types::*;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use super::entry::{Refusal, argument, as_c, creation, status};
-use super::{Id, In, Out, reply};
 use crate::api::{
     buffer, command_buffer, context, device, event, image, image_transfer, kernel, launch, partition, platform,
     program, queue, sampler, svm, transfer,
 };
+use crate::ffi::entry::{Refusal, argument, as_c, creation, status};
+use crate::ffi::{Id, In, Out, TABLE, reply};
 use crate::objects::{CommandBuffer, Context, Event, Kernel, MemObject, Order, Program, Queue, Sampler};
 
 /// A C function that calls a plain one with the listed arguments. The kind of call says what other arguments it has.
@@ -85,7 +85,7 @@ macro_rules! extension_table {
     };
 }
 
-pub static DISPATCH: cl_icd_dispatch = dispatch_table! {
+static DISPATCH: cl_icd_dispatch = dispatch_table! {
     status {
         clGetPlatformIDs => platform::get_ids [room platforms count],
         clGetDeviceIDs => device::get_ids [platform kind room devices count],
@@ -238,7 +238,12 @@ pub static DISPATCH: cl_icd_dispatch = dispatch_table! {
     }
 };
 
+fn table() -> &'static cl_icd_dispatch {
+    TABLE.get_or_init(|| &DISPATCH)
+}
+
 fn extension_function(name: In<c_char>) -> *mut c_void {
+    table();
     let address = extension_table! {
         name.text().unwrap_or_default(),
         status {
@@ -299,6 +304,7 @@ pub unsafe extern "C" fn clIcdGetPlatformIDsKHR(
     platforms: *mut cl_platform_id,
     count: *mut cl_uint,
 ) -> cl_int {
+    table();
     // SAFETY: the caller's promise.
     status("clIcdGetPlatformIDsKHR", || unsafe { platform::get_ids(room, argument(platforms), argument(count)) })
 }
@@ -317,7 +323,7 @@ pub unsafe extern "C" fn clGetPlatformInfo(
 ) -> cl_int {
     // SAFETY: the caller's promise; every driver's platform starts with a table that has this call.
     unsafe {
-        let table = platform.cast::<*const cl_icd_dispatch>().as_ref().map_or(&raw const DISPATCH, |&table| table);
+        let table = platform.cast::<*const cl_icd_dispatch>().as_ref().map_or(&raw const *table(), |&table| table);
         (*table).clGetPlatformInfo.map_or(CL_INVALID_PLATFORM, |call| call(platform, name, room, value, size))
     }
 }
