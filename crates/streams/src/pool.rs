@@ -35,6 +35,8 @@ impl Device {
     pub fn default_pool(&'static self) -> usize {
         let make = || {
             let pool = Pool::new(self, usize::MAX);
+            // The program cannot destroy it, so it is no leak.
+            observer::tell(|observer| observer.counted(std::any::type_name::<Arc<Pool>>(), -1));
             (POOLS.insert(pool.clone()), pool)
         };
         DEFAULTS[self.ordinal].get_or_init(make).0

@@ -77,7 +77,7 @@ fn faulty_opencl_programs_are_reported_on_their_lines_and_their_twins_are_not() 
 #[test]
 fn faulty_hip_programs_are_reported_on_their_lines_and_their_twins_are_not() {
     let program = built(Command::new(dist().join("bin/hipcc")).arg("-std=c++17").arg(source("faults.hip")));
-    assert_eq!(check_cases(&program, &[], &["faults.hip"]), 10);
+    assert_eq!(check_cases(&program, &[], &["faults.hip"]), 11);
 }
 
 #[test]

@@ -18,6 +18,13 @@ int main(int, char **argv) {
     (void)hipMemset(out, 0, sizeof pageable);
     (void)hipDeviceSynchronize();
 
+    for (int count = 64, *pooled; name == "pool_overrun" && count >= 32; count /= 2) {
+        (void)hipMallocAsync(&pooled, count * sizeof(int), 0);
+        each<<<1, ok ? count : 64>>>([=] __device__(int t) {
+            pooled[t] = t;  // pool_overrun: out-of-bounds
+        });
+        (void)hipFreeAsync(pooled, 0);
+    }
     if (name == "overrun") each<<<1, 64>>>([=] __device__(int t) {
         atomicAdd(out + t + !ok, 1);  // overrun: out-of-bounds
     });
