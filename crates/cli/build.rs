@@ -35,6 +35,8 @@ fn add_tree(place: PathBuf, source: PathBuf, parts: &mut Vec<Part>) -> Result<()
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-env-changed=LANEWISE_IN_CHECKOUT");
+    // Ready code is tagged with the compiler's build ID, which not every linker writes by default.
+    println!("cargo::rustc-link-arg-bins=-Wl,--build-id");
     let (root, out) = (Path::new("../..").canonicalize()?, PathBuf::from(env::var("OUT_DIR")?));
     let mut parts = Vec::new();
     if env::var_os("LANEWISE_IN_CHECKOUT").is_none() {

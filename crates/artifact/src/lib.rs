@@ -11,6 +11,7 @@ pub mod image;
 pub mod launch;
 pub mod opencl_c;
 pub mod ptx;
+pub mod ready;
 pub mod request;
 pub mod signature;
 pub mod spirv;

@@ -1,10 +1,11 @@
 //! What the runtime asks of the compiler. A program passes through these steps, each of which may be cached:
 //!
 //! ```text
-//! source ─Compile→ Module ─Link→ Module ─Prepare→ Prepared ─Generate→ Code
+//! source ─Compile→ Module ─Link→ Module ─Prepare→ Prepared ─Extract→ Linked ─Generate→ Code
 //! ```
 //!
-//! Every fault of a program shows by `Prepare`. `Generate` runs once for each variant that is launched.
+//! Every fault of a program shows by `Prepare`. `Extract` cuts out one kernel's share, from which `Generate` makes each
+//! of its variants.
 
 use std::path::PathBuf;
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::container::Module;
 use crate::explain::Explanation;
-use crate::signature::ProgramInfo;
+use crate::signature::{KernelInfo, ProgramInfo};
 use crate::target::Target;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,6 +25,10 @@ pub enum Request {
     Prepare {
         module: Module,
         target: Target,
+    },
+    Extract {
+        program: Linked,
+        kernel: String,
     },
     Generate {
         program: Linked,
@@ -47,6 +52,7 @@ pub enum Reply {
     Compiled(Compiled),
     Linked(Module),
     Prepared(Prepared),
+    Extracted(Linked),
     Generated(Code),
     Explained(Explanation),
 }
@@ -174,6 +180,13 @@ pub struct Variant {
     pub checked: bool,
     /// For a hot kernel, which is worth a slower build.
     pub tuning: Option<Tuning>,
+}
+
+impl Variant {
+    /// The first code of a kernel, which runs ordinary launches of every size that it allows.
+    pub fn first_of(kernel: &KernelInfo) -> Self {
+        Self { kernel: kernel.name.clone(), group_size: kernel.required_group_size, no_offset: true, ..Self::default() }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

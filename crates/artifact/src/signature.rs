@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::target::Target;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProgramInfo {
     pub kernels: Vec<KernelInfo>,
@@ -10,6 +12,13 @@ pub struct ProgramInfo {
     /// Whether kernels need [`Unit::Shared`](crate::request::Unit::Shared): the program has variables, or functions
     /// whose address is taken.
     pub has_shared_unit: bool,
+}
+
+impl ProgramInfo {
+    /// Whether each kernel has code of its own. If not, the shared unit holds them all: see [`crate::ptx`].
+    pub fn has_variants(&self, target: Target) -> bool {
+        !(self.has_shared_unit && matches!(target, Target::Ptx(_)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

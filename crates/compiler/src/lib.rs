@@ -3,6 +3,7 @@
 mod builtins;
 pub mod cpu;
 mod diagnostic;
+mod extract;
 mod files;
 mod hip;
 mod inline;
@@ -29,6 +30,7 @@ pub fn answer(request: &Request) -> Response {
         Request::Compile(request) => compile(request).map(Reply::Compiled),
         Request::Link { modules } => link(modules).map(Reply::Linked),
         Request::Prepare { module, target } => prepare(module, *target).map(Reply::Prepared),
+        Request::Extract { program, kernel } => extract::extract(program, kernel).map(Reply::Extracted),
         Request::Generate { program, target: Target::Cpu(target), unit } => {
             cpu::generate(program, *target, unit).map(Reply::Generated)
         }

@@ -13,15 +13,17 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use artifact::request::{Failure, Request, Response};
+use artifact::request::{Failure, Request, Response, Unit, Variant};
 use artifact::wire;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Resource, getrlimit};
+use rustix::process::{Resource, getrlimit, nice};
 
 use crate::diagnostic::compiler_error;
 
 /// Clang's parser and LLVM's analyses recurse as deep as the source nests. Only the part that is used costs memory.
 const STACK_BYTES: usize = 256 << 20;
+/// Leaves tuning two fifths of a contended CPU. Much less, and a kernel that fills the machine would never be tuned.
+const TUNING_NICENESS: i32 = 2;
 const WATCH_EVERY: Duration = Duration::from_millis(50);
 
 /// What one request may cost.
@@ -48,7 +50,7 @@ pub fn answer_requests(socket: &UnixStream, limits: Limits) -> io::Result<()> {
     thread::Builder::new()
         .name("compile".into())
         .stack_size(STACK_BYTES)
-        .spawn(move || inbox.into_iter().try_for_each(|request| outbox.send(answer_or_panic(&request))))
+        .spawn(move || inbox.into_iter().try_for_each(|request| outbox.send(answer_at_its_priority(&request))))
         .map_err(no_thread)?;
     loop {
         let request = match wire::receive(socket) {
@@ -70,6 +72,21 @@ fn no_thread(error: io::Error) -> io::Error {
         Some(bytes) => io::Error::other(format!("out of memory: `ulimit -v` allows only {} MiB", bytes >> 20)),
         None => io::Error::other(format!("could not start a thread: {error}")),
     }
+}
+
+/// Tuning yields to the kernels that it is for. A thread cannot get its priority back, so each such request has its own.
+fn answer_at_its_priority(request: &Request) -> Response {
+    if !matches!(request, Request::Generate { unit: Unit::Kernel(Variant { tuning: Some(_), .. }), .. }) {
+        return answer_or_panic(request);
+    }
+    let answer_nicely = || {
+        _ = nice(TUNING_NICENESS);
+        answer_or_panic(request)
+    };
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, answer_nicely);
+        thread.map_err(|error| compiler_error(no_thread(error).to_string()))?.join().expect("panics are caught")
+    })
 }
 
 fn answer_or_panic(request: &Request) -> Response {

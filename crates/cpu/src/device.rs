@@ -6,17 +6,17 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use artifact::target::{CpuTarget, Target};
-use runtime::build::Executable;
 use runtime::memory::{Storage, allocate_host};
 use runtime::threads::lock;
+use runtime::variants::{DeviceCode, NewCode, Variants};
 use runtime::{
     AllocationKind, Device, DeviceInfo, DeviceKind, DeviceRef, Error, Fence, LoadedProgram, Result, Task, Waiter,
 };
 
-use crate::fence::Gate;
+use crate::code::KernelCode;
 use crate::machine;
-use crate::pool::{Job, Pool};
-use crate::variants::CpuProgram;
+use crate::pool::{Gate, Job, Pool};
+use crate::program::CpuProgram;
 
 /// More than any GPU's, and still within a core's second-level cache.
 const LOCAL_BYTES: u64 = artifact::MAX_LOCAL_BYTES;
@@ -28,14 +28,13 @@ pub struct CpuOptions {
     /// Whether it has buffer memory of its own and orders its own work, as a GPU does.
     pub discrete: bool,
     pub target: CpuTarget,
-    /// Forces every kernel's [`Variant::width`](artifact::request::Variant::width).
-    pub width: Option<u32>,
+    /// See [`DeviceInfo::tunes`].
+    pub tunes: bool,
 }
 
 pub struct CpuDevice {
     info: DeviceInfo,
     pool: &'static Pool,
-    width: Option<u32>,
     /// Devices are never freed, so each part is made once.
     parts: Mutex<HashMap<Range<u32>, DeviceRef>>,
 }
@@ -60,8 +59,9 @@ impl CpuDevice {
             local_bytes: LOCAL_BYTES,
             has_own_memory: options.discrete,
             orders_own_work: options.discrete,
+            tunes: options.tunes,
         };
-        Self { info, pool, width: options.width, parts: Mutex::default() }
+        Self { info, pool, parts: Mutex::default() }
     }
 }
 
@@ -92,13 +92,17 @@ impl Device for CpuDevice {
         let make = || -> DeviceRef {
             let info = DeviceInfo { compute_units: slots.get() as u32, ..self.info.clone() };
             let pool = Pool::with_slots(slots);
-            Box::leak(Box::new(Self { info, pool, width: self.width, parts: Mutex::default() }))
+            Box::leak(Box::new(Self { info, pool, parts: Mutex::default() }))
         };
         Some(*lock(&self.parts).entry(units).or_insert_with(make))
     }
 
-    fn load(&self, executable: &Arc<Executable>) -> Result<Box<dyn LoadedProgram>> {
-        Ok(Box::new(CpuProgram::load(executable.clone(), self.pool, self.width)?))
+    fn load(&self, variants: &Arc<Variants>) -> Result<Box<dyn LoadedProgram>> {
+        Ok(Box::new(CpuProgram::load(variants.clone(), self.pool)?))
+    }
+
+    fn load_code(&self, code: &NewCode) -> Result<Option<DeviceCode>> {
+        Ok(Some(Box::new(KernelCode::load(code)?)))
     }
 
     fn submit(&self, task: Task, waits: &[Fence]) -> Option<Fence> {

@@ -1,14 +1,17 @@
 //! The CPU device: loads compiled kernels, and runs them and copies on one pool of threads.
 
+mod code;
 mod device;
-mod fence;
+mod group_size;
 mod library;
 mod machine;
 mod pool;
+mod program;
 mod race;
 mod services;
+mod slot;
 mod tuner;
-mod variants;
+mod tuning;
 mod work;
 
 pub use device::{CpuDevice, CpuOptions};

@@ -1,15 +1,9 @@
 //! Finds the fastest of several contestants from noisy timings, giving few turns to those that are clearly slower.
 //!
 //! Times are compared by their logarithms, so that neither a costly group nor a descheduled thread decides the race.
+//! Each contestant must beat those before it by a margin, so that code of equal speed gives the same winner every time.
 
-/// Turns before a contestant can be judged. The first is not counted, since its code is not yet in memory.
-const FEWEST_TURNS: u32 = 4;
-/// Turns after which those that are left are about as fast as each other.
-const MOST_TURNS: u32 = 256;
-/// How many standard errors behind the leader a contestant drops out.
-const MARGIN: f64 = 3.0;
-/// Widens that while the error itself rests on few turns, about as Student's distribution does.
-const DOUBT: f64 = 12.0;
+use crate::tuning::{DOUBT, FEWEST_TURNS, HANDICAP, MARGIN, MOST_TURNS};
 
 #[derive(Clone, Default)]
 struct Contestant {
@@ -58,8 +52,8 @@ impl Race {
 
     /// Returns the winner once there is one.
     pub fn record(&mut self, index: usize, time: f32) -> Option<usize> {
-        let contestant = &mut self.contestants[index];
-        let time = if contestant.turns == 0 { 0.0 } else { f64::from(time.max(1e-3)).ln() };
+        let (contestant, handicap) = (&mut self.contestants[index], HANDICAP * index as f64);
+        let time = if contestant.turns == 0 { 0.0 } else { f64::from(time.max(1e-3)).ln() + handicap };
         contestant.turns += 1;
         contestant.sum += time;
         contestant.squares += time * time;
@@ -115,6 +109,18 @@ mod tests {
             .find_map(|winner| winner)
         };
         assert!((0..200).filter(|&seed| winner(seed) != Some(1)).count() <= 2);
+    }
+
+    #[test]
+    fn of_equal_contestants_the_first_wins_every_time() {
+        for seed in 0..50 {
+            let (mut race, mut random) = (Race::new(3), fastrand::Rng::with_seed(seed));
+            let mut take_a_turn = || {
+                let turn = race.next();
+                race.record(turn, [150.0, 100.0, 100.0][turn] * (1.0 + random.f32() / 10.0))
+            };
+            assert_eq!(std::iter::repeat_with(&mut take_a_turn).flatten().next(), Some(1), "seed {seed}");
+        }
     }
 
     #[test]

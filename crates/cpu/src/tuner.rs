@@ -1,48 +1,27 @@
-//! Better code for a kernel that has become hot.
+//! The fastest code for a group size that is hot.
 //!
-//! A kernel's first code is built for speed of building. Once it has used a good part of the time that a build takes,
-//! and is launched again, it is built again in the background, in each way that the compiler thinks promising, with the
-//! integer arguments that have not changed folded in. Groups are independent, so the candidates then race on different
-//! groups of the program's own launches. The winner is recorded in the cache, and later processes start with it.
-//!
-//! The builds need the processors that the kernel would take, so its launches are held back meanwhile, briefly. That
-//! happens on the device, before they start: no enqueue waits, no profile shows it, and urgent work is never held.
+//! The kernel is built again in the background, in each way that the compiler thinks promising, with the integer
+//! arguments that have not changed folded in. Its launches go on meanwhile with the code that they have. Groups are
+//! independent, so the candidates then race on different groups of the program's own launches. The winner is recorded in
+//! the cache, and later processes start with it.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use artifact::request::{Code, Strategy, Tuning, Unit, Variant};
+use artifact::request::{Strategy, Tuning, Unit, Variant};
 use artifact::signature::Param;
-use runtime::Priority;
-use runtime::build::Executable;
-use runtime::threads::{self, lock};
+use runtime::build::background::{self, Purpose};
+use runtime::build::{Executable, Outcome};
+use runtime::now;
+use runtime::threads::lock;
+use runtime::variants::NewCode;
 
 use crate::library::EntryPoint;
-use crate::machine::{Affinity, THIS_THREAD};
-use crate::pool::{Job, Pool};
 use crate::race::Race;
+use crate::tuning::{ABANDONED_NANOS, OBSERVING_NANOS, ROUND_NANOS, ROUNDS, STREAMING_ITEMS};
 
-/// The processor time after which a kernel is hot, or a quarter of its first build if that is more. A kernel
-/// that is launched a dozen times for 10 ms each already gains, since hot code is often several times as fast.
-const HOT_NANOS: u64 = 10_000_000;
-/// A program that queues launches up cares for throughput. One that waits for each may be timing it, to plan the rest,
-/// and would time the builds instead, so its kernel must have run this many times as long.
-const LONE_LAUNCH: u64 = 2;
-/// A kernel may never be launched again, so builds start in the middle of a launch only after this many times as long.
-const LONG_LAUNCH: u64 = 20;
-/// Launches stop waiting for the builds after this many times the processor time that the kernel has used: one that is
-/// barely hot may be about to end. The least is enough for the builds of a kernel of ordinary size.
-const HOLD_TO_USE: u64 = 20;
-const SHORTEST_HOLD: Duration = Duration::from_millis(400);
-const LONGEST_HOLD: Duration = Duration::from_secs(1);
-/// How often a held launch is looked at, since more urgent work may have come to wait for it.
-const HOLD_LOOK: Duration = Duration::from_millis(1);
-/// Sets of arguments that get code of their own. The last folds in none, so it runs every launch.
-const ROUNDS: usize = 3;
-/// Stores go past the caches only in launches whose output could not stay there anyway.
-const STREAMING_ITEMS: u64 = 8 << 20;
-
+/// Integer parameters by position, and their values.
 type Constants = Vec<(u32, u64)>;
 
 pub struct Tuner {
@@ -50,38 +29,63 @@ pub struct Tuner {
     kernel: usize,
     variant: Variant,
     strategies: Vec<Strategy>,
-    hot_nanos: u64,
-    pool: &'static Pool,
     rounds: [OnceLock<Round>; ROUNDS],
-    /// The time spent in the first code since the last round.
-    spent_nanos: AtomicU64,
-    /// The integer arguments that have never changed in the first code.
+    /// The wall time that untuned launches have used, and how much of it starts the next round.
+    used_nanos: AtomicU64,
+    due_nanos: AtomicU64,
+    /// When an untuned launch was last seen to run, roughly.
+    last_use: AtomicU64,
+    /// The integer arguments that have never changed in untuned launches.
     steady: Mutex<Option<Constants>>,
     is_building: AtomicBool,
-    /// The launches that wait for the builds, while any may.
-    held: Mutex<Option<Vec<Job>>>,
 }
 
+/// The code for launches with one set of constants.
 struct Round {
     constants: Constants,
-    candidates: Vec<(Strategy, EntryPoint)>,
-    /// The first code runs too, as the contestant after the last candidate.
+    candidates: Vec<Candidate>,
+    /// The untuned code runs too, as the contestant after the last candidate.
     race: Mutex<Race>,
     winner: OnceLock<usize>,
 }
 
+struct Candidate {
+    strategy: Strategy,
+    entry_point: EntryPoint,
+}
+
+/// A round whose candidates are being built. Whoever lets go of it last starts the race.
+struct Building {
+    round: usize,
+    constants: Constants,
+    /// In the order of the strategies. One that failed to build does not race.
+    candidates: Vec<OnceLock<Candidate>>,
+    is_abandoned: AtomicBool,
+}
+
 /// What to run some groups with.
-pub struct Choice<'a> {
-    /// `None` is the first code.
-    pub code: Option<&'a EntryPoint>,
+pub struct Pick<'a> {
+    /// `None` is the untuned code.
+    pub entry_point: Option<&'a EntryPoint>,
     /// Why its time is wanted, if it is.
     pub timing: Option<Timing>,
 }
 
 #[derive(Clone, Copy)]
 pub enum Timing {
-    Warming,
+    Untuned,
     Racing { round: usize, contestant: usize },
+}
+
+/// Some groups of a launch, and how long they took.
+pub struct Sample<'a> {
+    pub arguments: &'a [u8],
+    /// In the whole launch.
+    pub items: u64,
+    pub groups: Range<u64>,
+    pub nanos: u64,
+    /// Their share of the launch's time on the clock.
+    pub wall_nanos: u64,
 }
 
 fn integer(param: &Param, arguments: &[u8]) -> u64 {
@@ -89,112 +93,95 @@ fn integer(param: &Param, arguments: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
-fn is_urgent(job: &Job) -> bool {
-    job.task.priority() == Priority::High
+impl Round {
+    fn outcome(&self) -> Option<Outcome> {
+        let winner = self.candidates.get(*self.winner.get()?);
+        Some((self.constants.clone(), winner.map(|candidate| candidate.strategy)))
+    }
 }
 
 impl Tuner {
-    /// `code` is the first code, made for `variant`.
-    pub fn new(executable: Arc<Executable>, kernel: usize, variant: Variant, code: Code, pool: &'static Pool) -> Self {
+    /// `None` for code that is not to be tuned.
+    pub fn new(untuned: &NewCode) -> Option<Arc<Self>> {
+        let strategies = untuned.generated.code.alternatives.clone();
+        let has_rivals = untuned.variant.group_size.is_some() && !strategies.is_empty();
         let tuner = Self {
-            executable,
-            kernel,
-            variant,
-            strategies: code.alternatives,
-            pool,
-            hot_nanos: HOT_NANOS.max(code.build_nanos / 4),
+            due_nanos: untuned.nanos_until_hot.filter(|_| has_rivals)?.max(OBSERVING_NANOS).into(),
+            executable: untuned.executable.clone(),
+            kernel: untuned.kernel,
+            variant: untuned.variant.clone(),
+            strategies,
             rounds: Default::default(),
-            spent_nanos: 0.into(),
+            used_nanos: 0.into(),
+            last_use: 0.into(),
             steady: Mutex::default(),
             is_building: false.into(),
-            held: Mutex::default(),
         };
-        let recorded = tuner.executable.recall(&tuner.variant).into_iter().filter_map(|(constants, strategy)| {
-            let load = |strategy| {
-                Some((strategy, EntryPoint::open(&tuner.executable.cached(&tuner.unit(&constants, strategy))?).ok()?))
-            };
-            let candidates = strategy.into_iter().map(load).collect::<Option<_>>()?;
-            Some(Round { constants, candidates, race: Mutex::default(), winner: 0.into() })
-        });
+        let recorded = tuner.executable.recall(&tuner.variant).into_iter().filter_map(|it| tuner.load_winner(it));
         tuner.rounds.iter().zip(recorded).for_each(|(place, round)| _ = place.set(round));
-        tuner
+        Some(Arc::new(tuner))
+    }
+
+    fn load_winner(&self, (constants, strategy): Outcome) -> Option<Round> {
+        let load = |strategy| {
+            let generated = self.executable.cached(&self.unit(&constants, strategy))?;
+            Some(Candidate { strategy, entry_point: EntryPoint::open(&generated).ok()? })
+        };
+        let candidates = strategy.into_iter().map(load).collect::<Option<_>>()?;
+        Some(Round { constants, candidates, race: Mutex::default(), winner: 0.into() })
     }
 
     fn unit(&self, constants: &Constants, strategy: Strategy) -> Unit {
-        Unit::Kernel(Variant {
-            tuning: Some(Tuning { constants: constants.clone(), strategy }),
-            ..self.variant.clone()
-        })
+        let tuning = Some(Tuning { constants: constants.clone(), strategy });
+        Unit::Kernel(Variant { tuning, ..self.variant.clone() })
     }
 
     fn params(&self) -> &[Param] {
         &self.executable.info().kernels[self.kernel].params
     }
 
-    fn finished_rounds(&self) -> impl Iterator<Item = &Round> {
+    fn built_rounds(&self) -> impl Iterator<Item = &Round> {
         self.rounds.iter().map_while(OnceLock::get)
     }
 
-    /// The round whose code runs a launch with these arguments.
-    fn round_for(&self, arguments: &[u8]) -> Option<(usize, &Round)> {
-        let holds = |&(position, value): &(u32, u64)| integer(&self.params()[position as usize], arguments) == value;
-        self.finished_rounds().enumerate().find(|(_, round)| round.constants.iter().all(holds))
+    fn holds(&self, &(position, value): &(u32, u64), arguments: &[u8]) -> bool {
+        integer(&self.params()[position as usize], arguments) == value
     }
 
-    /// Notes that a launch is ready to run, perhaps after others in a queue, and says whether it should go through [`Self::hold`].
-    #[inline]
-    pub fn expect(self: &Arc<Self>, arguments: &[u8], items: u64, nanos: u64, was_queued: bool) -> bool {
-        let spent = self.spent_nanos.load(Relaxed);
-        let used = if was_queued { spent.saturating_add(nanos) } else { spent.max(nanos) / LONE_LAUNCH };
-        if spent > 0 && used >= self.hot_nanos && self.round_for(arguments).is_none() {
-            self.start_builds(arguments, items);
-        }
-        self.is_building.load(Relaxed) && self.round_for(arguments).is_none()
-    }
-
-    /// Keeps a launch until the builds have finished, or gives it back.
-    pub fn hold(&self, job: Job) -> Option<Job> {
-        match &mut *lock(&self.held) {
-            Some(held) if !is_urgent(&job) => held.push(job),
-            _ => return Some(job),
-        }
-        None
-    }
-
-    /// A brief launch is mostly overhead, so it is neither timed nor counted.
-    pub fn choose(&self, arguments: &[u8], is_brief: bool) -> Choice<'_> {
-        let Some((index, round)) = self.round_for(arguments) else {
-            return Choice {
-                code: None,
-                timing: (!is_brief && !self.is_building.load(Relaxed)).then_some(Timing::Warming),
-            };
+    /// A brief launch is mostly overhead, so it earns no tuning.
+    pub fn pick(&self, arguments: &[u8], is_brief: bool) -> Pick<'_> {
+        let fits = |round: &Round| round.constants.iter().all(|constant| self.holds(constant, arguments));
+        let Some((index, round)) = self.built_rounds().enumerate().find(|(_, round)| fits(round)) else {
+            return Pick { entry_point: None, timing: (!is_brief).then_some(Timing::Untuned) };
         };
-        let (contestant, races) =
-            round.winner.get().map_or_else(|| (lock(&round.race).next(), true), |&winner| (winner, false));
-        let code = round.candidates.get(contestant).map(|(_, code)| code);
-        Choice { code, timing: races.then_some(Timing::Racing { round: index, contestant }) }
-    }
-
-    /// Notes that `groups` groups of a launch of `items` items took `nanos`.
-    pub fn record(self: &Arc<Self>, timing: Timing, arguments: &[u8], items: u64, groups: u64, nanos: u64) {
-        let Timing::Racing { round, contestant } = timing else { return self.warm(arguments, items, nanos) };
-        let Some(round) = self.rounds[round].get() else { return };
-        let winner = lock(&round.race).record(contestant, nanos as f32 / groups as f32);
-        if winner.is_some_and(|winner| round.winner.set(winner).is_ok()) {
-            let outcome = |round: &Round| {
-                Some((
-                    round.constants.clone(),
-                    round.candidates.get(*round.winner.get()?).map(|&(strategy, _)| strategy),
-                ))
-            };
-            self.executable.remember(&self.variant, &self.finished_rounds().filter_map(outcome).collect::<Vec<_>>());
+        let winner = round.winner.get().copied();
+        let contestant = winner.unwrap_or_else(|| lock(&round.race).next());
+        Pick {
+            entry_point: round.candidates.get(contestant).map(|candidate| &candidate.entry_point),
+            timing: winner.is_none().then_some(Timing::Racing { round: index, contestant }),
         }
     }
 
-    fn warm(self: &Arc<Self>, arguments: &[u8], items: u64, nanos: u64) {
-        self.steady_with(arguments);
-        if self.spent_nanos.fetch_add(nanos, Relaxed) >= LONG_LAUNCH * self.hot_nanos {
-            self.start_builds(arguments, items);
+    pub fn record(self: &Arc<Self>, timing: Timing, sample: &Sample) {
+        let Timing::Racing { round, contestant } = timing else { return self.count_use(sample) };
+        let Some(round) = self.rounds[round].get() else { return };
+        let nanos_per_group = sample.nanos as f32 / (sample.groups.end - sample.groups.start) as f32;
+        let winner = lock(&round.race).record(contestant, nanos_per_group);
+        if winner.is_some_and(|winner| round.winner.set(winner).is_ok()) {
+            let outcomes: Vec<_> = self.built_rounds().filter_map(Round::outcome).collect();
+            self.executable.remember(&self.variant, &outcomes);
+        }
+    }
+
+    fn count_use(self: &Arc<Self>, sample: &Sample) {
+        if sample.groups.start == 0 {
+            self.steady_with(sample.arguments);
+        }
+        let used = self.used_nanos.fetch_add(sample.wall_nanos, Relaxed);
+        if self.is_building.load(Relaxed) {
+            self.last_use.store(now(), Relaxed);
+        } else if used >= self.due_nanos.load(Relaxed) && !self.is_building.swap(true, Relaxed) {
+            self.start_round(sample);
         }
     }
 
@@ -204,70 +191,51 @@ impl Tuner {
         let mut steady = lock(&self.steady);
         let steady =
             steady.get_or_insert_with(|| integers.map(|(at, param)| (at, integer(param, arguments))).collect());
-        steady.retain(|&(position, value)| integer(&self.params()[position as usize], arguments) == value);
+        steady.retain(|constant| self.holds(constant, arguments));
         steady.clone()
     }
 
     #[cold]
-    fn start_builds(self: &Arc<Self>, arguments: &[u8], items: u64) {
-        let mut held = lock(&self.held);
-        let round = self.finished_rounds().count();
-        if round == ROUNDS || self.is_building.load(Relaxed) {
-            return;
+    fn start_round(self: &Arc<Self>, sample: &Sample) {
+        let round = self.built_rounds().count();
+        // The last round folds in nothing, so it runs every launch.
+        let constants = if round + 1 >= ROUNDS { Vec::new() } else { self.steady_with(sample.arguments) };
+        let is_offered = |strategy: &&Strategy| !strategy.streams || sample.items >= STREAMING_ITEMS;
+        let strategies: Vec<Strategy> = self.strategies.iter().filter(is_offered).copied().collect();
+        let candidates = strategies.iter().map(|_| OnceLock::new()).collect();
+        let building = Arc::new(Building { round, constants, candidates, is_abandoned: false.into() });
+        self.last_use.store(now(), Relaxed);
+        for (place, strategy) in strategies.into_iter().enumerate() {
+            let (tuner, building) = (Arc::downgrade(self), building.clone());
+            background::start(Purpose::Tuning, move || {
+                if let Some(tuner) = tuner.upgrade() {
+                    tuner.build(&building, place, strategy);
+                    tuner.let_go(building);
+                }
+            });
         }
-        let (tuner, constants) =
-            (self.clone(), if round + 1 == ROUNDS { Vec::new() } else { self.steady_with(arguments) });
-        if threads::spawn("lanewise-tune", move || tuner.run_round(round, constants, items)).is_ok() {
-            *held = Some(Vec::new());
-            self.is_building.store(true, Relaxed);
+        self.let_go(building);
+    }
+
+    fn build(&self, building: &Building, place: usize, strategy: Strategy) {
+        if now().saturating_sub(self.last_use.load(Relaxed)) > ABANDONED_NANOS {
+            building.is_abandoned.store(true, Relaxed);
+        } else if let Ok(generated) = self.executable.generate(&self.unit(&building.constants, strategy))
+            && let Ok(entry_point) = EntryPoint::open(&generated)
+        {
+            _ = building.candidates[place].set(Candidate { strategy, entry_point });
         }
     }
 
-    fn run_round(&self, round: usize, constants: Constants, items: u64) {
-        // The thread that started this one may be pinned.
-        Affinity::of_process().iter().for_each(|cpus| cpus.apply_to(THIS_THREAD));
-        let (start, supervisor, built) = (Instant::now(), std::thread::current(), &self.rounds[round]);
-        let limit =
-            Duration::from_nanos(HOLD_TO_USE * self.spent_nanos.load(Relaxed)).clamp(SHORTEST_HOLD, LONGEST_HOLD);
-        std::thread::scope(|scope| {
-            let build = || {
-                _ = built.set(self.build(constants, items));
-                supervisor.unpark();
-            };
-            let is_started = std::thread::Builder::new().spawn_scoped(scope, build).is_ok();
-            while is_started && built.get().is_none() && start.elapsed() < limit {
-                std::thread::park_timeout(HOLD_LOOK);
-                let urgent: Vec<Job> =
-                    lock(&self.held).iter_mut().flat_map(|held| held.extract_if(.., |job| is_urgent(job))).collect();
-                urgent.into_iter().for_each(|job| self.pool.submit(job));
-            }
-            let held = lock(&self.held).take();
-            held.into_iter().flatten().for_each(|job| self.pool.submit(job));
-        });
-        self.spent_nanos.store(0, Relaxed);
+    /// An abandoned round starts again after more use, and finds what it had built in the cache.
+    fn let_go(&self, building: Arc<Building>) {
+        let Some(Building { round, constants, candidates, is_abandoned }) = Arc::into_inner(building) else { return };
+        if let Some(place) = self.rounds.get(round).filter(|_| !is_abandoned.into_inner()) {
+            let candidates: Vec<_> = candidates.into_iter().filter_map(OnceLock::into_inner).collect();
+            let race = Race::new(candidates.len() + 1).into();
+            _ = place.set(Round { constants, candidates, race, winner: OnceLock::new() });
+        }
+        self.due_nanos.store(self.used_nanos.load(Relaxed) + ROUND_NANOS, Relaxed);
         self.is_building.store(false, Relaxed);
-    }
-
-    /// A candidate that fails to build just does not race.
-    fn build(&self, constants: Constants, items: u64) -> Round {
-        let candidate = |strategy: Strategy| {
-            Some((strategy, EntryPoint::open(&self.executable.generate(&self.unit(&constants, strategy)).ok()?).ok()?))
-        };
-        let waiting =
-            Mutex::new(self.strategies.iter().filter(|strategy| !strategy.streams || items >= STREAMING_ITEMS));
-        let candidates = Mutex::new(Vec::new());
-        let work = || {
-            for built in std::iter::from_fn(|| lock(&waiting).next().copied()).filter_map(candidate) {
-                lock(&candidates).push(built);
-            }
-        };
-        std::thread::scope(|scope| {
-            (1..self.pool.slots().min(self.strategies.len()))
-                .for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, work));
-            work();
-        });
-        let candidates = candidates.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let race = Race::new(candidates.len() + 1).into();
-        Round { constants, candidates, race, winner: OnceLock::new() }
     }
 }

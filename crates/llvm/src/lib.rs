@@ -23,6 +23,7 @@ mod constant;
 mod debug;
 mod function;
 mod instruction;
+mod lazy;
 mod library;
 mod machine;
 mod module;

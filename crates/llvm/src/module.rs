@@ -40,7 +40,7 @@ pub(crate) fn take_buffer(buffer: LLVMMemoryBufferRef) -> Vec<u8> {
     bytes
 }
 
-fn view(bytes: &[u8]) -> LLVMMemoryBufferRef {
+pub(crate) fn view(bytes: &[u8]) -> LLVMMemoryBufferRef {
     ffi!(LLVMCreateMemoryBufferWithMemoryRange(bytes.as_ptr().cast(), bytes.len(), NO_NAME, 0))
 }
 

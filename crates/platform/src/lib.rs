@@ -8,7 +8,7 @@ mod visibility;
 use std::sync::OnceLock;
 
 use cpu::{CpuDevice, CpuOptions, Pool};
-use cuda::{Absence, CudaDevice};
+use nvidia::{Absence, NvidiaDevice};
 pub use ranks::LocalRank;
 use runtime::DeviceRef;
 pub use settings::{DeviceChoice, MAX_DEVICES, SettingError, Settings};
@@ -52,7 +52,7 @@ impl Platform {
 
     /// Why GPUs that were asked for are not among the devices.
     pub fn absent_gpus(&self) -> impl Iterator<Item = &'static Absence> {
-        self.wants_gpus.then(cuda::gpus).into_iter().flatten().filter_map(|gpu| gpu.as_ref().err())
+        self.wants_gpus.then(nvidia::gpus).into_iter().flatten().filter_map(|gpu| gpu.as_ref().err())
     }
 
     /// The settings that were ignored.
@@ -72,12 +72,13 @@ pub fn make_devices(settings: &Settings) -> Vec<DeviceRef> {
     let mut devices: Vec<DeviceRef> = Vec::new();
     for &choice in &settings.devices {
         if choice == DeviceChoice::Cuda {
-            for gpu in cuda::gpus().iter().flatten() {
-                devices.push(Box::leak(Box::new(CudaDevice::new(gpu, devices.len()))));
+            for gpu in nvidia::gpus().iter().flatten() {
+                devices.push(Box::leak(Box::new(NvidiaDevice::new(gpu, devices.len(), settings.tunes))));
             }
         } else {
             let discrete = choice == DeviceChoice::CpuDiscrete;
-            let options = CpuOptions { index: devices.len(), discrete, target: settings.cpu_target, width: None };
+            let options =
+                CpuOptions { index: devices.len(), discrete, target: settings.cpu_target, tunes: settings.tunes };
             devices.push(Box::leak(Box::new(CpuDevice::new(pool, options))));
         }
     }

@@ -27,6 +27,8 @@ pub struct Settings {
     /// Under MPI, what the pool is capped by if `threads` is not set.
     pub local_rank: Option<LocalRank>,
     pub cpu_target: CpuTarget,
+    /// Whether kernels that become hot get better code.
+    pub tunes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -45,6 +47,7 @@ impl Default for Settings {
             threads: None,
             local_rank: None,
             cpu_target: CpuTarget::host(),
+            tunes: true,
         }
     }
 }
@@ -66,6 +69,7 @@ impl Settings {
                 problems.push(SettingError { name, value, advice });
             }
         }
+        settings.tunes = lookup("LANEWISE_TUNE").is_none_or(|value| value != "0");
         settings.local_rank = LocalRank::read(lookup);
         (settings, problems)
     }

@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use crate::memory::check_range;
 use crate::{
-    Access, Allocation, AllocationKind, Buffer, DeviceKind, DeviceRef, Error, Launch, Queue, QueueOptions, Result,
+    Access, Allocation, AllocationKind, Buffer, DeviceKind, DeviceRef, Error, Event, Launch, Queue, QueueOptions,
+    Result,
 };
 
 pub type HostFunction = Arc<dyn Fn() -> Result<()> + Send + Sync>;
@@ -202,6 +203,24 @@ impl Command {
             }),
             Self::Host(_) | Self::Marker => Ok(()),
         }
+    }
+
+    /// For a bound launch that has no code yet, an event that finishes when it has.
+    #[inline]
+    pub(crate) fn awaited_code(&self) -> Option<&Event> {
+        if let Self::Launch(launch) = self { launch.choice()?.awaited() } else { None }
+    }
+
+    /// Tells a bound launch's device that it is coming. The device may wait for its code.
+    #[inline]
+    pub(crate) fn announce(&mut self) -> Result<()> {
+        if let Self::Launch(launch) = self { launch.announce() } else { Ok(()) }
+    }
+
+    /// Why a launch will never have code.
+    #[inline]
+    pub(crate) fn build_failure(&self) -> Option<&Error> {
+        if let Self::Launch(launch) = self { launch.choice()?.failure() } else { None }
     }
 
     /// Leaves the command to a GPU whose memory it names, since the CPU cannot reach that.

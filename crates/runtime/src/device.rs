@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use artifact::target::Target;
 
-use crate::build::Executable;
 use crate::memory::{AllocationKind, Borrowed, Storage};
-use crate::{Grid, Result, Task, Waiter};
+use crate::variants::{DeviceCode, NewCode, Variants};
+use crate::{Launch, Result, Task, Waiter};
 
 /// Devices last as long as the process, so naming one costs no reference count.
 pub type DeviceRef = &'static dyn Device;
@@ -48,6 +48,8 @@ pub struct DeviceInfo {
     pub has_own_memory: bool,
     /// Whether it takes a command as soon as the command's predecessors on it are submitted.
     pub orders_own_work: bool,
+    /// Whether kernels that become hot get better code.
+    pub tunes: bool,
 }
 
 /// What programs ask about a GPU, beyond [`DeviceInfo`].
@@ -112,7 +114,10 @@ pub trait Device: Any + Send + Sync {
     }
 
     /// Loads a program, with variables of its own.
-    fn load(&self, executable: &Arc<Executable>) -> Result<Box<dyn LoadedProgram>>;
+    fn load(&self, variants: &Arc<Variants>) -> Result<Box<dyn LoadedProgram>>;
+
+    /// Loads one variant of a kernel, for every load of its program. Code that no launch needs may be refused for now.
+    fn load_code(&self, code: &NewCode) -> Result<Option<DeviceCode>>;
 
     /// Takes a command, to run once `waits` have passed. Never blocks, and never finishes the task inside this call.
     ///
@@ -128,8 +133,13 @@ pub trait Device: Any + Send + Sync {
 }
 
 /// A program on one device. Kernels and variables are numbered as in its `ProgramInfo`.
-pub trait LoadedProgram: Send + Sync {
+pub trait LoadedProgram: Any + Send + Sync {
     fn variable_address(&self, variable: usize) -> usize;
+
+    /// What kernels get as [`symbols`](artifact::launch::Launch::symbols), on a device that passes it.
+    fn symbol_table(&self) -> usize {
+        0
+    }
 
     /// A good group size for a launch that names none. It divides `global` unless the kernel cannot tell.
     fn default_group_size(&self, kernel: usize, global: [u64; 3]) -> [u32; 3];
@@ -139,6 +149,6 @@ pub trait LoadedProgram: Send + Sync {
         Ok(1)
     }
 
-    /// The code for a launch, which comes back as [`Launch::code`](crate::Launch::code). May compile.
-    fn code_for(&self, kernel: usize, grid: &Grid, formats: &[u64]) -> Result<Arc<dyn Any + Send + Sync>>;
+    /// Says that a launch is being enqueued. The launch holds the result until it has finished.
+    fn announce(&self, launch: &Launch) -> Result<Option<Arc<dyn Any + Send + Sync>>>;
 }

@@ -8,6 +8,7 @@ use artifact::launch::ARENA_ALIGN;
 use artifact::signature::Param;
 use smallvec::SmallVec;
 
+use crate::variants::{Choice, Commitment};
 use crate::{Access, Buffer, DeviceRef, Error, Kernel, Result, same_device};
 
 /// Unused dimensions have offset 0 and sizes 1.
@@ -160,7 +161,8 @@ pub struct Launch {
     kernel: Kernel,
     grid: Grid,
     arguments: Arguments,
-    code: Option<Arc<dyn Any + Send + Sync>>,
+    choice: Option<Arc<Choice>>,
+    commitment: Commitment,
     cooperative: bool,
 }
 
@@ -193,7 +195,7 @@ impl Launch {
         if given < expected {
             return Err(Error::WrongArguments { kernel: name(), given, expected });
         }
-        Ok(Self { kernel, grid, arguments, code: None, cooperative: false })
+        Ok(Self { kernel, grid, arguments, choice: None, commitment: Commitment::default(), cooperative: false })
     }
 
     /// Asks that all groups run at once, so that they may wait for each other.
@@ -224,9 +226,17 @@ impl Launch {
         self.cooperative
     }
 
-    /// What the device chose to run. `None` before the launch is enqueued, and for a grid with no items.
-    pub fn code(&self) -> Option<&(dyn Any + Send + Sync)> {
-        self.code.as_deref()
+    /// The variants that can run it. `None` before the launch is enqueued, for a grid with no items, and for a program
+    /// that has no variants.
+    #[inline]
+    pub fn choice(&self) -> Option<&Arc<Choice>> {
+        self.choice.as_ref()
+    }
+
+    /// The best code that exists for the next part of the launch, if it has been run in parts.
+    #[inline]
+    pub fn code_for_part<T: Any>(&self) -> Option<&T> {
+        self.choice.as_ref()?.best_within(&self.commitment)
     }
 
     pub(crate) fn bind(&mut self, device: DeviceRef) -> Result<()> {
@@ -241,7 +251,17 @@ impl Launch {
         }
         if self.grid.items() > 0 {
             let formats = self.arguments.extras.as_ref().map_or(&[][..], |extras| &extras.formats);
-            self.code = Some(self.kernel.code_for(&self.grid, formats)?);
+            self.choice = self.kernel.variants().choose(self.kernel.index(), &self.grid, formats);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn announce(&mut self) -> Result<()> {
+        if self.grid.items() > 0
+            && let Some(held) = self.kernel.announce(self)?
+        {
+            self.arguments.hold(held);
         }
         Ok(())
     }

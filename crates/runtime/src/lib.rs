@@ -7,6 +7,7 @@
 
 pub mod affinity;
 mod backlog;
+mod binary;
 pub mod build;
 pub mod cgroup;
 mod command;
@@ -21,8 +22,12 @@ pub mod printf;
 mod program;
 mod queue;
 mod recording;
+mod stalls;
 pub mod threads;
+mod tuning;
+pub mod variants;
 
+pub use binary::Binary;
 pub use command::{Command, Extent, HostFunction, Memory, Pattern, Place};
 pub use device::{Device, DeviceInfo, DeviceKind, DeviceRef, Fence, GpuFacts, LoadedProgram, Reserve, same_device};
 pub use error::{Error, Result};

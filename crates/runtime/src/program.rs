@@ -8,12 +8,14 @@ use artifact::container::Module;
 use artifact::signature::{KernelInfo, ProgramInfo};
 
 use crate::build::Executable;
-use crate::{DeviceRef, Grid, LoadedProgram, Result};
+use crate::variants::Variants;
+use crate::{DeviceRef, Launch, LoadedProgram, Result};
 
 /// Unloaded when the last kernel and launch that use it have gone.
 pub struct Program {
     device: DeviceRef,
     executable: Arc<Executable>,
+    variants: Arc<Variants>,
     loaded: Box<dyn LoadedProgram>,
 }
 
@@ -25,7 +27,14 @@ impl Program {
 
     /// Loads a program that was prepared for the device's target. Each load has variables of its own.
     pub fn load(device: DeviceRef, executable: Arc<Executable>) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { device, loaded: device.load(&executable)?, executable }))
+        let variants = Variants::new(device, executable);
+        variants.anticipate_all();
+        Self::with_variants(variants)
+    }
+
+    pub(crate) fn with_variants(variants: Arc<Variants>) -> Result<Arc<Self>> {
+        let (device, executable) = (variants.device(), variants.executable().clone());
+        Ok(Arc::new(Self { device, executable, loaded: device.load(&variants)?, variants }))
     }
 
     pub fn device(&self) -> DeviceRef {
@@ -40,8 +49,10 @@ impl Program {
         self.executable.info()
     }
 
+    /// Asking for a kernel starts its compile, in the background.
     pub fn kernel(self: &Arc<Self>, name: &str) -> Option<Kernel> {
         let index = self.info().kernels.iter().position(|kernel| kernel.name == name)?;
+        self.variants.anticipate(index);
         Some(Kernel { program: self.clone(), index })
     }
 
@@ -90,7 +101,30 @@ impl Kernel {
         self.program.loaded.resident_groups(self.index, local, dynamic_local_bytes)
     }
 
-    pub(crate) fn code_for(&self, grid: &Grid, formats: &[u64]) -> Result<Arc<dyn Any + Send + Sync>> {
-        self.program.loaded.code_for(self.index, grid, formats)
+    /// Its place in [`ProgramInfo::kernels`].
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// See [`LoadedProgram::symbol_table`].
+    #[inline]
+    pub fn symbol_table(&self) -> usize {
+        self.program.loaded.symbol_table()
+    }
+
+    /// Its program, as its device has it.
+    #[inline]
+    pub fn loaded<T: LoadedProgram>(&self) -> Option<&T> {
+        (&*self.program.loaded as &dyn Any).downcast_ref()
+    }
+
+    #[inline]
+    pub(crate) fn variants(&self) -> &Variants {
+        &self.program.variants
+    }
+
+    #[inline]
+    pub(crate) fn announce(&self, launch: &Launch) -> Result<Option<Arc<dyn Any + Send + Sync>>> {
+        self.program.loaded.announce(launch)
     }
 }

@@ -10,7 +10,7 @@ use crate::backlog::{self, Backlog};
 use crate::graph::Link;
 use crate::lock::{QUEUE_ORDER, Ranked};
 use crate::threads::{self, lock};
-use crate::{Command, DeviceRef, Error, Event, Recording, Result};
+use crate::{Command, DeviceRef, Error, Event, Recording, Result, binary, stalls};
 
 /// Which work runs first when there is more than the device can run at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,6 +86,7 @@ impl QueueState {
 pub struct Queue {
     state: Arc<QueueState>,
     order: Ranked<Order, QUEUE_ORDER>,
+    has_timestamps: AtomicBool,
 }
 
 #[derive(Default)]
@@ -106,7 +107,8 @@ struct Placing {
 impl Queue {
     pub fn new(device: DeviceRef, options: QueueOptions) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
-        Self { state: QueueState::new(MADE.fetch_add(1, Relaxed) + 1, device, options), order: Ranked::default() }
+        let state = QueueState::new(MADE.fetch_add(1, Relaxed) + 1, device, options);
+        Self { state, order: Ranked::default(), has_timestamps: false.into() }
     }
 
     /// A number from 1 up that no other queue has had.
@@ -131,7 +133,25 @@ impl Queue {
     pub unsafe fn enqueue(&self, mut command: Command, waits: &[Event]) -> Result<Event> {
         threads::check_not_forked()?;
         command.bind(self.state.device)?;
+        let with_code = command.awaited_code().map(|code| self.with_code(waits, [code.clone()])).transpose()?;
+        command.announce()?;
+        let waits = with_code.as_deref().unwrap_or(waits);
         Ok(self.place(command, waits, Placing { follows_all: false, blocks_later: false }))
+    }
+
+    /// Adds the events of code that does not exist yet to a command's `waits`. If the program is timing this queue, the
+    /// time that the queue will stand still for them is measured.
+    #[cold]
+    fn with_code(&self, waits: &[Event], builds: impl IntoIterator<Item = Event>) -> Result<Vec<Event>> {
+        let mut all = waits.to_vec();
+        for build in builds {
+            if self.has_timestamps.load(Relaxed) && !stalls::is_known(self.id(), &build) {
+                let (start, end) = (self.timestamp(waits)?, self.timestamp(std::slice::from_ref(&build))?);
+                stalls::add(stalls::Stall { queue: self.id(), build: build.clone(), start, end });
+            }
+            all.push(build);
+        }
+        Ok(all)
     }
 
     /// An event that finishes after `waits` or, if there are none, after every command so far.
@@ -143,8 +163,12 @@ impl Queue {
     /// A [`Queue::marker`] that has [`Event::times`] even if the queue does not profile.
     pub fn timestamp(&self, waits: &[Event]) -> Result<Event> {
         threads::check_not_forked()?;
+        self.has_timestamps.store(true, Relaxed);
         let event = Event::held_and_timed(Some(self.state.clone()), Some(Command::Marker), true);
-        Ok(self.place_event(event, waits, Placing { follows_all: waits.is_empty(), blocks_later: false }))
+        // A later launch may wait for these on the host, where the queue cannot measure it.
+        let mut all = binary::preparations();
+        all.extend_from_slice(waits);
+        Ok(self.place_event(event, &all, Placing { follows_all: waits.is_empty(), blocks_later: false }))
     }
 
     /// A [`Queue::marker`] that all later commands follow.
@@ -165,6 +189,8 @@ impl Queue {
             command.bind(self.state.device)?;
             steps.push((step, command));
         }
+        let waits = &self.with_code(waits, steps.iter().filter_map(|(_, command)| command.awaited_code().cloned()))?;
+        steps.iter_mut().try_for_each(|(_, command)| command.announce())?;
         let mut order = self.order.lock();
         let enqueued_before = order.enqueued;
         order.enqueued += steps.len() as u64 + 1;

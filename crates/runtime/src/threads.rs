@@ -52,10 +52,10 @@ pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<()> {
 
 type Errand = Box<dyn FnOnce() + Send>;
 
-/// Threads for users' code, which come and go with demand.
-struct Runners {
+/// Threads that come and go with demand, and take errands in order.
+pub(crate) struct Runners {
     name: &'static str,
-    limit: usize,
+    limit: fn() -> usize,
     state: Mutex<Backlog>,
     arrived: Condvar,
 }
@@ -69,12 +69,12 @@ struct Backlog {
 impl Runners {
     const LINGER: Duration = Duration::from_secs(2);
 
-    const fn new(name: &'static str, limit: usize) -> Self {
+    pub const fn new(name: &'static str, limit: fn() -> usize) -> Self {
         let state = Mutex::new(Backlog { errands: VecDeque::new(), threads: 0, idle: 0 });
         Self { name, limit, state, arrived: Condvar::new() }
     }
 
-    fn run(&'static self, errand: Errand) {
+    pub fn run(&'static self, errand: Errand) {
         if check_not_forked().is_err() {
             return errand();
         }
@@ -82,7 +82,7 @@ impl Runners {
         state.errands.push_back(errand);
         if state.errands.len() <= state.idle {
             self.arrived.notify_one();
-        } else if state.threads < self.limit && spawn(self.name, || self.serve()).is_ok() {
+        } else if state.threads < (self.limit)() && spawn(self.name, || self.serve()).is_ok() {
             state.threads += 1;
         } else if state.threads == 0 {
             // The system has no thread to give, and running late on this one beats never running.
@@ -112,12 +112,12 @@ impl Runners {
 
 /// Runs `callback` on the callback thread, under no lock, after those handed over before it.
 pub fn call_back(callback: impl FnOnce() + Send + 'static) {
-    static CALLBACKS: Runners = Runners::new("lanewise-calls", 1);
+    static CALLBACKS: Runners = Runners::new("lanewise-calls", || 1);
     CALLBACKS.run(Box::new(callback));
 }
 
 /// Runs `function` on a thread of its own, where it may block without holding anything else up.
 pub fn run_blocking(function: impl FnOnce() + Send + 'static) {
-    static HOSTS: Runners = Runners::new("lanewise-host", usize::MAX);
+    static HOSTS: Runners = Runners::new("lanewise-host", || usize::MAX);
     HOSTS.run(Box::new(function));
 }

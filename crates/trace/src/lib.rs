@@ -122,6 +122,7 @@ impl Observer for Tracer {
             Request::Generate { unit: Unit::Kernel(variant), .. } => {
                 format!("{} {}", if variant.tuning.is_some() { "tune" } else { "generate" }, variant.kernel)
             }
+            Request::Extract { kernel, .. } => format!("extract {kernel}"),
             Request::Prepare { .. } => "prepare".into(),
             _ => "generate".into(),
         };

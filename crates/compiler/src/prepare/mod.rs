@@ -51,6 +51,7 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
         let info = signature::describe_with(&module, &calls);
         check::program(&module, &calls, &info)?;
         module.verify().map_err(|why| program_error(format!("the program is not well formed: {why}")))?;
+        crate::extract::mark_shared_functions(&module);
         Ok(Prepared { info, program: Linked { bitcode: module.to_bitcode() } })
     })
 }

@@ -142,7 +142,7 @@ fn node(module: &Module, function: Function) -> Node {
 }
 
 /// The instructions that use a constant, directly or through other constants.
-fn using_instructions(constant: Value) -> Vec<Value> {
+pub fn using_instructions(constant: Value) -> Vec<Value> {
     let (mut pending, mut seen, mut found) = (constant.users(), FxHashSet::default(), Vec::new());
     while let Some(user) = pending.pop() {
         if user.opcode().is_some() {

@@ -12,11 +12,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use runtime::{Priority, Throttle, Waiter};
 
+use super::Job;
 use super::hints::Hints;
 use super::sleep::Demand;
 use super::spread::Spread;
-use super::tuning::{SEARCH_DEPTH, SHARE_CHUNKS, SMALL_NANOS};
-use super::{Job, Slot};
+use crate::slot::Slot;
+use crate::tuning::{SEARCH_DEPTH, SHARE_CHUNKS, SMALL_NANOS};
 use crate::work::Work;
 
 const COOPERATIVE: usize = Priority::ALL.len();
@@ -44,15 +45,17 @@ pub enum Item {
 }
 
 impl Item {
-    /// How the job with this work becomes an item, in a pool of so many slots.
-    pub fn form_for(work: &Work, slots: usize) -> fn(Job, usize) -> Self {
+    /// The form that suits a job, in a pool of so many slots.
+    #[inline]
+    pub fn new(job: Job, slots: usize) -> Self {
+        let work = Work::of(job.task.command());
         let is_small = work.expected_nanos().is_some_and(|nanos| nanos < SMALL_NANOS);
         // As many groups as slots may all wait for each other, whether or not the program has said so.
         let needs_company = work.is_cooperative() || (work.is_ordered() && work.units() <= slots as u64);
         match work.units() {
-            1 if !is_small => |job, _| Self::Single(job),
-            units if is_small && (units == 1 || !needs_company) => |job, _| Self::Small(job),
-            _ => |job, slots| Self::Spread(Arc::new(Spread::new(job, 0, slots))),
+            1 if !is_small => Self::Single(job),
+            units if is_small && (units == 1 || !needs_company) => Self::Small(job),
+            _ => Self::Spread(Arc::new(Spread::new(job, 0, slots))),
         }
     }
 

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use runtime::now;
 
-use super::tuning::{BURST_LAUNCHES, BURST_NANOS, LOOK_NANOS};
+use crate::tuning::{BURST_LAUNCHES, BURST_NANOS, LOOK_NANOS};
 
 /// Keeps its contents off other data's cache line, and off the neighbour that is prefetched with it.
 #[derive(Default)]

@@ -6,13 +6,12 @@
 //! poll cannot shut other work out, since that is then given spare slots.
 
 mod board;
+mod fence;
 mod hints;
 mod placement;
 mod relief;
 mod sleep;
-mod slot;
 mod spread;
-mod tuning;
 
 use std::cell::Cell;
 use std::num::NonZero;
@@ -20,17 +19,19 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{self, Arc, OnceLock};
 
 use board::{Board, Class, Item, Turn};
+pub(crate) use fence::Gate;
 use hints::{Hints, Padded, Seen, Watch};
-use relief::{Polling, Relief, SPARE_SLOTS};
+use relief::{Polling, Relief};
 use runtime::{Result, Task, Waiter, threads};
 use sleep::{Demand, Role, Sleep};
-pub(crate) use slot::Slot;
 use smallvec::SmallVec;
 use spread::Spread;
-use tuning::{CHUNK_NANOS, CROWDED_SPIN_NANOS, PROBED_UNITS, QUANTUM_CHUNKS, SMALL_NANOS, spin_nanos};
 
-use crate::fence::Gate;
 use crate::machine::{Affinity, THIS_THREAD, rough_nanos};
+use crate::slot::Slot;
+use crate::tuning::{
+    CHUNK_NANOS, CROWDED_SPIN_NANOS, PROBED_UNITS, QUANTUM_CHUNKS, SMALL_NANOS, SPARE_SLOTS, spin_nanos,
+};
 use crate::work::Work;
 
 type Held = sleep::Held<'static, Board>;
@@ -93,15 +94,8 @@ impl Pool {
     }
 
     pub(crate) fn submit(&'static self, job: Job) {
-        let work = Work::of(job.task.command());
-        let form = Item::form_for(&work, self.slots);
-        let finishing = FINISHING.get();
-        let job = match work.awaited_tuner(finishing.is_some()) {
-            Some(tuner) => tuner.hold(job),
-            None => Some(job),
-        };
-        let Some(item) = job.map(|job| form(job, self.slots)) else { return };
-        if let Some((_, successors)) = finishing.filter(|&(pool, _)| std::ptr::eq(pool, self)) {
+        let item = Item::new(job, self.slots);
+        if let Some((_, successors)) = FINISHING.get().filter(|&(pool, _)| std::ptr::eq(pool, self)) {
             // SAFETY: `finish`, further up this thread's stack, lent the list for the time that the pointer is set.
             return unsafe { (*successors).push(item) };
         }

@@ -9,24 +9,15 @@
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use runtime::threads;
 
 use super::board::{Board, Class, Stuck, throttled_share};
-use super::{Pool, Slot, placement};
+use super::{Pool, placement};
 use crate::machine::THIS_THREAD;
-
-/// About as many kernels as a GPU keeps resident. A spare costs nothing until it is used.
-pub const SPARE_SLOTS: usize = 64;
-/// Two hundred ordinary chunks, and longer than the system keeps a runnable thread waiting.
-const PATIENCE: Duration = Duration::from_millis(10);
-/// The monitor's sleep doubles from the first to the second. It is short after a spare has been given, since a
-/// resident kernel that is fed once is usually fed again.
-const SHORTEST_SLEEP: Duration = Duration::from_micros(50);
-const LONGEST_SLEEP: Duration = Duration::from_millis(5);
-/// How long the monitor outlasts its cause, so that a series of launches starts one thread.
-const LINGER: Duration = Duration::from_millis(100);
+use crate::slot::Slot;
+use crate::tuning::{LINGER, LONGEST_SLEEP, PATIENCE, SHORTEST_SLEEP};
 
 /// Slots whose progress is followed together.
 #[derive(Clone, Copy, PartialEq, Eq)]

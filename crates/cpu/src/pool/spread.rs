@@ -12,8 +12,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use runtime::{Error, Result, now};
 
 use super::hints::Padded;
-use super::tuning::CHUNK_NANOS;
-use super::{Job, Slot, placement};
+use super::{Job, placement};
+use crate::slot::Slot;
+use crate::tuning::CHUNK_NANOS;
 use crate::work::Work;
 
 /// Ranges of steps, each packed in one word. Nothing is published through them: jobs are handed over under the lock.

@@ -7,8 +7,8 @@ use runtime::Result;
 use runtime::observer::GroupMemory;
 
 use crate::library::EntryPoint;
-use crate::pool::Slot;
 use crate::services::Services;
+use crate::slot::Slot;
 
 /// # Safety
 /// As for [`Slot::call`], and `launch.service_data` must be a [`Services`] that nothing else is using.

@@ -5,23 +5,24 @@
 //! across the whole grid instead, and a call covers at most one row of one box.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use artifact::launch;
-use runtime::{Launch, Result, now, observer};
+use runtime::variants::Choice;
+use runtime::{Error, Launch, Result, now, observer};
 
-use super::Pace;
+use crate::code::{KernelCode, Pace};
 use crate::library::EntryPoint;
-use crate::pool::Slot;
 use crate::services::Services;
-use crate::tuner::Choice;
-use crate::variants::KernelCode;
-
-/// A launch that takes less gains nothing worth a build from better code.
-const BRIEF_NANOS: f32 = 4_000.0;
+use crate::slot::Slot;
+use crate::tuner::{Pick, Sample};
+use crate::tuning::BRIEF_NANOS;
 
 pub struct Groups<'a> {
     pub(super) launch: &'a Launch,
-    pub(super) code: &'a KernelCode,
+    choice: &'a Arc<Choice>,
+    /// That of the best code so far.
+    pace: &'a Pace,
     /// In each dimension, how many groups are full, and the size of the one that follows them, or 0.
     full: [u64; 3],
     rest: [u64; 3],
@@ -30,8 +31,9 @@ pub struct Groups<'a> {
 impl<'a> Groups<'a> {
     #[inline]
     pub fn of(launch: &'a Launch) -> Option<Self> {
-        let (parts, code) = (launch.grid().divided(), launch.code()?.downcast_ref()?);
-        Some(Self { launch, code, full: parts.map(|(full, _)| full), rest: parts.map(|(_, rest)| rest) })
+        let (parts, choice) = (launch.grid().divided(), launch.choice()?);
+        let pace = &choice.best::<KernelCode>()?.pace;
+        Some(Self { launch, choice, pace, full: parts.map(|(full, _)| full), rest: parts.map(|(_, rest)| rest) })
     }
 
     fn all(&self) -> [u64; 3] {
@@ -47,7 +49,7 @@ impl<'a> Groups<'a> {
     }
 
     pub fn pace(&self) -> &Pace {
-        &self.code.pace
+        self.pace
     }
 
     pub fn run(&self, slot: &mut Slot, groups: Range<u64>, has_failed: &dyn Fn() -> bool) -> Result<()> {
@@ -99,12 +101,13 @@ impl<'a> Groups<'a> {
 
     fn call(&self, slot: &mut Slot, services: &mut Services, is_edge: [bool; 3], groups: Range<u64>) -> Result<()> {
         let (grid, arguments) = (self.launch.grid(), self.launch.arguments());
-        let code = if is_edge == [false; 3] { self.code } else { self.code.for_edges() };
+        let code = if is_edge == [false; 3] { self.launch.code_for_part() } else { self.choice.first() };
+        let code: &KernelCode = code.ok_or_else(|| Error::system("run a kernel", "it has no code"))?;
         let is_checked = services.inspector.is_some();
         let enqueued_local_size = grid.local.map(u64::from);
         let launch = launch::Launch {
             args: arguments.block().as_ptr(),
-            symbols: code.symbols as *const _,
+            symbols: self.launch.kernel().symbol_table() as *const _,
             service: Services::serve,
             service_data: std::ptr::from_mut(services).cast(),
             global_offset: grid.offset,
@@ -119,21 +122,47 @@ impl<'a> Groups<'a> {
         };
         if is_checked {
             // SAFETY: as below, and the services are this call's.
-            return unsafe { super::checked::run(slot, &code.first, &launch, groups) };
+            return unsafe { super::checked::run(slot, &code.untuned, &launch, groups) };
         }
         let mut run = |code: &EntryPoint| {
             // SAFETY: the code was chosen for this grid and these arguments, the groups lie in the box, and the
             // enqueuer vouched for the rest.
             unsafe { slot.call(code.entry, &launch, code.arena_for(&launch), groups.clone()) }
         };
-        let Some(tuner) = &code.tuner else { return run(&code.first) };
-        let is_brief = code.pace.get().is_some_and(|nanos| nanos * (grid.items() as f32) < BRIEF_NANOS);
-        let Choice { code: chosen, timing } = tuner.choose(arguments.block(), is_brief);
-        let timing = timing.map(|timing| (timing, now()));
-        run(chosen.unwrap_or(&code.first))?;
-        if let Some((timing, start)) = timing {
-            tuner.record(timing, arguments.block(), grid.items(), groups.end - groups.start, now() - start);
+        match &code.tuner {
+            None if self.choice.is_counting() => self.count_use(groups.start == 0, || run(&code.untuned)),
+            None => run(&code.untuned),
+            Some(tuner) => {
+                let Pick { entry_point, timing } = tuner.pick(arguments.block(), self.brief_nanos().is_some());
+                let Some(timing) = timing else { return run(entry_point.unwrap_or(&code.untuned)) };
+                let start = now();
+                run(entry_point.unwrap_or(&code.untuned))?;
+                let (nanos, arguments) = (now() - start, arguments.block());
+                let wall_nanos = nanos / self.slots_at_work();
+                tuner.record(timing, &Sample { arguments, items: grid.items(), groups, nanos, wall_nanos });
+                Ok(())
+            }
         }
-        Ok(())
+    }
+
+    /// What the launch is expected to take, if that is too little to be worth reading the clock.
+    fn brief_nanos(&self) -> Option<f32> {
+        self.pace.get().map(|nanos| nanos * self.items() as f32).filter(|&nanos| nanos < BRIEF_NANOS)
+    }
+
+    fn slots_at_work(&self) -> u64 {
+        self.count().min(self.launch.kernel().device().info().compute_units.into())
+    }
+
+    /// Runs a part of the launch, and charges its share of the wall time to the group size.
+    fn count_use(&self, is_first_part: bool, run: impl FnOnce() -> Result<()>) -> Result<()> {
+        if let Some(nanos) = self.brief_nanos() {
+            if is_first_part {
+                self.choice.charge(nanos as u64);
+            }
+            return run();
+        }
+        let start = now();
+        run().inspect(|()| self.choice.charge((now() - start) / self.slots_at_work()))
     }
 }

@@ -5,35 +5,13 @@ mod kernel;
 mod transfer;
 
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use kernel::Groups;
 use runtime::{Command, Result};
 use transfer::Transfer;
 
-use crate::pool::Slot;
-use crate::tuner::Tuner;
-
-/// Two of the widest vectors, or four of the usual ones.
-const LONE_ITEMS: u64 = 32;
-
-/// A measured time for each item of a kernel.
-#[derive(Default)]
-pub struct Pace(AtomicU32);
-
-impl Pace {
-    pub fn get(&self) -> Option<f32> {
-        Some(f32::from_bits(self.0.load(Relaxed))).filter(|&nanos| nanos > 0.0)
-    }
-
-    /// Small changes are dropped, so that the line stays shared among the threads that read it.
-    fn set(&self, nanos: f32) {
-        if self.get().is_none_or(|old| !(old * 0.75..old * 1.33).contains(&nanos)) {
-            self.0.store(nanos.max(f32::MIN_POSITIVE).to_bits(), Relaxed);
-        }
-    }
-}
+use crate::slot::Slot;
+use crate::tuning::LONE_ITEMS;
 
 pub enum Work<'a> {
     Groups(Groups<'a>),
@@ -71,19 +49,6 @@ impl<'a> Work<'a> {
             Self::Transfer(transfer) => Some(transfer.expected_nanos()),
             Self::Nothing => Some(0.0),
         }
-    }
-
-    /// Says that it is ready to run. Returns the tuner whose builds it had better wait for, if there is one.
-    #[inline]
-    pub fn awaited_tuner(&self, was_queued: bool) -> Option<Arc<Tuner>> {
-        let Self::Groups(groups) = self else { return None };
-        let (arguments, nanos) = (groups.launch.arguments().block(), self.expected_nanos().unwrap_or(0.0));
-        groups
-            .code
-            .tuner
-            .as_ref()
-            .filter(|tuner| tuner.expect(arguments, groups.items(), nanos as u64, was_queued))
-            .cloned()
     }
 
     /// Whether its time depends on more than its size, and so must be measured.

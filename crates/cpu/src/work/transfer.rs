@@ -5,11 +5,7 @@ use std::ops::Range;
 
 use runtime::{Command, Extent, Place};
 
-const PIECE_BYTES: usize = 64 << 10;
-/// From this size the destination would not stay in the cache anyway, and reading it in first is a third of the traffic.
-const STREAMING_BYTES: usize = 16 << 20;
-const BYTES_PER_NANO: f32 = 20.0;
-const ROW_NANOS: f32 = 5.0;
+use crate::tuning::{BYTES_PER_NANO, PIECE_BYTES, ROW_NANOS, STREAMING_BYTES};
 
 enum Source<'a> {
     Place(&'a Place),

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
@@ -115,10 +116,14 @@ fn a_compiler_that_cannot_start_says_why() {
 fn loaded_kernels_hold_no_descriptors_and_stay_apart() {
     in_scenes(&WITH_AND_WITHOUT_A_CACHE, || {
         let mut kernels = vec![run_new_kernel()];
-        let before = descriptors().len();
+        // Each compiler that is kept has a socket.
+        let is_socket =
+            |it: &i32| fs::metadata(format!("/proc/self/fd/{it}")).is_ok_and(|it| it.file_type().is_socket());
+        let files = || descriptors().iter().filter(|descriptor| !is_socket(descriptor)).count();
+        let before = files();
         kernels.extend((0..8).map(|_| run_new_kernel()));
         run_linked_program();
-        assert_eq!(descriptors().len(), before);
+        assert_eq!(files(), before);
         assert!(kernels.iter().map(|kernel| result_of(&Rig::on(0), kernel)).eq(1..=9));
     });
 }
@@ -182,8 +187,8 @@ fn a_loaded_kernel_outlives_its_cache_entry() {
         let (kernel, cache) = (run_new_kernel(), Cache::get().unwrap());
         let maps = fs::read_to_string("/proc/self/maps").unwrap();
         assert!(!maps.contains(cache.folder().to_str().unwrap()), "{maps}");
-        let emptied = cache.entries().iter().map(|(.., path)| File::create(path).unwrap()).count();
-        assert!(emptied > 0);
+        assert!(!cache.entries().is_empty());
+        cache.entries().iter().for_each(|(.., path)| _ = File::create(path).unwrap());
         assert_eq!(result_of(&Rig::on(0), &kernel), 1);
     });
 }

@@ -25,3 +25,4 @@ mod kernels;
 mod memory;
 mod scheduling;
 mod tuning;
+mod variants;

@@ -38,7 +38,7 @@ impl Stage {
 
     fn with_spares(slots: usize, spares: usize) -> Self {
         let pool = Pool::with_spare_slots(NonZero::new(slots).unwrap(), spares);
-        let options = CpuOptions { index: 0, discrete: false, target: CpuTarget::host(), width: None };
+        let options = CpuOptions { index: 0, discrete: false, target: CpuTarget::host(), tunes: true };
         let device = Box::leak(Box::new(CpuDevice::new(pool, options)));
         let words = Vec::from_iter((0..1024).map(|_| AtomicU32::new(0))).leak();
         // SAFETY: the words are never freed.

@@ -22,7 +22,6 @@ fn is_tuned(kernel: &Kernel, group_size: [u32; 3], constants: &[(u32, u64)]) -> 
 
 #[track_caller]
 fn launch_until(mut launch: impl FnMut(), is_tuned: impl Fn() -> bool) {
-    assert!(!is_tuned(), "it was tuned before it was launched");
     let ended = (0..MOST_LAUNCHES).any(|_| {
         launch();
         is_tuned()
@@ -61,7 +60,7 @@ fn a_hot_kernel_stays_right_when_a_steady_argument_changes() {
     });
 }
 
-/// Its groups are numbered down columns, by the first code and by every rival, and get another shape after one launch.
+/// Its groups are numbered down columns, by the code for their size and by every rival, and get another shape once that is known.
 #[test]
 fn a_hot_kernel_that_runs_down_columns_runs_every_item_once() {
     in_scenes(&["run"], || {
@@ -80,7 +79,8 @@ fn a_hot_kernel_that_runs_down_columns_runs_every_item_once() {
             expected = (0..100).fold(expected, |v, i| v.wrapping_mul(77).wrapping_add(i));
             assert!(rig.read(&out).iter().all(|&word| word == expected), "in groups of {local:?}");
         };
-        launch(kernel.default_group_size(global));
+        let is_turned = || kernel.default_group_size(global)[0] == 1;
+        launch_until(|| launch(kernel.default_group_size(global)), is_turned);
         let turned = kernel.default_group_size(global);
         assert!(matches!(turned, [1, 16..=640, 1]));
         for local in [turned, [8, 16, 1]] {

@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use crate::tuning::CLAIM_PATIENCE;
+
 pub(super) type Key = blake3::Hash;
 
 const DEFAULT_LIMIT_MIB: u64 = 1024;
-/// How long to wait for another process that is making the same entry. It may be stopped in a debugger.
-const CLAIM_PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Cache {
     folder: PathBuf,

@@ -7,7 +7,7 @@ use std::net::Shutdown;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use artifact::request::{Reply, Request, Response};
 use artifact::wire;
@@ -17,10 +17,7 @@ use super::compiler_fault;
 use super::locate::{PROGRAM, compiler_path};
 use super::spawn::Keeper;
 use crate::threads::{self, lock};
-use crate::{Error, Result, Times, affinity, now, observer};
-
-/// Each holds tens of megabytes, so few are kept between builds.
-const MAX_IDLE: usize = 2;
+use crate::{Error, Result, Times, now, observer, tuning};
 
 struct Helper {
     program: &'static Path,
@@ -105,15 +102,40 @@ struct Helpers {
 static HELPERS: Mutex<Helpers> = Mutex::new(Helpers { idle: Vec::new(), busy: 0 });
 static RETURNED: Condvar = Condvar::new();
 
-fn exchange(idle: Option<Helper>, request: &Request) -> Result<(Helper, Response)> {
+fn wait_while(condition: impl FnMut(&mut Helpers) -> bool) -> MutexGuard<'static, Helpers> {
+    RETURNED.wait_while(lock(&HELPERS), condition).unwrap_or_else(PoisonError::into_inner)
+}
+
+/// An idle helper or a new one, counted as busy. A host that has no descriptor or process to spare makes do with those
+/// that it has.
+fn acquire() -> Result<Helper> {
+    loop {
+        let mut helpers = wait_while(|helpers| helpers.busy >= tuning::most_compilers());
+        helpers.busy += 1;
+        let idle = helpers.idle.pop();
+        drop(helpers);
+        let error = match idle.map_or_else(Helper::start, Ok) {
+            Ok(helper) => return Ok(helper),
+            Err(error) => error,
+        };
+        lock(&HELPERS).busy -= 1;
+        RETURNED.notify_all();
+        if wait_while(|helpers| helpers.idle.is_empty() && helpers.busy > 0).idle.is_empty() {
+            return Err(error);
+        }
+    }
+}
+
+fn exchange(mut helper: Helper, request: &Request) -> Result<(Helper, Response)> {
     // A helper that has ended since its last answer is no fault of this request. It refuses it, or leaves it unread.
-    if let Some(mut helper) = idle.filter(|idle| idle.has_its_socket() && wire::send(&*idle.socket, request).is_ok()) {
+    if helper.has_its_socket() && wire::send(&*helper.socket, request).is_ok() {
         match wire::receive(&*helper.socket) {
             Ok(response) => return Ok((helper, response)),
             Err(error) if error.kind() == ErrorKind::ConnectionReset => {}
             Err(error) => return Err(helper.silence(error)),
         }
     }
+    drop(helper);
     let mut helper = Helper::start()?;
     let answer = match wire::send(&*helper.socket, request) {
         Err(error) if !matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => Err(error),
@@ -126,27 +148,20 @@ fn exchange(idle: Option<Helper>, request: &Request) -> Result<(Helper, Response
 
 /// Sends one request to a compiler, with no regard to the cache.
 pub fn ask(request: &Request) -> Result<Reply> {
-    static LIMIT: OnceLock<usize> = OnceLock::new();
     threads::check_not_forked()?;
     let queued = now();
-    let limit = *LIMIT.get_or_init(|| affinity::usable_cpus().get().clamp(2, 16));
-    let waited = RETURNED.wait_while(lock(&HELPERS), |helpers| helpers.busy >= limit);
-    let mut helpers = waited.unwrap_or_else(PoisonError::into_inner);
-    helpers.busy += 1;
-    let idle = helpers.idle.pop();
-    drop(helpers);
-
+    let helper = acquire()?;
     let started = now();
-    let exchanged = exchange(idle, request);
+    let exchanged = exchange(helper, request);
     observer::tell(|it| it.compiled(request, Times { queued, submitted: started, started, finished: now() }));
 
     let mut helpers = lock(&HELPERS);
     helpers.busy -= 1;
-    RETURNED.notify_one();
+    RETURNED.notify_all();
     let (helper, response) = exchanged?;
     // A helper that reports a fault of its own may be about to exit.
     let is_sound = !matches!(&response, Err(failure) if failure.kind == artifact::request::FailureKind::Compiler);
-    if is_sound && helpers.idle.len() < MAX_IDLE + helpers.busy {
+    if is_sound && helpers.idle.len() < tuning::IDLE_COMPILERS + helpers.busy {
         helpers.idle.push(helper);
     }
     // Ending a helper may wait for it.

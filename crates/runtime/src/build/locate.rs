@@ -7,6 +7,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use artifact::ready::Tag;
+
 pub(super) const PROGRAM: &str = "lanewise-compiler";
 
 /// The shared library or executable that this code is part of.
@@ -46,6 +48,12 @@ pub fn compiler_path() -> Option<&'static Path> {
         folders.map(|folder| folder.join(PROGRAM)).find(|file| file.is_file())
     };
     PATH.get_or_init(find).as_deref()
+}
+
+/// What ready code must be tagged with. Unlike [`build_id`], it survives copying and packaging.
+pub(super) fn ready_code_tag() -> Option<&'static Tag> {
+    static TAG: OnceLock<Option<Tag>> = OnceLock::new();
+    TAG.get_or_init(|| Tag::of_compiler(compiler_path()?)).as_ref()
 }
 
 /// Tells one build of the compiler from another, for the price of a `stat`.

@@ -2,25 +2,22 @@
 //!
 //! A step's key is the hash of its whole request and of the compiler's build, so a warm start runs no compiler at all.
 
+pub mod background;
 mod cache;
+mod executable;
 mod helper;
 mod locate;
 mod spawn;
 
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use artifact::container::Module;
-use artifact::explain::Explanation;
-use artifact::request::{
-    Code, Compile, Compiled, Failure, FailureKind, Input, Prepared, Reply, Request, Strategy, Unit, Variant,
-};
-use artifact::signature::ProgramInfo;
-use artifact::target::Target;
+use artifact::request::{Compile, Compiled, Failure, FailureKind, Input, Reply, Request};
 pub use cache::Cache;
 use cache::Key;
+pub use executable::{Executable, Generated, Outcome};
 pub use helper::ask;
 pub use locate::compiler_path;
 use rustix::process::{Resource, getrlimit};
@@ -47,6 +44,7 @@ macro_rules! ask_for {
         }
     };
 }
+use ask_for;
 
 fn key_of(step: &str, request: &impl Serialize) -> Key {
     let mut hasher = blake3::Hasher::new();
@@ -124,84 +122,4 @@ pub fn link(modules: Vec<Module>) -> Result<Module> {
     let key = key_of("link", &modules);
     let make = || ask_for!(Reply::Linked, Request::Link { modules }).inspect(|module| store(&key, module));
     find_or_make(&key, || fetch(&key), make)
-}
-
-/// A whole program, checked for one target, from which machine code is generated as launches need it.
-pub struct Executable {
-    key: Key,
-    target: Target,
-    prepared: Prepared,
-}
-
-/// Machine code, and the cache file that starts with the same bytes, if there is one.
-pub struct Generated {
-    pub code: Code,
-    pub file: Option<PathBuf>,
-}
-
-/// For launches with these integer arguments, the strategy that timing found best, unless none beat the first code.
-pub type Outcome = (Vec<(u32, u64)>, Option<Strategy>);
-
-impl Executable {
-    pub fn prepare(module: &Module, target: Target) -> Result<Arc<Self>> {
-        let key = key_of("prepare", &(module, target));
-        let make = || {
-            let request = Request::Prepare { module: module.clone(), target };
-            ask_for!(Reply::Prepared, request).inspect(|prepared| store(&key, prepared))
-        };
-        Ok(Arc::new(Self { key, target, prepared: find_or_make(&key, || fetch(&key), make)? }))
-    }
-
-    pub fn info(&self) -> &ProgramInfo {
-        &self.prepared.info
-    }
-
-    pub fn target(&self) -> Target {
-        self.target
-    }
-
-    /// What [`Executable::remember`] last recorded, in any process.
-    pub fn recall(&self, variant: &Variant) -> Vec<Outcome> {
-        fetch(&key_of("tune", &(self.key.as_bytes(), variant))).unwrap_or_default()
-    }
-
-    pub fn remember(&self, variant: &Variant, outcomes: &[Outcome]) {
-        store(&key_of("tune", &(self.key.as_bytes(), variant)), &outcomes);
-    }
-
-    /// What the compiler makes of a variant. This is never cached.
-    pub fn explain(&self, variant: Variant, after: Option<String>) -> Result<Explanation> {
-        let (program, target) = (self.prepared.program.clone(), self.target);
-        ask_for!(Reply::Explained, Request::Explain { program, target, variant, after })
-    }
-
-    fn key_of(&self, unit: &Unit) -> Key {
-        key_of("generate", &(self.key.as_bytes(), unit))
-    }
-
-    /// The code of a unit, if it costs no compile.
-    pub fn cached(&self, unit: &Unit) -> Option<Generated> {
-        let (cache, key) = (Cache::get()?, self.key_of(unit));
-        let mut image = cache.read(&key)?;
-        let (rest, length) = image.split_last_chunk()?;
-        let length = usize::from_le_bytes(*length);
-        let details: Code = postcard::from_bytes(rest.get(length..)?).ok()?;
-        image.truncate(length);
-        Some(Generated { code: Code { image, ..details }, file: Some(cache.path_of(&key)) })
-    }
-
-    pub fn generate(&self, unit: &Unit) -> Result<Generated> {
-        let key = self.key_of(unit);
-        let make = || {
-            let (program, target) = (self.prepared.program.clone(), self.target);
-            let mut code = ask_for!(Reply::Generated, Request::Generate { program, target, unit: unit.clone() })?;
-            // The image comes first, so that the entry itself can be loaded.
-            let image = std::mem::take(&mut code.image);
-            let details = postcard::to_stdvec(&code).unwrap_or_default();
-            let entry = [&image[..], &details, &image.len().to_le_bytes()].concat();
-            let file = Cache::get().filter(|cache| cache.write(&key, &entry)).map(|cache| cache.path_of(&key));
-            Ok(Generated { code: Code { image, ..code }, file })
-        };
-        find_or_make(&key, || self.cached(unit), make)
-    }
 }

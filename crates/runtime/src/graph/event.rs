@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Callback, Node};
 use crate::threads;
-use crate::{DeviceRef, Error, Result, Task, Throttle, observer, same_device};
+use crate::{DeviceRef, Error, Result, Task, Throttle, observer, same_device, stalls, variants};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
@@ -103,6 +103,15 @@ impl Event {
         })
     }
 
+    /// The nanoseconds from another event's end to this one's, less those in which its queue only waited for the
+    /// compiler. `None` unless both have [`Event::times`].
+    pub fn nanos_since(&self, other: &Event) -> Option<i64> {
+        let (from, to) = (other.times()?.finished, self.times()?.finished);
+        let span = from.min(to)..from.max(to);
+        let nanos = (span.end - span.start).saturating_sub(stalls::nanos_within(self.queue_id()?, span)) as i64;
+        Some(if to < from { -nanos } else { nanos })
+    }
+
     /// Drops the event of a command that the program cannot name, which spares a GPU from signalling its end.
     #[inline]
     pub fn dismiss(self) {
@@ -149,12 +158,15 @@ impl Event {
             return queue.device.assist(&waiter);
         }
         let mut devices = SmallVec::<[DeviceRef; 2]>::from_slice(&[queue.device]);
+        let mut gates = Vec::new();
         self.visit_unfinished_ancestry(|event| {
+            gates.extend(event.device().is_none().then(|| event.clone()));
             if let Some(device) = event.device().filter(|&new| !devices.iter().any(|&old| same_device(old, new))) {
                 devices.push(device);
             }
             event.0.awaited_by.swap(waiter.thread, Relaxed) != waiter.thread
         });
+        variants::complete_builds(&gates);
         for device in devices.into_iter().rev().take_while(|_| !self.is_finished()) {
             device.assist(&waiter);
         }

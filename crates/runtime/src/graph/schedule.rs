@@ -198,6 +198,9 @@ impl Event {
         let task = Task(self);
         let (event, node) = (&task.0, task.node());
         let Some(device) = event.device() else { return };
+        if let Some(error) = task.command().build_failure() {
+            _ = node.failure.set(Box::new(error.clone()));
+        }
         if let Err(error) = event.result() {
             // Its fenced predecessors may still be running, and its dependants rely on it to outlast them.
             if !node.is_fenced {

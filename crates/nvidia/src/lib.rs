@@ -6,7 +6,7 @@
 //! # Lock order
 //!
 //! The right to retire, then the streams, then a pool or the spare events. Apart from those: the residency, then a
-//! kernel's variants, whose holder may only try the residency.
+//! kernel's variants. Code that no launch needs only tries the residency.
 
 mod clock;
 mod context;
@@ -14,15 +14,19 @@ mod device;
 mod driver;
 mod engine;
 mod gpu;
+mod group_size;
 mod launch;
 mod log;
 mod memory;
+mod module;
 mod operation;
 mod pageable;
+mod pool;
 mod program;
 mod residency;
 mod streams;
 mod transfer;
+mod tuning;
 
-pub use device::CudaDevice;
+pub use device::NvidiaDevice;
 pub use gpu::{Absence, Gpu, gpus};

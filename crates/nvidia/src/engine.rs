@@ -7,7 +7,6 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::Duration;
 
 use runtime::threads::{self, lock};
 use runtime::{Fence, Result, Task, Throttle, Waiter, now};
@@ -18,20 +17,7 @@ use crate::context::{Context, Current};
 use crate::operation::Operation;
 use crate::pageable::Copier;
 use crate::streams::{Entry, Point, Probe, Streams};
-
-/// How long a waiter polls before it leaves the rest to the reaper, whose delay is by then under a percent.
-const WAITER_NANOS: u64 = 40_000_000;
-/// After this a waiter lets other threads run between polls, and stops looking for work that is not on the GPU.
-const EAGER_NANOS: u64 = 50_000;
-/// A wait that begins this soon after a submission finds the GPU still at work.
-const FRESH_NANOS: u64 = 3000;
-/// More new commands than this between two looks mean a burst, whose enqueuer the reaper would only get in the way of.
-const BURST: u64 = 4;
-/// The reaper's sleep when something may be waiting for it alone, and at other times.
-const SHORT_SLEEP: Duration = Duration::from_micros(20);
-const LONG_SLEEP: Duration = Duration::from_micros(200);
-/// Looks that find nothing new, after which the reaper takes long sleeps and, if the GPU is idle, parks.
-const PATIENCE: u32 = 16;
+use crate::tuning::{BURST, EAGER_NANOS, FRESH_NANOS, LONG_SLEEP, PATIENCE, SHORT_SLEEP, WAITER_NANOS};
 
 #[derive(Default, PartialEq)]
 enum Reaper {

@@ -7,10 +7,7 @@ use runtime::{Priority, now};
 
 use crate::context::{Context, Current, Mark};
 use crate::driver::{Handle, Status};
-
-const ANCHOR_LIFE_NANOS: u64 = 1_000_000_000;
-/// An idle stream can still share a hardware queue with a long kernel.
-const ANCHOR_PATIENCE_NANOS: u64 = 1_000_000;
+use crate::tuning::{ANCHOR_LIFE_NANOS, ANCHOR_PATIENCE_NANOS};
 
 #[derive(Default)]
 pub struct Clock {

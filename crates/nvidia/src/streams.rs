@@ -16,13 +16,7 @@ use crate::context::Current;
 use crate::driver::{Handle, Status};
 use crate::memory::Block;
 use crate::operation::Operation;
-
-/// Past this many streams of one priority, chains share them. The hardware has fewer queues still.
-const MAX_STREAMS: usize = 32;
-/// The driver blocks a caller whose stream holds about a thousand entries, so a chain is cut well before.
-const MAX_DEPTH: usize = 480;
-/// A stream gets a mark at least this often, so that a long chain is seen to move.
-const MARK_EVERY: usize = 64;
+use crate::tuning::{MARK_EVERY, MAX_DEPTH, MAX_STREAMS};
 
 /// A command's place. Tickets rise in the order of submission, across all streams.
 #[derive(Clone, Copy)]

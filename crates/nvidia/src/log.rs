@@ -8,9 +8,7 @@ use runtime::{Error, Result, printf};
 use crate::context::Current;
 use crate::driver::until_nul;
 use crate::memory::Block;
-
-/// The log of a launch that may print. What does not fit is lost.
-const PRINTING_BYTES: usize = 16 << 20;
+use crate::tuning::PRINTING_BYTES;
 
 pub struct Log {
     block: Block,

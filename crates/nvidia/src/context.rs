@@ -6,21 +6,38 @@
 use std::ops::Deref;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Mutex, Once, OnceLock};
-use std::time::Duration;
+use std::sync::{Mutex, Once, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use runtime::threads::{self, lock};
 use runtime::{AllocationKind, Error, Priority, Result};
 
 use crate::driver::{Driver, EVENT_UNTIMED, Handle, STREAM_NON_BLOCKING, Status};
 use crate::gpu::Gpu;
-use crate::memory::Pool;
+use crate::pool::Pool;
 use crate::residency::Residency;
+use crate::tuning::{KEEP_BYTES, TIDY_AFTER};
 
-const TIDY_AFTER: Duration = Duration::from_millis(50);
+/// Whether the process is ending, and the driver with it.
+static IS_EXITING: RwLock<bool> = RwLock::new(false);
 
-/// Whether the process is ending, and the driver with it. Held while tidying.
-static IS_EXITING: Mutex<bool> = Mutex::new(false);
+/// Handlers run in reverse, so this one runs before any that the driver has registered so far.
+fn register_exit_handler() {
+    extern "C" fn at_exit() {
+        // In a forked child, a thread that held the lock may be gone.
+        if threads::check_not_forked().is_ok() {
+            *IS_EXITING.write().unwrap_or_else(PoisonError::into_inner) = true;
+        }
+    }
+    // SAFETY: this library is never unloaded.
+    _ = unsafe { libc::atexit(at_exit) };
+}
+
+/// Keeps the process from ending the driver under a background thread. The result says whether it is too late.
+pub fn hold_off_exit() -> RwLockReadGuard<'static, bool> {
+    static REGISTER: Once = Once::new();
+    REGISTER.call_once(register_exit_handler);
+    IS_EXITING.read().unwrap_or_else(PoisonError::into_inner)
+}
 
 pub struct Context {
     pub gpu: &'static Gpu,
@@ -64,18 +81,11 @@ impl Context {
 
     #[cold]
     fn retain(&self) -> Result<Handle> {
-        extern "C" fn at_exit() {
-            // In a forked child, the thread that held the lock may be gone.
-            if threads::check_not_forked().is_ok() {
-                *lock(&IS_EXITING) = true;
-            }
-        }
         static REGISTER: Once = Once::new();
         let mut handle = Handle::default();
         self.check((self.gpu.driver.retain_context)(&mut handle, self.gpu.id), "start the GPU")?;
         threads::mark_started();
-        // SAFETY: this library is never unloaded.
-        REGISTER.call_once(|| _ = unsafe { libc::atexit(at_exit) });
+        REGISTER.call_once(register_exit_handler);
         Ok(*self.handle.get_or_init(|| handle))
     }
 
@@ -113,9 +123,9 @@ impl Context {
                 std::thread::sleep(TIDY_AFTER);
             }
             self.will_tidy.store(false, SeqCst);
-            let is_exiting = lock(&IS_EXITING);
+            let is_exiting = hold_off_exit();
             if let Some(current) = (!*is_exiting).then(|| self.enter().ok()).flatten() {
-                current.tidy(Pool::KEEP_BYTES);
+                current.tidy(KEEP_BYTES);
             }
         });
     }

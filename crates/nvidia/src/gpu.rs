@@ -5,9 +5,7 @@ use std::sync::OnceLock;
 use artifact::target::PtxTarget;
 use runtime::GpuFacts;
 
-use crate::context::Context;
 use crate::driver::{Attribute, Driver, LoadError, Status, until_nul};
-use crate::engine::Engine;
 
 /// Why a GPU, or every GPU, is not in the list.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -31,7 +29,6 @@ pub struct Gpu {
     pub(crate) local_bytes: u32,
     pub(crate) units: u32,
     pub(crate) facts: GpuFacts,
-    engine: OnceLock<&'static Engine>,
 }
 
 /// Each GPU or the reason to leave it out, or else the one reason why there are none. The first call starts the driver.
@@ -93,15 +90,15 @@ impl Gpu {
             uuid,
         };
         let (local_bytes, units) = (get(Attribute::SharedBytesPerGroup), get(Attribute::Units));
-        Ok(Self { driver, id, name, target, memory_bytes, local_bytes, units, facts, engine: OnceLock::new() })
+        Ok(Self { driver, id, name, target, memory_bytes, local_bytes, units, facts })
+    }
+
+    /// What code is made for.
+    pub fn target(&self) -> PtxTarget {
+        self.target
     }
 
     pub(crate) fn attribute(&self, which: Attribute) -> u32 {
         attribute(self.driver, self.id, which)
-    }
-
-    /// What runs its commands. Making it starts nothing.
-    pub(crate) fn engine(&'static self) -> &'static Engine {
-        self.engine.get_or_init(|| Box::leak(Box::new(Engine::new(Context::new(self)))))
     }
 }

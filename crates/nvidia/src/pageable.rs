@@ -15,10 +15,7 @@ use crate::context::Context;
 use crate::driver::Handle;
 use crate::memory::Block;
 use crate::transfer::{Rows, Transfers, simplest};
-
-/// Small enough to stay in a core's cache between the two copies.
-const PIECE_BYTES: usize = 1 << 20;
-const MAX_WORKERS: usize = 8;
+use crate::tuning::{MAX_WORKERS, PIECE_BYTES};
 
 /// Which sides of a command are ordinary host memory.
 #[derive(Clone, Copy, PartialEq, Eq)]

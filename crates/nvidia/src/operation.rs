@@ -10,11 +10,9 @@ use crate::launch;
 use crate::log::Log;
 use crate::memory::Block;
 use crate::pageable::{Copier, Pageable, copy_on_host};
-use crate::program::Code;
+use crate::program::NvidiaProgram;
 use crate::transfer::{Rows, Transfers, is_pageable, simplest};
-
-/// Copies of ordinary host memory up to this size are staged in one piece, by the threads that submit and retire them.
-const SMALL_COPY_BYTES: usize = 512 << 10;
+use crate::tuning::SMALL_COPY_BYTES;
 
 /// What the host must do once the stream has passed a command.
 #[derive(Default)]
@@ -61,15 +59,13 @@ impl Operation {
         }
         let transfers = Transfers { current, stream };
         *ending = match task.command() {
-            Command::Launch(launch) => match launch.code().and_then(|code| code.downcast_ref::<Code>()) {
-                Some(code) if launch.kernel().info().uses_services => {
-                    let log = Log::new(current, code.entry.prints)?;
-                    launch::issue(current, stream, launch, code, log.address())?;
-                    Ending::ReadLog(log, code.entry.prints)
-                }
-                Some(code) => launch::issue(current, stream, launch, code, 0).map(|()| Ending::Nothing)?,
-                None => Ending::Nothing,
-            },
+            Command::Launch(launch) if launch.grid().items() > 0 => {
+                let function = NvidiaProgram::function_for(launch)?;
+                let (uses_services, prints) = (launch.kernel().info().uses_services, function.entry.prints);
+                let log = uses_services.then(|| Log::new(current, prints)).transpose()?;
+                launch::issue(current, stream, launch, function, log.as_ref().map_or(0, Log::address))?;
+                log.map_or(Ending::Nothing, |log| Ending::ReadLog(log, prints))
+            }
             Command::Copy { from, to, extent } if extent.bytes() > 0 => copy(&transfers, to, from, *extent, held)?,
             Command::Fill { to, extent, .. } if extent.bytes() > 0 && is_pageable(current, to, *extent) => {
                 Ending::Copier(Pageable::All)

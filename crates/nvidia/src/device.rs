@@ -1,31 +1,37 @@
 //! A GPU as a [`Device`].
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::slice;
+use std::sync::{Arc, Mutex};
 
 use artifact::target::Target;
-use runtime::build::Executable;
 use runtime::memory::Storage;
+use runtime::threads::lock;
+use runtime::variants::{DeviceCode, NewCode, Variants};
 use runtime::{
     AllocationKind, Device, DeviceInfo, DeviceKind, Fence, GpuFacts, LoadedProgram, Reserve, Result, Task, Waiter,
 };
 
-use crate::context::Context;
+use crate::context::{self, Context};
 use crate::driver::{Attribute, Limit};
 use crate::engine::Engine;
 use crate::gpu::Gpu;
 use crate::memory::{Block, Pinned};
-use crate::program::CudaProgram;
+use crate::module::Module;
+use crate::program::NvidiaProgram;
 
 const NVIDIA: u32 = 0x10de;
 
-pub struct CudaDevice {
+pub struct NvidiaDevice {
     info: DeviceInfo,
     engine: &'static Engine,
 }
 
-impl CudaDevice {
+impl NvidiaDevice {
     /// `index` is its place in its platform. It starts nothing.
-    pub fn new(gpu: &'static Gpu, index: usize) -> Self {
+    pub fn new(gpu: &'static Gpu, index: usize, tunes: bool) -> Self {
+        /// A GPU that is listed twice still has one.
+        static ENGINES: Mutex<BTreeMap<i32, &Engine>> = Mutex::new(BTreeMap::new());
         let info = DeviceInfo {
             index,
             kind: DeviceKind::Gpu,
@@ -41,8 +47,10 @@ impl CudaDevice {
             local_bytes: gpu.local_bytes.into(),
             has_own_memory: true,
             orders_own_work: true,
+            tunes,
         };
-        Self { info, engine: gpu.engine() }
+        let new_engine = || &*Box::leak(Box::new(Engine::new(Context::new(gpu))));
+        Self { info, engine: lock(&ENGINES).entry(gpu.id).or_insert_with(new_engine) }
     }
 
     fn context(&self) -> &'static Context {
@@ -50,7 +58,7 @@ impl CudaDevice {
     }
 }
 
-impl Device for CudaDevice {
+impl Device for NvidiaDevice {
     fn info(&self) -> &DeviceInfo {
         &self.info
     }
@@ -87,8 +95,18 @@ impl Device for CudaDevice {
         current.check((current.set_limit)(limit, bytes), "change a limit of the GPU")
     }
 
-    fn load(&self, executable: &Arc<Executable>) -> Result<Box<dyn LoadedProgram>> {
-        Ok(Box::new(CudaProgram::load(self.context(), executable.clone())?))
+    fn load(&self, variants: &Arc<Variants>) -> Result<Box<dyn LoadedProgram>> {
+        Ok(Box::new(NvidiaProgram::load(self.context(), variants.clone())?))
+    }
+
+    fn load_code(&self, code: &NewCode) -> Result<Option<DeviceCode>> {
+        let (context, is_exiting) = (self.context(), context::hold_off_exit());
+        let permit = (!code.is_needed && !*is_exiting).then(|| context.residency.permit_loading()).flatten();
+        if !code.is_needed && permit.is_none() {
+            return Ok(None);
+        }
+        let kernel = slice::from_ref(&code.executable.info().kernels[code.kernel]);
+        Ok(Some(Box::new(Module::load(context, code.generated, kernel)?.code(0)?)))
     }
 
     fn submit(&self, task: Task, waits: &[Fence]) -> Option<Fence> {

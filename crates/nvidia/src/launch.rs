@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::context::Current;
 use crate::driver::Handle;
-use crate::program::Code;
+use crate::module::Function;
 
 /// Equally sized groups along one dimension.
 #[derive(Clone, Copy)]
@@ -60,9 +60,9 @@ fn parts(grid: &Grid, log: u64) -> impl Iterator<Item = Part> {
 }
 
 /// `log` is the address of the launch's [`Log`](ptx::Log), if its kernel uses services.
-pub fn issue(current: &Current, stream: Handle, launch: &Launch, code: &Code, log: u64) -> Result<()> {
+pub fn issue(current: &Current, stream: Handle, launch: &Launch, function: &Function, log: u64) -> Result<()> {
     let (arguments, params) = (launch.arguments(), &launch.kernel().info().params);
-    let shared = code.shared_bytes(arguments.dynamic_local_bytes());
+    let shared = function.shared_bytes(arguments.dynamic_local_bytes());
     let mut pointers: SmallVec<[*const u8; 16]> =
         params.iter().map(|param| arguments.block()[param.offset as usize..].as_ptr()).chain([null()]).collect();
     for Part { groups: [gx, gy, gz], block: [x, y, z], described } in parts(launch.grid(), log) {
@@ -70,9 +70,9 @@ pub fn issue(current: &Current, stream: Handle, launch: &Launch, code: &Code, lo
         // SAFETY: the entry takes these parameters, which the driver copies; the enqueuer vouched for the rest.
         let status = unsafe {
             if launch.is_cooperative() {
-                (current.launch_cooperative)(code.function, gx, gy, gz, x, y, z, shared, stream, pointers.as_ptr())
+                (current.launch_cooperative)(function.handle, gx, gy, gz, x, y, z, shared, stream, pointers.as_ptr())
             } else {
-                (current.launch)(code.function, gx, gy, gz, x, y, z, shared, stream, pointers.as_ptr(), null())
+                (current.launch)(function.handle, gx, gy, gz, x, y, z, shared, stream, pointers.as_ptr(), null())
             }
         };
         current.check(status, "launch a kernel")?;

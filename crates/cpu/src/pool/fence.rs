@@ -6,7 +6,7 @@ use runtime::threads::lock;
 use runtime::{Fence, Task};
 use smallvec::SmallVec;
 
-use crate::pool::{Job, Pool};
+use super::{Job, Pool};
 
 /// One task's fence: the jobs that wait for it, until it has passed.
 pub struct Gate(Mutex<Option<SmallVec<[Arc<Held>; 1]>>>);

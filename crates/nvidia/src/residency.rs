@@ -2,7 +2,7 @@
 //!
 //! To load a module, or a function of one, the driver may wait for every running kernel, with the context locked. If
 //! one of those waits for the host or for a later command, that is a deadlock. So before such a kernel is enqueued,
-//! every loaded program gets code that can run any launch, and until it has finished no better code is loaded.
+//! every loaded program gets code for its ordinary launches, and until it has finished no better code is loaded.
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, Weak};
 
@@ -10,7 +10,7 @@ use runtime::threads::lock;
 use rustc_hash::FxHashMap;
 
 pub trait Preload: Send + Sync {
-    /// Loads code for every launch of every kernel. A failure is left for the launch to report.
+    /// Loads code for ordinary launches of every kernel. A failure is left for the launch to report.
     fn preload(&self);
 }
 

@@ -1,0 +1,85 @@
+//! Code that was made ahead of time, and is stored beside a portable module.
+//!
+//! It starts with the [`Tag`] of the compiler that made it. Only a runtime with that very compiler reads on, so the rest
+//! may change freely.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use object::LittleEndian;
+use object::elf::{ELF_NOTE_GNU, FileHeader64, NT_GNU_BUILD_ID};
+use object::read::elf::{FileHeader, ProgramHeader};
+use serde::{Deserialize, Serialize};
+
+use crate::request::{Code, Unit};
+use crate::signature::ProgramInfo;
+use crate::target::Target;
+
+/// Linkers put a program's notes in its first page, so that core files have them.
+const NOTES_WITHIN: u64 = 4096;
+
+/// Tells one build of the compiler from another, wherever it has been copied to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tag([u8; blake3::OUT_LEN]);
+
+impl Tag {
+    /// The hash of the build ID that the linker gave the program.
+    pub fn of_compiler(program: &Path) -> Option<Self> {
+        let mut start = Vec::with_capacity(NOTES_WITHIN as usize);
+        File::open(program).ok()?.take(NOTES_WITHIN).read_to_end(&mut start).ok()?;
+        let segments =
+            FileHeader64::<LittleEndian>::parse(&*start).ok()?.program_headers(LittleEndian, &*start).ok()?;
+        let mut notes = segments.iter().filter_map(|segment| segment.notes(LittleEndian, &*start).ok()?);
+        notes.find_map(|mut notes| {
+            let mut all = std::iter::from_fn(|| notes.next().ok()?);
+            let id = all.find(|note| note.name() == ELF_NOTE_GNU && note.n_type(LittleEndian) == NT_GNU_BUILD_ID)?;
+            Some(Self(blake3::hash(id.desc()).into()))
+        })
+    }
+}
+
+/// What one target needs to load a program, and some or all of its code.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReadyProgram {
+    pub target: Target,
+    pub info: ProgramInfo,
+    pub units: Vec<ReadyUnit>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReadyUnit {
+    pub unit: Unit,
+    pub code: Code,
+    /// Empty, or what NVIDIA's assembler made of the code's PTX.
+    #[serde(with = "serde_bytes")]
+    pub cubin: Vec<u8>,
+}
+
+pub fn encode(tag: &Tag, programs: &[ReadyProgram]) -> Vec<u8> {
+    postcard::to_extend(programs, tag.0.to_vec()).unwrap_or_default()
+}
+
+/// The program for a target, if there is one and the compiler with this tag made it.
+pub fn decode(bytes: &[u8], tag: &Tag, target: Target) -> Option<ReadyProgram> {
+    let programs: Vec<ReadyProgram> = postcard::from_bytes(bytes.strip_prefix(&tag.0)?).ok()?;
+    programs.into_iter().find(|program| program.target == target)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::target::{CpuLevel, CpuTarget};
+
+    #[test]
+    fn code_of_another_compiler_or_for_another_processor_is_ignored() {
+        let target = |level| Target::Cpu(CpuTarget { level, fast_gather: false });
+        let program = ReadyProgram { target: target(CpuLevel::Avx2), info: ProgramInfo::default(), units: Vec::new() };
+        let (ours, theirs) = (Tag([1; _]), Tag([2; _]));
+        let bytes = encode(&ours, &[program]);
+        assert!(decode(&bytes, &ours, target(CpuLevel::Avx2)).is_some());
+        assert!(decode(&bytes, &ours, target(CpuLevel::Avx512)).is_none());
+        assert!(decode(&bytes, &theirs, target(CpuLevel::Avx2)).is_none());
+        assert!((0..bytes.len()).all(|end| decode(&bytes[..end], &ours, target(CpuLevel::Avx2)).is_none()));
+    }
+}

@@ -1,0 +1,101 @@
+//! The CPU device's constants, each with its reason. Times are in nanoseconds.
+
+use std::time::Duration;
+
+use runtime::Throttle;
+
+// The pool.
+
+/// Work expected to take less runs on one slot: sharing it out would cost more than it saves.
+pub const SMALL_NANOS: f32 = 6_000.0;
+/// How long a slot runs before it looks for more urgent work. A look costs about 0.1% of this.
+pub const CHUNK_NANOS: f32 = 50_000.0;
+/// Chunks after which a job lets others of its own priority have a turn.
+pub const QUANTUM_CHUNKS: u32 = 16;
+/// Chunks of higher priorities after which a waiting lower one gets one.
+pub const SHARE_CHUNKS: u32 = 32;
+/// How often a thread on watch looks at small work. It takes what it sees twice, and so leaves alone the work of a
+/// thread that enqueues and then waits.
+pub const LOOK_NANOS: u64 = 10_000;
+/// Small launches between two looks that count as a burst. A worker that chased the enqueuer would share every cache line
+/// with it, which doubles the cost of a launch, so it leaves a burst alone...
+pub const BURST_LAUNCHES: u64 = 4;
+/// ...for this long at most.
+pub const BURST_NANOS: u64 = 500_000;
+/// Small work with fewer units is not worth a separate first part.
+pub const PROBED_UNITS: u64 = 4;
+/// How far from either end of a list a waiter looks for its own work.
+pub const SEARCH_DEPTH: usize = 16;
+/// How long a waiter spins when every slot is busy, and it is taking a CPU from one of them.
+pub const CROWDED_SPIN_NANOS: u64 = 3_000;
+
+/// How long a thread with nothing to do spins before it sleeps.
+pub fn spin_nanos(throttle: Throttle) -> u64 {
+    match throttle {
+        Throttle::Low => 0,
+        Throttle::Normal => 200_000,
+        Throttle::High => 600_000,
+    }
+}
+
+// Spare slots, for work that kernels which poll would shut out.
+
+/// About as many kernels as a GPU keeps resident. A spare costs nothing until it is used.
+pub const SPARE_SLOTS: usize = 64;
+/// Two hundred ordinary chunks, and longer than the system keeps a runnable thread waiting.
+pub const PATIENCE: Duration = Duration::from_millis(10);
+/// The monitor's sleep doubles from the first to the second. It is short after a spare has been given, since a
+/// resident kernel that is fed once is usually fed again.
+pub const SHORTEST_SLEEP: Duration = Duration::from_micros(50);
+pub const LONGEST_SLEEP: Duration = Duration::from_millis(5);
+/// How long the monitor outlasts its cause, so that a series of launches starts one thread.
+pub const LINGER: Duration = Duration::from_millis(100);
+
+// Copies and fills.
+
+/// A few microseconds of work, so that a copy is shared out as finely as a kernel.
+pub const PIECE_BYTES: usize = 64 << 10;
+/// From this size the destination would not stay in the cache anyway, and reading it in first is a third of the traffic.
+pub const STREAMING_BYTES: usize = 16 << 20;
+/// One core's rate within its caches, and the cost of starting a row. They only tell small work from large.
+pub const BYTES_PER_NANO: f32 = 20.0;
+pub const ROW_NANOS: f32 = 5.0;
+
+// Groups.
+
+/// Groups of one item that a slot takes together: two of the widest vectors, or four of the usual ones.
+pub const LONE_ITEMS: u64 = 32;
+/// A row of this many items is whole vectors at any width and unrolling.
+pub const ROUND_ROW: u64 = 64;
+/// The fewest items along y or z for which groups are made long that way: a vector.
+pub const SHORTEST_LEADING_ROW: u64 = 8;
+/// Groups for each slot that let the slots finish together.
+pub const GROUPS_PER_SLOT: u64 = 4;
+
+// The tuner.
+
+/// A launch that takes less is not timed, since reading the clock would be a good part of it.
+pub const BRIEF_NANOS: f32 = 4_000.0;
+/// The wall time for which a hot kernel's arguments are watched, so that one which changes is not folded in.
+pub const OBSERVING_NANOS: u64 = 20_000_000;
+/// The wall time that launches with other arguments must use to earn a round of their own.
+pub const ROUND_NANOS: u64 = 100_000_000;
+/// Sets of arguments that get code of their own.
+pub const ROUNDS: usize = 3;
+/// A kernel that has not run for this long gets no more builds, which would delay those of the program's next phase.
+pub const ABANDONED_NANOS: u64 = 250_000_000;
+/// Stores go past the caches only in launches whose output could not stay there anyway.
+pub const STREAMING_ITEMS: u64 = 8 << 20;
+
+// The race.
+
+/// Turns before a contestant can be judged. The first is not counted, since its code is not yet in memory.
+pub const FEWEST_TURNS: u32 = 4;
+/// Turns after which those that are left are about as fast as each other.
+pub const MOST_TURNS: u32 = 256;
+/// How many standard errors behind the leader a contestant drops out.
+pub const MARGIN: f64 = 3.0;
+/// Widens that while the error itself rests on few turns, about as Student's distribution does.
+pub const DOUBT: f64 = 12.0;
+/// The share by which each contestant must beat the one before it. Timing cannot tell smaller gains from noise.
+pub const HANDICAP: f64 = 0.02;

@@ -1,0 +1,138 @@
+//! Code that the driver has loaded.
+
+use std::ffi::CString;
+use std::sync::Arc;
+
+use artifact::launch::ARENA_ALIGN;
+use artifact::ptx::{self, Image};
+use artifact::signature::KernelInfo;
+use runtime::build::Generated;
+use runtime::{Error, Result};
+
+use crate::context::{Context, Current};
+use crate::driver::{FunctionAttribute, Handle, JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES, Limit, Status, until_nul};
+use crate::residency;
+use crate::tuning::OPEN_STACK_BYTES;
+
+const LOADING: &str = "load the compiled kernel";
+
+pub struct Module {
+    context: &'static Context,
+    handle: Handle,
+    kernels: Vec<Vec<ptx::Entry>>,
+    /// Whether any of its code may wait for the host or for another command.
+    may_wait: bool,
+}
+
+fn c_string(text: impl Into<Vec<u8>>) -> Result<CString> {
+    CString::new(text).map_err(|error| Error::system(LOADING, error))
+}
+
+/// # Safety
+/// The image must be a whole cubin, or PTX that ends in a NUL.
+unsafe fn load_image(current: &Current, image: &[u8]) -> Result<Handle> {
+    let (mut handle, mut log) = (Handle::default(), [0u8; 2048]);
+    let (keys, mut values) = ([JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES], [log.as_mut_ptr() as usize, log.len()]);
+    // SAFETY: the caller's promise, and the two options describe `log`.
+    let status = unsafe { (current.load)(&mut handle, image.as_ptr().cast(), 2, keys.as_ptr(), values.as_mut_ptr()) };
+    if status != Status::SUCCESS && log[0] != 0 {
+        return Err(Error::system(LOADING, String::from_utf8_lossy(until_nul(&log))));
+    }
+    current.check(status, LOADING).map(|()| handle)
+}
+
+impl Module {
+    /// `kernels` are those that the code holds.
+    pub fn load(context: &'static Context, generated: &Generated, kernels: &[KernelInfo]) -> Result<Arc<Self>> {
+        let image = Image::from_bytes(&generated.code.image).ok_or_else(|| Error::system(LOADING, "it is damaged"))?;
+        let may_wait = kernels.iter().any(|kernel| kernel.polls_memory) && residency::may_wait(&image.text);
+        let (current, text) = (context.enter()?, c_string(image.text)?);
+        // A driver refuses the cubin of a later assembler, but still compiles its PTX.
+        let cubin = Some(&generated.cubin).filter(|cubin| !cubin.is_empty());
+        // SAFETY: the cubin is the assembler's whole output, and the text is a C string.
+        let handle = unsafe {
+            let assembled = cubin.and_then(|cubin| load_image(&current, cubin).ok());
+            assembled.map_or_else(|| load_image(&current, text.as_bytes_with_nul()), Ok)?
+        };
+        let mut stack = 0;
+        let is_known = image.has_open_stack && (current.limit)(&mut stack, Limit::Stack) == Status::SUCCESS;
+        if is_known && stack < OPEN_STACK_BYTES {
+            // With no memory for it, shallow recursion still runs.
+            _ = (current.set_limit)(Limit::Stack, OPEN_STACK_BYTES);
+        }
+        Ok(Arc::new(Self { context, handle, kernels: image.kernels, may_wait }))
+    }
+
+    pub fn variable(&self, current: &Current, index: usize) -> Result<usize> {
+        let (name, mut address) = (c_string(ptx::variable_symbol(index))?, 0);
+        // SAFETY: the module is loaded, and the name is a C string.
+        let status = unsafe { (current.variable)(&mut address, &mut 0, self.handle, name.as_ptr()) };
+        current.check(status, LOADING).map(|()| address)
+    }
+
+    /// One of its kernels, counted within the module.
+    pub fn code(self: &Arc<Self>, kernel: usize) -> Result<Code> {
+        let current = self.context.enter()?;
+        let functions = self.kernels[kernel].iter().map(|entry| self.function(&current, entry));
+        Ok(Code { functions: functions.collect::<Result<_>>()?, module: self.clone() })
+    }
+
+    fn function(&self, current: &Current, entry: &ptx::Entry) -> Result<Function> {
+        let (name, mut handle) = (c_string(&entry.symbol[..])?, Handle::default());
+        let (mut max_items, mut static_bytes) = (0, 0);
+        // SAFETY: the module is loaded, the name is a C string, and each later call gets the function found.
+        unsafe {
+            current.check((current.function)(&mut handle, self.handle, name.as_ptr()), LOADING)?;
+            let get = |value, which| current.check((current.function_attribute)(value, which, handle), LOADING);
+            get(&mut max_items, FunctionAttribute::MaxItems)?;
+            get(&mut static_bytes, FunctionAttribute::StaticSharedBytes)?;
+            let room = self.context.gpu.local_bytes.saturating_sub(static_bytes);
+            let allowed = (current.set_function_attribute)(handle, FunctionAttribute::MaxDynamicSharedBytes, room);
+            current.check(allowed, LOADING)?;
+        }
+        Ok(Function { handle, entry: entry.clone(), max_items })
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        self.context.unload_later(self.handle);
+    }
+}
+
+/// One variant of a kernel, which keeps its module loaded.
+pub struct Code {
+    functions: Vec<Function>,
+    module: Arc<Module>,
+}
+
+impl Code {
+    /// The first of its entries that can run such a group.
+    #[inline]
+    pub fn function_for(&self, group: [u32; 3]) -> Result<&Function> {
+        let items: u32 = group.iter().product();
+        let fitting = self.functions.iter().find(|function| items <= function.max_items);
+        fitting.ok_or_else(|| Error::system(LOADING, format!("it needs too many registers for {items} items")))
+    }
+
+    pub fn may_wait(&self) -> bool {
+        self.module.may_wait
+    }
+}
+
+/// One entry of a loaded module.
+pub struct Function {
+    pub handle: Handle,
+    pub entry: ptx::Entry,
+    max_items: u32,
+}
+
+impl Function {
+    /// What to ask CUDA for, as dynamic shared memory.
+    pub fn shared_bytes(&self, dynamic_local_bytes: u64) -> u32 {
+        match self.entry.trailing_local_bytes {
+            0 => dynamic_local_bytes as u32,
+            trailing => dynamic_local_bytes.next_multiple_of(ARENA_ALIGN) as u32 + trailing,
+        }
+    }
+}

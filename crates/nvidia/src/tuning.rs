@@ -1,0 +1,68 @@
+//! The NVIDIA device's constants, each with its reason.
+
+use std::time::Duration;
+
+// Learning that commands have finished.
+
+/// How long a waiter polls before it leaves the rest to the reaper, whose delay is by then under a percent.
+pub const WAITER_NANOS: u64 = 40_000_000;
+/// After this a waiter lets other threads run between polls, and stops looking for work that is not on the GPU.
+pub const EAGER_NANOS: u64 = 50_000;
+/// A wait that begins this soon after a submission finds the GPU still at work.
+pub const FRESH_NANOS: u64 = 3000;
+/// More new commands than this between two looks mean a burst, whose enqueuer the reaper would only get in the way of.
+pub const BURST: u64 = 4;
+/// The reaper's sleep when something may be waiting for it alone, and at other times.
+pub const SHORT_SLEEP: Duration = Duration::from_micros(20);
+pub const LONG_SLEEP: Duration = Duration::from_micros(200);
+/// Looks that find nothing new, after which the reaper takes long sleeps and, if the GPU is idle, parks.
+pub const PATIENCE: u32 = 16;
+
+// Streams.
+
+/// Past this many streams of one priority, chains share them. The hardware has fewer queues still.
+pub const MAX_STREAMS: usize = 32;
+/// The driver blocks a caller whose stream holds about a thousand entries, so a chain is cut well before.
+pub const MAX_DEPTH: usize = 480;
+/// A stream gets a mark at least this often, so that a long chain is seen to move.
+pub const MARK_EVERY: usize = 64;
+
+// The GPU's clock.
+
+/// The two clocks drift apart, and the driver gives intervals in single precision.
+pub const ANCHOR_LIFE_NANOS: u64 = 1_000_000_000;
+/// An idle stream can still share a hardware queue with a long kernel.
+pub const ANCHOR_PATIENCE_NANOS: u64 = 1_000_000;
+
+// Copies of ordinary host memory.
+
+/// Copies of ordinary host memory up to this size are staged in one piece, by the threads that submit and retire them.
+pub const SMALL_COPY_BYTES: usize = 512 << 10;
+/// Small enough to stay in a core's cache between the two copies.
+pub const PIECE_BYTES: usize = 1 << 20;
+/// About as many as it takes to fill the bus.
+pub const MAX_WORKERS: usize = 8;
+
+// Output.
+
+/// The log of a launch that may print. What does not fit is lost.
+pub const PRINTING_BYTES: usize = 16 << 20;
+
+// Memory.
+
+/// The unused memory that a pool holds on to while the GPU is idle.
+pub const KEEP_BYTES: usize = 256 << 20;
+/// How long the GPU must be idle before more is given back, since freeing waits for all of it.
+pub const TIDY_AFTER: Duration = Duration::from_millis(50);
+
+// Kernels.
+
+/// The stack of each item, at the least, in a program whose need the driver cannot work out. Its default is 1 KiB.
+pub const OPEN_STACK_BYTES: usize = 4 << 10;
+/// Launches are not timed, so the time between two counts as use, up to this. Compiling costs the GPU nothing, so an
+/// estimate that is too high does little harm.
+pub const LONGEST_CHARGED_NANOS: u64 = 20_000_000;
+/// Enough warps to be worth a block's start, and few enough that several blocks share a compute unit.
+pub const USUAL_ITEMS: u64 = 256;
+/// The row of a group in a grid that has several rows.
+pub const USUAL_ROW: u64 = 64;

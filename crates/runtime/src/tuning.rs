@@ -1,0 +1,61 @@
+//! The constants that say what is compiled when, each with its reason.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use crate::affinity;
+
+/// The wall time after which a group size is hot. Tuning takes several compiles of 30 to 200 ms, which slow the kernel
+/// on a small machine, and most programs that have not yet used this much are about to end.
+pub const HOT_NANOS: u64 = 100_000_000;
+/// A kernel that is slow to build must also have run this many times as long as its first code took to build.
+pub const HOT_BUILDS: u64 = 2;
+/// The most launch shapes of one kernel whose use is tracked. A sweep of sizes must not make each launch's search long.
+pub const MOST_SHAPES: usize = 64;
+/// The most sets of image formats that get code of their own.
+pub const MOST_FORMATS: usize = 8;
+
+/// A program with at most this many kernels has them all compiled when it is built. One with more is a library, of
+/// which few will be launched.
+pub const KERNELS_COMPILED_AT_BUILD: usize = 8;
+/// The most kernels of a program that are compiled because they were asked for. Some bindings ask for every one.
+pub const KERNELS_COMPILED_ON_CREATION: usize = 32;
+/// The most ready kernels of a program that are loaded before any launch. Each takes about 0.1 ms and 16 KiB.
+pub const KERNELS_LOADED_EARLY: usize = 256;
+
+/// How long a thread that needs code leaves the loading of it to another. That other may be waiting for the system
+/// loader's lock, which this one holds if it is in a library's constructor.
+pub const LOADING_PATIENCE: Duration = Duration::from_millis(250);
+/// How long to wait for another process that is making the same cache entry. It may be stopped in a debugger.
+pub const CLAIM_PATIENCE: Duration = Duration::from_secs(20);
+/// Each compiler holds tens of megabytes, so few are kept between builds.
+pub const IDLE_COMPILERS: usize = 2;
+/// The most waits for the compiler that event times leave out. Each keeps three events.
+pub const MOST_STALLS: usize = 1024;
+
+/// Beyond this many at once, compilers' memory matters more than their speed.
+fn compiling_cpus() -> usize {
+    static CPUS: OnceLock<usize> = OnceLock::new();
+    *CPUS.get_or_init(|| affinity::usable_cpus().get().min(16))
+}
+
+/// Enough that background work never holds up a build that the program waits for.
+pub fn most_compilers() -> usize {
+    compiling_cpus().max(4)
+}
+
+/// Code that launches wait for may have every CPU.
+pub fn needed_builds() -> usize {
+    compiling_cpus()
+}
+
+/// The host is usually preparing its data meanwhile, or running earlier kernels.
+pub fn speculative_builds() -> usize {
+    compiling_cpus().div_ceil(2)
+}
+
+/// The kernel that is being tuned wants every CPU, and outranks these. On a small machine two still get less than half
+/// of it, and one would take over a second to get through the candidates.
+pub fn tuning_builds() -> usize {
+    compiling_cpus().div_ceil(4).max(compiling_cpus().min(2))
+}
