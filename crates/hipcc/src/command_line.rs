@@ -180,6 +180,10 @@ pub struct CommandLine {
     pub device_only: bool,
     pub host_only: bool,
     pub static_library: bool,
+    /// Whether to make no code ahead of time.
+    pub portable_only: bool,
+    /// NVIDIA's, each as the number after `sm_`.
+    pub gpu_architectures: Vec<u32>,
     pub asks_version: bool,
 }
 
@@ -240,7 +244,12 @@ impl CommandLine {
                 "--cuda-host-only" | "--offload-host-only" => line.host_only = true,
                 "--emit-static-lib" => line.static_library = true,
                 "-use_fast_math" | "--use_fast_math" => line.pass_on(["-ffast-math".into()]),
-                "--offload-arch" | "-Xoffload-linker" => drop(next()?),
+                "--no-ready-code" => line.portable_only = true,
+                "--offload-arch" => line.add_architectures(&next()?.to_string_lossy()),
+                name if name.starts_with("--offload-arch=") || name.starts_with("--cuda-gpu-arch=") => {
+                    line.add_architectures(name);
+                }
+                "-Xoffload-linker" => drop(next()?),
                 "--version" => {
                     line.asks_version = true;
                     line.pass_on([word]);
@@ -273,6 +282,13 @@ impl CommandLine {
             line.goal = Goal::CodeObject;
         }
         Ok(line)
+    }
+
+    /// AMD's names mean nothing here, and `native` is implied.
+    fn add_architectures(&mut self, list: &str) {
+        let numbers = list.split([',', '=']).filter_map(|name| name.strip_prefix("sm_"));
+        let parse = |number: &str| number.trim_end_matches(char::is_alphabetic).parse::<u32>().ok();
+        self.gpu_architectures.extend(numbers.filter_map(parse));
     }
 
     /// Of several goals, the one that stops earliest wins.

@@ -21,7 +21,8 @@ use crate::command_line::{CommandLine, Goal, Pass, Source};
 use crate::dependencies::Rule;
 use crate::error::{self, Error, Result};
 use crate::output::write_output;
-use crate::{Installation, diagnostics, modules, preprocessed};
+use crate::modules::Compiler;
+use crate::{Installation, ahead, diagnostics, preprocessed};
 
 /// A command such as `hipcc --version`, which only clang can answer.
 pub fn without_input(line: &CommandLine, installation: &Installation) -> Result {
@@ -113,9 +114,7 @@ impl Job<'_> {
     fn code_object(&self) -> Result {
         let device = self.compile_for_device()?;
         report(&[&device])?;
-        let module = Module { bitcode: device.stdout };
-        self.vet(&module)?;
-        write_output(self.output, &container::pack(&module, self.stage()))
+        write_output(self.output, &self.package(&Module { bitcode: device.stdout })?)
     }
 
     fn object(&self) -> Result {
@@ -134,28 +133,28 @@ impl Job<'_> {
         let mut device = self.compile_for_device()?;
         let module = Module { bitcode: std::mem::take(&mut device.stdout) };
 
-        let (host, vetted) = std::thread::scope(|scope| {
-            let vetting = device.status.success().then(|| scope.spawn(|| self.vet(&module)));
-            let packed = container::pack(&module, self.stage());
-            // A source with no kernel, or with an error, never reads the pipe, so a failed write means nothing.
-            scope.spawn(move || drop(writer.write_all(&packed)));
-            (wait(host), vetting.map_or(Ok(()), |thread| thread.join().expect("vetting does not panic")))
+        let (host, packaged) = std::thread::scope(|scope| {
+            let packaging = scope.spawn(move || {
+                let container = if device.status.success() { self.package(&module) } else { Ok(Vec::new()) };
+                // A source with no kernel, or with an error, never reads the pipe, so a failed write means nothing.
+                container.map(|container| drop(writer.write_all(&container)))
+            });
+            (wait(host), packaging.join().expect("packaging does not panic"))
         });
         let host = host?;
-        let outcome = report(&[&host, &device]).and(vetted);
+        let outcome = report(&[&host, &device]).and(packaged);
         if let (Err(_), Some(output)) = (&outcome, self.output.filter(|path| host.status.success() && path.is_file())) {
             std::fs::remove_file(output).map_err(Error::io(output))?;
         }
         outcome
     }
 
-    fn stage(&self) -> Stage {
-        if self.line.relocatable_device_code { Stage::Object } else { Stage::Executable }
-    }
-
-    /// Finds now the faults that would otherwise show at the first launch. Relocatable code is vetted once linked.
-    fn vet(&self, module: &Module) -> Result {
-        if self.line.relocatable_device_code { Ok(()) } else { modules::vet(self.installation, module) }
+    /// The container for a module. Relocatable code is checked and compiled only once it is linked.
+    fn package(&self, module: &Module) -> Result<Vec<u8>> {
+        if self.line.relocatable_device_code {
+            return Ok(container::pack(module, Stage::Object));
+        }
+        ahead::package(self.line, self.installation, Compiler::start(self.installation)?, module)
     }
 
     fn compile_for_device(&self) -> Result<Output> {

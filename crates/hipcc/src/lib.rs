@@ -1,9 +1,10 @@
 //! `hipcc` and `hipconfig`, which stand in for AMD's.
 //!
 //! clang compiles each HIP source twice: for the device, to a portable module, and for the host, with that module
-//! embedded in a container. No machine code for any device is made here, so what `hipcc` builds runs on every device of
-//! this release and of later ones. Options that are not ours pass to clang as they are.
+//! embedded in a container. The module runs on every device of this release and of later ones. Ready code beside it
+//! spares this release from compiling at run time. Options that are not ours pass to clang as they are.
 
+mod ahead;
 mod command_line;
 mod compile;
 pub mod config;
@@ -74,7 +75,7 @@ fn build(line: &CommandLine, installation: &Installation) -> Result {
         });
     }
     outcome?;
-    if let Some(glue) = relocatable::link_device_code(installation, &linker_items, scratch.path())? {
+    if let Some(glue) = relocatable::link_device_code(line, installation, &linker_items, scratch.path())? {
         linker_items.push(Item::Binary(glue));
     }
     link::link(line, installation, &linker_items)

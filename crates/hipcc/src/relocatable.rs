@@ -10,13 +10,14 @@ use std::fmt::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use artifact::container::{self, ContainerError, Module, Stage};
+use artifact::container::{self, ContainerError, Module};
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
 
-use crate::command_line::Item;
+use crate::command_line::{CommandLine, Item};
 use crate::error::{self, Error, Result};
-use crate::{Installation, modules};
+use crate::modules::Compiler;
+use crate::{Installation, ahead};
 
 const MODULE_SECTION: &str = ".llvm.offloading";
 const CONTAINER_PREFIX: &str = "__hip_fatbin_";
@@ -74,7 +75,12 @@ fn binaries(items: &[Item]) -> Vec<PathBuf> {
 }
 
 /// Returns the object to add to the link, if any input has relocatable device code that is not yet linked.
-pub fn link_device_code(installation: &Installation, items: &[Item], scratch: &Path) -> Result<Option<PathBuf>> {
+pub fn link_device_code(
+    line: &CommandLine,
+    installation: &Installation,
+    items: &[Item],
+    scratch: &Path,
+) -> Result<Option<PathBuf>> {
     let mut code = DeviceCode::default();
     for path in binaries(items) {
         let bytes = std::fs::read(&path).map_err(Error::io(&path))?;
@@ -84,11 +90,12 @@ pub fn link_device_code(installation: &Installation, items: &[Item], scratch: &P
     if names.is_empty() {
         return Ok(None);
     }
-    let module = modules::link(installation, code.modules)?;
-    modules::vet(installation, &module)?;
+    let compiler = Compiler::start(installation)?;
+    let module = compiler.link(code.modules)?;
+    let container = ahead::package(line, installation, compiler, &module)?;
 
     let write = |name: &str, bytes: &[u8]| std::fs::write(scratch.join(name), bytes).map_err(Error::io(scratch));
-    write("device.co", &container::pack(&module, Stage::Executable))?;
+    write("device.co", &container)?;
     write("device.s", assembly(&names).as_bytes())?;
     error::run("clang", installation.clang().current_dir(scratch).args(["-c", "device.s", "-o", "device.o"]))?;
     Ok(Some(scratch.join("device.o")))

@@ -3,6 +3,7 @@
 mod builds;
 mod driver;
 mod programs;
+mod ready_code;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

@@ -1,0 +1,95 @@
+//! The code that `hipcc` makes ahead of time. A compiler that has to work leaves entries in the cache.
+
+use artifact::container;
+use artifact::ready::{self, ReadyProgram, Tag};
+use artifact::target::{CpuTarget, PtxTarget, Target};
+
+use crate::{Project, dist};
+
+const KERNELS: &str = r#"
+    #include <hip/hip_runtime.h>
+    __device__ int factor = 2;
+    __device__ int twice(int x) { return factor * x; }
+    __device__ int thrice(int x) { return 3 * x; }
+    typedef int (*Step)(int);
+    __global__ void choose(Step *steps) { steps[0] = twice; }
+    __global__ void choose_more(Step *steps) { steps[1] = thrice; }
+    __global__ void apply(Step *steps, int *x) { *x = steps[1](steps[0](*x)); }
+    extern "C" int on_device(int x) {
+        Step *steps; int *value;
+        hipMalloc(&steps, 2 * sizeof(Step)); hipMalloc(&value, sizeof x);
+        hipMemcpy(value, &x, sizeof x, hipMemcpyHostToDevice);
+        choose<<<1, 1>>>(steps); choose_more<<<1, 3>>>(steps); apply<<<1, 1>>>(steps, value);
+        return hipMemcpy(&x, value, sizeof x, hipMemcpyDeviceToHost) ? -1 : x;
+    }
+"#;
+const MAIN: &str = "int on_device(int); int main(void) { return on_device(7) != 42; }";
+const PLAIN: &str = r#"extern "C" __global__ void seven(int *value) { *value = 7; }"#;
+
+fn project() -> Project {
+    Project::new(&[("kernels.hip", KERNELS), ("main.c", MAIN), ("plain.hip", PLAIN)])
+}
+
+#[track_caller]
+fn compiles_when_run(project: &Project, command: &str) -> bool {
+    !project.run(&format!("rm -rf cache; mkdir cache; {command}; find cache -type f")).is_empty()
+}
+
+fn ready_program(project: &Project, file: &str, target: Target) -> Option<ReadyProgram> {
+    let contents = container::open(&std::fs::read(project.path(file)).unwrap()).unwrap();
+    let tag = Tag::of_compiler(&dist().join("libexec/lanewise-compiler")).unwrap();
+    ready::decode(&contents.ready_code, &tag, target)
+}
+
+#[test]
+fn however_a_program_is_linked_it_runs_with_no_compiler() {
+    let project = project();
+    for build in [
+        "hipcc -w -c kernels.hip; hipcc main.c kernels.o",
+        "ar rc libstatic.a kernels.o; hipcc main.c -L. -lstatic",
+        "hipcc -w -fPIC -shared kernels.hip -o libshared.so; hipcc main.c ./libshared.so",
+        "hipcc -w -fgpu-rdc -c kernels.hip; hipcc -fgpu-rdc main.c kernels.o",
+    ] {
+        project.run(build);
+        assert!(!compiles_when_run(&project, "./a.out"), "{build}");
+    }
+}
+
+#[test]
+fn with_no_fitting_code_the_portable_module_runs() {
+    let project = project();
+    project.run("hipcc -w main.c kernels.hip; hipcc -w --no-ready-code main.c kernels.hip -o portable");
+    let wrapper = format!("#!/bin/sh\nexec '{}/libexec/lanewise-compiler' \"$@\"", dist().display());
+    std::fs::write(project.path("another-build"), wrapper).unwrap();
+    assert!(compiles_when_run(&project, "./portable"));
+    assert!(compiles_when_run(&project, "chmod +x another-build; LANEWISE_COMPILER=another-build ./a.out"));
+    let is_baseline = CpuTarget::host().level.name() == "x86-64";
+    assert_eq!(compiles_when_run(&project, "LANEWISE_CPU_TARGET=x86-64 ./a.out"), !is_baseline);
+}
+
+#[test]
+fn each_named_gpu_gets_ptx_and_what_the_assembler_makes_of_it() {
+    let project = project();
+    std::fs::write(project.path("ptxas"), "#!/bin/sh\ngrep -q seven \"$4\" && printf %s \"$1\" > \"$3\"").unwrap();
+    project.run(
+        "chmod +x ptxas; PATH=$PWD:$PATH hipcc --genco --offload-arch=gfx90a,sm_75 --offload-arch sm_90a plain.hip",
+    );
+    for sm in [75, 90] {
+        let program = ready_program(&project, "plain.co", Target::Ptx(PtxTarget::best(sm, 13_000).unwrap())).unwrap();
+        let [unit] = &program.units[..] else { panic!("sm_{sm} has {} units", program.units.len()) };
+        let text = artifact::ptx::Image::from_bytes(&unit.code.image).unwrap().text;
+        assert!(text.contains(&format!(".target sm_{sm}")), "{text}");
+        assert_eq!(unit.cubin, format!("--gpu-name=sm_{sm}").as_bytes());
+    }
+}
+
+#[test]
+fn of_a_library_of_kernels_only_some_are_made_and_every_build_gives_the_same() {
+    let instances: String = (0..100).map(|n| format!("template __global__ void instance<{n}>(int *);\n")).collect();
+    let source = format!("template <int N> __global__ void instance(int *o) {{ *o = N; }}\n{instances}{PLAIN}");
+    let project = Project::new(&[("many.hip", &source)]);
+    project.run("hipcc --genco many.hip; mv many.co first.co; hipcc --genco many.hip; cmp many.co first.co");
+    let program = ready_program(&project, "many.co", Target::Cpu(CpuTarget::host())).unwrap();
+    assert_eq!((program.info.kernels.len(), program.units.len()), (101, 64));
+    assert!(format!("{:?}", program.units[0].unit).contains("seven"));
+}
