@@ -78,7 +78,6 @@ impl Event {
     pub fn milliseconds_until(&self, stop: &Self) -> Result<f32> {
         ensure(self.is_timed && stop.is_timed && self.device == stop.device, Error::InvalidHandle)?;
         let (start, stop) = self.command()?.zip(stop.command()?).ok_or(Error::InvalidHandle)?;
-        let (start, stop) = start.times().zip(stop.times()).ok_or(Error::NotReady)?;
-        Ok((stop.finished.wrapping_sub(start.finished) as i64 as f64 / 1e6) as f32)
+        Ok((stop.nanos_since(&start).ok_or(Error::NotReady)? as f64 / 1e6) as f32)
     }
 }

@@ -14,6 +14,7 @@ pub mod event;
 pub mod exec;
 pub mod graph;
 pub mod handle;
+mod image;
 pub mod launch;
 pub mod memory;
 pub mod module;

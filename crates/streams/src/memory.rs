@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex, Weak};
 
 use runtime::lock::Ranked;
 use runtime::threads::lock;
-use runtime::{Allocation, AllocationKind, Event, observer};
+use runtime::{Allocation, AllocationKind, DeviceKind, Event, observer};
 
 use crate::device::Device;
 use crate::error::{Error, Result, valid};
 use crate::pool::Lease;
-use crate::{Address, rank};
+use crate::{Address, image, rank};
 
 /// Rows of pitched memory and of arrays start at a multiple of this.
 pub const PITCH_ALIGNMENT: usize = 128;
@@ -55,6 +55,10 @@ impl Block {
         let device = Device::current()?;
         if bytes == 0 {
             return Ok(0);
+        }
+        // Making a GPU's context takes long enough to hide a compile. On a CPU, the program may still fork.
+        if device.core.info().kind == DeviceKind::Gpu {
+            image::anticipate(device);
         }
         let provider = if kind == AllocationKind::Device { device.core } else { device.provider_of_shared_memory() };
         Ok(Self::adopt(Allocation::new(provider, bytes, kind)?, device, Origin::Allocated, flags))

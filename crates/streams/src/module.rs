@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use artifact::container;
 use runtime::lock::Ranked;
 use runtime::threads::lock;
 use runtime::{Allocation, AllocationKind, Kernel, Program};
 
 use crate::device::Device;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::handle::Table;
+use crate::image::Image;
+pub use crate::image::container_at;
 use crate::{Address, rank};
 
 /// The modules that the program has opened itself, and the functions that it has asked of them.
@@ -39,28 +40,6 @@ impl<T: Clone, const RANK: u8> PerDevice<T, RANK> {
     }
 }
 
-pub(crate) enum Image {
-    /// A container in the executable, which is not read until it is needed.
-    Embedded(Address),
-    Read(container::Module),
-}
-
-/// The container that starts at `start`. No byte is read past the first that shows it is not one.
-///
-/// # Safety
-/// `start` must be null, or lead to a whole container or to bytes that differ from a container's first.
-pub unsafe fn container_at<'a>(start: *const u8) -> Result<&'a [u8]> {
-    ensure(!start.is_null(), Error::InvalidValue)?;
-    // SAFETY: by this function's contract, each length is known to be there before it is asked for.
-    let first = |length| unsafe { std::slice::from_raw_parts(start, length) };
-    ensure(
-        (1..=container::MAGIC.len()).all(|length| container::MAGIC.starts_with(first(length))),
-        Error::InvalidImage,
-    )?;
-    let length = container::stored_length(first(container::HEADER_BYTES))?;
-    ensure(length <= isize::MAX as usize, Error::InvalidImage).map(|()| first(length))
-}
-
 /// A `__managed__` variable. The device's code reaches it through a pointer that has the variable's name.
 pub(crate) struct Managed {
     pub name: String,
@@ -69,7 +48,7 @@ pub(crate) struct Managed {
 }
 
 pub struct Module {
-    image: Image,
+    pub(crate) image: Arc<Image>,
     pub(crate) managed: Mutex<Vec<Managed>>,
     loaded: PerDevice<Arc<Loaded>, { rank::MODULE }>,
     /// The handles that have been given out, by kernel name.
@@ -83,7 +62,7 @@ struct Loaded {
 }
 
 impl Module {
-    pub(crate) fn new(image: Image) -> Arc<Self> {
+    pub(crate) fn new(image: Arc<Image>) -> Arc<Self> {
         Arc::new(Self { image, managed: Mutex::default(), loaded: PerDevice::new(), functions: Ranked::default() })
     }
 
@@ -92,13 +71,7 @@ impl Module {
     }
 
     fn load(&self, device: &Device) -> Result<Loaded> {
-        let program = match &self.image {
-            Image::Read(module) => Program::new(device.core, module)?,
-            Image::Embedded(address) => {
-                // SAFETY: the address was registered as a container's, by code that is still loaded since it is in use.
-                Program::new(device.core, &container::unpack(unsafe { container_at(*address as *const u8) }?)?.0)?
-            }
-        };
+        let program = self.image.binary()?.load(device.core)?;
         // SAFETY: a variable lives as long as its program, and a managed one as long as the executable. One that is
         // already known, as a managed one is from the second device on, needs nothing more.
         let borrow = |owner, address, bytes, kind| unsafe { Allocation::borrow(owner, address, bytes, kind) }.ok();
@@ -116,7 +89,7 @@ impl Module {
 
     /// Loads a container on the current device, and returns its handle.
     pub fn open(bytes: &[u8]) -> Result<usize> {
-        let module = Self::new(Image::Read(container::unpack(bytes)?.0));
+        let module = Self::new(Image::read(bytes)?);
         module.program(Device::current()?)?;
         Ok(MODULES.insert(module))
     }

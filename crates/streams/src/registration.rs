@@ -14,7 +14,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::handle::Table;
-use crate::module::{FUNCTIONS, Function, Image, Managed, Module};
+use crate::image::Image;
+use crate::module::{FUNCTIONS, Function, Managed, Module};
 use crate::{Address, rank};
 
 /// How long an exit waits for work that the program left running.
@@ -49,7 +50,8 @@ pub(crate) fn unload_all(device: &Device) {
 /// # Safety
 /// `container` must be fit for [`container_at`](crate::module::container_at) whenever the module is used.
 pub unsafe fn add_module(container: Address) -> usize {
-    MODULES.insert(Module::new(Image::Embedded(container)))
+    // SAFETY: the caller's promise, and `remove_module` withdraws it.
+    MODULES.insert(Module::new(unsafe { Image::register(container) }))
 }
 
 pub fn add_kernel(module: usize, address: Address, name: String) {
@@ -75,7 +77,7 @@ pub unsafe fn add_managed(module: usize, address: Address, name: String, bytes: 
 /// them. Work in flight gets a while to end, so that its output appears and it does not outlive the memory it uses.
 pub fn remove_module(module: usize) {
     static IS_STUCK: AtomicBool = AtomicBool::new(false);
-    if threads::check_not_forked().is_err() || MODULES.remove(module).is_err() {
+    if threads::check_not_forked().is_err() || MODULES.remove(module).map(|module| module.image.withdraw()).is_err() {
         return;
     }
     let start = Instant::now();

@@ -16,6 +16,7 @@ use crate::busy::{BusyList, Events, Listed};
 use crate::device::Device;
 use crate::error::{Error, Result, ensure};
 use crate::handle::Table;
+use crate::image;
 
 pub static STREAMS: Table<Arc<Stream>> = Table::new();
 
@@ -219,6 +220,7 @@ impl Stream {
         enqueue: impl FnOnce(&Queue, &[Event]) -> runtime::Result<Event>,
     ) -> Result<Event> {
         self.forbid_capture()?;
+        image::anticipate(self.device);
         let mut waits = self.implicit_waits()?;
         waits.extend(after.into_iter().filter(|event| !event.is_seen_finished()));
         let event = enqueue(&self.queue, &waits)?;
