@@ -12,6 +12,9 @@ extern "C" LLVMBool lanewise_read_body(LLVMValueRef function) {
 // Drops the bodies that have not been read, and reads the rest of the module.
 extern "C" LLVMBool lanewise_finish_reading(LLVMModuleRef module) {
     for (Function &function : *unwrap(module))
-        if (function.isMaterializable()) function.deleteBody();
+        if (function.isMaterializable()) {
+            function.deleteBody();
+            function.setComdat(nullptr);
+        }
     return errorToBool(unwrap(module)->materializeAll());
 }
