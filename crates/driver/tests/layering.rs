@@ -6,14 +6,28 @@ use std::path::{Path, PathBuf};
 /// Folders whose modules are checked, beside each crate's `src`.
 const NESTED: &[&str] = &["compiler/src/spirv"];
 /// Crates whose circles are yet to be removed.
-const TO_DO: &[&str] = &["spmd/src", "cpu/src", "cuda/src", "nvidia/src"];
+const TO_DO: &[&str] = &["spmd/src"];
 /// Modules that count as one, because their types contain each other: a command names buffers and kernels, those name
 /// their devices and the events that move them, and a device takes an event's command.
 const RECURSIVE: &[(&str, &[&str])] = &[(
     "runtime/src",
-    &["build", "command", "device", "graph", "launch", "memory", "observer", "program", "queue", "recording"],
+    &[
+        "binary",
+        "build",
+        "command",
+        "device",
+        "graph",
+        "launch",
+        "memory",
+        "observer",
+        "program",
+        "queue",
+        "recording",
+        "stalls",
+        "variants",
+    ],
 )];
-const BELOW_THE_FRONTS: &[&str] = &["capi", "streams", "platform", "runtime", "cpu", "cuda", "nvidia", "trace"];
+const BELOW_THE_FRONTS: &[&str] = &["capi", "streams", "platform", "runtime", "cpu", "nvidia", "trace"];
 
 fn crates() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")

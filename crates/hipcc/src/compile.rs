@@ -20,8 +20,8 @@ use tempfile::NamedTempFile;
 use crate::command_line::{CommandLine, Goal, Pass, Source};
 use crate::dependencies::Rule;
 use crate::error::{self, Error, Result};
-use crate::output::write_output;
 use crate::modules::Compiler;
+use crate::output::write_output;
 use crate::{Installation, ahead, diagnostics, preprocessed};
 
 /// A command such as `hipcc --version`, which only clang can answer.

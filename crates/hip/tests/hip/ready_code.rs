@@ -1,7 +1,8 @@
 //! The code that `hipcc` makes ahead of time. A compiler that has to work leaves entries in the cache.
 
 use artifact::container;
-use artifact::ready::{self, ReadyProgram, Tag};
+use artifact::ready::{self, ReadyProgram, ReadyUnit, Tag};
+use artifact::request::Unit;
 use artifact::target::{CpuTarget, PtxTarget, Target};
 
 use crate::{Project, dist};
@@ -90,6 +91,8 @@ fn of_a_library_of_kernels_only_some_are_made_and_every_build_gives_the_same() {
     let project = Project::new(&[("many.hip", &source)]);
     project.run("hipcc --genco many.hip; mv many.co first.co; hipcc --genco many.hip; cmp many.co first.co");
     let program = ready_program(&project, "many.co", Target::Cpu(CpuTarget::host())).unwrap();
-    assert_eq!((program.info.kernels.len(), program.units.len()), (101, 64));
-    assert!(format!("{:?}", program.units[0].unit).contains("seven"));
+    let kernel_of =
+        |made: &ReadyUnit| if let Unit::Kernel(variant) = &made.unit { Some(variant.kernel.clone()) } else { None };
+    let kernels: Vec<String> = program.units.iter().filter_map(kernel_of).collect();
+    assert_eq!((program.info.kernels.len(), kernels.len(), &*kernels[0]), (101, 64, "seven"));
 }

@@ -69,7 +69,7 @@ impl Choice {
         let axis = maker.densest_axis(self.first.kernel);
         if maker.was_hot(&variant) {
             if !self.first.loads_quickly() {
-                return self.specialise_in_background(Reason::Expected);
+                self.specialise_in_background(Reason::Expected);
             } else if let Some(generated) = maker.executable.cached(&Unit::Kernel(variant.clone())) {
                 let loaded = maker.load(self.first.kernel, &variant, &generated, Reason::Expected);
                 self.adopt(loaded);
