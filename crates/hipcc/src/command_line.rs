@@ -374,8 +374,9 @@ fn expand(words: Vec<OsString>, depth: usize, into: &mut Vec<OsString>) -> Resul
         if depth == MAX_RESPONSE_DEPTH {
             return Err(Error::EndlessResponseFiles(name.into_owned()));
         }
-        let mut text = std::fs::read(path).map_err(Error::io(path))?;
-        text.retain(|&byte| byte != b'\r');
+        let saved = std::fs::read(path).map_err(Error::io(path))?;
+        let text = saved.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&saved);
+        let text: Vec<u8> = text.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect();
         expand(split(&text, &name)?, depth + 1, into)?;
     }
     Ok(())
@@ -436,11 +437,11 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (outer, inner) = (folder.path().join("outer"), folder.path().join("inner"));
         let named = |path: &Path| format!("@{}", path.display());
-        std::fs::write(&outer, format!("-c\r\n{}", named(&inner))).unwrap();
+        std::fs::write(&outer, format!("\u{feff}-c\r-g\r\n{}", named(&inner))).unwrap();
         std::fs::write(&inner, "'two words.cu'").unwrap();
         let mut words = Vec::new();
         expand(vec![named(&outer).into()], 0, &mut words).unwrap();
-        assert_eq!(words, ["-c", "two words.cu"]);
+        assert_eq!(words, ["-c", "-g", "two words.cu"]);
 
         std::fs::write(&inner, named(&outer)).unwrap();
         assert!(matches!(expand(vec![named(&outer).into()], 0, &mut words), Err(Error::EndlessResponseFiles(_))));

@@ -1,8 +1,9 @@
 //! The source's types, as clang tags accesses with them under `-new-struct-path-tbaa`.
 
-use llvm_sys::core::*;
+use llvm_sys::core::LLVMSetMetadata;
 
-use crate::{Value, context};
+use crate::Value;
+use crate::value::metadata_kind;
 
 /// A type's node holds its parent, size and name, and then the type, offset and size of each member.
 const NAME: u32 = 2;
@@ -17,8 +18,7 @@ impl Value {
     /// Lets this instruction's access alias every other.
     pub fn remove_type_tags(self) {
         for kind in ["tbaa", "tbaa.struct"] {
-            let kind = ffi!(LLVMGetMDKindIDInContext(context(), kind.as_ptr().cast(), kind.len() as u32));
-            ffi!(LLVMSetMetadata(self.0, kind, std::ptr::null_mut()));
+            ffi!(LLVMSetMetadata(self.0, metadata_kind(kind), std::ptr::null_mut()));
         }
     }
 }

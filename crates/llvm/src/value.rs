@@ -40,20 +40,27 @@ impl Value {
         self.kind() == ValueKind::LLVMGlobalVariableValueKind
     }
 
-    /// Of an instruction, a constant or a metadata node.
+    /// Only instructions, constants and metadata nodes have any.
     pub fn operand_count(self) -> u32 {
-        ffi!(LLVMGetNumOperands(self.0)) as u32
+        let has_operands = !ffi!(LLVMIsAUser(self.0)).is_null() || !ffi!(LLVMIsAMDNode(self.0)).is_null();
+        if has_operands { ffi!(LLVMGetNumOperands(self.0)) as u32 } else { 0 }
     }
 
+    /// Panics if there is no such operand, or if it is a gap in a metadata node.
+    #[track_caller]
     pub fn operand(self, index: u32) -> Value {
-        Self(ffi!(LLVMGetOperand(self.0, index)))
+        assert!(index < self.operand_count(), "`{self:?}` has no operand {index}");
+        let operand = Self::present(ffi!(LLVMGetOperand(self.0, index)));
+        operand.unwrap_or_else(|| panic!("operand {index} of `{self:?}` is null"))
     }
 
     pub fn operands(self) -> impl Iterator<Item = Value> {
         (0..self.operand_count()).map(move |index| self.operand(index))
     }
 
+    #[track_caller]
     pub fn set_operand(self, index: u32, value: Value) {
+        assert!(self.opcode().is_some() && index < self.operand_count(), "operand {index} of `{self:?}` cannot be set");
         ffi!(LLVMSetOperand(self.0, index, value.0));
     }
 
@@ -121,7 +128,7 @@ impl Value {
     }
 }
 
-fn metadata_kind(name: &str) -> u32 {
+pub(crate) fn metadata_kind(name: &str) -> u32 {
     ffi!(LLVMGetMDKindIDInContext(context(), name.as_ptr().cast(), name.len() as u32))
 }
 
@@ -187,5 +194,27 @@ impl Value {
 impl std::fmt::Debug for Value {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         out.write_str(owned_text(ffi!(LLVMPrintValueToString(self.0))).trim())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::catch_unwind;
+
+    use crate::{Module, Value, scoped};
+
+    #[test]
+    fn an_operand_that_is_not_there_is_a_panic() {
+        scoped(|| {
+            let module = Module::from_text("define i32 @f(i32 %x) !gap !0 { ret i32 %x } !0 = !{null}").unwrap();
+            let function = module.functions()[0];
+            let (ret, parameter) = (function.instructions()[0], function.params()[0]);
+            assert_eq!(ret.operand(0), parameter);
+            let gap = function.metadata("gap").unwrap();
+            for (value, index) in [(ret, 1), (parameter, 0), (Value::metadata_string("text"), 0), (gap, 0)] {
+                assert!(catch_unwind(|| value.operand(index)).is_err(), "{value:?}");
+            }
+            assert!(catch_unwind(|| ret.set_operand(1, parameter)).is_err());
+        });
     }
 }
