@@ -4,6 +4,7 @@
 //! and the primitives, it has no opaque types, and only its kernels and variables are visible from outside.
 
 mod aliases;
+mod casts;
 mod check;
 mod long_double;
 mod printf;
@@ -31,6 +32,7 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
         long_double::refuse_sharing(&module)?;
         aliases::resolve(&module);
         printf::lower(&module);
+        casts::saturate_at_32_bits(&module);
         builtins::link(&module, target).map_err(program_error)?;
         module.replace_opaque_types();
         hide_all_but_kernels_and_variables(&module);

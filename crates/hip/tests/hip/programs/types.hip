@@ -13,6 +13,15 @@ template <class To, class From> void casts_saturate() {
     for (int i = 0; i < 36; i++) CHECK(out[i] == expected[i % 6]);
 }
 
+void narrow_casts_wrap() {
+    float *in = managed<float>(3);
+    int *out = managed(6);
+    in[0] = 300.5f, in[1] = -5, in[2] = 1e30f;
+    on_device(3, [=] __device__(int t) { out[t] = (unsigned char)in[t], out[3 + t] = short(200 * in[t]); });
+    const int expected[] = {44, 0, 255, 60100 - 65536, -1000, -1};
+    CHECK(!memcmp(out, expected, sizeof expected));
+}
+
 // The two pointers are equal, which the compiler cannot know.
 template <class Scalar, class Vector> __global__ void overwrite(Scalar *scalars, Vector *vectors, float *out) {
     scalars[1] = 5;
@@ -61,7 +70,7 @@ void long_double_takes_the_hosts_room() {
 
 int main() {
     casts_saturate<int, float>(), casts_saturate<unsigned, float>(), casts_saturate<long, float>();
-    casts_saturate<int, double>(), casts_saturate<unsigned long, double>(), casts_saturate<unsigned char, float>();
+    casts_saturate<int, double>(), casts_saturate<unsigned long, double>(), narrow_casts_wrap();
     vectors_alias_their_elements<float, float4>(), vectors_alias_their_elements<int, int2>();
     vectors_alias_their_elements<double, double3>(), vectors_alias_their_elements<__half, __half2>();
     vectors_move_any_type(), long_double_takes_the_hosts_room();
