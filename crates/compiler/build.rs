@@ -69,10 +69,11 @@ fn compile(part: &Part, tools: &Path, headers: &Path) -> Result<String> {
     run(Command::new(tools.join("llvm-nm")).args(["--defined-only", "--extern-only", "-j"]).arg(&part.output))
 }
 
-/// Lists the headers that the compiler carries for hiprtc: HIP's, and the freestanding ones.
+/// Lists the headers that the compiler carries for hiprtc: HIP's, the device library, and the freestanding ones.
 fn list_hip_headers(out: &Path) -> Result<()> {
     let mut rows = Vec::new();
-    for (root, folder) in [("../../include", "hip"), ("../../include", "hip/detail"), (".", "freestanding")] {
+    let installed = ["hip", "hip/detail", "lanewise"].map(|folder| ("../../include", folder));
+    for (root, folder) in installed.into_iter().chain([(".", "freestanding")]) {
         let root = fs::canonicalize(root)?;
         println!("cargo::rerun-if-changed={}", root.join(folder).display());
         for entry in fs::read_dir(root.join(folder))? {

@@ -1,7 +1,9 @@
 // The 16-bit format with float's range: `__hip_bfloat16` and `__hip_bfloat162`.
 #pragma once
 
-#include <hip/detail/short_float.h>
+#include <hip/hip_runtime.h>
+
+#include <lanewise/short_float.h>
 
 struct __LW_MAY_ALIAS __hip_bfloat16_raw { unsigned short x; };
 

@@ -1,7 +1,9 @@
 // HIP's older type for the format of hip_bf16.h.
 #pragma once
 
-#include <hip/detail/short_float.h>
+#include <hip/hip_runtime.h>
+
+#include <lanewise/short_float.h>
 
 struct __LW_MAY_ALIAS hip_bfloat16 : __lw::ShortOperators<hip_bfloat16> {
     enum truncate_t { truncate };

@@ -20,21 +20,35 @@
 #endif
 
 #ifdef __HIP__
-#include <hip/detail/prelude.h>
+#include <lanewise/prelude.h>
+
+#include <lanewise/atomics.h>
+#include <lanewise/bit_intrinsics.h>
+#include <lanewise/coordinates.h>
+#include <lanewise/float_intrinsics.h>
+#include <lanewise/warp.h>
 
 #include <hip/detail/amd_builtins.h>
-#include <hip/detail/atomics.h>
-#include <hip/detail/bit_intrinsics.h>
-#include <hip/detail/coordinates.h>
-#include <hip/detail/float_intrinsics.h>
 #include <hip/detail/texture_fetch.h>
-#include <hip/detail/warp.h>
 
 typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 typedef unsigned long long ullong;
+
+#define hipThreadIdx_x ((unsigned)__lw_local_id(0))
+#define hipThreadIdx_y ((unsigned)__lw_local_id(1))
+#define hipThreadIdx_z ((unsigned)__lw_local_id(2))
+#define hipBlockIdx_x ((unsigned)__lw_group_id(0))
+#define hipBlockIdx_y ((unsigned)__lw_group_id(1))
+#define hipBlockIdx_z ((unsigned)__lw_group_id(2))
+#define hipBlockDim_x ((unsigned)__lw_local_size(0))
+#define hipBlockDim_y ((unsigned)__lw_local_size(1))
+#define hipBlockDim_z ((unsigned)__lw_local_size(2))
+#define hipGridDim_x ((unsigned)__lw_num_groups(0))
+#define hipGridDim_y ((unsigned)__lw_num_groups(1))
+#define hipGridDim_z ((unsigned)__lw_num_groups(2))
 
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];

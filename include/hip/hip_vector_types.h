@@ -4,15 +4,9 @@
 #include <hip/hip_common.h>
 
 #ifdef __cplusplus
-namespace __lw {
-template <bool, class T = void> struct If {};
-template <class T> struct If<true, T> { typedef T type; };
-template <class T> T &&value_of();
-// `Result`, if a `From` can be passed where a `To` is wanted.
-template <class To> __host__ __device__ void accept(To);
-template <class From, class To, class Result = void, class = decltype(accept<To>(value_of<From>()))>
-using IfConverts = Result;
+#include <lanewise/traits.h>
 
+namespace __lw {
 template <class T, unsigned N> struct Components;
 #define __LW_COMPONENTS(N, alignment, ...) \
     template <class T> struct __LW_MAY_ALIAS __align__(alignment * sizeof(T)) Components<T, N> { T __VA_ARGS__; };

@@ -15,7 +15,7 @@ template <class T> struct Number<T, true> { typedef T type; };
 template <class T, class U> using Common = decltype(typename Number<T>::type() + typename Number<U>::type());
 }  // namespace __lw
 
-#ifdef __HIPCC_RTC__
+#ifdef __LW_AT_RUN_TIME
 #define __LW_IN_STD(name)
 #else
 #define __LW_IN_STD(name) namespace std { using ::name; }

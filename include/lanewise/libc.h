@@ -17,13 +17,13 @@ static __LW_DEVICE __attribute__((noreturn)) void __assert_fail(const char *cond
     __lw_exit();
 }
 
-#ifdef __HIP_DEVICE_COMPILE__
+#if __LW_ON_DEVICE
 // What the tables of abstract classes point to.
 extern "C" __device__ inline __attribute__((used)) void __cxa_pure_virtual() { __builtin_trap(); }
 extern "C" __device__ inline __attribute__((used)) void __cxa_deleted_virtual() { __builtin_trap(); }
 #endif
 
-#ifdef __HIPCC_RTC__
+#ifdef __LW_AT_RUN_TIME
 #define NULL __null
 #ifdef NDEBUG
 #define assert(condition) ((void)0)

@@ -22,16 +22,3 @@ __LW_COORDINATE(gridDim, GridSize, __lw_num_groups)
 #undef __LW_COORDINATE
 
 static constexpr int warpSize = 32;
-
-#define hipThreadIdx_x ((unsigned)__lw_local_id(0))
-#define hipThreadIdx_y ((unsigned)__lw_local_id(1))
-#define hipThreadIdx_z ((unsigned)__lw_local_id(2))
-#define hipBlockIdx_x ((unsigned)__lw_group_id(0))
-#define hipBlockIdx_y ((unsigned)__lw_group_id(1))
-#define hipBlockIdx_z ((unsigned)__lw_group_id(2))
-#define hipBlockDim_x ((unsigned)__lw_local_size(0))
-#define hipBlockDim_y ((unsigned)__lw_local_size(1))
-#define hipBlockDim_z ((unsigned)__lw_local_size(2))
-#define hipGridDim_x ((unsigned)__lw_num_groups(0))
-#define hipGridDim_y ((unsigned)__lw_num_groups(1))
-#define hipGridDim_z ((unsigned)__lw_num_groups(2))

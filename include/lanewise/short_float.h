@@ -4,7 +4,7 @@
 // products, quotients and roots come out correctly rounded.
 #pragma once
 
-#include <hip/hip_runtime.h>
+#include <lanewise/traits.h>
 
 namespace __lw {
 // Rounding to odd: the float below `x` in magnitude, with its last bit set if anything was lost. Rounding that to 16
@@ -103,7 +103,7 @@ __LW_BOTH float fuse_to_odd(float a, float b, float c) {
     return sum;
 }
 
-#ifdef __HIP__
+#ifdef __LW_HAS_KERNELS
 template <class H> __LW_BOTH H narrow(Rounding mode, float x) {
     H nearest(x);
     float size = fabsf(float(nearest));
@@ -193,7 +193,7 @@ template <class H> __LW_DEVICE H add_atomically(H *address, H value) {
     __LW_SHORT_COMPARISON(H, P, ge, >=) \
     __LW_SHORT_DEVICE_FUNCTIONS(H, P, h)
 
-#ifdef __HIP__
+#ifdef __LW_HAS_KERNELS
 #define __LW_SHORT_MATH(H, P, name, function) \
     __LW_DEVICE H h##name(H a) { return function(float(a)); } \
     __LW_DEVICE P h2##name(P a) { return P(h##name(a.x), h##name(a.y)); }

@@ -1,0 +1,184 @@
+// Cooperative groups: the grid, the block, tiles of a warp, and the lanes of a warp that are active together.
+#pragma once
+
+#include <lanewise/atomics.h>
+#include <lanewise/bit_intrinsics.h>
+#include <lanewise/coordinates.h>
+#include <lanewise/warp.h>
+
+namespace __lw {
+__LW_DEVICE unsigned block_size() { return blockDim.x * blockDim.y * blockDim.z; }
+__LW_DEVICE unsigned block_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+__LW_DEVICE unsigned grid_blocks() { return gridDim.x * gridDim.y * gridDim.z; }
+__LW_DEVICE unsigned grid_rank() { return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+
+// One count serves a whole module, since a device runs one cooperative launch at a time. A template, so that only
+// modules that synchronise a grid have it.
+template <class> __device__ unsigned grid_arrivals;
+
+// The arrivals of one round add up to 2^31, so the last of them flips the top bit and leaves the rest zero.
+template <class Unused = void> __LW_DEVICE void grid_barrier() {
+    __syncthreads();
+    if (block_rank() == 0) {
+        unsigned *count = &grid_arrivals<Unused>, share = grid_rank() ? 1 : 0x80000001 - grid_blocks();
+        unsigned before = __atomic_fetch_add(count, share, __ATOMIC_ACQ_REL);
+        while (int(__atomic_load_n(count, __ATOMIC_ACQUIRE) ^ before) >= 0) {}
+    }
+    __syncthreads();
+}
+}  // namespace __lw
+
+namespace cooperative_groups {
+
+/// Any group. Its kind is known after inlining, and the code for the other kinds falls away.
+class thread_group {
+public:
+    __LW_DEVICE unsigned size() const { return threads; }
+    __LW_DEVICE unsigned num_threads() const { return threads; }
+    __LW_DEVICE unsigned thread_rank() const { return rank; }
+    __LW_DEVICE bool is_valid() const { return true; }
+    template <class Unused = void> __LW_DEVICE void sync() const {
+        if (kind == Grid) __lw::grid_barrier<Unused>();
+        else if (kind == Block) __syncthreads();
+        else __lw_sub_group_barrier(lanes);
+    }
+
+protected:
+    enum Kind { Grid, Block, Lanes } kind;
+    unsigned threads, rank, lanes;
+
+    __LW_DEVICE thread_group(Kind kind, unsigned threads, unsigned rank, unsigned lanes = ~0u)
+        : kind(kind), threads(threads), rank(rank), lanes(lanes) {}
+    friend class coalesced_group;
+};
+
+class grid_group : public thread_group {
+public:
+    __LW_DEVICE grid_group()
+        : thread_group(Grid, __lw::grid_blocks() * __lw::block_size(),
+                       __lw::grid_rank() * __lw::block_size() + __lw::block_rank()) {}
+    template <class Unused = void> __LW_DEVICE void sync() const { __lw::grid_barrier<Unused>(); }
+    static __LW_DEVICE unsigned block_rank() { return __lw::grid_rank(); }
+    static __LW_DEVICE unsigned num_blocks() { return __lw::grid_blocks(); }
+    static __LW_DEVICE dim3 block_index() { return blockIdx; }
+    static __LW_DEVICE dim3 group_dim() { return gridDim; }
+};
+
+class thread_block : public thread_group {
+public:
+    __LW_DEVICE thread_block() : thread_group(Block, __lw::block_size(), __lw::block_rank()) {}
+    static __LW_DEVICE void sync() { __syncthreads(); }
+    static __LW_DEVICE unsigned size() { return __lw::block_size(); }
+    static __LW_DEVICE unsigned thread_rank() { return __lw::block_rank(); }
+    static __LW_DEVICE dim3 group_index() { return blockIdx; }
+    static __LW_DEVICE dim3 thread_index() { return threadIdx; }
+    static __LW_DEVICE dim3 group_dim() { return blockDim; }
+    static __LW_DEVICE dim3 dim_threads() { return blockDim; }
+};
+
+/// Some lanes of one warp, ranked in their order. Masks that its members take and return have a bit for each rank.
+class coalesced_group : public thread_group {
+public:
+    __LW_DEVICE explicit coalesced_group(unsigned lanes, unsigned index = 0, unsigned count = 1)
+        : thread_group(Lanes, __popc(lanes), __popc(lanes & __lanemask_lt()), lanes), index(index), count(count) {}
+
+    /// The `size` consecutive members of `parent` among which this thread is.
+    __LW_DEVICE coalesced_group(const thread_group &parent, unsigned size)
+        : coalesced_group(parent.kind == Lanes ? slice(parent.lanes, parent.rank / size * size, size)
+                                               : slice(present(), __lw_lane() / size * size, size),
+                          parent.rank / size, (parent.threads + size - 1) / size) {}
+
+    __LW_DEVICE unsigned meta_group_rank() const { return index; }
+    __LW_DEVICE unsigned meta_group_size() const { return count; }
+    __LW_DEVICE void sync() const { __lw_sub_group_barrier(lanes); }
+
+    template <class T> __LW_DEVICE T shfl(T value, int from) const {
+        return __lw::shuffle(lanes, value, __fns(lanes, 0, from % threads + 1));
+    }
+    template <class T> __LW_DEVICE T shfl_up(T value, unsigned by) const {
+        return shfl(value, by > rank ? rank : rank - by);
+    }
+    template <class T> __LW_DEVICE T shfl_down(T value, unsigned by) const {
+        return shfl(value, by >= threads - rank ? rank : rank + by);
+    }
+    __LW_DEVICE int any(int vote) const { return __any_sync(lanes, vote); }
+    __LW_DEVICE int all(int vote) const { return __all_sync(lanes, vote); }
+    __LW_DEVICE unsigned long long ballot(int vote) const { return by_rank(__lw_ballot(lanes, vote)); }
+    template <class T> __LW_DEVICE unsigned long long match_any(T value) const {
+        return by_rank(__lw::match(lanes, value));
+    }
+    template <class T> __LW_DEVICE unsigned long long match_all(T value, int &all) const {
+        return by_rank(__match_all_sync(lanes, value, &all));
+    }
+
+    friend __LW_DEVICE coalesced_group binary_partition(const coalesced_group &parent, bool side) {
+        unsigned chosen = __lw_ballot(parent.lanes, side);
+        return coalesced_group(side ? chosen : parent.lanes & ~chosen, side, 2);
+    }
+    template <class T> friend __LW_DEVICE coalesced_group labeled_partition(const coalesced_group &parent, T label) {
+        return coalesced_group(__lw::match(parent.lanes, label));
+    }
+
+protected:
+    unsigned index, count;
+
+    static __LW_DEVICE unsigned lowest(unsigned count) { return count >= 32 ? ~0u : (1u << count) - 1; }
+    // The lanes that this warp has: the last of a block may be short.
+    static __LW_DEVICE unsigned present() { return lowest(__lw::block_size() - __lw::block_rank() / 32 * 32); }
+    static __LW_DEVICE unsigned slice(unsigned lanes, unsigned first, unsigned size) {
+        return lanes & lowest(__fns(lanes, 0, first + size + 1)) & ~lowest(__fns(lanes, 0, first + 1));
+    }
+    __LW_DEVICE unsigned by_rank(unsigned mask) const {
+        unsigned packed = 0;
+        for (unsigned lane = 0; lane < 32; lane++) packed |= (mask >> lane & 1) << __popc(lanes & lowest(lane));
+        return packed;
+    }
+};
+
+/// `Size` consecutive lanes of a warp. Its members replace the general ones with shifts and masks.
+template <unsigned Size, class Parent = void> class thread_block_tile : public coalesced_group {
+    static_assert(Size && Size <= 32 && !(Size & (Size - 1)), "a tile's size is a power of two, at most 32");
+    static __LW_DEVICE unsigned first() { return __lw_lane() & -Size; }
+
+public:
+    __LW_DEVICE thread_block_tile(unsigned rank, unsigned threads)
+        : coalesced_group(lowest(Size) << first(), rank / Size, (threads + Size - 1) / Size) {}
+    template <class Other>
+    __LW_DEVICE thread_block_tile(const thread_block_tile<Size, Other> &other) : coalesced_group(other) {}
+
+    static __LW_DEVICE constexpr unsigned size() { return Size; }
+    static __LW_DEVICE constexpr unsigned num_threads() { return Size; }
+    static __LW_DEVICE unsigned thread_rank() { return __lw_lane() % Size; }
+
+    template <class T> __LW_DEVICE T shfl(T value, int from) const { return __shfl_sync(lanes, value, from, Size); }
+    template <class T> __LW_DEVICE T shfl_up(T value, unsigned by) const {
+        return __shfl_up_sync(lanes, value, by, Size);
+    }
+    template <class T> __LW_DEVICE T shfl_down(T value, unsigned by) const {
+        return __shfl_down_sync(lanes, value, by, Size);
+    }
+    template <class T> __LW_DEVICE T shfl_xor(T value, unsigned flip) const {
+        return __shfl_xor_sync(lanes, value, flip, Size);
+    }
+    __LW_DEVICE unsigned long long ballot(int vote) const { return __lw_ballot(lanes, vote) >> first(); }
+};
+
+__LW_DEVICE grid_group this_grid() { return grid_group(); }
+__LW_DEVICE thread_block this_thread_block() { return thread_block(); }
+__LW_DEVICE coalesced_group coalesced_threads() { return coalesced_group(__lw_active_mask()); }
+__LW_DEVICE thread_block_tile<1> this_thread() { return {__lw::block_rank(), __lw::block_size()}; }
+
+template <unsigned Size, class Parent>
+__LW_DEVICE thread_block_tile<Size, Parent> tiled_partition(const Parent &parent) {
+    return {parent.thread_rank(), parent.size()};
+}
+__LW_DEVICE coalesced_group tiled_partition(const thread_group &parent, unsigned size) { return {parent, size}; }
+__LW_DEVICE coalesced_group binary_partition(const coalesced_group &parent, bool side);
+template <class T> __LW_DEVICE coalesced_group labeled_partition(const coalesced_group &parent, T label);
+
+template <class Group> __LW_DEVICE void sync(const Group &group) { group.sync(); }
+template <class Group> __LW_DEVICE unsigned group_size(const Group &group) { return group.size(); }
+template <class Group> __LW_DEVICE unsigned thread_rank(const Group &group) { return group.thread_rank(); }
+template <class Group> __LW_DEVICE bool is_valid(const Group &group) { return group.is_valid(); }
+
+}  // namespace cooperative_groups

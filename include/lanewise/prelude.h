@@ -1,0 +1,24 @@
+// What the compiler reads before every source: the qualifiers, and the C library's functions for the device.
+//
+// The order matters. clang takes a `constexpr` function of the standard library, such as `std::sin(float)`, for one
+// that also runs on the device, unless it has already seen a device function of that signature.
+#pragma once
+
+#include <lanewise/base.h>
+
+#include <lanewise/primitives.h>
+
+#include <lanewise/libc.h>
+#include <lanewise/math.h>
+#include <lanewise/math_special.h>
+
+#include <lanewise/cmath.h>
+
+// AMD's compiler includes these unasked, and programs have come to rely on it.
+#ifndef __LW_AT_RUN_TIME
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <cstdlib>
+#include <new>
+#endif
