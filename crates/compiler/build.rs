@@ -13,6 +13,8 @@ use std::{env, fs, thread};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 const OPENCL: &[&str] = &["-cl-std=CL3.0", "-ffp-contract=off", "-cl-fp32-correctly-rounded-divide-sqrt", "-Werror"];
+/// The files whose functions may be passed an unset variable, by an item whose value no other reads.
+const TAKE_UNSET_VALUES: [&str; 2] = ["sub_group.cl", "work_group.cl"];
 
 struct Part {
     source: PathBuf,
@@ -62,6 +64,9 @@ fn compile(part: &Part, tools: &Path, headers: &Path) -> Result<String> {
     clang.args(["-cc1", "-triple", "spir64", "-O2", "-emit-llvm-bc", "-fno-ident", "-internal-isystem"]).arg(headers);
     if part.source.extension().is_some_and(|extension| extension == "cl") {
         clang.args(OPENCL).arg("-I").args(part.output.parent()).args(part.bits.map(|bits| format!("-DBITS={bits}")));
+    }
+    if TAKE_UNSET_VALUES.iter().any(|name| part.source.ends_with(name)) {
+        clang.arg("-no-enable-noundef-analysis");
     }
     if is_stale(part)? {
         run(clang.arg(&part.source).arg("-o").arg(&part.output))?;

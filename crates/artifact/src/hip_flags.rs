@@ -10,6 +10,9 @@ pub const DEVICE: &[&str] = &[
     "-complex-range=improved",
     // Casts to integers saturate and take NaN to zero, as on GPUs.
     "-fno-strict-float-cast-overflow",
+    // Lanes pass unset variables to a shuffle that reads another lane. LLVM would take the paths that leave them unset
+    // for dead, and run `if (lane == 0) x = atomicAdd(...)` in every lane.
+    "-no-enable-noundef-analysis",
     // clang finds each column by reading back to the start of its line, which is quadratic in a generated source.
     "-gno-column-info",
 ];

@@ -19,6 +19,8 @@ const CLANG: &[&str] = &[
     "50",
     // Clang finds each column by reading back to the start of its line, which is quadratic in a generated source.
     "-gno-column-info",
+    // Items may pass an unset variable to a broadcast or a shuffle that reads another item's.
+    "-no-enable-noundef-analysis",
     // These describe the triple and not the device.
     "-U__SPIR__",
     "-U__SPIR64__",

@@ -19,7 +19,7 @@ fn the_device_language() {
 }
 
 #[test]
-fn casts_aliasing_and_layout() {
+fn what_gpus_allow_of_casts_aliasing_and_layout() {
     passes("types");
 }
 

@@ -52,6 +52,19 @@ void vectors_move_any_type() {
     CHECK(floats[8] == 2);
 }
 
+__device__ int from_first_lane(int value) { return __shfl(value, 0); }
+
+#pragma clang diagnostic ignored "-Wsometimes-uninitialized"
+void other_lanes_may_shuffle_an_unset_variable() {
+    int *tickets = managed();
+    on_device(64, [=] __device__(int t) {
+        int ticket;
+        if (t % 32 == 0) ticket = atomicAdd(tickets, 1);
+        assert(from_first_lane(ticket) < 2);
+    });
+    CHECK(*tickets == 2);
+}
+
 struct Mixed {
     char tag;
     long double wide;
@@ -73,5 +86,5 @@ int main() {
     casts_saturate<int, double>(), casts_saturate<unsigned long, double>(), narrow_casts_wrap();
     vectors_alias_their_elements<float, float4>(), vectors_alias_their_elements<int, int2>();
     vectors_alias_their_elements<double, double3>(), vectors_alias_their_elements<__half, __half2>();
-    vectors_move_any_type(), long_double_takes_the_hosts_room();
+    vectors_move_any_type(), other_lanes_may_shuffle_an_unset_variable(), long_double_takes_the_hosts_room();
 }
