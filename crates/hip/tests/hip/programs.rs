@@ -34,6 +34,11 @@ fn maths_and_short_floats() {
 }
 
 #[test]
+fn floats_of_eight_bits() {
+    passes("float8");
+}
+
+#[test]
 fn memory_streams_and_events() {
     passes("runtime");
 }
