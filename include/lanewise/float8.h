@@ -47,8 +47,8 @@ __LW_BOTH float from_float8(unsigned char byte, Format8 format) {
 template <class T> using IfPair = typename If<sizeof(T) == 2 * sizeof(value_of<T>().y)>::type;
 }  // namespace __lw
 
-// The types of one, two and four numbers in a format. `Bfloat` is the API's bfloat16 type. The first number is the lowest
-// byte, and the constructors saturate.
+// The types of one, two and four numbers in a format. `Bfloat` is the API's bfloat16 type. The first number is the
+// lowest byte, and the constructors saturate.
 #define __LW_FLOAT8_TYPES(One, Two, Four, format, Bfloat) \
     struct __LW_MAY_ALIAS One { \
         unsigned char __x; \
