@@ -143,7 +143,7 @@ template <class H> __LW_DEVICE H add_atomically(H *address, H value) {
     __LW_BOTH float __##h##2float(H a) { return a; } \
     __LW_BOTH H __float2##h(float x) { return x; } \
     __LW_BOTH H __double2##h(double x) { return x; } \
-    __LW_BOTH P __float2##p##_rn(float x) { return P(x, x); } \
+    template <class = void> __LW_BOTH P __float2##p##_rn(float x) { return P(x, x); } \
     __LW_BOTH P __floats2##p##_rn(float x, float y) { return P(x, y); } \
     __LW_BOTH P __float22##p##_rn(float2 v) { return P(v.x, v.y); } \
     __LW_BOTH float2 __##p##2float2(P a) { return float2(a.x, a.y); } \

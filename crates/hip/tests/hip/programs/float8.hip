@@ -2,6 +2,9 @@
 
 #include "check.h"
 
+// Programs supply this where their HIP lacks it.
+__device__ __hip_bfloat162 __float2bfloat162_rn(float x) { return {x, x}; }
+
 struct Format {
     __hip_fp8_interpretation_t name;
     float least, largest;
