@@ -1,29 +1,8 @@
 //! Facts about the host, found without reading `/proc/cpuinfo`, which takes milliseconds on a large machine.
 
-use std::arch::x86_64::__cpuid;
-
 pub use runtime::affinity::{Affinity, MOST_CPUS, THIS_THREAD, Thread};
+pub use runtime::arch::{processor_name, rough_nanos, vendor};
 use runtime::{affinity, cgroup};
-
-pub fn processor_name() -> String {
-    let leaves = (0x8000_0002..=0x8000_0004).map(__cpuid);
-    let bytes: Vec<_> =
-        leaves.flat_map(|leaf| [leaf.eax, leaf.ebx, leaf.ecx, leaf.edx]).flat_map(u32::to_le_bytes).collect();
-    String::from_utf8_lossy(&bytes).trim_matches(['\0', ' ']).to_owned()
-}
-
-/// The maker's name and PCI id.
-pub fn vendor() -> (String, u32) {
-    let leaf = __cpuid(0);
-    let name =
-        String::from_utf8_lossy([leaf.ebx, leaf.edx, leaf.ecx].map(u32::to_le_bytes).as_flattened()).into_owned();
-    let id = match name.as_str() {
-        "GenuineIntel" => 0x8086,
-        "AuthenticAMD" => 0x1022,
-        _ => 0,
-    };
-    (name, id)
-}
 
 fn system_figure(name: libc::c_int) -> u64 {
     // SAFETY: `sysconf` has no preconditions.
@@ -46,13 +25,6 @@ pub fn megahertz() -> Option<u32> {
     Some(figure.trim().parse::<f64>().ok()? as u32)
 }
 
-/// A clock for estimates alone: a third of the cost of the system's, and within a factor of two of its rate.
-pub fn rough_nanos() -> u64 {
-    const TICKS_PER_NANO: u64 = 3;
-    // SAFETY: every x86-64 processor has the counter.
-    unsafe { std::arch::x86_64::_rdtsc() / TICKS_PER_NANO }
-}
-
 /// The CPUs that the process's cgroup allows, however the process is bound.
 pub fn node_cpus() -> usize {
     affinity::within_quota(Affinity::of_node()).get()
@@ -60,6 +32,6 @@ pub fn node_cpus() -> usize {
 
 /// The CPU that this thread is on. [`MOST_CPUS`] or more if that is unknown.
 pub fn this_cpu() -> usize {
-    // SAFETY: `sched_getcpu` has no preconditions.
+    // SAFETY: `sched_getcpu` has no preconditions. The C library's is one load, where rustix's is a call to the vDSO.
     unsafe { libc::sched_getcpu() as usize }
 }

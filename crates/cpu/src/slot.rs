@@ -6,8 +6,10 @@
 use std::ops::Range;
 
 use artifact::launch::{Entry, Launch, STACK_BYTES};
+use runtime::arch::call_on_stack;
 use runtime::memory::Mapping;
 use runtime::{Error, Result};
+use rustix::mm::{Advice, MprotectFlags, madvise, mprotect};
 
 /// Wide enough that a frame full of private arrays cannot step over it.
 const GUARD_BYTES: usize = 1 << 20;
@@ -57,36 +59,9 @@ fn guarded_stack() -> Result<Mapping> {
     // SAFETY: both ranges lie in the fresh mapping.
     unsafe {
         // Or the first touch could cost two megabytes.
-        libc::madvise(stack.address() as *mut _, stack.bytes(), libc::MADV_NOHUGEPAGE);
-        if libc::mprotect(stack.address() as *mut _, GUARD_BYTES, libc::PROT_NONE) != 0 {
-            return Err(Error::system("guard a kernel's stack", std::io::Error::last_os_error()));
-        }
+        _ = madvise(stack.address() as *mut _, stack.bytes(), Advice::LinuxNoHugepage);
+        mprotect(stack.address() as *mut _, GUARD_BYTES, MprotectFlags::empty())
+            .map_err(|error| Error::system("guard a kernel's stack", error))?;
     }
     Ok(stack)
-}
-
-/// Calls `entry` with the first four arguments, on the stack that ends at `top`. Debuggers unwind through it.
-#[unsafe(naked)]
-unsafe extern "C" fn call_on_stack(
-    launch: *const Launch,
-    arena: *mut u8,
-    first: u64,
-    end: u64,
-    entry: Entry,
-    top: usize,
-) {
-    std::arch::naked_asm!(
-        ".cfi_startproc",
-        "push rbp",
-        ".cfi_def_cfa_offset 16",
-        ".cfi_offset rbp, -16",
-        "mov rbp, rsp",
-        ".cfi_def_cfa_register rbp",
-        "mov rsp, r9",
-        "call r8",
-        "leave",
-        ".cfi_def_cfa rsp, 8",
-        "ret",
-        ".cfi_endproc",
-    )
 }

@@ -1,5 +1,6 @@
 //! The process's one list of devices, and its settings. Every front shares them, and so shares one pool of threads.
 
+mod options;
 mod ranks;
 mod settings;
 mod tools;

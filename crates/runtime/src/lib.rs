@@ -6,6 +6,7 @@
 //! No lock is held while a device or a user's callback runs. [`lock`] has the order of those that nest.
 
 pub mod affinity;
+pub mod arch;
 mod backlog;
 mod binary;
 pub mod build;
@@ -18,6 +19,7 @@ mod launch;
 pub mod lock;
 pub mod memory;
 pub mod observer;
+pub mod options;
 pub mod printf;
 mod program;
 mod queue;

@@ -7,6 +7,7 @@ use artifact::check::Site;
 use artifact::request::Request;
 
 use crate::memory::Storage;
+use crate::options::Options;
 use crate::{Command, Event, Launch, Times, now};
 
 /// Methods run on whichever thread caused them, and must not enqueue or wait.
@@ -109,16 +110,10 @@ pub fn call<T>(name: &str, body: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Whether `LANEWISE_LOG` asks for each failed call to be explained.
-fn is_logging() -> bool {
-    static IS_LOGGING: OnceLock<bool> = OnceLock::new();
-    *IS_LOGGING.get_or_init(|| std::env::var_os("LANEWISE_LOG").is_some_and(|value| !value.is_empty() && value != "0"))
-}
-
 /// An API call has failed with `code`. Unless it `is_misuse`, a sound program may meet that.
 #[cold]
 pub fn failed(call: &str, code: impl std::fmt::Display, reason: &str, is_misuse: bool) {
-    if is_logging() {
+    if Options::get().logs_failures {
         _ = std::io::Write::write_all(
             &mut std::io::stderr(),
             format!("lanewise: {call} returned {code}: {reason}\n").as_bytes(),

@@ -15,11 +15,6 @@ pub const MOST_SHAPES: usize = 64;
 /// The most sets of image formats that get code of their own.
 pub const MOST_FORMATS: usize = 8;
 
-/// A program with at most this many kernels has them all compiled when it is built. One with more is a library, of
-/// which few will be launched.
-pub const KERNELS_COMPILED_AT_BUILD: usize = 8;
-/// The most kernels of a program that are compiled because they were asked for. Some bindings ask for every one.
-pub const KERNELS_COMPILED_ON_CREATION: usize = 32;
 /// The most ready kernels of a program that are loaded before any launch. Each takes about 0.1 ms and 16 KiB.
 pub const KERNELS_LOADED_EARLY: usize = 256;
 
@@ -37,6 +32,17 @@ pub const MOST_STALLS: usize = 1024;
 fn compiling_cpus() -> usize {
     static CPUS: OnceLock<usize> = OnceLock::new();
     *CPUS.get_or_init(|| affinity::usable_cpus().get().min(16))
+}
+
+/// A program with at most this many kernels has them all compiled when it is built, which takes about as long as a GPU
+/// takes to start. One with more is a library, of which few will be launched.
+pub fn kernels_compiled_at_build() -> usize {
+    4 * compiling_cpus().max(2)
+}
+
+/// The most kernels of a program that are compiled before any launch needs them. Some bindings ask for every one.
+pub fn kernels_compiled_early() -> usize {
+    4 * kernels_compiled_at_build()
 }
 
 /// Enough that background work never holds up a build that the program waits for.

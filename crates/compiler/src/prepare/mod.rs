@@ -69,6 +69,9 @@ fn take_annotations(module: &Module) {
     for list in ["llvm.global.annotations", "llvm.used", "llvm.compiler.used"] {
         module.variable(list).into_iter().for_each(Value::erase_variable);
     }
+    // clang marks each HIP source with a variable. As one of the program's, it would put all GPU kernels in one module.
+    let is_marker = |variable: &Value| variable.name().starts_with("__hip_cuid_");
+    module.variables().into_iter().filter(is_marker).for_each(Value::internalise);
 }
 
 /// Code for AMD's platform may rely on the lanes of a warp running together.

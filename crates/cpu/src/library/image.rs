@@ -9,7 +9,7 @@ use std::ptr::{self, NonNull};
 use object::elf::{self, FileHeader64, ProgramHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
 use object::{LittleEndian, SymbolIndex};
-use runtime::{Error, Result};
+use runtime::{Error, Result, arch};
 use rustix::mm::{self, MapFlags, MprotectFlags, MremapFlags, ProtFlags};
 use rustix::param::page_size;
 
@@ -140,10 +140,8 @@ impl<'a> Image<'a> {
             let Some((relocations, _)) = section.rela(LE, self.bytes).map_err(failed)? else { continue };
             for relocation in relocations {
                 let target = match relocation.r_type(LE, false) {
-                    elf::R_X86_64_RELATIVE => pages.start,
-                    elf::R_X86_64_64 | elf::R_X86_64_GLOB_DAT | elf::R_X86_64_JUMP_SLOT => {
-                        address_of(relocation.r_sym(LE, false))?
-                    }
+                    arch::RELATIVE_RELOCATION => pages.start,
+                    kind if arch::SYMBOL_RELOCATIONS.contains(&kind) => address_of(relocation.r_sym(LE, false))?,
                     other => return Err(failed(format!("it has a relocation of type {other}"))),
                 };
                 let value = target.wrapping_add_signed(relocation.r_addend.get(LE) as isize);

@@ -25,8 +25,7 @@ thread_local! {
 
 /// Says that this thread is a worker, which never ends and may be moved.
 pub fn enrol() -> Thread {
-    // SAFETY: `gettid` has no preconditions.
-    NAME.set(unsafe { libc::gettid() });
+    NAME.set(rustix::thread::gettid().as_raw_pid());
     NAME.get()
 }
 

@@ -1,8 +1,8 @@
 //! Copies and fills, cut into pieces so that every slot can take part and urgent work can get in between.
 
-use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
 use std::ops::Range;
 
+use runtime::arch::copy_past_caches;
 use runtime::{Command, Extent, Place};
 
 use crate::tuning::{BYTES_PER_NANO, PIECE_BYTES, ROW_NANOS, STREAMING_BYTES};
@@ -68,37 +68,15 @@ impl<'a> Transfer<'a> {
                     Source::Pattern(pattern) => fill(to, bytes, pattern),
                     Source::Place(from) => match locate(from) {
                         from if from == to => {}
-                        from if is_streaming && from.addr().abs_diff(to.addr()) >= bytes => stream(from, to, bytes),
+                        from if is_streaming && from.addr().abs_diff(to.addr()) >= bytes => {
+                            copy_past_caches(from, to, bytes)
+                        }
                         from => from.copy_to(to, bytes),
                     },
                 }
             }
             next += count;
         }
-    }
-}
-
-/// Copies with stores that bypass the cache.
-///
-/// # Safety
-/// As for [`std::ptr::copy_nonoverlapping`].
-unsafe fn stream(from: *const u8, to: *mut u8, bytes: usize) {
-    const LINE: usize = 64;
-    let head = to.align_offset(LINE).min(bytes);
-    let tail = head + (bytes - head) / LINE * LINE;
-    // SAFETY: every access lies in the first `bytes` of its side, and the streaming stores are aligned and fenced.
-    unsafe {
-        if tail - head < 16 * LINE {
-            return from.copy_to_nonoverlapping(to, bytes);
-        }
-        from.copy_to_nonoverlapping(to, head);
-        for line in (head..tail).step_by(LINE) {
-            let (from, to) = (from.add(line).cast::<__m128i>(), to.add(line).cast::<__m128i>());
-            let values: [_; 4] = std::array::from_fn(|i| _mm_loadu_si128(from.add(i)));
-            values.into_iter().enumerate().for_each(|(i, value)| _mm_stream_si128(to.add(i), value));
-        }
-        _mm_sfence();
-        from.add(tail).copy_to_nonoverlapping(to.add(tail), bytes - tail);
     }
 }
 

@@ -68,6 +68,21 @@ fn with_no_fitting_code_the_portable_module_runs() {
     assert_eq!(compiles_when_run(&project, "LANEWISE_CPU_TARGET=x86-64 ./a.out"), !is_baseline);
 }
 
+/// The system loader's lock is held meanwhile, so no other thread can load the kernels.
+#[test]
+fn a_librarys_constructor_may_wait_for_kernels() {
+    let project = project();
+    let library = format!("{KERNELS} extern \"C\" {{ int answer = on_device(7); }}");
+    let host = r#"#include <dlfcn.h>
+        int main(void) { return *(int *)dlsym(dlopen("./early.so", RTLD_NOW), "answer") != 42; }"#;
+    std::fs::write(project.path("early.hip"), library).unwrap();
+    std::fs::write(project.path("host.c"), host).unwrap();
+    project.run("cc host.c -ldl");
+    for option in ["", "--no-ready-code"] {
+        project.run(&format!("hipcc -w -fPIC -shared {option} early.hip -o early.so; timeout 120 ./a.out"));
+    }
+}
+
 #[test]
 fn each_named_gpu_gets_ptx_and_what_the_assembler_makes_of_it() {
     let project = project();
@@ -78,6 +93,7 @@ fn each_named_gpu_gets_ptx_and_what_the_assembler_makes_of_it() {
     for sm in [75, 90] {
         let program = ready_program(&project, "plain.co", Target::Ptx(PtxTarget::best(sm, 13_000).unwrap())).unwrap();
         let [unit] = &program.units[..] else { panic!("sm_{sm} has {} units", program.units.len()) };
+        assert!(!program.info.has_shared_unit);
         let text = artifact::ptx::Image::from_bytes(&unit.code.image).unwrap().text;
         assert!(text.contains(&format!(".target sm_{sm}")), "{text}");
         assert_eq!(unit.cubin, format!("--gpu-name=sm_{sm}").as_bytes());

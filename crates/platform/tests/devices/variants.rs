@@ -164,7 +164,7 @@ fn a_launch_whose_compile_fails_says_why_and_the_next_tries_again() {
     let compiler = build::compiler_path().unwrap().display().to_string();
     let script = format!(r#"printf '#!/bin/sh\ntest ! -e %s/broken && exec "%s" "$@"' "$PWD" '{compiler}' > compiler"#);
     watched(&format!("{script}; chmod +x compiler; LANEWISE_COMPILER=compiler run"), |rig| {
-        let (program, out) = (build(rig.device, &library(20)), buffer(&[0; 2]));
+        let (program, out) = (build(rig.device, &library(100)), buffer(&[0; 2]));
         build::compile(request("#pragma clang __debug crash", "/".into())).unwrap_err();
         std::fs::write("broken", "").unwrap();
         let kernel = program.kernel("k7").unwrap();

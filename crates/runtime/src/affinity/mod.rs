@@ -10,19 +10,20 @@ mod openmp;
 use std::num::NonZero;
 use std::sync::OnceLock;
 
-use rustix::process::{Pid, getpid};
+use rustix::process::{Pid, RawPid, getpid};
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 use crate::cgroup::Limits;
+use crate::options::Options;
 
 /// The system's number for a thread.
-pub type Thread = libc::pid_t;
+pub type Thread = RawPid;
 pub const THIS_THREAD: Thread = 0;
-pub const MOST_CPUS: usize = libc::CPU_SETSIZE as usize;
+pub const MOST_CPUS: usize = CpuSet::MAX_CPU;
 
 /// The CPUs that a thread may run on, a bit for each.
 #[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Affinity([u64; MOST_CPUS / 64]);
+pub struct Affinity(CpuSet);
 
 /// The process that loaded Lanewise, and what it had then.
 static AT_LOAD: OnceLock<(Pid, Option<Affinity>)> = OnceLock::new();
@@ -46,12 +47,12 @@ fn threads() -> impl Iterator<Item = Thread> {
 }
 
 impl Affinity {
-    const NONE: Self = Self([0; _]);
+    fn none() -> Self {
+        Self(CpuSet::new())
+    }
 
     pub fn of(thread: Thread) -> Option<Self> {
-        let mut set = Self::NONE;
-        // SAFETY: the call is told the set's size.
-        (unsafe { libc::sched_getaffinity(thread, size_of::<Self>(), set.0.as_mut_ptr().cast()) } == 0).then_some(set)
+        sched_getaffinity(Pid::from_raw(thread)).ok().map(Self)
     }
 
     /// The CPUs that the process was given, however its threads have been pinned since.
@@ -66,8 +67,7 @@ impl Affinity {
         if set.count() as libc::c_long == unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) } {
             return Some(set);
         }
-        // MVAPICH binds a rank from inside, as it initialises.
-        if std::env::var_os("MV2_COMM_WORLD_LOCAL_RANK").is_none() {
+        if !Options::get().binds_itself {
             // A forked child that has been bound is a process with CPUs of its own.
             let at_load = AT_LOAD.get().filter(|(loader, _)| *loader == getpid()).and_then(|&(_, set)| set);
             set.extend(at_load.iter().flat_map(Self::cpus));
@@ -79,7 +79,9 @@ impl Affinity {
 
     /// The CPUs that the process's cgroup allows, however it is bound. Asking for all of them is how to find out.
     pub fn of_node() -> Option<Self> {
-        Self::after(|| Self([u64::MAX; _]).apply_to(THIS_THREAD))
+        let mut all = Self::none();
+        all.extend(0..MOST_CPUS);
+        Self::after(|| all.apply_to(THIS_THREAD))
     }
 
     /// What `change` makes of this thread's affinity, which is then put back.
@@ -93,31 +95,36 @@ impl Affinity {
 
     /// If the thread is on none of them, it is moved at once. If this fails, the thread keeps the affinity that it had.
     pub fn apply_to(&self, thread: Thread) {
-        // SAFETY: the call is told the set's size.
-        unsafe { libc::sched_setaffinity(thread, size_of::<Self>(), self.0.as_ptr().cast()) };
+        _ = sched_setaffinity(Pid::from_raw(thread), &self.0);
     }
 
     pub fn cpus(&self) -> impl Iterator<Item = usize> + use<> {
-        let words = (0..).step_by(64).zip(self.0).filter(|&(_, word)| word != 0);
-        words.flat_map(|(first, word)| (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| first + bit))
+        let set = self.0;
+        (0..MOST_CPUS).filter(move |&cpu| set.is_set(cpu)).take(self.count())
     }
 
     pub fn count(&self) -> usize {
-        self.0.iter().map(|word| word.count_ones() as usize).sum()
+        self.0.count() as usize
     }
 
     /// Those that are to be kept, if there are any.
     pub fn narrowed(&self, keep: impl Fn(usize) -> bool) -> Option<Self> {
-        let mut kept = Self::NONE;
+        let mut kept = Self::none();
         kept.extend(self.cpus().filter(|&cpu| keep(cpu)));
         (kept.count() > 0).then_some(kept)
+    }
+}
+
+impl From<Affinity> for CpuSet {
+    fn from(affinity: Affinity) -> Self {
+        affinity.0
     }
 }
 
 impl Extend<usize> for Affinity {
     fn extend<Cpus: IntoIterator<Item = usize>>(&mut self, cpus: Cpus) {
         for cpu in cpus.into_iter().filter(|&cpu| cpu < MOST_CPUS) {
-            self.0[cpu / 64] |= 1 << (cpu % 64);
+            self.0.set(cpu);
         }
     }
 }

@@ -60,7 +60,7 @@ impl Runtime {
             let places = self.function::<Query>(c"omp_get_num_places")?();
             let size_of_place: unsafe extern "C" fn(c_int) -> c_int = self.function(c"omp_get_place_num_procs")?;
             let list_place: unsafe extern "C" fn(c_int, *mut c_int) = self.function(c"omp_get_place_proc_ids")?;
-            let mut cpus = Affinity::NONE;
+            let mut cpus = Affinity::none();
             for place in 0..places {
                 let mut listed = vec![0; size_of_place(place).try_into().ok()?];
                 list_place(place, listed.as_mut_ptr());

@@ -11,11 +11,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use crate::options::Options;
 use crate::tuning::CLAIM_PATIENCE;
 
 pub(super) type Key = blake3::Hash;
-
-const DEFAULT_LIMIT_MIB: u64 = 1024;
 
 pub struct Cache {
     folder: PathBuf,
@@ -44,12 +43,7 @@ impl Cache {
     /// The process's cache, if it has a usable one.
     pub fn get() -> Option<&'static Self> {
         static CACHE: OnceLock<Option<Cache>> = OnceLock::new();
-        let open = || {
-            let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-            let home = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?;
-            let mib = std::env::var("LANEWISE_CACHE_MIB").ok().and_then(|text| text.parse().ok());
-            Self::open(home.join("lanewise"), mib.unwrap_or(DEFAULT_LIMIT_MIB).saturating_mul(1 << 20))
-        };
+        let open = || Self::open(Options::get().cache_folder.clone()?, Options::get().cache_bytes);
         CACHE.get_or_init(open).as_ref()
     }
 

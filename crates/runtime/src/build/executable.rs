@@ -93,13 +93,9 @@ impl Executable {
         self.target
     }
 
-    pub(crate) fn has_ready_code(&self) -> bool {
-        !self.ready.is_empty()
-    }
-
-    /// Whether the cache had not met the program before.
+    /// Whether the cache had not met the program before, and it came with no code.
     pub(crate) fn is_new(&self) -> bool {
-        !self.was_cached
+        !self.was_cached && self.ready.is_empty()
     }
 
     fn prepared(&self) -> Result<Linked> {

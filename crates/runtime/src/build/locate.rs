@@ -9,6 +9,8 @@ use std::sync::OnceLock;
 
 use artifact::ready::Tag;
 
+use crate::options::Options;
+
 pub(super) const PROGRAM: &str = "lanewise-compiler";
 
 /// The shared library or executable that this code is part of.
@@ -35,19 +37,15 @@ fn file_mapped_at(start: usize) -> Option<PathBuf> {
 pub fn compiler_path() -> Option<&'static Path> {
     static PATH: OnceLock<Option<PathBuf>> = OnceLock::new();
     let find = || {
-        if let Some(chosen) = std::env::var_os("LANEWISE_COMPILER").filter(|path| !path.is_empty()) {
-            return std::path::absolute(chosen).ok();
-        }
         let homes = [own_file, || fs::read_link("/proc/thread-self/exe").ok()]
             .into_iter()
             .filter_map(|file| Some(file()?.parent()?.to_owned()));
         let nearby = homes.flat_map(|home| ["../libexec", ".", ".."].map(|folder| home.join(folder)));
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let listed = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
+        let listed = Options::get().search_path.iter().cloned();
         let folders = nearby.chain(listed.flat_map(|bin| [bin.join("../libexec"), bin]));
         folders.map(|folder| folder.join(PROGRAM)).find(|file| file.is_file())
     };
-    PATH.get_or_init(find).as_deref()
+    PATH.get_or_init(|| Options::get().compiler.clone().or_else(find)).as_deref()
 }
 
 /// What ready code must be tagged with. Unlike [`build_id`], it survives copying and packaging.

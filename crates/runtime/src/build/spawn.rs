@@ -7,9 +7,8 @@
 //!
 //! The keeper has no thread-local storage of its own, not even `errno`, so it makes bare system calls and nothing else.
 
-use std::arch::asm;
 use std::cell::UnsafeCell;
-use std::ffi::{CString, c_int, c_long};
+use std::ffi::{CString, c_int};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
@@ -23,8 +22,10 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Resource, WaitOptions, child_subreaper, getpid, getrlimit, waitpid};
+use rustix::thread::CpuSet;
 
 use crate::affinity::Affinity;
+use crate::arch;
 
 const STACK_BYTES: usize = 32 << 10;
 const ANY_CHILD: libc::pid_t = -1;
@@ -36,25 +37,8 @@ const MOST_CLOSED_SINGLY: u64 = 1 << 20;
 /// Makes a system call with up to four arguments. A negative result is an error's number.
 macro_rules! syscall {
     ($name:ident $(, $argument:expr)*) => {
-        bare_syscall(libc::$name, [$($argument as usize,)* 0, 0, 0, 0])
+        arch::bare_syscall(libc::$name, [$($argument as usize,)* 0, 0, 0, 0])
     };
-}
-
-/// # Safety
-/// The call must be sound with these arguments.
-unsafe fn bare_syscall<const N: usize>(number: c_long, arguments: [usize; N]) -> isize {
-    let result;
-    // SAFETY: these are the registers that the kernel reads and changes, and the caller vouches for the rest.
-    unsafe {
-        asm!(
-            "syscall",
-            inlateout("rax") number as isize => result,
-            in("rdi") arguments[0], in("rsi") arguments[1], in("rdx") arguments[2], in("r10") arguments[3],
-            lateout("rcx") _, lateout("r11") _,
-            options(nostack),
-        );
-    }
-    result
 }
 
 #[repr(align(16))]
@@ -75,24 +59,8 @@ impl Stack {
 /// # Safety
 /// The stack must be unused, and it and the plan must last until the process has ended or has called `exec`.
 unsafe fn clone(flags: c_int, stack: &Stack, body: unsafe extern "C" fn(&Plan) -> !, plan: &Plan) -> isize {
-    let result;
-    // SAFETY: the child starts at the aligned top of its own stack and never returns, so it touches no frame of ours.
-    unsafe {
-        asm!(
-            "syscall",
-            "test rax, rax",
-            "jnz 2f",
-            "xor ebp, ebp",
-            "mov rdi, r12",
-            "call r13",
-            "2:",
-            inlateout("rax") libc::SYS_clone as isize => result,
-            in("rdi") (flags | libc::CLONE_VM) as usize, in("rsi") stack.0.get().add(1),
-            in("r12") plan, in("r13") body,
-            lateout("rcx") _, lateout("r11") _,
-        );
-    }
-    result
+    // SAFETY: the caller's promise, and the stack's end is aligned.
+    unsafe { arch::clone(flags | libc::CLONE_VM, stack.0.get().add(1).cast(), body, plan) }
 }
 
 /// A list of strings as `execve` takes it.
@@ -115,7 +83,7 @@ struct Plan {
     environment: Strings,
     input: RawFd,
     descriptor_limit: u64,
-    cpus: Option<Affinity>,
+    cpus: Option<CpuSet>,
     adopts: bool,
     keeper_stack: Box<Stack>,
     program_stack: Box<Stack>,
@@ -134,20 +102,20 @@ unsafe extern "C" fn keep(plan: &Plan) -> ! {
         syscall!(SYS_prctl, libc::PR_SET_NAME, c"lanewise-keeper".as_ptr());
         syscall!(SYS_prctl, libc::PR_SET_CHILD_SUBREAPER, plan.adopts);
         if let Some(cpus) = &plan.cpus {
-            syscall!(SYS_sched_setaffinity, 0, size_of::<Affinity>(), std::ptr::from_ref(cpus));
+            syscall!(SYS_sched_setaffinity, 0, size_of::<CpuSet>(), std::ptr::from_ref(cpus));
         }
         let default_action = [0usize; 4];
         for signal in 1..=8 * SIGNAL_SET_BYTES {
             syscall!(SYS_rt_sigaction, signal, default_action.as_ptr(), 0, SIGNAL_SET_BYTES);
         }
-        syscall!(SYS_dup2, plan.input, libc::STDIN_FILENO);
+        syscall!(SYS_dup3, plan.input, libc::STDIN_FILENO);
         if syscall!(SYS_close_range, libc::STDOUT_FILENO, u32::MAX) < 0 {
             for descriptor in 1..plan.descriptor_limit {
                 syscall!(SYS_close, descriptor);
             }
         }
         for _ in [libc::STDOUT_FILENO, libc::STDERR_FILENO] {
-            syscall!(SYS_open, c"/dev/null".as_ptr(), libc::O_WRONLY);
+            syscall!(SYS_openat, libc::AT_FDCWD, c"/dev/null".as_ptr(), libc::O_WRONLY);
         }
         let program = clone(libc::CLONE_VFORK | libc::SIGCHLD, &plan.program_stack, execute, plan);
         if program < 0 {
@@ -195,7 +163,7 @@ impl Keeper {
             environment: Strings::new(variables.map(|(name, value)| [name.as_bytes(), value.as_bytes()].join(&b'=')))?,
             input: input.as_raw_fd(),
             descriptor_limit: getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).min(MOST_CLOSED_SINGLY),
-            cpus: Affinity::of_process(),
+            cpus: Affinity::of_process().map(CpuSet::from),
             adopts: getpid().is_init() || child_subreaper().is_ok_and(|flag| flag.is_some()),
             keeper_stack: Stack::new(),
             program_stack: Stack::new(),

@@ -68,7 +68,7 @@ impl Choice {
         let (maker, variant) = (&self.first.maker, self.specialised_variant());
         let axis = maker.densest_axis(self.first.kernel);
         if maker.was_hot(&variant) {
-            if !self.first.loads_quickly() {
+            if !maker.loads_quickly() {
                 self.specialise_in_background(Reason::Expected);
             } else if let Some(generated) = maker.executable.cached(&Unit::Kernel(variant.clone())) {
                 let loaded = maker.load(self.first.kernel, &variant, &generated, Reason::Expected);

@@ -13,7 +13,7 @@ use crate::build::Generated;
 use crate::build::background::{self, Purpose};
 use crate::threads::lock;
 use crate::tuning::LOADING_PATIENCE;
-use crate::{DeviceKind, Error, Event, Result};
+use crate::{Error, Event, Result};
 
 pub struct FirstCode {
     pub maker: Arc<Maker>,
@@ -86,7 +86,7 @@ impl FirstCode {
             return;
         }
         let is_untouched = || matches!(*lock(&self.progress), Progress::Untouched);
-        if self.loads_quickly()
+        if self.maker.loads_quickly()
             && is_untouched()
             && let Some(generated) = self.maker.executable.cached(&self.unit())
             && self.claim()
@@ -99,11 +99,6 @@ impl FirstCode {
         drop(demanded);
         let build = self.clone();
         background::start(Purpose::Need, move || build.complete());
-    }
-
-    /// A GPU's driver may have to compile it again.
-    pub fn loads_quickly(&self) -> bool {
-        self.maker.device.info().kind == DeviceKind::Cpu
     }
 
     /// Returns when there is an outcome.

@@ -9,7 +9,7 @@ use artifact::request::Variant;
 
 use crate::build::{Executable, Generated};
 use crate::tuning::{HOT_BUILDS, HOT_NANOS};
-use crate::{DeviceRef, Result};
+use crate::{DeviceKind, DeviceRef, Result};
 
 /// A loaded variant. Only its device looks inside.
 pub type DeviceCode = Box<dyn Any + Send + Sync>;
@@ -57,6 +57,11 @@ impl Maker {
 
     pub fn densest_axis(&self, kernel: usize) -> usize {
         self.densest_axes[kernel].load(Relaxed).into()
+    }
+
+    /// Whether code that exists loads in a moment. A GPU's driver may have to compile it again.
+    pub fn loads_quickly(&self) -> bool {
+        self.device.info().kind == DeviceKind::Cpu
     }
 
     /// Whether an earlier run found the variant worth making.

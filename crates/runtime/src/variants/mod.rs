@@ -29,9 +29,7 @@ use shape::Shape;
 
 use crate::build::Executable;
 use crate::threads::lock;
-use crate::tuning::{
-    KERNELS_COMPILED_AT_BUILD, KERNELS_COMPILED_ON_CREATION, KERNELS_LOADED_EARLY, MOST_FORMATS, MOST_SHAPES,
-};
+use crate::tuning::{self, KERNELS_LOADED_EARLY, MOST_FORMATS, MOST_SHAPES};
 use crate::{DeviceRef, Grid, observer};
 
 /// The code of a program's kernels on one device.
@@ -106,16 +104,18 @@ impl Variants {
 
     /// Starts on the code that the first launches will probably need.
     pub(crate) fn anticipate_all(&self) {
-        let usual = (0..self.kernels.len()).filter_map(|kernel| Some((kernel, self.usual_variant(kernel)?)));
-        let ready = usual.filter(|(_, variant)| self.executable().is_ready(&Unit::Kernel(variant.clone())));
-        if self.executable().has_ready_code() {
-            for (kernel, variant) in ready.take(KERNELS_LOADED_EARLY) {
-                let first = self.first_code(&mut lock(&self.kernels[kernel]), kernel, variant);
-                first.speculate();
-            }
-        } else if self.executable().is_new() && self.kernels.len() <= KERNELS_COMPILED_AT_BUILD {
-            // Whatever an earlier run left uncompiled, it did not need.
-            (0..self.kernels.len()).for_each(|kernel| self.anticipate(kernel));
+        let (executable, kernels) = (self.executable(), 0..self.kernels.len());
+        if executable.is_new() && kernels.len() <= tuning::kernels_compiled_at_build() {
+            return kernels.for_each(|kernel| self.anticipate(kernel));
+        }
+        // Whatever an earlier run left uncompiled, it did not need. A CPU loads the rest too quickly to start a thread.
+        let is_worth_loading =
+            |unit: &Unit| executable.is_ready(unit) || !self.maker.loads_quickly() && executable.seems_cached(unit);
+        let usual = kernels.filter_map(|kernel| Some((kernel, self.usual_variant(kernel)?)));
+        let existing = usual.filter(|(_, variant)| is_worth_loading(&Unit::Kernel(variant.clone())));
+        for (kernel, variant) in existing.take(KERNELS_LOADED_EARLY) {
+            let first = self.first_code(&mut lock(&self.kernels[kernel]), kernel, variant);
+            first.speculate();
         }
     }
 
@@ -128,7 +128,7 @@ impl Variants {
         let first = self.first_code(&mut lock(&self.kernels[kernel]), kernel, variant.clone());
         let unit = Unit::Kernel(variant);
         let needs_compile = !self.executable().is_ready(&unit) && !self.executable().seems_cached(&unit);
-        if needs_compile && self.speculations.fetch_add(1, Relaxed) < KERNELS_COMPILED_ON_CREATION {
+        if needs_compile && self.speculations.fetch_add(1, Relaxed) < tuning::kernels_compiled_early() {
             first.speculate();
         }
     }
