@@ -1,7 +1,8 @@
 //! One source to one output.
 //!
 //! The two passes over a HIP source run at the same time. clang reads the device code only once it has compiled all the
-//! host's, so the host's pass is told to read it from a pipe, which is filled when the device's pass ends.
+//! host's, so the host's pass is told to read it from a pipe, which is filled when the device's pass ends. Ready code is
+//! made while the host's pass goes on, and then added to its object.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -22,7 +23,7 @@ use crate::dependencies::Rule;
 use crate::error::{self, Error, Result};
 use crate::modules::Compiler;
 use crate::output::write_output;
-use crate::{Installation, ahead, diagnostics, preprocessed};
+use crate::{Installation, ahead, diagnostics, embedded, preprocessed};
 
 /// A command such as `hipcc --version`, which only clang can answer.
 pub fn without_input(line: &CommandLine, installation: &Installation) -> Result {
@@ -132,21 +133,42 @@ impl Job<'_> {
         drop(reader);
         let mut device = self.compile_for_device()?;
         let module = Module { bitcode: std::mem::take(&mut device.stdout) };
+        let portable = container::pack(&module, Stage::Executable);
+        let amendable = self.amendable_output();
 
         let (host, packaged) = std::thread::scope(|scope| {
-            let packaging = scope.spawn(move || {
-                let container = if device.status.success() { self.package(&module) } else { Ok(Vec::new()) };
-                // A source with no kernel, or with an error, never reads the pipe, so a failed write means nothing.
-                container.map(|container| drop(writer.write_all(&container)))
-            });
+            let package = || if device.status.success() { self.package(&module) } else { Ok(Vec::new()) };
+            // A source with no kernel, or with an error, never reads the pipe, so a failed write means nothing.
+            let mut embed = move |container: &[u8]| drop(writer.write_all(container));
+            let packaging = if amendable.is_some() {
+                let portable = &portable;
+                scope.spawn(move || embed(portable));
+                scope.spawn(package)
+            } else {
+                scope.spawn(move || package().inspect(|container| embed(container)))
+            };
             (wait(host), packaging.join().expect("packaging does not panic"))
         });
         let host = host?;
-        let outcome = report(&[&host, &device]).and(packaged);
+        let outcome = report(&[&host, &device]).and(packaged).and_then(|container| match amendable {
+            Some(output) if container != portable => amend(output, &portable, &container),
+            _ => Ok(()),
+        });
         if let (Err(_), Some(output)) = (&outcome, self.output.filter(|path| host.status.success() && path.is_file())) {
             std::fs::remove_file(output).map_err(Error::io(output))?;
         }
         outcome
+    }
+
+    /// The output, if it will be a plain object whose container can be changed afterwards. Otherwise the host's pass
+    /// must wait for the ready code.
+    fn amendable_output(&self) -> Option<&Path> {
+        // These write bitcode, or record the container's size in the code.
+        let is_opaque =
+            |option: &[u8]| ["-flto", "-emit-llvm", "-fsanitize"].iter().any(|it| option.starts_with(it.as_bytes()));
+        let is_plain =
+            self.line.goal != Goal::Assembly && !self.line.relocatable_device_code && !self.line.has_option(is_opaque);
+        self.output.filter(|&path| is_plain && path != "-" && (path.is_file() || !path.exists()))
     }
 
     /// The container for a module. Relocatable code is checked and compiled only once it is linked.
@@ -267,6 +289,12 @@ impl Job<'_> {
         };
         hasher.finalize().to_hex()[..16].to_owned()
     }
+}
+
+/// An object that does not hold the portable container as expected keeps it, and works with no ready code.
+fn amend(output: &Path, portable: &[u8], container: &[u8]) -> Result {
+    let object = std::fs::read(output).map_err(Error::io(output))?;
+    embedded::replace(object, portable, container).map_or(Ok(()), |amended| write_output(Some(output), &amended))
 }
 
 /// Prints what the passes said, and whether all succeeded.

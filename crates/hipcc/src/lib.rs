@@ -10,6 +10,7 @@ mod compile;
 pub mod config;
 mod dependencies;
 mod diagnostics;
+mod embedded;
 mod error;
 mod installation;
 mod link;

@@ -47,8 +47,9 @@ fn however_a_program_is_linked_it_runs_with_no_compiler() {
     let project = project();
     for build in [
         "hipcc -w -c kernels.hip; hipcc main.c kernels.o",
-        "ar rc libstatic.a kernels.o; hipcc main.c -L. -lstatic",
+        "strip -g kernels.o; ar rc libstatic.a kernels.o; hipcc main.c -L. -lstatic",
         "hipcc -w -fPIC -shared kernels.hip -o libshared.so; hipcc main.c ./libshared.so",
+        "hipcc -w -S kernels.hip; hipcc main.c kernels.s",
         "hipcc -w -fgpu-rdc -c kernels.hip; hipcc -fgpu-rdc main.c kernels.o",
     ] {
         project.run(build);
@@ -72,14 +73,14 @@ fn with_no_fitting_code_the_portable_module_runs() {
 #[test]
 fn a_librarys_constructor_may_wait_for_kernels() {
     let project = project();
-    let library = format!("{KERNELS} extern \"C\" {{ int answer = on_device(7); }}");
+    let constructor = r#"extern "C" { int on_device(int); int answer = on_device(7); }"#;
     let host = r#"#include <dlfcn.h>
         int main(void) { return *(int *)dlsym(dlopen("./early.so", RTLD_NOW), "answer") != 42; }"#;
-    std::fs::write(project.path("early.hip"), library).unwrap();
+    std::fs::write(project.path("early.cc"), constructor).unwrap();
     std::fs::write(project.path("host.c"), host).unwrap();
-    project.run("cc host.c -ldl");
+    project.run("cc host.c -ldl; c++ -fPIC -c early.cc");
     for option in ["", "--no-ready-code"] {
-        project.run(&format!("hipcc -w -fPIC -shared {option} early.hip -o early.so; timeout 120 ./a.out"));
+        project.run(&format!("hipcc -w -fPIC -shared {option} kernels.hip early.o -o early.so; timeout 120 ./a.out"));
     }
 }
 
