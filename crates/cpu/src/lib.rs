@@ -7,7 +7,6 @@ mod library;
 mod machine;
 mod pool;
 mod program;
-mod race;
 mod services;
 mod slot;
 mod tuner;

@@ -28,15 +28,16 @@ impl Contestant {
     }
 }
 
-#[derive(Default)]
 pub struct Race {
     contestants: Vec<Contestant>,
     turn: u32,
 }
 
 impl Race {
-    pub fn new(count: usize) -> Self {
-        Self { contestants: vec![Contestant::default(); count], turn: 0 }
+    /// At least one must be present.
+    pub fn among(are_present: impl IntoIterator<Item = bool>) -> Self {
+        let contestant = |is_present: bool| Contestant { is_out: !is_present, ..Contestant::default() };
+        Self { contestants: are_present.into_iter().map(contestant).collect(), turn: 0 }
     }
 
     fn running(&self) -> impl Iterator<Item = (usize, &Contestant)> {
@@ -79,7 +80,7 @@ mod tests {
 
     /// The winner, and how many turns each had, when groups differ twofold and one turn in fifty is interrupted.
     fn run(times: &[f32], seed: u64) -> (usize, Vec<u32>) {
-        let (mut race, mut random) = (Race::new(times.len()), fastrand::Rng::with_seed(seed));
+        let (mut race, mut random) = (Race::among(times.iter().map(|_| true)), fastrand::Rng::with_seed(seed));
         loop {
             let turn = race.next();
             let noise = (1.0 + random.f32()) * if random.u32(..50) == 0 { 20.0 } else { 1.0 };
@@ -101,7 +102,7 @@ mod tests {
     #[test]
     fn groups_that_differ_a_hundredfold_seldom_mislead() {
         let winner = |seed| {
-            let (mut race, mut random) = (Race::new(4), fastrand::Rng::with_seed(seed));
+            let (mut race, mut random) = (Race::among([true; 4]), fastrand::Rng::with_seed(seed));
             std::iter::repeat_with(|| {
                 let turn = race.next();
                 race.record(turn, [2.0, 1.0, 2.0, 3.0][turn] * 100f32.powf(random.f32()))
@@ -114,7 +115,7 @@ mod tests {
     #[test]
     fn of_equal_contestants_the_first_wins_every_time() {
         for seed in 0..50 {
-            let (mut race, mut random) = (Race::new(3), fastrand::Rng::with_seed(seed));
+            let (mut race, mut random) = (Race::among([true; 3]), fastrand::Rng::with_seed(seed));
             let mut take_a_turn = || {
                 let turn = race.next();
                 race.record(turn, [150.0, 100.0, 100.0][turn] * (1.0 + random.f32() / 10.0))

@@ -1,0 +1,134 @@
+//! The candidates for launches with one set of constants, from their builds to their winner.
+//!
+//! The race starts again whenever a candidate arrives, so launches gain from the first long before the last is built.
+//! Only the last race counts, which no build disturbs.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+
+use artifact::request::Strategy;
+use runtime::build::Outcome;
+use runtime::now;
+use runtime::threads::lock;
+
+use super::race::Race;
+use crate::library::EntryPoint;
+use crate::tuning::ABANDONED_NANOS;
+
+/// Integer parameters by position, and their values.
+pub type Constants = Vec<(u32, u64)>;
+
+pub struct Round {
+    pub constants: Constants,
+    /// The untuned code runs too, as the contestant after the last of these.
+    candidates: Vec<Candidate>,
+    heat: Mutex<Heat>,
+    winner: OnceLock<usize>,
+    /// When a launch with these constants was last seen to run.
+    last_use: AtomicU64,
+}
+
+struct Candidate {
+    strategy: Strategy,
+    is_requested: AtomicBool,
+    /// `None` if it failed to build, and so does not race.
+    entry_point: OnceLock<Option<EntryPoint>>,
+}
+
+/// A race among those that have arrived.
+struct Heat {
+    race: Race,
+    winner: Option<usize>,
+    is_last: bool,
+}
+
+impl Heat {
+    fn among(candidates: &[Candidate]) -> Self {
+        let is_last = candidates.iter().all(|candidate| candidate.entry_point.get().is_some());
+        let are_present = candidates.iter().map(|candidate| matches!(candidate.entry_point.get(), Some(Some(_))));
+        Self { race: Race::among(are_present.chain([true])), winner: None, is_last }
+    }
+}
+
+impl Round {
+    pub fn new(constants: Constants, strategies: impl Iterator<Item = Strategy>) -> Self {
+        let unbuilt = |strategy| Candidate { strategy, is_requested: false.into(), entry_point: OnceLock::new() };
+        let candidates: Vec<_> = strategies.map(unbuilt).collect();
+        let heat = Heat::among(&candidates).into();
+        Self { constants, candidates, heat, winner: OnceLock::new(), last_use: now().into() }
+    }
+
+    /// One that an earlier process finished. With no winner, the untuned code won.
+    pub fn decided(constants: Constants, winner: Option<(Strategy, EntryPoint)>) -> Self {
+        let round = Self::new(constants, winner.iter().map(|&(strategy, _)| strategy));
+        winner.into_iter().for_each(|(_, entry_point)| round.admit(0, Some(entry_point)));
+        Self { winner: 0.into(), ..round }
+    }
+
+    pub fn winner(&self) -> Option<usize> {
+        self.winner.get().copied()
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        Some((self.constants.clone(), self.candidates.get(self.winner()?).map(|candidate| candidate.strategy)))
+    }
+
+    /// `None` is the untuned code.
+    pub fn entry_point(&self, contestant: usize) -> Option<&EntryPoint> {
+        self.candidates.get(contestant)?.entry_point.get()?.as_ref()
+    }
+
+    /// Whose turn it is, while there is no winner.
+    pub fn next(&self) -> usize {
+        let mut heat = lock(&self.heat);
+        heat.winner.unwrap_or_else(|| heat.race.next())
+    }
+
+    /// Returns true, once, when the round has been decided.
+    pub fn record(&self, contestant: usize, nanos_per_group: f32) -> bool {
+        self.last_use.store(now(), Relaxed);
+        let mut heat = lock(&self.heat);
+        heat.winner = heat.winner.or_else(|| heat.race.record(contestant, nanos_per_group));
+        heat.winner.is_some_and(|winner| heat.is_last && self.winner.set(winner).is_ok())
+    }
+
+    /// The places and strategies of the candidates that nobody is building, which the caller now must.
+    pub fn take_unrequested(&self) -> impl Iterator<Item = (usize, Strategy)> {
+        let take = |it: &Candidate| !it.is_requested.load(Relaxed) && !it.is_requested.swap(true, Relaxed);
+        self.candidates.iter().enumerate().filter(move |(_, it)| take(it)).map(|(place, it)| (place, it.strategy))
+    }
+
+    /// Builds a candidate, unless its launches have stopped. Then the next of them requests it again.
+    pub fn build(&self, place: usize, build: impl FnOnce() -> Option<EntryPoint>) {
+        if now().saturating_sub(self.last_use.load(Relaxed)) > ABANDONED_NANOS {
+            self.candidates[place].is_requested.store(false, Relaxed);
+        } else {
+            self.admit(place, build());
+        }
+    }
+
+    fn admit(&self, place: usize, entry_point: Option<EntryPoint>) {
+        let mut heat = lock(&self.heat);
+        _ = self.candidates[place].entry_point.set(entry_point);
+        *heat = Heat::among(&self.candidates);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_round_is_decided_only_when_every_build_has_ended_and_resumes_after_a_pause() {
+        let round = Round::new(Vec::new(), [Strategy::default(); 2].into_iter());
+        let decisions = || (0..100).filter(|_| round.record(round.next(), 1.0)).count();
+        let unrequested = || round.take_unrequested().map(|(place, _)| place).collect::<Vec<_>>();
+        assert_eq!((unrequested(), unrequested()), (vec![0, 1], vec![]));
+        round.admit(0, None);
+        round.last_use.store(0, Relaxed);
+        round.build(1, || panic!("nothing has run for long"));
+        assert_eq!((decisions(), unrequested()), (0, vec![1]));
+        round.admit(1, None);
+        assert_eq!((decisions(), round.outcome()), (1, Some((Vec::new(), None))));
+    }
+}
