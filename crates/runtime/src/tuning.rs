@@ -8,6 +8,8 @@ use crate::affinity;
 /// The wall time after which a group size is hot. Tuning takes several compiles of 30 to 200 ms, which slow the kernel
 /// on a small machine, and most programs that have not yet used this much are about to end.
 pub const HOT_NANOS: u64 = 100_000_000;
+/// The same for ready code, whose program must first start a compiler and be prepared.
+pub const READY_HOT_NANOS: u64 = 200_000_000;
 /// A kernel that is slow to build must also have run this many times as long as its first code took to build.
 pub const HOT_BUILDS: u64 = 2;
 /// The most launch shapes of one kernel whose use is tracked. A sweep of sizes must not make each launch's search long.

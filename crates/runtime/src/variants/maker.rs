@@ -5,10 +5,10 @@ use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use artifact::request::Variant;
+use artifact::request::{Unit, Variant};
 
 use crate::build::{Executable, Generated};
-use crate::tuning::{HOT_BUILDS, HOT_NANOS};
+use crate::tuning::{HOT_BUILDS, HOT_NANOS, READY_HOT_NANOS};
 use crate::{DeviceKind, DeviceRef, Result};
 
 /// A loaded variant. Only its device looks inside.
@@ -71,7 +71,8 @@ impl Maker {
 
     /// `None` if the device would rather load it later.
     pub fn load(&self, kernel: usize, variant: &Variant, generated: &Generated, why: Reason) -> Result<Option<Loaded>> {
-        let hot_nanos = HOT_NANOS.max(HOT_BUILDS * generated.code.build_nanos);
+        let is_ready = self.executable.is_ready(&Unit::Kernel(variant.clone()));
+        let hot_nanos = if is_ready { READY_HOT_NANOS } else { HOT_NANOS.max(HOT_BUILDS * generated.code.build_nanos) };
         let nanos_until_hot = self.device.info().tunes.then_some(if why == Reason::BecameHot { 0 } else { hot_nanos });
         let (executable, is_needed) = (&self.executable, why == Reason::Needed);
         let new = NewCode { executable, kernel, variant, generated, is_needed, nanos_until_hot };
