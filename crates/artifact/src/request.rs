@@ -178,6 +178,8 @@ pub struct Variant {
     pub width: Option<u32>,
     /// Asks its host before each access and barrier: see [`crate::check`].
     pub checked: bool,
+    /// For a launch that may be waiting: on a CPU, it builds in half the time and runs at about two thirds of the speed.
+    pub quick: bool,
     /// For a hot kernel, which is worth a slower build.
     pub tuning: Option<Tuning>,
 }

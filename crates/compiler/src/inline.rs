@@ -2,6 +2,7 @@
 
 use llvm::{Function, Machine, Module, Opcode, Place};
 
+use crate::primitive::Primitive;
 use crate::signature;
 
 /// Leaves only what recursion, a pointer or a rare slow path keeps a function of its own.
@@ -11,7 +12,7 @@ pub fn inline_all(module: &Module, machine: &Machine) -> Result<(), String> {
     functions().filter(|&function| signature::is_kernel(function)).for_each(|kernel| kernel.internalise());
     module.run_passes("globaldce", None)?;
     // Across a barrier, other items write through a `restrict` pointer too.
-    let synchronises = ["__lw_barrier", "__lw_sub_group_barrier"].iter().any(|name| module.function(name).is_some());
+    let synchronises = Primitive::Barrier.find(module).or(Primitive::SubGroupBarrier.find(module)).is_some();
     for function in functions() {
         let has = |name| function.has_attribute(Place::Function, name);
         if function.linkage() == llvm::Linkage::LLVMInternalLinkage && !(has("cold") && has("noinline")) {

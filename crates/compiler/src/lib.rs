@@ -9,6 +9,7 @@ mod hip;
 mod inline;
 mod opencl;
 mod prepare;
+mod primitive;
 mod program;
 mod ptx;
 mod rounding;

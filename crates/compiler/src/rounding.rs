@@ -10,13 +10,15 @@ pub struct Rules {
     pub has_fma: bool,
     /// The fast-math flags that stay, since the target acts on them alike in every variant.
     pub kept_flags: u32,
+    /// Whether variables must stay in memory, for a debugger.
+    pub keeps_variables: bool,
 }
 
 pub fn settle(module: &Module, machine: &Machine, rules: &Rules) -> Result<(), String> {
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         let freedoms = function.instructions().into_iter().fold(0, |all, it| all | it.fast_math()) & !rules.kept_flags;
         // A product may reach its sum through a structure, and fast maths has reciprocals and constants to gather.
-        if freedoms != 0 && !module.describes_variables() {
+        if freedoms != 0 && !rules.keeps_variables {
             let passes = if freedoms == Value::MAY_CONTRACT { "sroa" } else { "sroa,instcombine<no-verify-fixpoint>" };
             function.run_passes(passes, Some(machine))?;
         }

@@ -316,6 +316,10 @@ impl CommandLine {
         self.items.iter().filter_map(|item| if let Item::Source(source) = item { Some(source) } else { None })
     }
 
+    pub fn last_option(&self, prefix: &[u8]) -> Option<&[u8]> {
+        self.options.iter().map(|option| option.words[0].as_bytes()).rfind(|option| option.starts_with(prefix))
+    }
+
     pub fn has_option(&self, test: impl Fn(&[u8]) -> bool) -> bool {
         self.options.iter().any(|option| test(option.words[0].as_bytes()))
     }

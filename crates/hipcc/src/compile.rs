@@ -184,7 +184,11 @@ impl Job<'_> {
         let is_debug = self.line.has_option(|option| matches!(option, b"-g" | b"-g2" | b"-g3" | b"-ggdb"));
         let debug_info = if is_debug { "-debug-info-kind=constructor" } else { "-debug-info-kind=line-tables-only" };
         // -O2 gives the hints that optimisation needs, and the passes themselves are left for the device's compiler.
-        self.run_device_pass(&["-O2", "-Xclang", "-disable-llvm-passes", "-Xclang", debug_info, "-emit-llvm", "-c"])
+        let goal = ["-O2", "-Xclang", "-disable-llvm-passes", "-Xclang", debug_info, "-emit-llvm", "-c"];
+        // Only for a debugger is it worth running kernels item by item.
+        let unoptimised = ["-Xclang", "-default-function-attr", "-Xclang", "lanewise-unoptimised"];
+        let is_unoptimised = is_debug && self.line.last_option(b"-O") == Some(b"-O0");
+        self.run_device_pass(&[&goal[..], if is_unoptimised { &unoptimised } else { &[] }].concat())
     }
 
     /// Runs the device's pass, whose result is its standard output.

@@ -28,12 +28,15 @@ pub struct Kernel {
 /// What all items run before any starts another.
 pub struct Region {
     pub start: Phase,
+    /// If the group's size is not known, a copy of `start` for whole tiles, which leaves it only the rest.
+    pub bulk: Option<Phase>,
     /// Where parked items go on. The scheduler numbers these through the whole kernel, from 1.
     pub resumes: Vec<Phase>,
     pub reason: Reason,
 }
 
 /// Code for one tile of items.
+#[derive(Clone)]
 pub struct Phase {
     pub func: Func,
     pub tile: Tile,
@@ -78,13 +81,20 @@ impl Kernel {
     }
 
     pub fn phases(&mut self) -> impl Iterator<Item = &mut Phase> {
-        self.regions.iter_mut().flat_map(|region| std::iter::once(&mut region.start).chain(&mut region.resumes))
+        self.regions
+            .iter_mut()
+            .flat_map(|region| std::iter::once(&mut region.start).chain(&mut region.bulk).chain(&mut region.resumes))
     }
 }
 
 impl Region {
     pub fn new(func: Func) -> Self {
-        Self { start: Phase::new(func), resumes: Vec::new(), reason: Reason::Free }
+        Self { start: Phase::new(func), bulk: None, resumes: Vec::new(), reason: Reason::Free }
+    }
+
+    /// The phase that does most of its work.
+    pub fn main(&self) -> &Phase {
+        self.bulk.as_ref().unwrap_or(&self.start)
     }
 
     /// The regions that may follow.
@@ -124,6 +134,7 @@ impl Display for Kernel {
         let mut places = 1..;
         for (index, region) in self.regions.iter().enumerate() {
             write!(f, "region {index}, {:?}{}", region.reason, region.start)?;
+            region.bulk.iter().try_for_each(|phase| write!(f, "bulk{phase}"))?;
             region.resumes.iter().zip(&mut places).try_for_each(|(phase, place)| write!(f, "resume {place}{phase}"))?;
         }
         Ok(())

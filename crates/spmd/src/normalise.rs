@@ -13,12 +13,12 @@ use crate::tuning::{COLD_UNROLLED_COST, HOT_UNROLLED_COST, JOINED_COST, JOINED_T
 
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
-const SHAPE: &str = "lower-switch,fix-irreducible,loop-simplify,lcssa";
+/// The passes that give control flow the shape which this crate needs.
+pub const SHAPE: &str = "lower-switch,fix-irreducible,loop-simplify,lcssa";
 
 /// Optimises an item function into which all that can be has been inlined. For a debugger, variables stay in memory.
 pub fn normalise(item: Function, machine: &Machine, effort: Effort, options: &Options) -> Result<(), String> {
-    let is_barrier =
-        |call: Value| call.callee().is_some_and(|callee| Primitive::named(&callee.name()) == Some(Primitive::Barrier));
+    let is_barrier = |call: Value| call.callee().and_then(Primitive::of) == Some(Primitive::Barrier);
     let instructions = item.instructions();
     let unrolled = match options.unrolls {
         true if instructions.iter().copied().any(is_barrier) => STAGED_UNROLLED_COST,

@@ -30,13 +30,15 @@ pub struct Options {
     pub group_size: Option<[u32; 3]>,
     /// Items that run together, wherever the kernel's meaning leaves a choice.
     pub width: Option<u32>,
-    /// Without `width`, the most vectors that run together: 1, 2, 4 or 8. `None` leaves it to a guess.
+    /// Without `width`, the most vectors that run together: 1, 2, 4 or 8. `None` leaves it to the cost model.
     pub in_flight: Option<u32>,
-    /// Whether the code is hot, and so worth more time and size.
+    /// Whether code is worth copying, so that the usual case needs no masks.
     pub hot: bool,
     /// Whether loops are unrolled as far as hot code can afford.
     pub unrolls: bool,
-    /// Whether to keep source lines and variables. The caller then gives the function its subprogram.
+    /// Whether to keep source lines. The caller then gives the function its subprogram.
+    pub lines: bool,
+    /// Whether to keep variables in memory too, for a debugger.
     pub debug: bool,
     /// Whether whole vectors are stored past the caches, if nothing in the kernel could publish them too early.
     pub streams: bool,

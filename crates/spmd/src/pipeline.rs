@@ -10,6 +10,7 @@ use crate::ir::{Func, Op};
 use crate::kernel::{Kernel, Phase};
 use crate::options::{Machine, Options};
 use crate::passes::{axes, cut, distribute, layout, lock_step, majority, park, private, tiling, trim};
+use crate::primitive::Primitive;
 use crate::report::GroupFunction;
 use crate::tile::Reason;
 
@@ -52,8 +53,14 @@ pub fn work_group_function(
 ) -> Result<GroupFunction, String> {
     let params = [&item.value_type().params()[..], &emit::own_params()].concat();
     let function = module.add_function("groups", Type::function(Type::void(), &params));
-    let import =
-        |lanes| Ok(Kernel::new(import(item, function, module.layout(), options, lanes)?, lanes, machine, options));
+    let import = |lanes| {
+        Ok(Kernel::new(
+            import(item, function, module.layout(), options, lanes, Primitive::of)?,
+            lanes,
+            machine,
+            options,
+        ))
+    };
     let lanes = choose_lanes(options, import)?;
     let (mut kernel, mut listing) = (import(lanes)?, String::new());
     for &(name, run) in PASSES {
@@ -99,9 +106,8 @@ fn place_private_arrays(kernel: &mut Kernel) {
 }
 
 fn choose_axes(kernel: &mut Kernel) {
-    let Options { group_size: Some(mut size), lane_axis, hot, .. } = kernel.options else {
-        let is_first_for_lone_items = kernel.lanes == Lanes::Groups && !kernel.options.hot;
-        return kernel.walks_rows = is_first_for_lone_items && strides::walks_rows(kernel.whole(), [1; 3]);
+    let Options { group_size: Some(mut size), lane_axis, .. } = kernel.options else {
+        return kernel.walks_rows = kernel.lanes == Lanes::Groups && strides::walks_rows(kernel.whole(), [1; 3]);
     };
     if lane_axis.is_none() && axes::may_swap(kernel.whole()) {
         [kernel.lane_axis, kernel.densest_axis] = strides::densest_axes(kernel.whole(), size);
@@ -112,7 +118,7 @@ fn choose_axes(kernel: &mut Kernel) {
         size.swap(0, axis);
     }
     (kernel.lane_axis, kernel.options.group_size) = (axis, Some(size));
-    kernel.walks_rows = !hot && strides::walks_rows(kernel.whole(), size);
+    kernel.walks_rows = strides::walks_rows(kernel.whole(), size);
 }
 
 fn find_constraints(kernel: &mut Kernel) {
@@ -126,15 +132,22 @@ fn trim_to_guards(kernel: &mut Kernel) {
 }
 
 fn choose_tiles(kernel: &mut Kernel) {
+    let size = kernel.regions.iter().map(|region| region.start.func.placed().count()).sum();
+    let is_planar = kernel.phases().any(|phase| phase.func.any(|op| *op == Op::LocalId(1)));
     for region in &mut kernel.regions {
         let Phase { func, tile, bounds } = &mut region.start;
         let known = bounds.map(|bound| usize::try_from(func.as_int(bound?)?).ok());
-        *tile = tiling::choose(func, region.reason, known, &kernel.machine, &kernel.options);
-        if tile.flat {
-            *bounds = [None; 3];
+        *tile = tiling::choose(func, region.reason, known, size, &kernel.machine, &kernel.options);
+        if kernel.options.group_size.is_none() && kernel.options.hot && tile.items() > 1 {
+            let bulk = tiling::for_bulk(tile, is_planar);
+            *tile = tiling::for_rest(tile);
+            // A region for the first few items alone has no bulk.
+            let is_brief = bulk.reason == Reason::Free && known[0].is_some_and(|busy| busy < bulk.row_length());
+            region.bulk = (!is_brief).then(|| Phase { tile: bulk, ..region.start.clone() });
         }
         region.resumes.iter_mut().for_each(|phase| phase.tile = tiling::for_resuming(region.reason, &kernel.machine));
     }
+    kernel.phases().filter(|phase| phase.tile.flat).for_each(|phase| phase.bounds = [None; 3]);
 }
 
 fn share_majorities(kernel: &mut Kernel) {
@@ -144,8 +157,8 @@ fn share_majorities(kernel: &mut Kernel) {
 }
 
 fn distribute_sums(kernel: &mut Kernel) {
-    let starts = kernel.regions.iter_mut().map(|region| &mut region.start);
-    for Phase { func, tile, .. } in starts.filter(|phase| kernel.options.hot && phase.tile.lanes > 1) {
+    let mains = kernel.regions.iter_mut().map(|region| region.bulk.as_mut().unwrap_or(&mut region.start));
+    for Phase { func, tile, .. } in mains.filter(|phase| kernel.options.hot && phase.tile.lanes > 1) {
         distribute::distribute(func, kernel.machine.vector_registers, tile.parts());
     }
 }

@@ -27,9 +27,9 @@ pub enum Primitive {
     Barrier,
     /// `i32 ()`
     ActiveMask,
-    /// `i32 (i32 value, i32 lane, i32 mask)`
+    /// `i32 (i32 mask, i32 value, i32 lane)`
     Shuffle,
-    /// `i32 (i1 vote, i32 mask)`
+    /// `i32 (i32 mask, i1 vote)`
     Ballot,
     /// `void (i32 mask)`
     WarpBarrier,
@@ -43,7 +43,8 @@ impl Primitive {
         [LocalId, LinearId, GroupId, NarrowGroupId, Barrier, ActiveMask, Shuffle, Ballot, WarpBarrier, Exit]
     };
 
-    pub(crate) fn named(name: &str) -> Option<Self> {
+    pub(crate) fn of(function: Function) -> Option<Self> {
+        let name = function.name();
         let name = name.strip_prefix("spmd.")?.split('.').next()?;
         Self::ALL.into_iter().find(|primitive| format!("{primitive:?}") == name)
     }
@@ -56,7 +57,7 @@ impl Primitive {
             Self::LinearId | Self::ActiveMask => (word, &[]),
             Self::GroupId => (Type::int(64), &[word]),
             Self::Shuffle => (word, &[word, word, word]),
-            Self::Ballot => (word, &[Type::int(1), word]),
+            Self::Ballot => (word, &[word, Type::int(1)]),
             Self::WarpBarrier => (void, &[word]),
             Self::Barrier | Self::Exit => (void, &[]),
         };

@@ -14,6 +14,8 @@ pub struct Tile {
     pub spans_row: bool,
     /// Whether the last tile of a row may reach past its end.
     pub ragged: bool,
+    /// A power of two that divides the x size of all the groups that it runs.
+    pub row_multiple: usize,
     pub reason: Reason,
 }
 
@@ -32,7 +34,7 @@ pub enum Reason {
 
 impl Tile {
     pub fn single(reason: Reason) -> Self {
-        Self { lanes: 1, columns: 1, rows: 1, flat: false, spans_row: false, ragged: false, reason }
+        Self { lanes: 1, columns: 1, rows: 1, flat: false, spans_row: false, ragged: false, row_multiple: 1, reason }
     }
 
     pub fn row_length(&self) -> usize {

@@ -56,3 +56,14 @@ pub const SHORTEST_CHAIN: usize = 4;
 pub const LONG_CHAIN: usize = 32;
 /// A straight batch grows until it could keep this many units busy, even if it spills: waiting costs more.
 pub const BUSY_UNITS: f32 = 2.4;
+
+/// The vector operations that a core can keep waiting. Turns of a loop overlap only as far as they fit in these.
+pub const SCHEDULER_ENTRIES: f32 = 64.0;
+/// Each vector's own work should be this many times the scalar work that they share.
+pub const WORK_OVER_SHARED: f32 = 3.0;
+/// The most vectors that the cost model puts in flight.
+pub const MOST_GUESSED_IN_FLIGHT: usize = 4;
+/// As [`WIDENED_INSTRUCTIONS`], but for a whole kernel whose code a launch may be waiting for.
+pub const GUESSED_INSTRUCTIONS: usize = 1600;
+/// Most groups that have rows have a multiple of this many.
+pub const MOST_BULK_ROWS: usize = 4;

@@ -112,7 +112,7 @@ fn shuffles_park_only_if_a_warp_may_come_to_them_apart() {
     let sides = |bound: u32| {
         let side = |name: &str| {
             format!(
-                "{name}: %{name}.v = call i32 @spmd.Shuffle.0(i32 %x, i32 0, i32 -1); \
+                "{name}: %{name}.v = call i32 @spmd.Shuffle.0(i32 -1, i32 %x, i32 0); \
                 store i32 %{name}.v, ptr addrspace(1) %own; br label %end"
             )
         };

@@ -123,7 +123,8 @@ fn explain_knows_hip_by_an_extension_in_capitals() {
 
 #[test]
 fn gdb_stops_after_a_barrier_and_shows_that_items_variables() {
-    let folder = built(Command::new("cc").arg(source("faults.c")).args(["-DOPTIONS=\"-g\"", "-lOpenCL"]));
+    let folder =
+        built(Command::new("cc").arg(source("faults.c")).args(["-DOPTIONS=\"-g -cl-opt-disable\"", "-lOpenCL"]));
     let text = std::fs::read_to_string(source("faults.cl")).unwrap();
     let line = 1 + text.lines().position(|line| line.contains("2 * part[31 - l]")).unwrap();
     let stop = format!("break {line} if l == 5");

@@ -4,6 +4,7 @@ use artifact::check::{Action, DUMMY_BYTES, ITEMS, Needs, Object, Ordering, SERVI
 use llvm::{AtomicOp, Builder, Function, IntPredicate, Module, Opcode, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::primitive::Primitive;
 use crate::signature::LOCAL;
 
 struct Instrumenter<'a> {
@@ -41,11 +42,13 @@ impl Instrumenter<'_> {
         }
         let Some(callee) = instruction.callee() else { return };
         let none = Type::int(64).zero();
-        match callee.intrinsic_name().unwrap_or_else(|| callee.name()).as_str() {
-            "__lw_barrier" => _ = self.ask(instruction, Action::Barrier, None, none),
-            "__lw_sub_group_barrier" => _ = self.ask(instruction, Action::WarpBarrier, None, none),
-            "llvm.memset" => self.block(instruction, &[(0, Action::Write)]),
-            "llvm.memcpy" | "llvm.memmove" => self.block(instruction, &[(1, Action::Read), (0, Action::Write)]),
+        match (Primitive::of(callee), callee.intrinsic_name().as_deref()) {
+            (Some(Primitive::Barrier), _) => _ = self.ask(instruction, Action::Barrier, None, none),
+            (Some(Primitive::SubGroupBarrier), _) => _ = self.ask(instruction, Action::WarpBarrier, None, none),
+            (_, Some("llvm.memset")) => self.block(instruction, &[(0, Action::Write)]),
+            (_, Some("llvm.memcpy" | "llvm.memmove")) => {
+                self.block(instruction, &[(1, Action::Read), (0, Action::Write)])
+            }
             _ => {}
         }
     }
@@ -80,12 +83,15 @@ impl Instrumenter<'_> {
         let extent = |name: &str, axis: i64| {
             b.call(self.module.declare(name, Type::function(long, &[word])), &[word.const_int(axis)])
         };
-        let along = |outer, axis| b.add(b.mul(outer, extent("__lw_local_size", axis)), extent("__lw_local_id", axis));
-        let item = [1, 0].into_iter().fold(extent("__lw_local_id", 2), along);
+        let along = |outer, axis| {
+            b.add(b.mul(outer, extent(Primitive::LocalSize.symbol(), axis)), extent(Primitive::LocalId.symbol(), axis))
+        };
+        let item = [1, 0].into_iter().fold(extent(Primitive::LocalId.symbol(), 2), along);
         let base = pointer.map(root);
         let [site, base, address] = [Some(self.site(instruction, action, base)), base, pointer]
             .map(|it| it.map_or(long.zero(), |it| b.reinterpret(it, long)));
-        let service = self.module.declare("__lw_service", Type::function(long, &[word, long, long, long, long]));
+        let service =
+            self.module.declare(Primitive::Service.symbol(), Type::function(long, &[word, long, long, long, long]));
         b.call(
             service,
             &[

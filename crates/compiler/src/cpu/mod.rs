@@ -2,9 +2,11 @@
 
 mod checks;
 mod entry;
+mod ids;
 mod link;
 mod machine;
 mod outlined;
+mod policy;
 mod primitives;
 mod report;
 mod state;
@@ -21,17 +23,12 @@ use llvm::{Effort, Machine, Module, Output};
 use crate::diagnostic::compiler_error;
 use crate::inline::inline_all;
 use crate::{rounding, signature};
+use policy::{Policy, Size};
 use state::Source;
 use symbols::Symbols;
 
 /// If this is set, as it is for all tests, the vectoriser's IR is verified after each pass.
 const VERIFY_VARIABLE: &str = "LANEWISE_VERIFY";
-/// At this size the optimising back end takes about a second.
-const HUGE_INSTRUCTIONS: usize = 4000;
-/// A short vector of this many components fills a register by itself.
-const LONG_VECTOR: u32 = 8;
-/// The most operations on components in a lone item that may share vectors with others when hot.
-const SHARED_COMPONENTS: u32 = 8000;
 
 struct Built {
     machine: Machine,
@@ -52,7 +49,9 @@ pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, uni
     let generate = || {
         let start = Instant::now();
         let module = Module::from_bitcode(&program.bitcode)?;
-        let needs_lines = |variant: &Variant| variant.checked || is_for_debugging(&module, variant);
+        let needs_lines = |variant: &Variant| {
+            variant.checked || module.function(&variant.kernel).is_some_and(|it| Policy::new(it, variant).keeps_lines)
+        };
         if !matches!(unit, Unit::Kernel(variant) if needs_lines(variant)) {
             module.strip_debug_info();
         }
@@ -95,19 +94,6 @@ pub fn explain(
     llvm::scoped(explain).map_err(compiler_error)
 }
 
-/// A program built with `-g` describes its variables. Its first code runs item by item, as its source reads.
-fn is_for_debugging(module: &Module, variant: &Variant) -> bool {
-    variant.tuning.is_none() && !variant.checked && module.describes_variables()
-}
-
-fn longest_vector(function: llvm::Function) -> u32 {
-    function.instructions().into_iter().filter_map(|instruction| instruction.ty().lanes()).max().unwrap_or(1)
-}
-
-fn components(function: llvm::Function) -> u32 {
-    function.instructions().into_iter().map(|instruction| instruction.ty().lanes().unwrap_or(1)).sum()
-}
-
 fn kernel(
     module: &Module,
     target: CpuTarget,
@@ -117,22 +103,16 @@ fn kernel(
 ) -> Result<Built, String> {
     let kernel = module.function(&variant.kernel).ok_or("the program has no such kernel")?;
     let params = signature::params::describe(module.layout(), kernel);
-    let optimise = kernel.setting("lanewise-unoptimised").is_none();
-    let lock_step = kernel.setting(signature::LOCK_STEP_SETTING).is_some();
-    let subprogram = kernel.subprogram().filter(|_| is_for_debugging(module, variant));
-    let effort = match (optimise && subprogram.is_none(), &variant.tuning) {
-        (false, _) => Effort::None,
-        (true, None) => Effort::Some,
-        (true, Some(_)) => Effort::Full,
-    };
-    let machine = machine::for_llvm(level, effort)?;
+    let policy = Policy::new(kernel, variant);
+    let subprogram = kernel.subprogram().filter(|_| policy.keeps_lines);
+    let machine = machine::for_llvm(level, policy.effort)?;
     let mut symbols = Symbols::of(module);
 
     let (item, known_arguments) = entry::item_function(module, kernel, &params, variant);
     let source = Source::Item(variant);
     symbols.hide_variables(module);
     inline_all(module, &machine)?;
-    settle_rounding(module, &machine, level)?;
+    settle_rounding(module, &machine, level, policy.keeps_variables)?;
     known_arguments.into_iter().for_each(|(stand_in, value)| stand_in.replace(value));
     if variant.checked {
         checks::instrument(module)?;
@@ -140,54 +120,25 @@ fn kernel(
     }
     symbols.place_locals(module);
     outlined::lower(module, Some((item, source)), &symbols, &machine)?;
+    if !variant.wide_ids {
+        ids::mark_global_ids(module, item, source);
+    }
     primitives::lower(module, item, source);
 
-    let strategy = variant.tuning.as_ref().map(|tuning| tuning.strategy);
     let merge_groups = !symbols.has_locals() && params.iter().all(|param| param.kind != ParamKind::Local);
-    // A lone item that fills the vectors by itself, or cannot share them, runs as it is written, at first.
-    let is_lone = variant.group_size == Some([1; 3]);
-    let fills_vectors = is_lone && merge_groups && strategy.is_none() && longest_vector(item) >= LONG_VECTOR;
-    let is_alone = fills_vectors || is_lone && !merge_groups;
-    let is_one_by_one = effort == Effort::None || variant.checked || is_alone || strategy.is_some_and(|it| it.scalar);
-    let options = spmd::Options {
-        group_size: variant.group_size,
-        width: variant.width.or(is_one_by_one.then_some(1)),
-        in_flight: strategy.map_or(Some(1), |strategy| (strategy.in_flight > 0).then_some(strategy.in_flight.into())),
-        debug: subprogram.is_some(),
-        hot: effort == Effort::Full,
-        unrolls: effort == Effort::Full && strategy.is_some_and(|strategy| !strategy.rolled),
-        streams: strategy.is_some_and(|strategy| strategy.streams),
-        lock_step,
-        merge_groups,
-        lane_axis: strategy.and_then(|strategy| strategy.lane_axis).map(usize::from),
-        lanes: strategy.and_then(|strategy| strategy.lanes).map(usize::from),
-        joins_turns: strategy.is_some_and(|strategy| strategy.joins_turns),
-    };
-    spmd::normalise(item, &machine, effort, &options)?;
+    let as_written = Size::of(item);
+    let options = policy.options(&as_written, merge_groups);
+    spmd::normalise(item, &machine, policy.scalar_effort(&as_written), &options)?;
     symbols.lower(module, &[item], source);
-    // LLVM's optimising back end is slow, and worse than linear, so a huge kernel has it only once it is hot.
-    let is_huge = item.instructions().len() > HUGE_INSTRUCTIONS;
-    let effort = if is_huge && strategy.is_none() { Effort::None } else { effort };
-    let machine = if effort == Effort::None { machine::for_llvm(level, effort)? } else { machine };
-    let (longest_vector, components) = (longest_vector(item), components(item));
+    let size = as_written.once_optimised(item);
+    let effort = policy.back_end_effort(&size);
+    let machine = if effort == policy.effort { machine } else { machine::for_llvm(level, effort)? };
     let inspection = spmd::Inspection { verifies: std::env::var_os(VERIFY_VARIABLE).is_some(), lists_after };
     let group = spmd::work_group_function(module, item, &machine::for_spmd(target), &options, inspection)?;
     primitives::define_scheduler(module, source);
-    spmd::tidy(&group, &machine, effort, longest_vector > 1)?;
+    spmd::tidy(&group, &machine, effort, size.longest_vector > 1)?;
     let arena = entry::entry_function(module, &group, &variant.kernel, &params, &symbols);
-    let alternatives = if optimise
-        && !variant.checked
-        && strategy.is_none()
-        && variant.width.is_none()
-        && variant.group_size.is_some()
-    {
-        match fills_vectors {
-            true => report::alternatives_for_long_vectors(components <= SHARED_COMPONENTS),
-            false => report::alternatives(&group, is_huge, longest_vector >= LONG_VECTOR),
-        }
-    } else {
-        Vec::new()
-    };
+    let alternatives = policy.alternatives(&group, &size, &options);
     let regions = report::regions(group.regions);
     item.erase();
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
@@ -196,8 +147,9 @@ fn kernel(
     Ok(Built { machine, arena, listing: group.listing, regions, alternatives, densest_axis: group.densest_axis as u8 })
 }
 
-fn settle_rounding(module: &Module, machine: &Machine, level: CpuLevel) -> Result<(), String> {
-    let rules = rounding::Rules { has_fma: level != CpuLevel::Baseline, kept_flags: llvm::Value::IS_FINITE };
+fn settle_rounding(module: &Module, machine: &Machine, level: CpuLevel, keeps_variables: bool) -> Result<(), String> {
+    let rules =
+        rounding::Rules { has_fma: level != CpuLevel::Baseline, kept_flags: llvm::Value::IS_FINITE, keeps_variables };
     rounding::settle(module, machine, &rules)
 }
 
@@ -206,7 +158,7 @@ fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
     let symbols = Symbols::of(module);
     symbols.define_table(module);
     inline_all(module, &machine)?;
-    settle_rounding(module, &machine, level)?;
+    settle_rounding(module, &machine, level, false)?;
     outlined::lower(module, None, &symbols, &machine)?;
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);

@@ -4,9 +4,10 @@
 use llvm::{Builder, Function, Machine, Module, Opcode, Type, Value};
 use rustc_hash::FxHashSet;
 
-use super::primitives::{self, is_primitive};
+use super::primitives;
 use super::state::{Reader, Source};
 use super::symbols::Symbols;
+use crate::primitive::Primitive;
 
 /// Finishes every function but `item`, in which it only mends the calls.
 pub fn lower(
@@ -58,7 +59,7 @@ fn is_indirect_call(call: Value) -> bool {
 }
 
 fn needing_context(module: &Module, functions: Vec<Function>, symbols: &Symbols) -> FxHashSet<Function> {
-    let asks = |call: Value| is_indirect_call(call) || call.callee().is_some_and(is_primitive);
+    let asks = |call: Value| is_indirect_call(call) || Primitive::called_by(call).is_some();
     let directly = functions
         .into_iter()
         .filter(|&function| symbols.is_in_table(function) || function.instructions().into_iter().any(asks));

@@ -3,19 +3,18 @@
 use std::mem::offset_of;
 
 use artifact::SUB_GROUP_SIZE;
-use artifact::launch::{SCHEDULE, Service};
+use artifact::launch::SCHEDULE;
 use llvm::{Builder, Function, IntPredicate, Module, Opcode, Type, Value};
-use spmd::Primitive;
 
 use super::state::{Reader, Source, State, launch};
-pub use crate::signature::calls::is_primitive;
+use crate::primitive::Primitive;
 use crate::signature::{GLOBAL, LOCAL};
 
 pub fn lower(module: &Module, function: Function, source: Source) {
     for call in function.instructions() {
-        let Some(callee) = call.callee().filter(|&callee| is_primitive(callee)) else { continue };
+        let Some(primitive) = Primitive::called_by(call) else { continue };
         let reader = Reader::before(call, module, source);
-        match reader.lower(&callee.name(), &call.args(), source) {
+        match reader.lower(primitive, &call.args(), source) {
             Some(value) => call.replace(reader.b.resize(value, call.ty(), false)),
             None => call.erase(),
         }
@@ -42,7 +41,8 @@ pub fn define_scheduler(module: &Module, source: Source) {
 }
 
 impl Reader<'_> {
-    fn lower(&self, name: &str, args: &[Value], source: Source) -> Option<Value> {
+    fn lower(&self, primitive: Primitive, args: &[Value], source: Source) -> Option<Value> {
+        use Primitive::*;
         let (b, word, long) = (&self.b, Type::int(32), Type::int(64));
         let dimension = || args[0].as_int().unwrap_or(0).clamp(0, 2) as usize;
         let effect = |primitive| {
@@ -51,34 +51,36 @@ impl Reader<'_> {
             }
             None
         };
-        Some(match name.trim_start_matches("__lw_") {
-            "local_id" => self.local_id(dimension()),
-            "group_id" => self.group_id(dimension()),
-            "global_id" => self.global_id(dimension()),
-            "local_size" => self.extent(launch!(local_size), dimension()),
-            "enqueued_local_size" => self.extent(launch!(enqueued_local_size), dimension()),
-            "global_size" => self.extent(launch!(global_size), dimension()),
-            "num_groups" => self.extent(launch!(num_groups), dimension()),
-            "global_offset" => self.extent(launch!(global_offset), dimension()),
-            "work_dim" => self.field(word, launch!(work_dim)),
-            "lane" => b.and(self.linear_id(), word.const_int(i64::from(SUB_GROUP_SIZE) - 1)),
-            "active_mask" => self.primitive(Primitive::ActiveMask, None, &[]),
-            "ballot" => {
+        Some(match primitive {
+            LocalId => self.local_id(dimension()),
+            GroupId => self.group_id(dimension()),
+            GlobalId => self.global_id(dimension()),
+            LocalSize => self.extent(launch!(local_size), dimension()),
+            EnqueuedLocalSize => self.extent(launch!(enqueued_local_size), dimension()),
+            GlobalSize => self.extent(launch!(global_size), dimension()),
+            NumGroups => self.extent(launch!(num_groups), dimension()),
+            GlobalOffset => self.extent(launch!(global_offset), dimension()),
+            WorkDim => self.field(word, launch!(work_dim)),
+            Lane => b.and(self.linear_id(), word.const_int(i64::from(SUB_GROUP_SIZE) - 1)),
+            ActiveMask => self.primitive(spmd::Primitive::ActiveMask, None, &[]),
+            Ballot => {
                 let vote = b.icmp(IntPredicate::LLVMIntNE, args[1], word.zero());
-                b.and(self.primitive(Primitive::Ballot, None, &[vote, args[0]]), args[0])
+                b.and(self.primitive(spmd::Primitive::Ballot, None, &[args[0], vote]), args[0])
             }
-            "shuffle" => self.primitive(Primitive::Shuffle, None, &[args[1], args[2], args[0]]),
-            "address_space" => self.address_space(b.reinterpret(args[0], long)),
-            "clock" => b.intrinsic("llvm.readcyclecounter", &[], &[]),
-            "service" => self.service(args),
-            "barrier" => return effect(Primitive::Barrier),
-            "sub_group_barrier" => return effect(Primitive::WarpBarrier),
-            "exit" => return effect(Primitive::Exit),
-            "llvm.trap" => {
-                self.service(&[&[word.const_int(Service::Trap as i64)][..], &[long.zero(); 4]].concat());
-                return effect(Primitive::Exit);
+            Shuffle => self.primitive(spmd::Primitive::Shuffle, None, args),
+            AddressSpace => self.address_space(b.reinterpret(args[0], long)),
+            HasFma => unreachable!("preparing a program resolves it"),
+            Clock => b.intrinsic("llvm.readcyclecounter", &[], &[]),
+            Service => self.service(args),
+            Barrier => return effect(spmd::Primitive::Barrier),
+            SubGroupBarrier => return effect(spmd::Primitive::WarpBarrier),
+            Exit => return effect(spmd::Primitive::Exit),
+            Trap => {
+                self.service(
+                    &[&[word.const_int(artifact::launch::Service::Trap as i64)][..], &[long.zero(); 4]].concat(),
+                );
+                return effect(spmd::Primitive::Exit);
             }
-            other => unreachable!("`{other}` passed for a primitive"),
         })
     }
 

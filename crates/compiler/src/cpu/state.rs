@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `a * b + c`, which is known not to overflow.
-    fn multiply_add(&self, a: Value, b: Value, c: Value) -> Value {
+    pub fn multiply_add(&self, a: Value, b: Value, c: Value) -> Value {
         let exact = |value: Value| {
             if value.opcode().is_some() {
                 value.set_no_signed_wrap();

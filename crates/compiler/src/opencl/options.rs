@@ -107,7 +107,7 @@ impl Options {
     pub fn mark_kernels(&self, module: &llvm::Module) {
         for kernel in crate::signature::kernels(module) {
             if !self.optimise {
-                kernel.set("lanewise-unoptimised", "");
+                kernel.set(crate::signature::UNOPTIMISED_SETTING, "");
             }
             if self.uniform_groups {
                 kernel.set("uniform-work-group-size", "true");

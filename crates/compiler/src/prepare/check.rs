@@ -7,6 +7,7 @@ use llvm::{Function, Module, Opcode, Value};
 
 use super::long_double;
 use crate::diagnostic::{Faults, program_error};
+use crate::primitive::Primitive;
 use crate::signature::calls::{CallGraph, Effects};
 use crate::signature::{self, LOCAL};
 
@@ -58,7 +59,7 @@ fn variables(module: &Module, faults: &mut Faults) {
 }
 
 fn declaration(function: Function, faults: &mut Faults) {
-    if !function.is_intrinsic() && Effects::of_primitive(&function.name()).is_none() {
+    if !function.is_intrinsic() && Primitive::of(function).is_none() {
         faults.add(*function, format!("function `{}` is used but never defined", source_name(*function)));
     }
 }

@@ -16,6 +16,7 @@ use llvm::{Builder, Module, Opcode, Ordering, Place, Value};
 
 use crate::builtins;
 use crate::diagnostic::{compiler_error, program_error};
+use crate::primitive::Primitive;
 use crate::signature::{self, MAX_GROUP_SIZE_SETTING, calls::CallGraph};
 
 /// Cheap, and leaves less for every later step to read. Unused code goes before the checks, as a linker would drop it.
@@ -37,13 +38,8 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
         module.replace_opaque_types();
         hide_all_but_kernels_and_variables(&module);
         resolve_has_fma(&module, target);
-        // A debugger needs variables in memory.
-        module
-            .run_passes(
-                &if module.describes_variables() { CLEAN_UP.replace("sroa,", "") } else { CLEAN_UP.into() },
-                None,
-            )
-            .map_err(compiler_error)?;
+        let clean_up = if mark_for_debugger(&module) { CLEAN_UP.replace("sroa,", "") } else { CLEAN_UP.into() };
+        module.run_passes(&clean_up, None).map_err(compiler_error)?;
         lower_empty_assembly(&module);
         if matches!(target, Target::Cpu(_)) {
             builtins::elementwise::widen_all(&module);
@@ -78,6 +74,15 @@ fn take_annotations(module: &Module) {
 fn mark_lock_step(module: &Module) {
     if module.triple().starts_with("spirv64-amd-") {
         signature::kernels(module).for_each(|kernel| kernel.set(signature::LOCK_STEP_SETTING, ""));
+    }
+}
+
+/// Marks the kernels of a program that was built with `-g`. Returns whether it must keep its variables in memory.
+fn mark_for_debugger(module: &Module) -> bool {
+    let kernels: Vec<_> = signature::kernels(module).collect();
+    module.describes_variables() && {
+        kernels.iter().for_each(|kernel| kernel.set(signature::DEBUG_SETTING, ""));
+        kernels.iter().any(|kernel| kernel.setting(signature::UNOPTIMISED_SETTING).is_some())
     }
 }
 
@@ -121,7 +126,7 @@ fn hide_all_but_kernels_and_variables(module: &Module) {
 
 fn resolve_has_fma(module: &Module, target: Target) {
     let has_fma = !matches!(target, Target::Cpu(cpu) if cpu.level == CpuLevel::Baseline);
-    for call in module.function("__lw_has_fma").iter().flat_map(|function| function.calls()) {
+    for call in Primitive::HasFma.find(module).iter().flat_map(|function| function.calls()) {
         call.replace(call.ty().const_int(has_fma.into()));
     }
 }

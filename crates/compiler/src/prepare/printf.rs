@@ -4,6 +4,8 @@ use artifact::launch::Service;
 use llvm::{Builder, Layout, Module, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
+use crate::primitive::Primitive;
+
 const WORD: u64 = 8;
 
 pub fn lower(module: &Module) {
@@ -39,7 +41,7 @@ fn lower_call(module: &Module, call: Value, buffer: Value) {
     }
     let service = Type::int(32).const_int(Service::Printf as i64);
     let request = [service, address(format), address(buffer), word.const_int(at as i64), word.zero()];
-    let host = module.declare("__lw_service", Type::function(word, &request.map(Value::ty)));
+    let host = module.declare(Primitive::Service.symbol(), Type::function(word, &request.map(Value::ty)));
     let written = builder.call(host, &request);
     written.set_call_convention(host.convention());
 

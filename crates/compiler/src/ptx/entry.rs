@@ -17,6 +17,7 @@ pub struct Entry {
     /// Passes may replace a function, so it goes by name.
     symbol: String,
     pub is_optimised: bool,
+    pub is_in_lock_step: bool,
     /// The parameters whose memory no other pointer writes.
     restricted: Vec<u32>,
 }
@@ -121,7 +122,8 @@ impl Entry {
         };
         Self {
             symbol: entry.name(),
-            is_optimised: kernel.setting("lanewise-unoptimised").is_none(),
+            is_optimised: kernel.setting(signature::UNOPTIMISED_SETTING).is_none(),
+            is_in_lock_step: kernel.setting(signature::LOCK_STEP_SETTING).is_some(),
             restricted: (0..params.len() as u32).filter(is_restricted).collect(),
         }
     }

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod entry;
+mod lock_step;
 mod memory;
 mod primitives;
 
@@ -72,10 +73,17 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
 
     let mut kernels = entry::define_all(module, unit)?;
     inline_all(module, &machine)?;
-    rounding::settle(module, &machine, &Rules { has_fma: true, kept_flags: !Value::MAY_CONTRACT })?;
+    rounding::settle(
+        module,
+        &machine,
+        &Rules { has_fma: true, kept_flags: !Value::MAY_CONTRACT, keeps_variables: false },
+    )?;
     kernels.iter_mut().for_each(|entries| entry::drop_needless_twin(module, entries));
     let entries: Vec<&Entry> = kernels.iter().flatten().collect();
     entries.iter().for_each(|entry| entry.mark_as_kernel(module));
+    entries
+        .iter()
+        .try_for_each(|entry| lock_step::join_warps(module, entry.function(module), entry.is_in_lock_step))?;
     primitives::lower(module, &entries, unit);
     let optimise = entries.iter().any(|entry| entry.is_optimised);
     if optimise { self::optimise(module, &machine) } else { module.run_passes("function(sroa),globaldce", None) }?;

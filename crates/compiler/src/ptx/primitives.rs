@@ -6,7 +6,7 @@
 use std::mem::offset_of;
 
 use artifact::SUB_GROUP_SIZE;
-use artifact::launch::Service;
+use artifact::launch::{self, Service};
 use artifact::ptx::{FOLD_SHIFT, Launch};
 use artifact::request::{Unit, Variant};
 use llvm::{Block, Builder, Function, IntPredicate, Module, Opcode, Place, Type, Value};
@@ -14,7 +14,8 @@ use rustc_hash::FxHashSet;
 
 use super::entry::Entry;
 use crate::builtins::{self, SPIR_FUNCTION_CONVENTION};
-use crate::signature::calls::{CallGraph, is_primitive};
+use crate::primitive::Primitive;
+use crate::signature::calls::CallGraph;
 use crate::signature::{GLOBAL, LOCAL};
 
 pub const PRINT: &str = "__lw_ptx_print";
@@ -25,7 +26,7 @@ const LAUNCH_WORDS: i64 = size_of::<Launch>() as i64 / 8;
 
 /// Brings in the library's side of the services, while the module still has the library's address spaces.
 pub fn link_services(module: &Module) -> Result<(), String> {
-    if module.function("__lw_service").or(module.function("llvm.trap")).is_none() {
+    if Primitive::Service.find(module).or(Primitive::Trap.find(module)).is_none() {
         return Ok(());
     }
     let (word, long) = (Type::int(32), Type::int(64));
@@ -40,11 +41,11 @@ pub fn link_services(module: &Module) -> Result<(), String> {
 pub fn lower(module: &Module, entries: &[&Entry], unit: &Unit) {
     let entries: Vec<Function> = entries.iter().map(|entry| entry.function(module)).collect();
     let variant = if let Unit::Kernel(variant) = unit { variant } else { &Variant::default() };
-    for primitive in module.functions().into_iter().filter(|&function| is_primitive(function)) {
-        for call in primitive.calls() {
+    for (declaration, primitive) in module.functions().into_iter().filter_map(|it| Some((it, Primitive::of(it)?))) {
+        for call in declaration.calls() {
             let entry = Some(call.block().function()).filter(|function| entries.contains(function));
             let reader = Reader { b: Builder::before(call), module, entry, variant };
-            match reader.lower(&primitive.name(), &call.args()) {
+            match reader.lower(primitive, &call.args()) {
                 Some(value) => call.replace(reader.b.resize(value, call.ty(), false)),
                 None => call.erase(),
             }
@@ -108,7 +109,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn lower(&self, name: &str, args: &[Value]) -> Option<Value> {
+    fn lower(&self, primitive: Primitive, args: &[Value]) -> Option<Value> {
+        use Primitive::*;
         let (b, word) = (&self.b, Type::int(32));
         let axis = || args[0].as_int().unwrap_or(0).clamp(0, 2) as usize;
         let long_field = |offset: usize| self.field(Type::int(64), offset + 8 * axis());
@@ -117,51 +119,50 @@ impl Reader<'_> {
             self.nvvm(name, args);
             None
         };
-        Some(match name.trim_start_matches("__lw_") {
-            "local_id" => self.local_id(axis()),
-            "local_size" => self.local_size(axis()),
-            "enqueued_local_size" if is_whole => self.local_size(axis()),
-            "enqueued_local_size" => self.field(word, offset_of!(Launch, enqueued_local_size) + 4 * axis()),
-            "group_id" if is_whole => self.register("ctaid", axis()),
-            "group_id" => {
-                b.add(long_field(offset_of!(Launch, first_group)), self.widen(self.register("ctaid", axis())))
-            }
-            "num_groups" if is_whole => self.register("nctaid", axis()),
-            "num_groups" => long_field(offset_of!(Launch, num_groups)),
-            "global_offset" if is_whole => word.zero(),
-            "global_offset" => long_field(offset_of!(Launch, global_offset)),
-            "global_size" if is_whole => exact(b.mul(self.register("nctaid", axis()), self.local_size(axis()))),
-            "global_size" => long_field(offset_of!(Launch, global_size)),
-            "global_id" => self.global_id(axis()),
-            "work_dim" => self.field(word, offset_of!(Launch, work_dim)),
+        Some(match primitive {
+            LocalId => self.local_id(axis()),
+            LocalSize => self.local_size(axis()),
+            EnqueuedLocalSize if is_whole => self.local_size(axis()),
+            EnqueuedLocalSize => self.field(word, offset_of!(Launch, enqueued_local_size) + 4 * axis()),
+            GroupId if is_whole => self.register("ctaid", axis()),
+            GroupId => b.add(long_field(offset_of!(Launch, first_group)), self.widen(self.register("ctaid", axis()))),
+            NumGroups if is_whole => self.register("nctaid", axis()),
+            NumGroups => long_field(offset_of!(Launch, num_groups)),
+            GlobalOffset if is_whole => word.zero(),
+            GlobalOffset => long_field(offset_of!(Launch, global_offset)),
+            GlobalSize if is_whole => exact(b.mul(self.register("nctaid", axis()), self.local_size(axis()))),
+            GlobalSize => long_field(offset_of!(Launch, global_size)),
+            GlobalId => self.global_id(axis()),
+            WorkDim => self.field(word, offset_of!(Launch, work_dim)),
             // From built-ins that were linked after the program had been prepared.
-            "has_fma" => word.const_int(1),
-            "lane" => self.nvvm("read.ptx.sreg.laneid", &[]),
-            "active_mask" => self.nvvm("activemask", &[]),
-            "ballot" => {
+            HasFma => word.const_int(1),
+            Lane => self.nvvm("read.ptx.sreg.laneid", &[]),
+            ActiveMask => self.nvvm("activemask", &[]),
+            Ballot => {
                 let vote = b.icmp(IntPredicate::LLVMIntNE, args[1], word.zero());
                 self.nvvm("vote.ballot.sync", &[args[0], vote])
             }
-            "shuffle" => {
+            Shuffle => {
                 let last_lane = word.const_int(i64::from(SUB_GROUP_SIZE) - 1);
                 self.nvvm("shfl.sync.idx.i32", &[args[0], args[1], args[2], last_lane])
             }
-            "address_space" => {
+            AddressSpace => {
                 let is_in = |space| self.nvvm(space, &[b.reinterpret(args[0], Type::pointer(0))]);
                 let elsewhere = b.select(is_in("isspacep.local"), word.zero(), word.const_int(GLOBAL.into()));
                 b.select(is_in("isspacep.shared"), word.const_int(LOCAL.into()), elsewhere)
             }
-            "clock" => self.nvvm("read.ptx.sreg.clock64", &[]),
-            "service" => self.service(args),
-            "barrier" => return effect("barrier.cta.sync.aligned.all", &[word.zero()]),
-            "sub_group_barrier" => return effect("bar.warp.sync", args),
-            "exit" => return effect("exit", &[]),
+            Clock => self.nvvm("read.ptx.sreg.clock64", &[]),
+            Service => self.service(args),
+            Barrier => return effect("barrier.cta.sync.aligned.all", &[word.zero()]),
+            SubGroupBarrier => return effect("bar.warp.sync", args),
+            Exit => return effect("exit", &[]),
             // PTX's own `trap` would take the whole context with it.
-            "llvm.trap" => {
-                self.service(&[&[word.const_int(Service::Trap as i64)][..], &[Type::int(64).zero(); 4]].concat());
+            Trap => {
+                self.service(
+                    &[&[word.const_int(launch::Service::Trap as i64)][..], &[Type::int(64).zero(); 4]].concat(),
+                );
                 return effect("exit", &[]);
             }
-            other => unreachable!("`{other}` passed for a primitive"),
         })
     }
 

@@ -4,6 +4,7 @@ use llvm::{Function, Module, Opcode, Ordering, Value, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{GENERIC, GLOBAL, LOCAL};
+use crate::primitive::Primitive;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default)]
@@ -17,21 +18,14 @@ bitflags::bitflags! {
 }
 
 impl Effects {
-    /// `None` for a name that is no primitive.
-    pub fn of_primitive(name: &str) -> Option<Self> {
-        Some(match name.strip_prefix("__lw_")? {
-            "global_id" | "global_size" | "global_offset" | "work_dim" | "address_space" | "clock" | "exit" => {
-                Self::empty()
-            }
-            "local_id" | "group_id" | "local_size" | "enqueued_local_size" | "num_groups" | "lane" => {
-                Self::OBSERVES_GROUPS
-            }
-            "barrier" | "active_mask" | "shuffle" | "ballot" | "sub_group_barrier" => {
-                Self::OBSERVES_GROUPS | Self::SYNCHRONISES
-            }
-            "service" => Self::USES_SERVICES,
-            _ => return None,
-        })
+    fn of(primitive: Primitive) -> Self {
+        use Primitive::*;
+        match primitive {
+            GlobalId | GlobalSize | GlobalOffset | WorkDim | AddressSpace | Clock | Exit | HasFma => Self::empty(),
+            LocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups | Lane => Self::OBSERVES_GROUPS,
+            Barrier | ActiveMask | Shuffle | Ballot | SubGroupBarrier => Self::OBSERVES_GROUPS | Self::SYNCHRONISES,
+            Service | Trap => Self::USES_SERVICES,
+        }
     }
 }
 
@@ -119,12 +113,7 @@ impl CallGraph {
 }
 
 fn node(module: &Module, function: Function) -> Node {
-    let mut node = Node::default();
-    if function.is_declaration() {
-        let name = function.name();
-        let is_trap = name == "llvm.trap";
-        node.effects = if is_trap { Effects::USES_SERVICES } else { Effects::of_primitive(&name).unwrap_or_default() };
-    }
+    let mut node = Node { effects: Primitive::of(function).map(Effects::of).unwrap_or_default(), ..Node::default() };
     for instruction in function.instructions() {
         if let Some(callee) = instruction.callee() {
             node.callees.insert(callee);
@@ -152,12 +141,6 @@ pub fn using_instructions(constant: Value) -> Vec<Value> {
         }
     }
     found
-}
-
-/// Whether a function is one that each code generator replaces.
-pub fn is_primitive(function: Function) -> bool {
-    let name = function.name();
-    function.is_declaration() && (name.starts_with("__lw_") || name == "llvm.trap")
 }
 
 pub fn is_address_taken(function: Function) -> bool {

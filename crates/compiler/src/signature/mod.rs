@@ -17,6 +17,9 @@ pub const GENERIC: u32 = 4;
 pub(crate) const MAX_GROUP_SIZE_SETTING: &str = "lanewise-max-group-size";
 /// The string attribute of a kernel whose warps run in lock-step.
 pub(crate) const LOCK_STEP_SETTING: &str = "lanewise-lock-step";
+/// That of a kernel that was built with `-g`.
+pub(crate) const DEBUG_SETTING: &str = "lanewise-debug";
+pub(crate) const UNOPTIMISED_SETTING: &str = "lanewise-unoptimised";
 
 pub(crate) fn is_kernel(function: Function) -> bool {
     function.convention() == Function::SPIR_KERNEL_CONVENTION && !function.is_declaration()

@@ -9,7 +9,7 @@
 //! just below 4 GiB, and `out` has a word for each item, or
 //! `words=N`, that starts as -1. `expect` is C, and must hold for every `i`; it may use `n`, the item's coordinates `x`
 //! and `y`, and `l`, the local x id. A `code` line is about hot AVX2 code for the first `run`, unless it names another
-//! form: `cold`, `one-by-one`, `streams`, `joined` or `byte-lanes`.
+//! form: `cold`, `untuned`, `any-size`, `one-by-one`, `streams`, `joined` or `byte-lanes`.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -66,7 +66,9 @@ fn with(strategy: Strategy) -> Form {
 
 fn named(name: &str) -> Option<Form> {
     match name {
-        "cold" => Some(Form::cold(Avx2)),
+        "cold" => Some(Form { quick: true, ..Form::cold(Avx2) }),
+        "untuned" => Some(Form::cold(Avx2)),
+        "any-size" => Some(Form { specialised: false, ..Form::cold(Avx2) }),
         "one-by-one" => Some(with(Strategy { scalar: true, ..Strategy::default() })),
         "streams" => Some(with(Strategy { streams: true, ..Strategy::default() })),
         "joined" => Some(with(Strategy { joins_turns: true, in_flight: 1, ..Strategy::default() })),
@@ -78,11 +80,16 @@ fn named(name: &str) -> Option<Form> {
 fn forms() -> Vec<Form> {
     let avx2 = Form::cold(Avx2);
     let streams = named("streams").unwrap();
-    let mut forms =
-        vec![Form { optimised: false, ..avx2 }, Form { specialised: false, wide_ids: true, ..avx2 }, streams];
-    forms.extend([1, 2, 4, 8, 16, 32].map(|width| Form { width: Some(width), ..avx2 }));
+    let mut forms = vec![
+        Form { optimised: false, ..avx2 },
+        Form { specialised: false, wide_ids: true, quick: true, ..avx2 },
+        streams,
+    ];
+    forms.extend([1, 2, 4, 8, 16, 32].map(|width| Form { width: Some(width), quick: true, ..avx2 }));
     forms.extend([
-        Form { specialised: false, ..avx2 },
+        named("any-size").unwrap(),
+        named("untuned").unwrap(),
+        Form { specialised: false, quick: true, ..avx2 },
         Form::hot(Baseline, 2),
         Form::hot(Avx2, 8),
         Form::hot(Avx512, 2),

@@ -99,6 +99,7 @@ pub struct Form {
     pub optimised: bool,
     pub specialised: bool,
     pub wide_ids: bool,
+    pub quick: bool,
     pub width: Option<u32>,
     pub strategy: Option<Strategy>,
 }
@@ -106,7 +107,7 @@ pub struct Form {
 impl Form {
     pub fn cold(level: CpuLevel) -> Self {
         let target = CpuTarget { level, fast_gather: level == CpuLevel::Avx512 };
-        Self { target, optimised: true, specialised: true, wide_ids: false, width: None, strategy: None }
+        Self { target, optimised: true, specialised: true, wide_ids: false, quick: false, width: None, strategy: None }
     }
 
     pub fn hot(level: CpuLevel, in_flight: u8) -> Self {
@@ -159,6 +160,7 @@ impl Subject<'_> {
             wide_ids: form.wide_ids,
             width: form.width,
             checked: false,
+            quick: form.quick,
             formats: Vec::new(),
             tuning: form.strategy.map(|strategy| Tuning { constants, strategy }),
         };

@@ -1,5 +1,6 @@
 //! Facts about a function. Nothing here changes one.
 
+pub mod cost;
 pub mod reach;
 pub mod shape;
 pub mod strides;

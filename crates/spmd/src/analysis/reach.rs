@@ -18,9 +18,18 @@ pub enum Direction {
 /// Walks from each of `starts`, which it leaves out, and no further than an instruction at which it `stops`, or a
 /// barrier.
 pub fn reach(func: &Func, starts: &[Id], direction: Direction, stops: impl Fn(Id) -> bool) -> Reach {
+    walk(func, starts.iter().map(|&id| (func.block_of(id), Some(id))).collect(), direction, stops)
+}
+
+/// The same, forward from the start of a block.
+pub fn reach_from_block(func: &Func, block: BlockId, stops: impl Fn(Id) -> bool) -> Reach {
+    walk(func, vec![(block, None)], Direction::Forward, stops)
+}
+
+/// `work` holds blocks, each with the instruction after which to start.
+fn walk(func: &Func, mut work: Vec<(BlockId, Option<Id>)>, direction: Direction, stops: impl Fn(Id) -> bool) -> Reach {
     let mut found = Reach { insts: Table::of_values(func, false), blocks: Table::of_blocks(func, false) };
     let mut entered = Table::of_blocks(func, false);
-    let mut work: Vec<(BlockId, Option<Id>)> = starts.iter().map(|&id| (func.block_of(id), Some(id))).collect();
     while let Some((block, after)) = work.pop() {
         let mut insts = func[block].insts.clone();
         if direction == Direction::Backward {

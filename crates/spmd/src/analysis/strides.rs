@@ -42,12 +42,12 @@ fn accesses(func: &Func) -> impl Iterator<Item = (Id, Id)> {
     func.placed().filter(is_access).map(|id| (id, func[id].args[0]))
 }
 
-fn is_near(stride: Stride) -> bool {
+pub fn is_near(stride: Stride) -> bool {
     stride.is_some_and(|bytes| bytes.unsigned_abs() <= NEAR_BYTES)
 }
 
 /// Strides between neighbours along an axis, in groups of this size.
-fn along(func: &Func, tree: &Tree, axis: usize, size @ [x, y, _]: [u32; 3]) -> Table<Stride> {
+pub fn along(func: &Func, tree: &Tree, axis: usize, size @ [x, y, _]: [u32; 3]) -> Table<Stride> {
     strides(func, tree, |id| match func[id].op {
         Op::LocalId(own) if own == axis => Some(1),
         Op::GroupId(own) if own == axis && size[axis] == 1 => Some(1),

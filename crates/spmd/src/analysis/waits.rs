@@ -18,6 +18,18 @@ pub struct PollingLoop {
 }
 
 impl PollingLoop {
+    fn is_polled(&self, func: &Func, address: Id) -> bool {
+        self.polls.iter().any(|&poll| is_same(func, func[poll].args[0], address, 8))
+    }
+
+    /// The other writes of the place that it polls: if that is a lock, they release it.
+    pub fn releases(&self, func: &Func) -> Vec<Id> {
+        let writes = |id: Id| func[id].op.signals() || matches!(func[id].op, Op::Store(_));
+        func.placed()
+            .filter(|&id| writes(id) && !self.polls.contains(&id) && self.is_polled(func, func[id].args[0]))
+            .collect()
+    }
+
     /// Whether only an item of the same group can end it.
     pub fn is_local(&self, func: &Func) -> bool {
         self.polls.iter().all(|&poll| func[poll].op.access().is_some_and(|access| access.space == Space::Owned))
@@ -126,20 +138,17 @@ pub fn after_polls(func: &Func, loops: &[PollingLoop]) -> Reach {
     reach(func, &polls, Direction::Forward, |_| false)
 }
 
-/// The instructions from a loop's polls to a write of the place that they poll. An item there may hold a lock, so it must
-/// not be made to wait for others.
+/// The instructions from a loop's polls to its releases. An item there may hold a lock, so it must not be made to wait for
+/// others.
 pub fn critical_sections(func: &Func, loops: &[PollingLoop]) -> Table<bool> {
     let mut critical = Table::of_values(func, false);
-    for PollingLoop { polls, .. } in loops {
-        let is_polled = |address: Id| polls.iter().any(|&poll| is_same(func, func[poll].args[0], address, 8));
-        let writes = |id: Id| func[id].op.signals() || matches!(func[id].op, Op::Store(_));
-        let is_release = |&id: &Id| writes(id) && !polls.contains(&id) && is_polled(func[id].args[0]);
-        let releases: Vec<Id> = func.placed().filter(is_release).collect();
+    for found in loops {
+        let (polls, releases) = (&found.polls, found.releases(func));
         let after = reach(func, polls, Direction::Forward, |id| releases.contains(&id));
         let before = reach(func, &releases, Direction::Backward, |id| polls.contains(&id));
         func.placed().filter(|&id| after.insts[id] && before.insts[id]).for_each(|id| critical[id] = true);
         // A loop's first test may have been moved in front of it.
-        let is_poll = |&id: &Id| func[id].op.polls() && is_polled(func[id].args[0]);
+        let is_poll = |&id: &Id| func[id].op.polls() && found.is_polled(func, func[id].args[0]);
         func.placed().filter(is_poll).chain(releases).chain(polls.iter().copied()).for_each(|id| critical[id] = true);
     }
     critical

@@ -2,12 +2,14 @@
 
 mod frame;
 mod resume;
+mod tiles;
 mod widen;
 
-use llvm::{Builder, Function, IntPredicate, Module, Ordering, Type, Value};
+use llvm::{Builder, Function, Module, Ordering, Type, Value};
 
 use frame::Frame;
 use resume::Parking;
+use tiles::{Tiles, count};
 use widen::Widener;
 pub use widen::{call_by_lane, safe_divisor, takes_option};
 
@@ -24,24 +26,6 @@ use crate::tile::Reason;
 pub fn own_params() -> [Type; 8] {
     let (word, long) = (Type::int(32), Type::int(64));
     [Type::pointer(0), word, word, word, long, long, long, long]
-}
-
-/// Runs `body` for `first`, `first + step`… below `end`, and at least once.
-fn count(b: &Builder, first: Value, end: Value, step: usize, body: impl FnOnce(Value)) {
-    if first.as_int().zip(end.as_int()).is_some_and(|(first, end)| first + step as i64 >= end) {
-        return body(first);
-    }
-    let (before, top) = (b.block(), b.new_block());
-    b.jump(top);
-    b.move_to(top);
-    let index = b.phi(first.ty(), &[(first, before)]);
-    body(index);
-    let (next, done) = (b.add(index, first.ty().const_int(step as i64)), b.new_block());
-    next.set_no_signed_wrap();
-    next.set_no_unsigned_wrap();
-    index.add_incoming(next, b.block());
-    b.branch(b.icmp(IntPredicate::LLVMIntULT, next, end), top, done);
-    b.move_to(done);
 }
 
 struct Writer<'a> {
@@ -121,60 +105,34 @@ impl Writer<'_> {
         reports
     }
 
-    fn widener<'a>(&'a self, phase: &'a Phase) -> Widener<'a> {
-        Widener::new(phase, &self.kernel.machine, &self.options, &self.frame, &self.b)
+    fn widener<'a>(&'a self, phase: &'a Phase, options: &'a Options) -> Widener<'a> {
+        Widener::new(phase, &self.kernel.machine, options, &self.frame, &self.b)
     }
 
     /// Runs a region for all items of `group`, or if `row_end` is given, of all groups from it up to that x id.
     fn region(&self, index: usize, group: [Value; 3], row_end: Option<Value>) -> RegionReport {
-        let (b, word, region) = (&self.b, Type::int(32), &self.kernel.regions[index]);
-        let Phase { tile, bounds, .. } = &region.start;
-        let mut widener = self.widener(&region.start);
-        let mut resumes: Vec<Widener> = region.resumes.iter().map(|phase| self.widener(phase)).collect();
+        let (b, region, seldom) = (&self.b, &self.kernel.regions[index], Options { hot: false, ..self.options });
+        let mut resumes: Vec<Widener> = region.resumes.iter().map(|phase| self.widener(phase, &seldom)).collect();
         // Now, since an item that finishes changes the slots.
         resumes.iter_mut().for_each(|resume| resume.emit_floating(group));
-        let one = word.const_int(1);
-        let extents = match (region.reason, tile.flat) {
-            (Reason::Uniform, _) => [one; 3],
-            (_, true) => [self.frame.items(b), one, one],
-            _ => self.frame.size,
-        };
-        let rows = |ends: [Value; 3], body: &mut dyn FnMut(Value, Value)| {
-            count(b, word.zero(), ends[2], 1, |z| count(b, word.zero(), ends[1], tile.rows, |y| body(y, z)));
-        };
-        let row = |widener: &mut Widener, end: Value, y: Value, z: Value| {
-            count(b, word.zero(), end, tile.row_length(), |x| widener.emit_tile([x, y, z], extents[0]));
-        };
-        let trimmed = |widener: &Widener| {
-            std::array::from_fn(|axis| {
-                let Some(bound) = bounds[axis].map(|bound| widener.scalar(bound)) else { return extents[axis] };
-                let whole = b.resize(extents[axis], bound.ty(), false);
-                b.resize(b.select(b.icmp(IntPredicate::LLVMIntULT, bound, whole), bound, whole), word, false)
-            })
-        };
-        if let Some(end) = row_end {
-            rows(extents, &mut |y, z| {
-                count(b, group[0], end, 1, |group_x| {
-                    widener.emit_floating([group_x, group[1], group[2]]);
-                    let [end, ..]: [Value; 3] = trimmed(&widener);
-                    row(&mut widener, end, y, z);
-                });
-            });
-        } else {
-            widener.emit_floating(group);
-            let ends = trimmed(&widener);
-            rows(ends, &mut |y, z| row(&mut widener, ends[0], y, z));
+
+        let tiles = Tiles { b, frame: &self.frame, group, row_end };
+        let mut main = self.widener(region.main(), &self.options);
+        match region.bulk.as_ref().map(|_| self.widener(&region.start, &seldom)) {
+            None => tiles.cover(&mut main),
+            Some(mut rest) if region.reason == Reason::LockStep => tiles.cover_with_either(&mut main, &mut rest),
+            Some(mut rest) => tiles.cover_with_both(&mut main, &mut rest),
         }
         if let Some(parking) = self.parking.as_ref().filter(|_| !resumes.is_empty()) {
             let before: usize = self.kernel.regions[..index].iter().map(|region| region.resumes.len()).sum();
             parking.run_turns(b, &mut resumes, before + 1);
         }
-        report(region, widener)
+        report(region, main)
     }
 }
 
 fn report(region: &Region, widener: Widener) -> RegionReport {
-    let Phase { func, tile, .. } = &region.start;
+    let Phase { func, tile, .. } = region.main();
     // Ids are computed again in every region, and keep the line of their first use.
     let own = func.placed().filter(|&id| !func[id].op.is_pure() && !func[id].op.is_item_id());
     let lines = own.filter_map(|id| func[id].origin).map(Value::line).filter(|&line| line != 0);

@@ -35,7 +35,7 @@ pub fn by_lane(call: Value) -> Option<Op> {
 impl Importer {
     pub(super) fn call(&mut self, call: Value) -> Scalars {
         let callee = call.callee();
-        if let Some(primitive) = callee.and_then(|callee| Primitive::named(&callee.name())) {
+        if let Some(primitive) = callee.and_then(self.recognise) {
             return self.primitive(primitive, call);
         }
         let intrinsic = callee.and_then(|callee| callee.intrinsic_name());
@@ -86,13 +86,13 @@ impl Importer {
         smallvec![out.push(Op::Binary(Opcode::LLVMAdd, Flags::EXACT), ty, &[id, place])]
     }
 
-    /// Its mask comes last, and is dropped if it is just the lanes that are here.
+    /// Its mask moves to the end, or is dropped if it is just the lanes that are here.
     fn warp_operation(&mut self, op: Op, call: Value) -> Scalars {
         let is_active_mask = |mask: &mut Value| {
-            let primitive = mask.callee().and_then(|callee| Primitive::named(&callee.name()));
-            primitive == Some(Primitive::ActiveMask) && mask.block() == call.block()
+            mask.callee().and_then(self.recognise) == Some(Primitive::ActiveMask) && mask.block() == call.block()
         };
         let mut operands = call.args();
+        operands.rotate_left(1);
         operands.pop_if(is_active_mask);
         let args: Scalars = operands.into_iter().map(|operand| self.scalar(operand)).collect();
         let id = self.out().push(op, call.ty(), &args);

@@ -15,7 +15,10 @@ pub use calls::is_by_lane;
 use crate::ir::tree::reverse_post_order;
 use crate::ir::{BlockId, Cursor, End, Flags, Func, Id, Op};
 use crate::options::Options;
+use crate::primitive::Primitive;
 
+/// Says which primitive a function stands for, if any.
+pub type Recognise = fn(Function) -> Option<Primitive>;
 type Scalars = SmallVec<[Id; 4]>;
 
 /// What will lie side by side in the processor's vectors.
@@ -31,6 +34,7 @@ pub enum Lanes {
 struct Importer {
     func: Func,
     layout: Layout,
+    recognise: Recognise,
     /// Whether it matters which local variables each access may touch.
     tracks_locals: bool,
     lanes: Lanes,
@@ -48,6 +52,7 @@ pub fn import(
     layout: Layout,
     options: &Options,
     lanes: Lanes,
+    recognise: Recognise,
 ) -> Result<Func, String> {
     let mut func = Func::default();
     let successors = |block: llvm::Block| block.terminator().map(Value::successors).unwrap_or_default();
@@ -64,6 +69,7 @@ pub fn import(
     let mut importer = Importer {
         func,
         layout,
+        recognise,
         tracks_locals: options.lock_step && !options.merge_groups,
         lanes,
         values: FxHashMap::default(),
@@ -96,6 +102,7 @@ pub fn import(
             }
         }
         sources.insert(importer.block, block);
+        [starts[&block], importer.block].into_iter().for_each(|part| importer.func[part].origin = Some(block));
     }
     for block in order {
         for phi in block.instructions().into_iter().take_while(|phi| phi.is(Opcode::LLVMPHI)) {

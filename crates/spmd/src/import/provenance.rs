@@ -70,7 +70,11 @@ impl Provenance {
     }
 }
 
+/// A number that variables which may overlap share.
 fn local_object(address: Value) -> Option<i64> {
+    if address.is_variable() {
+        return Some(address.name().bytes().fold(0, |hash, byte| (hash * 37 + i64::from(byte)) % 1021));
+    }
     address.opcode()?;
     address.metadata(LOCAL_OBJECT)?.operand(0).as_int()
 }

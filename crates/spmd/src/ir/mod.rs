@@ -190,6 +190,8 @@ pub struct Block {
     pub end: End,
     /// Whether all items of the group meet here, after the phis.
     pub barrier: bool,
+    /// The LLVM block that it starts or ends, if it has just been imported.
+    pub origin: Option<llvm::Block>,
 }
 
 #[derive(Clone, Default)]
@@ -253,6 +255,13 @@ impl Op {
         self.is_warp_operation()
             || self.access().is_some_and(|access| access.in_step)
             || matches!(self, Op::Load(access) | Op::Store(access) if access.polled)
+    }
+
+    /// Whether it relies on the rest of its warp having come as far.
+    pub fn relies_on_warp(&self) -> bool {
+        self.is_warp_operation()
+            || self.access().is_some_and(|access| access.in_step)
+            || matches!(self, Op::Load(access) if access.polled && access.may_be_local())
     }
 
     /// Whether what it writes may be what another item is waiting for.
@@ -322,7 +331,13 @@ impl Func {
     }
 
     pub fn new_block(&mut self) -> BlockId {
-        self.blocks.push(Block { insts: Vec::new(), preds: SmallVec::new(), end: End::Return, barrier: false });
+        self.blocks.push(Block {
+            insts: Vec::new(),
+            preds: SmallVec::new(),
+            end: End::Return,
+            barrier: false,
+            origin: None,
+        });
         BlockId(self.blocks.len() as u32 - 1)
     }
 
@@ -368,6 +383,11 @@ impl Func {
             address = self[address].args[0];
         }
         address
+    }
+
+    /// Whether an instruction is a shuffle or a vote, and does not merely ask which lanes are here.
+    pub fn exchanges_values(&self, id: Id) -> bool {
+        self[id].op == Op::Shuffle || self[id].op == Op::Ballot && self.as_int(self[id].args[0]).is_none()
     }
 
     pub fn has_barriers(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use llvm::{Opcode, Type};
 
-use crate::ir::{Cursor, Func, Id, Op};
+use crate::ir::{Cursor, ENTRY, Flags, Func, Id, Op};
 use crate::tile::Tile;
 
 /// `private_items` is how many items' private arrays are kept at once, or `None` if only the tile's.
@@ -11,10 +11,14 @@ pub fn lay_out(func: &mut Func, tile: &Tile, size: Option<[u32; 3]>, private_ite
     let stride = func.float(Op::PrivateStride, word, &[]);
     let items = func.int(word, private_items.unwrap_or(tile.items() as u64) as i64);
     func.substitute(&[(stride, items)].into_iter().collect());
-    let extents = [0, 1, 2].map(|axis| match size {
+    let mut extents = [0, 1, 2].map(|axis| match size {
         Some(size) => func.int(word, size[axis].into()),
         None => func.float(Op::GroupSize(axis), word, &[]),
     });
+    if tile.row_multiple > 1 {
+        // Spelt so that shapes know its low bits.
+        extents[0] = func.at(ENTRY).binary_const(Opcode::LLVMAnd, extents[0], -(tile.row_multiple as i64));
+    }
     func.rewrite(|out, id| match out.func[id].op {
         Op::LocalId(axis) => Some(local_id(out, tile, axis, extents)),
         Op::PrivateIndex if private_items.is_none() => Some(out.push(Op::TileIndex, word, &[])),
@@ -34,6 +38,18 @@ fn local_id(out: &mut Cursor, tile: &Tile, axis: usize, extents: [Id; 3]) -> Id 
         return out.push(Op::Axis(axis), word, &[]);
     }
     let linear = out.push(Op::Axis(0), word, &[]);
+    if tile.row_multiple > 1 {
+        // No vector straddles two rows, so each has one row number.
+        let bits = tile.row_multiple.ilog2().into();
+        let [vector, vectors] = [linear, extents[0]].map(|items| out.binary_const(Opcode::LLVMLShr, items, bits));
+        let row = out.binary(Opcode::LLVMUDiv, vector, vectors);
+        let start = out.binary(Opcode::LLVMMul, row, extents[0]);
+        return match axis {
+            0 => out.push(Op::Binary(Opcode::LLVMSub, Flags::EXACT), word, &[linear, start]),
+            1 => out.binary(Opcode::LLVMURem, row, extents[1]),
+            _ => out.binary(Opcode::LLVMUDiv, row, extents[1]),
+        };
+    }
     let above = extents[..axis].iter().fold(linear, |id, &extent| out.binary(Opcode::LLVMUDiv, id, extent));
     let is_last = extents[axis + 1..].iter().all(|extent| is_one(out, extent));
     if is_last { above } else { out.binary(Opcode::LLVMURem, above, extents[axis]) }

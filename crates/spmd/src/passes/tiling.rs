@@ -1,18 +1,14 @@
 //! Chooses each region's [`Tile`].
 
+use crate::analysis::cost::{Estimate, estimate};
 use crate::analysis::waits::{critical_sections, polling_loops};
 use crate::ir::{Func, Op};
 use crate::limits::{MOST_TILE_ITEMS, WARP};
 use crate::options::{Machine, Options};
 use crate::tile::{Reason, Tile};
-use crate::tuning::{NARROWEST_ROW, WIDENED_INSTRUCTIONS};
-
-/// Whether an instruction relies on the rest of its warp having come as far.
-pub fn relies_on_warp(op: &Op) -> bool {
-    op.is_warp_operation()
-        || op.access().is_some_and(|access| access.in_step)
-        || matches!(op, Op::Load(access) if access.polled && access.may_be_local())
-}
+use crate::tuning::{
+    GUESSED_INSTRUCTIONS, MOST_BULK_ROWS, MOST_GUESSED_IN_FLIGHT, NARROWEST_ROW, WIDENED_INSTRUCTIONS, WORK_OVER_SHARED,
+};
 
 /// Lanes in lock-step that contend for one place take the square of their number of tries, so they take turns instead
 /// wherever nothing else needs them together.
@@ -25,12 +21,20 @@ pub fn constraint(func: &Func) -> Reason {
         return if func.any(Op::needs_lock_step) { Reason::LockStep } else { Reason::Free };
     }
     let critical = critical_sections(func, &loops);
-    let is_needed = func.placed().any(|id| relies_on_warp(&func[id].op) && !critical[id]);
+    let is_needed = func.placed().any(|id| func[id].op.relies_on_warp() && !critical[id]);
     if is_needed { Reason::LockStep } else { Reason::SpinLock }
 }
 
-/// `bounds` says, where known, how many items along each axis have work.
-pub fn choose(func: &Func, reason: Reason, bounds: [Option<usize>; 3], machine: &Machine, options: &Options) -> Tile {
+/// `bounds` says, where known, how many items along each axis have work. `kernel_size` counts the instructions of all
+/// regions.
+pub fn choose(
+    func: &Func,
+    reason: Reason,
+    bounds: [Option<usize>; 3],
+    kernel_size: usize,
+    machine: &Machine,
+    options: &Options,
+) -> Tile {
     let native = machine.vector_bytes as usize / 4;
     let size = options.group_size.map(|size| size.map(|extent| extent as usize));
     let (lanes, parts) = match (reason, options.width) {
@@ -39,12 +43,17 @@ pub fn choose(func: &Func, reason: Reason, bounds: [Option<usize>; 3], machine: 
         (_, Some(width)) => (native.min(width as usize), (width as usize).div_ceil(native)),
         _ => {
             let lanes = options.lanes.unwrap_or(native);
-            let most = (options.in_flight.unwrap_or(4) as usize).min(MOST_TILE_ITEMS as usize / lanes);
-            let affordable = WIDENED_INSTRUCTIONS / func.placed().count().max(1);
-            (lanes, 1 << affordable.clamp(1, most).ilog2())
+            let (wanted, affordable) = match options.in_flight {
+                Some(count) => (count as usize, WIDENED_INSTRUCTIONS / func.placed().count().max(1)),
+                None => {
+                    (vectors_worth_having(&estimate(func, lanes), machine), GUESSED_INSTRUCTIONS / kernel_size.max(1))
+                }
+            };
+            (lanes, 1 << affordable.clamp(1, wanted.min(MOST_TILE_ITEMS as usize / lanes)).ilog2())
         }
     };
-    let mut tile = Tile { lanes, columns: parts, rows: 1, flat: false, spans_row: false, ragged: true, reason };
+    let mut tile =
+        Tile { lanes, columns: parts, rows: 1, flat: false, spans_row: false, ragged: true, row_multiple: 1, reason };
     match size {
         _ if tile.items() == 1 => return Tile::single(reason),
         None => tile.flat = reason == Reason::LockStep,
@@ -63,6 +72,31 @@ pub fn choose(func: &Func, reason: Reason, bounds: [Option<usize>; 3], machine: 
         tile.ragged = busy.max(1).next_multiple_of(tile.row_length()) > extent;
     }
     tile
+}
+
+/// Enough to fill the waits for results and to outweigh the scalar work, as far as the registers allow.
+fn vectors_worth_having(estimate: &Estimate, machine: &Machine) -> usize {
+    let wanted =
+        estimate.latency.max(WORK_OVER_SHARED * estimate.shared) / (estimate.throughput - estimate.by_lane).max(0.5);
+    let room = (machine.vector_registers / estimate.carried.max(1)).max(1);
+    (wanted.ceil() as usize).next_power_of_two().min(room).min(MOST_GUESSED_IN_FLIGHT)
+}
+
+/// In groups of unknown size, the tile for all that does not fill the bulk's.
+pub fn for_rest(any_size: &Tile) -> Tile {
+    Tile { columns: if any_size.reason == Reason::LockStep { any_size.columns } else { 1 }, ..any_size.clone() }
+}
+
+/// In groups of unknown size, a tile with no idle lanes for the usual sizes: rows of whole warps, or if the kernel
+/// `is_planar`, of whole vectors.
+pub fn for_bulk(any_size: &Tile, is_planar: bool) -> Tile {
+    let whole = Tile { ragged: false, ..any_size.clone() };
+    match (whole.reason, is_planar) {
+        (Reason::LockStep, true) => Tile { row_multiple: whole.lanes, ..whole },
+        (Reason::LockStep, false) => Tile { flat: false, row_multiple: WARP, ..whole },
+        (_, true) => Tile { columns: 1, rows: whole.columns.min(MOST_BULK_ROWS), ..whole },
+        (_, false) => whole,
+    }
 }
 
 /// The tile in which parked items go on: they are named by their places in the group.

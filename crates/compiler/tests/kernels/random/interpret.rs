@@ -102,7 +102,8 @@ impl Group<'_> {
             Expr::Private(at) => item.array[value(at) as usize % ARRAY_LENGTH],
             Expr::Real(_, a, b) => (value(a) & 1023) * (value(b) & 255) / 4,
             Expr::Inexact(a) => {
-                let (a, b) = ((value(a) & 1023) as f32, (self.number(place) & 255) as f32);
+                let (a, b) =
+                    (((value(a) & 1023) + i128::from(self.program.number)) as f32, (self.number(place) & 255) as f32);
                 (if self.has_fma { a.mul_add(0.1, b) } else { a * 0.1 + b }).to_bits().into()
             }
             Expr::Ring(_, at) => self.element((value(at) - 20 + if value(at) < 20 { 4096 } else { 0 }) as usize, 8),

@@ -17,12 +17,15 @@ fn random_form(random: &mut Rng, has_warps: bool) -> Form {
     let level = random.choice([CpuLevel::Baseline, CpuLevel::Avx2, CpuLevel::Avx2, CpuLevel::Avx512]).unwrap();
     let mut form = Form::cold(level);
     form.target.fast_gather = random.bool();
+    form.quick = random.u32(..4) == 0;
     match random.u32(..10) {
         0 => form.optimised = false,
         1 => (form.specialised, form.wide_ids) = (false, random.bool()),
+        4 => form.specialised = false,
         2 | 3 => (form.specialised, form.width) = (random.bool(), Some(1 << random.u32(..6))),
-        4 | 5 => {}
+        5 => {}
         _ => {
+            form.quick = false;
             form.strategy = Some(Strategy {
                 in_flight: 1 << random.u8(..4),
                 scalar: random.u32(..6) == 0,

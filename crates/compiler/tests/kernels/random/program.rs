@@ -194,7 +194,7 @@ impl Display for Expr {
                 let real = if *double { "double" } else { "float" };
                 write!(out, "(int)(({real})(int)({a} & 1023) * ({real})(int)({b} & 255) * 0.25f)")
             }
-            Self::Inexact(a) => write!(out, "as_int((float)(int)({a} & 1023) * 0.1f + (float)(item & 255))"),
+            Self::Inexact(a) => write!(out, "as_int((float)(int)(({a} & 1023) + n) * 0.1f + (float)(item & 255))"),
             Self::Ring(false, at) => write!(out, "((global const uchar *)in)[(uint){at} - 20u]"),
             Self::Ring(true, at) => {
                 write!(out, "((global const uchar *)in + 0x80000000ul)[(int)((uint){at} + 0x7fffffecu)]")

@@ -49,7 +49,8 @@ pub struct Widener<'a> {
     func: &'a Func,
     tree: Tree,
     shapes: Shapes,
-    tile: &'a Tile,
+    pub tile: &'a Tile,
+    bounds: [Option<Id>; 3],
     machine: &'a Machine,
     options: &'a Options,
     frame: &'a Frame,
@@ -94,6 +95,7 @@ impl<'a> Widener<'a> {
             tree,
             uses,
             tile,
+            bounds: *bounds,
             machine,
             options,
             fresh: Vec::new(),
@@ -159,6 +161,11 @@ impl<'a> Widener<'a> {
         b.move_to(done);
     }
 
+    /// The local id along an axis from which on items have no work, if there is one.
+    pub fn bound(&self, axis: usize) -> Option<Value> {
+        self.bounds[axis].map(|bound| self.scalar(bound))
+    }
+
     pub fn most_in_flight(&self) -> usize {
         let carried = |header| self.func.phis(header).iter().filter(|&&phi| self.shapes[phi].pattern.is_none()).count();
         let by_registers =
@@ -172,7 +179,7 @@ impl<'a> Widener<'a> {
 
     fn instruction(&mut self, id: Id, mask: &Mask) {
         let inst = &self.func[id];
-        if let Some(origin) = inst.origin.filter(|_| self.options.debug) {
+        if let Some(origin) = inst.origin.filter(|_| self.options.lines) {
             self.b.locate_as(origin);
         }
         match inst.op {
@@ -237,7 +244,7 @@ impl<'a> Widener<'a> {
     }
 
     /// The value of something uniform.
-    pub fn scalar(&self, id: Id) -> Value {
+    fn scalar(&self, id: Id) -> Value {
         self.reps[id].bases[0]
     }
 

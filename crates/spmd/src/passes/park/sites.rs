@@ -9,7 +9,6 @@ use crate::analysis::shape::Shapes;
 use crate::analysis::waits::{PollingLoop, critical_sections};
 use crate::ir::tree::Tree;
 use crate::ir::{BlockId, ENTRY, Func, Id, Op, Table};
-use crate::passes::tiling::relies_on_warp;
 
 #[derive(Clone, Copy)]
 pub enum Site {
@@ -74,7 +73,7 @@ pub fn in_lock_step(func: &Func, tree: &Tree, loops: &[PollingLoop]) -> Vec<Site
         for stretch in func[block].insts.split(|&id| func[id].lane_mask().is_some()) {
             let needy =
                 || stretch.iter().filter(|&&id| may_need_hold(&func[id].op) && after_cause[id] && !critical[id]);
-            let is_firm = |&id: &Id| exchanges_values(func, id) || !before_signal[id] && !func[id].op.signals();
+            let is_firm = |&id: &Id| func.exchanges_values(id) || !before_signal[id] && !func[id].op.signals();
             let kind = if needy().any(is_firm) { Kind::Hold } else { Kind::SoftHold };
             holds.extend(needy().next().map(|&id| (id, kind)));
         }
@@ -95,10 +94,5 @@ pub fn in_lock_step(func: &Func, tree: &Tree, loops: &[PollingLoop]) -> Vec<Site
 
 /// A volatile store may overwrite what a lane that is further back has yet to read.
 fn may_need_hold(op: &Op) -> bool {
-    relies_on_warp(op) || matches!(op, Op::Store(access) if access.polled && access.may_be_local())
-}
-
-/// Whether it is a shuffle or a vote, and does not merely ask which lanes are here.
-fn exchanges_values(func: &Func, id: Id) -> bool {
-    func[id].op == Op::Shuffle || func[id].op == Op::Ballot && func.as_int(func[id].args[0]).is_none()
+    op.relies_on_warp() || matches!(op, Op::Store(access) if access.polled && access.may_be_local())
 }

@@ -1,0 +1,151 @@
+//! How hard to work on a variant, and what to ask of the vectoriser.
+
+use artifact::request::{Strategy, Variant};
+use llvm::{Block, Effort, Function, Value};
+use rustc_hash::FxHashMap;
+use spmd::GroupFunction;
+
+use super::report;
+use crate::signature::{DEBUG_SETTING, LOCK_STEP_SETTING, UNOPTIMISED_SETTING};
+
+/// At this size the optimising back end takes about a second.
+const HUGE_INSTRUCTIONS: usize = 4000;
+/// LLVM's passes over loops take the cube of their depth or more: at 140, many seconds.
+const DEEPEST_OPTIMISED_LOOP: usize = 24;
+/// A short vector of this many components fills a register by itself.
+const LONG_VECTOR: u32 = 8;
+/// The most operations on components in a lone item that may share vectors with others when hot.
+const SHARED_COMPONENTS: u32 = 8000;
+
+/// What is settled before the kernel is inlined.
+pub struct Policy<'a> {
+    variant: &'a Variant,
+    strategy: Option<Strategy>,
+    pub effort: Effort,
+    /// Whether the code keeps its source lines, as for `-g`.
+    pub keeps_lines: bool,
+    /// Whether it keeps its variables too, as for `-g` with optimisation off.
+    pub keeps_variables: bool,
+    lock_step: bool,
+}
+
+/// The size of an item function.
+pub struct Size {
+    instructions: usize,
+    /// The operations on each component of its short vectors.
+    components: u32,
+    pub longest_vector: u32,
+    loop_depth: usize,
+}
+
+impl Size {
+    pub fn of(function: Function) -> Self {
+        let lanes: Vec<u32> = function.instructions().into_iter().map(|it| it.ty().lanes().unwrap_or(1)).collect();
+        Self {
+            instructions: lanes.len(),
+            components: lanes.iter().sum(),
+            longest_vector: lanes.into_iter().max().unwrap_or(1),
+            loop_depth: loop_depth(function),
+        }
+    }
+
+    /// LLVM's passes leave blocks in no useful order, so the depth stays as it was.
+    pub fn once_optimised(&self, function: Function) -> Self {
+        Self { loop_depth: self.loop_depth, ..Self::of(function) }
+    }
+
+    fn is_huge(&self) -> bool {
+        self.instructions > HUGE_INSTRUCTIONS
+    }
+
+    fn is_deep(&self) -> bool {
+        self.loop_depth > DEEPEST_OPTIMISED_LOOP
+    }
+}
+
+/// How deep its loops nest, taking a loop to be the blocks that lie between a jump backwards and its target.
+fn loop_depth(function: Function) -> usize {
+    let blocks = function.blocks();
+    let places: FxHashMap<Block, usize> = blocks.iter().copied().zip(0..).collect();
+    let mut loop_ends = FxHashMap::default();
+    for (place, block) in blocks.iter().enumerate() {
+        let targets = block.terminator().into_iter().flat_map(Value::successors).map(|target| places[&target]);
+        loop_ends.extend(targets.filter(|&target| target <= place).map(|target| (target, place)));
+    }
+    let mut open: Vec<usize> = Vec::new();
+    let depth_at = |place: usize| {
+        open.retain(|&end| end >= place);
+        open.extend(loop_ends.get(&place));
+        open.len()
+    };
+    (0..blocks.len()).map(depth_at).max().unwrap_or(0)
+}
+
+impl<'a> Policy<'a> {
+    pub fn new(kernel: Function, variant: &'a Variant) -> Self {
+        let has = |setting| kernel.setting(setting).is_some();
+        let strategy = variant.tuning.as_ref().map(|tuning| tuning.strategy);
+        let effort = match (has(UNOPTIMISED_SETTING), strategy) {
+            (true, _) => Effort::None,
+            (false, None) => Effort::Some,
+            (false, Some(_)) => Effort::Full,
+        };
+        let keeps_lines = has(DEBUG_SETTING) && !variant.checked;
+        let keeps_variables = keeps_lines && effort == Effort::None;
+        Self { variant, strategy, effort, keeps_lines, keeps_variables, lock_step: has(LOCK_STEP_SETTING) }
+    }
+
+    /// A lone item that fills the vectors by itself runs as it is written, at first.
+    fn fills_vectors(&self, size: &Size, merge_groups: bool) -> bool {
+        self.variant.group_size == Some([1; 3])
+            && merge_groups
+            && self.strategy.is_none()
+            && size.longest_vector >= LONG_VECTOR
+    }
+
+    /// `merge_groups`: whether groups have no memory of their own.
+    pub fn options(&self, size: &Size, merge_groups: bool) -> spmd::Options {
+        let (variant, strategy) = (self.variant, self.strategy.unwrap_or_default());
+        let is_alone = self.fills_vectors(size, merge_groups) || variant.group_size == Some([1; 3]) && !merge_groups;
+        let is_one_by_one = self.effort == Effort::None || variant.checked || is_alone || strategy.scalar;
+        let is_modest = variant.quick || size.is_deep() || self.strategy.is_none() && size.is_huge();
+        spmd::Options {
+            group_size: variant.group_size,
+            width: variant.width.or(is_one_by_one.then_some(1)),
+            in_flight: (strategy.in_flight > 0).then_some(strategy.in_flight.into()).or(is_modest.then_some(1)),
+            hot: self.effort != Effort::None && !is_modest,
+            unrolls: self.effort != Effort::None && !is_modest && !strategy.rolled,
+            lines: self.keeps_lines,
+            debug: self.keeps_variables,
+            streams: strategy.streams,
+            lock_step: self.lock_step,
+            merge_groups,
+            lane_axis: strategy.lane_axis.map(usize::from),
+            lanes: strategy.lanes.map(usize::from),
+            joins_turns: strategy.joins_turns,
+        }
+    }
+
+    /// For the passes that come before the vectoriser.
+    pub fn scalar_effort(&self, size: &Size) -> Effort {
+        if size.is_deep() { Effort::None } else { self.effort }
+    }
+
+    /// LLVM's optimising back end is slow, and worse than linear, so a huge kernel has it only once it is hot.
+    pub fn back_end_effort(&self, size: &Size) -> Effort {
+        if size.is_huge() && self.strategy.is_none() { Effort::None } else { self.scalar_effort(size) }
+    }
+
+    /// The strategies that are worth timing against this code.
+    pub fn alternatives(&self, group: &GroupFunction, size: &Size, options: &spmd::Options) -> Vec<Strategy> {
+        let variant = self.variant;
+        let is_plain = self.scalar_effort(size) != Effort::None && !variant.checked && variant.width.is_none();
+        if !is_plain || self.strategy.is_some() || variant.group_size.is_none() {
+            Vec::new()
+        } else if options.width == Some(1) && options.merge_groups {
+            report::alternatives_for_long_vectors(size.components <= SHARED_COMPONENTS)
+        } else {
+            report::alternatives(group, size.is_huge(), size.longest_vector >= LONG_VECTOR)
+        }
+    }
+}

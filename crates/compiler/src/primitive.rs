@@ -1,0 +1,59 @@
+//! The portable module's primitives, which `docs/portable-module.md` defines and each back end implements.
+
+use llvm::{Function, Module, Value};
+
+macro_rules! primitives {
+    ($($variant:ident $symbol:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Primitive { $($variant),* }
+
+        impl Primitive {
+            pub fn named(symbol: &str) -> Option<Self> {
+                match symbol { $($symbol => Some(Self::$variant),)* _ => None }
+            }
+
+            pub fn symbol(self) -> &'static str {
+                match self { $(Self::$variant => $symbol),* }
+            }
+        }
+    };
+}
+
+primitives! {
+    LocalId "__lw_local_id"
+    GlobalId "__lw_global_id"
+    GroupId "__lw_group_id"
+    LocalSize "__lw_local_size"
+    EnqueuedLocalSize "__lw_enqueued_local_size"
+    GlobalSize "__lw_global_size"
+    NumGroups "__lw_num_groups"
+    GlobalOffset "__lw_global_offset"
+    WorkDim "__lw_work_dim"
+    Lane "__lw_lane"
+    Barrier "__lw_barrier"
+    ActiveMask "__lw_active_mask"
+    Shuffle "__lw_shuffle"
+    Ballot "__lw_ballot"
+    SubGroupBarrier "__lw_sub_group_barrier"
+    AddressSpace "__lw_address_space"
+    Clock "__lw_clock"
+    Service "__lw_service"
+    Exit "__lw_exit"
+    HasFma "__lw_has_fma"
+    Trap "llvm.trap"
+}
+
+impl Primitive {
+    pub fn of(function: Function) -> Option<Self> {
+        Self::named(&function.name()).filter(|_| function.is_declaration())
+    }
+
+    pub fn called_by(instruction: Value) -> Option<Self> {
+        Self::of(instruction.callee()?)
+    }
+
+    /// Its declaration, if the module has one.
+    pub fn find(self, module: &Module) -> Option<Function> {
+        module.function(self.symbol())
+    }
+}

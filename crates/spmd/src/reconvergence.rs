@@ -1,0 +1,97 @@
+//! For hardware whose lanes go their own ways: where a warp must be brought together again, so that it seems to run in
+//! lock-step to the code that can tell.
+
+use llvm::{Block, Function, Module};
+use rustc_hash::FxHashSet;
+
+use crate::analysis::reach::{Direction, reach, reach_from_block};
+use crate::analysis::shape::Shapes;
+use crate::analysis::waits::{PollingLoop, waiting_loops};
+use crate::import::{Lanes, Recognise, import};
+use crate::ir::tree::Tree;
+use crate::ir::{BlockId, End, Func, Id};
+use crate::options::Options;
+use crate::passes::lock_step;
+
+/// The lanes that leave `fork` together must wait for each other as they enter `join`, unless they end first.
+pub struct Join {
+    pub fork: Block,
+    pub join: Block,
+}
+
+/// `function` has been through [`SHAPE`](crate::SHAPE). With `shares_memory`, lanes may rely on each other through plain
+/// local memory, and not only in warp operations and volatile accesses.
+pub fn needed_joins(
+    module: &Module,
+    function: Function,
+    recognise: Recognise,
+    shares_memory: bool,
+) -> Result<Vec<Join>, String> {
+    let options = Options { lock_step: true, ..Options::default() };
+    let mut func = import(function, function, module.layout(), &options, Lanes::Items, recognise)?;
+    if shares_memory {
+        lock_step::mark_accesses(&mut func);
+    }
+    let needy: Vec<Id> =
+        func.placed().filter(|&id| func[id].op.relies_on_warp() && func[id].lane_mask().is_none()).collect();
+    let leads_to_need = reach(&func, &needy, Direction::Backward, |_| false).blocks;
+    let tree = Tree::of(&func);
+    let (shapes, waits) = (Shapes::in_group(&func, &tree), waiting_loops(&func));
+
+    let mut joins = Vec::new();
+    for &parent in &tree.order {
+        let preheader = || func[parent].preds[tree.entry_and_latch(&func, parent).0];
+        let inside =
+            tree.children[parent].iter().filter(|&&child| func[child].preds.len() > 1).map(|&child| (parent, child));
+        for (fork, join) in inside.chain(tree.after[parent].iter().map(|&child| (preheader(), child))) {
+            let is_wanted = shapes.arrival[join].scattered && leads_to_need[join] && !tree.is_header(join);
+            if is_wanted
+                && between(&func, &tree, fork, join).is_some_and(|blocks| is_safe(&func, &blocks, join, &waits))
+            {
+                joins.extend(func[fork].origin.zip(func[join].origin).map(|(fork, join)| Join { fork, join }));
+            }
+        }
+    }
+    Ok(joins)
+}
+
+/// The blocks that lanes pass on their way, if all that leave `fork` come to `join` or return, and meet nobody before.
+fn between(func: &Func, tree: &Tree, fork: BlockId, join: BlockId) -> Option<FxHashSet<BlockId>> {
+    let (mut work, mut passed) = (func[fork].end.successors().into_vec(), FxHashSet::default());
+    while let Some(block) = work.pop() {
+        if block != join && passed.insert(block) {
+            let meets = func[block].barrier || func[block].insts.iter().any(|&id| func[id].lane_mask().is_some());
+            let goes_round = tree.is_header(block) && tree.holds(block, fork);
+            (!meets && !goes_round).then_some(())?;
+            work.extend(func[block].end.successors());
+        }
+    }
+    // A way that passes the join by and then joins its lanes is no return.
+    let mut after = vec![join];
+    let mut seen = FxHashSet::default();
+    while let Some(block) = after.pop() {
+        if block != fork && seen.insert(block) {
+            (!passed.contains(&block) || func[block].end == End::Return && func[block].insts.is_empty())
+                .then_some(())?;
+            after.extend(func[block].end.successors());
+        }
+    }
+    Some(passed)
+}
+
+/// Whether lanes may wait at `join` without keeping back what a loop on the way is waiting for. Before a shuffle or a vote
+/// that is no part of a critical section they must.
+fn is_safe(func: &Func, between: &FxHashSet<BlockId>, join: BlockId, waits: &[PollingLoop]) -> bool {
+    waits.iter().filter(|found| between.contains(&found.header)).all(|found| {
+        let onward = |stops: &dyn Fn(Id) -> bool| -> Vec<Id> {
+            let rest = reach_from_block(func, join, stops).insts;
+            func.placed().filter(|&id| rest[id]).collect()
+        };
+        let (releases, ahead) = (found.releases(func), onward(&|id| found.polls.contains(&id)));
+        if !releases.is_empty() {
+            return !ahead.iter().any(|id| releases.contains(id));
+        }
+        let signals = |id: Id| func[id].op.signals();
+        !ahead.into_iter().any(signals) || onward(&signals).into_iter().any(|id| func.exchanges_values(id))
+    })
+}
