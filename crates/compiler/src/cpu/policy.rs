@@ -49,9 +49,10 @@ impl Size {
         }
     }
 
-    /// LLVM's passes leave blocks in no useful order, so the depth stays as it was.
+    /// LLVM's passes leave blocks in no useful order, so the depth stays as it was; and unrolling does not make a kernel huge.
     pub fn once_optimised(&self, function: Function) -> Self {
-        Self { loop_depth: self.loop_depth, ..Self::of(function) }
+        let now = Self::of(function);
+        Self { loop_depth: self.loop_depth, instructions: now.instructions.min(self.instructions), ..now }
     }
 
     fn is_huge(&self) -> bool {
