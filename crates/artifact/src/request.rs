@@ -233,6 +233,8 @@ pub struct Code {
     pub alternatives: Vec<Strategy>,
     /// For the same, the axis along which groups had best be long.
     pub densest_axis: u8,
+    /// Whether it has a loop that may wait for another group.
+    pub waits: bool,
     /// How long it took to make, which says what trying those would cost.
     pub build_nanos: u64,
 }

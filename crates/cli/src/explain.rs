@@ -28,13 +28,16 @@ pub struct Arguments {
     /// x86-64, avx2, avx512, or a GPU's architecture such as sm_90 [default: this machine's]
     #[arg(long, env = "LANEWISE_CPU_TARGET", value_parser = target)]
     target: Option<Target>,
-    /// Show the code of the first launches, not that of a hot kernel
+    /// Show the code that a kernel has before it is tuned
     #[arg(long)]
     cold: bool,
+    /// Show the code for groups of any size, as hipcc makes it
+    #[arg(long, conflicts_with_all = ["group", "constants", "in_flight", "one_by_one"])]
+    any_size: bool,
     /// An integer argument that stays the same from launch to launch, and so is folded into hot code
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = argument, conflicts_with = "cold")]
     constants: Vec<(String, i64)>,
-    /// Vectors that run together: 1, 2, 4 or 8 [default: the compiler's first guess]
+    /// Vectors that run together: 1, 2, 4 or 8 [default: the cost model's choice]
     #[arg(long, value_name = "COUNT", value_parser = in_flight, conflicts_with = "cold")]
     in_flight: Option<u8>,
     /// Run items one by one, with their short vectors kept whole
@@ -121,7 +124,7 @@ fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Err
         return Err(format!("no kernel has an integer parameter `{name}`").into());
     }
     for kernel in kernels {
-        let size @ [x, y, z] = kernel.required_group_size.or(arguments.group).unwrap_or([256, 1, 1]);
+        let size = kernel.required_group_size.or(arguments.group).unwrap_or([256, 1, 1]);
         let constants = arguments.constants.iter();
         let tuning = Tuning {
             constants: constants.filter_map(|(name, value)| Some((position(kernel, name)?, *value as u64))).collect(),
@@ -131,16 +134,17 @@ fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Err
                 ..Strategy::default()
             },
         };
-        let tuning = (!arguments.cold).then_some(tuning);
+        let tuning = (!arguments.cold && !arguments.any_size).then_some(tuning);
         let variant = Variant {
             kernel: kernel.name.clone(),
-            group_size: Some(size),
+            group_size: if arguments.any_size { kernel.required_group_size } else { Some(size) },
             no_offset: true,
             tuning,
             ..Variant::default()
         };
+        let groups = variant.group_size.map_or("any size".into(), |[x, y, z]| format!("{x}x{y}x{z}"));
         let explanation = program.explain(variant, arguments.after.clone())?;
-        writeln!(out, "kernel {}, in groups of {x}x{y}x{z}, for {target}", kernel.name)?;
+        writeln!(out, "kernel {}, in groups of {groups}, for {target}", kernel.name)?;
         explanation.regions.iter().try_for_each(|region| describe(region, out))?;
         if arguments.after.is_some() {
             write!(out, "\n{}", explanation.listing)?;

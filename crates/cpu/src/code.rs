@@ -15,11 +15,18 @@ pub struct KernelCode {
     pub tuner: Option<Arc<Tuner>>,
     /// Nanoseconds for each item.
     pub pace: Pace,
+    /// Whether it has a loop that may wait for another group.
+    pub waits: bool,
 }
 
 impl KernelCode {
     pub fn load(new: &NewCode) -> Result<Self> {
-        Ok(Self { untuned: EntryPoint::open(new.generated)?, tuner: Tuner::new(new), pace: Pace::default() })
+        Ok(Self {
+            untuned: EntryPoint::open(new.generated)?,
+            tuner: Tuner::new(new),
+            pace: Pace::default(),
+            waits: new.generated.code.waits,
+        })
     }
 }
 

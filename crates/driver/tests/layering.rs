@@ -5,8 +5,6 @@ use std::path::{Path, PathBuf};
 
 /// Folders whose modules are checked, beside each crate's `src`.
 const NESTED: &[&str] = &["compiler/src/spirv"];
-/// Crates whose circles are yet to be removed.
-const TO_DO: &[&str] = &["spmd/src"];
 /// Modules that count as one, because their types contain each other: a command names buffers and kernels, those name
 /// their devices and the events that move them, and a device takes an event's command.
 const RECURSIVE: &[(&str, &[&str])] = &[(
@@ -110,7 +108,7 @@ fn circles(mut imports: BTreeMap<String, BTreeSet<String>>) -> BTreeMap<String, 
 fn no_modules_import_each_other_in_a_circle() {
     assert!(imports("hip/src")["api"].contains("ffi"));
     let sources = crates().read_dir().unwrap().map(|entry| format!("{}/src", entry.unwrap().file_name().display()));
-    let folders = sources.chain(NESTED.iter().map(|&it| it.into())).filter(|it| !TO_DO.contains(&it.as_str()));
+    let folders = sources.chain(NESTED.iter().map(|&it| it.into()));
     let found: Vec<_> = folders.map(|it| (circles(imports(&it)), it)).filter(|(left, _)| !left.is_empty()).collect();
     assert!(found.is_empty(), "{}", found.iter().map(|(left, it)| format!("{it}: {left:?}\n")).collect::<String>());
 }

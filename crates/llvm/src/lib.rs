@@ -1,7 +1,7 @@
 //! A thin wrapper over LLVM's C API, and the home of all the compiler's `unsafe`.
 //!
 //! Types, values and blocks are copyable handles into the calling thread's context, which [`scoped`] renews. They
-//! must leave neither the thread nor the scope. As in LLVM itself, a handle must not be used once its object is erased,
+//! can leave neither the thread nor the scope. As in LLVM itself, a handle must not be used once its object is erased,
 //! and a method is for the kinds of value that it names. Those two rules are not checked; the compiler is a process of
 //! its own so that a slip costs one build and never the application.
 
@@ -57,12 +57,18 @@ thread_local! {
 
 /// Runs `work` in a fresh context, and frees all that it made.
 ///
-/// No handle is `Send`, so none can be the result. Nor may `work` store one outside itself.
+/// No handle is `Send`, so the bounds keep handles from passing in or out, as a result or through a capture. Only a
+/// thread-local variable could get round them, so none may hold a handle.
 ///
 /// ```compile_fail,E0277
 /// let module = lanewise_llvm::scoped(lanewise_llvm::Module::empty);
 /// ```
-pub fn scoped<T: Send>(work: impl FnOnce() -> T) -> T {
+///
+/// ```compile_fail,E0277
+/// let mut module = None;
+/// lanewise_llvm::scoped(|| module = Some(lanewise_llvm::Module::empty()));
+/// ```
+pub fn scoped<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     struct Restore(LLVMContextRef);
     impl Drop for Restore {
         fn drop(&mut self) {

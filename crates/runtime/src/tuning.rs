@@ -10,6 +10,9 @@ use crate::affinity;
 pub const HOT_NANOS: u64 = 100_000_000;
 /// The same for ready code, whose program must first start a compiler and be prepared.
 pub const READY_HOT_NANOS: u64 = 200_000_000;
+/// The wall time after which quick code is replaced, or half of what it took to build if that is more. The replacement
+/// takes one compile and runs about half as fast again.
+pub const WARM_NANOS: u64 = 10_000_000;
 /// A kernel that is slow to build must also have run this many times as long as its first code took to build.
 pub const HOT_BUILDS: u64 = 2;
 /// The most launch shapes of one kernel whose use is tracked. A sweep of sizes must not make each launch's search long.

@@ -23,6 +23,7 @@ pub struct Kernel {
     pub lane_axis: usize,
     pub densest_axis: usize,
     pub walks_rows: bool,
+    pub waits: bool,
 }
 
 /// What all items run before any starts another.
@@ -72,6 +73,7 @@ impl Kernel {
             lane_axis: 0,
             densest_axis: 0,
             walks_rows: false,
+            waits: false,
         }
     }
 

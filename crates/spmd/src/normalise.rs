@@ -36,8 +36,6 @@ pub fn normalise(item: Function, machine: &Machine, effort: Effort, options: &Op
         "-unroll-max-percent-threshold-boost=200",
         // Keeps the instruction scheduler linear in a block's accesses.
         "-dag-maps-huge-region=64",
-        // A short loop that lies across two cache lines takes a quarter longer.
-        "-x86-experimental-pref-innermost-loop-alignment=5",
     ]);
     let join = if options.joins_turns { "loop-unroll<O2;partial;runtime;no-peeling>," } else { "" };
     let passes = match effort != Effort::None {

@@ -9,6 +9,13 @@ pub struct Machine {
     pub masked_access: bool,
     /// Masks in registers of their own, for lanes of any size.
     pub mask_registers: bool,
+    /// Stores under a mask that cost no more than whole ones.
+    pub cheap_masked_stores: bool,
+    pub scatters: bool,
+    /// One instruction that rotates each lane.
+    pub rotates: bool,
+    /// One instruction that converts lanes of 64-bit integers to floating point.
+    pub converts_longs: bool,
     /// One instruction for any bitwise function of three values.
     pub ternary_logic: bool,
     /// One instruction that picks any lane of a vector for each lane.

@@ -73,9 +73,19 @@ pub fn work_group_function(
         kernel.phases().filter(|_| inspection.verifies).find_map(fault).map_or(Ok(()), Err)?;
     }
     let regions = emit::emit(module, function, &kernel);
-    let Kernel { lane_axis, densest_axis, walks_rows, scratch, .. } = kernel;
+    let Kernel { lane_axis, densest_axis, walks_rows, waits, scratch, .. } = kernel;
     let (scratch_bytes, scratch_align) = (scratch.bytes(), scratch.align);
-    Ok(GroupFunction { function, lane_axis, densest_axis, walks_rows, scratch_bytes, scratch_align, regions, listing })
+    Ok(GroupFunction {
+        function,
+        lane_axis,
+        densest_axis,
+        walks_rows,
+        waits,
+        scratch_bytes,
+        scratch_align,
+        regions,
+        listing,
+    })
 }
 
 /// A warp in lock-step has an item in each lane, whatever was asked for; and a group that waits cannot share a vector

@@ -15,6 +15,8 @@ pub struct GroupFunction {
     pub densest_axis: usize,
     /// Whether [`Options::joins_turns`](crate::Options::joins_turns) looks promising.
     pub walks_rows: bool,
+    /// Whether it has a loop that may wait for another group.
+    pub waits: bool,
     pub scratch_bytes: u64,
     /// The greatest alignment of anything in the scratch memory.
     pub scratch_align: u64,

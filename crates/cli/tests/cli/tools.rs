@@ -104,7 +104,7 @@ fn explain_names_the_gather_and_its_line() {
     std::fs::write(folder.path().join("k.cl"), text).unwrap();
     let (status, report, _) = outcome(lanewise("explain k.cl --target avx2 --cold --assembly").current_dir(&folder));
     assert_eq!(status, 0);
-    assert!(report.contains("width 8") && report.contains("line 3: gather") && report.contains("ymm"), "{report}");
+    assert!(report.contains("width 32") && report.contains("line 3: gather") && report.contains("ymm"), "{report}");
     let (status, _, error) = outcome(lanewise("explain k.cl --arg n=1").current_dir(&folder));
     assert!(status == 1 && error.contains("no kernel has an integer parameter `n`"), "{error}");
     let (_, report, _) = outcome(lanewise("explain k.cl --after layout").current_dir(&folder));

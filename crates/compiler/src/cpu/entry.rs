@@ -10,14 +10,11 @@ use artifact::signature::{Param, ParamKind};
 use llvm::{Builder, Function, IntPredicate, Module, Place, Type, Value};
 use spmd::{GroupFunction, MOST_GROUPS, SLACK_BYTES};
 
+use super::machine::with_float_mode;
 use super::state::{ARGUMENTS_AT, STATE_ALIGN, State, launch};
 use super::symbols::Symbols;
 
 pub const ITEM_NAME: &str = "lanewise.item";
-/// Round to nearest, keep denormals, and mask every exception.
-const FLOAT_MODE: i64 = 0x1f80;
-/// The bits of MXCSR that only record what happened.
-const FLOAT_FLAGS: i64 = 0x3f;
 
 const _: () = assert!(SLACK_BYTES <= artifact::launch::ARENA_SLACK);
 
@@ -185,25 +182,4 @@ pub fn entry_function(
     b.ret(None);
     let local_bytes = padding(symbols.local_align()) + symbols.local_bytes();
     Arena { bytes: local_at + local_bytes, local_bytes }
-}
-
-/// Setting the mode is slow, so it is skipped when the caller's is the same.
-fn with_float_mode(b: &Builder, body: impl FnOnce()) {
-    let word = Type::int(32);
-    let (saved, wanted) = (b.alloca(word), b.alloca(word));
-    b.intrinsic("llvm.x86.sse.stmxcsr", &[], &[saved]);
-    b.store(word.const_int(FLOAT_MODE), wanted);
-    let mode = b.and(b.load(word, saved), word.const_int(!FLOAT_FLAGS));
-    let is_right = b.icmp(IntPredicate::LLVMIntEQ, mode, word.const_int(FLOAT_MODE));
-    let set = |mode: Value| {
-        let (change, done) = (b.new_block(), b.new_block());
-        b.branch_likely(is_right, done, change);
-        b.move_to(change);
-        b.intrinsic("llvm.x86.sse.ldmxcsr", &[], &[mode]);
-        b.jump(done);
-        b.move_to(done);
-    };
-    set(wanted);
-    body();
-    set(saved);
 }

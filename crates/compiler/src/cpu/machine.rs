@@ -1,8 +1,13 @@
-//! What each level of x86-64 means to LLVM and to the vectoriser.
+//! All that the compiler knows of x86-64: what each level means to LLVM and to the vectoriser, and the floating-point mode.
 
 use artifact::target::{CpuLevel, CpuTarget};
-use llvm::{Effort, Machine, Module, Place};
+use llvm::{Builder, Effort, IntPredicate, Machine, Module, Place, Type, Value};
 use spmd::Gathers;
+
+/// Round to nearest, keep denormals, and mask every exception.
+const FLOAT_MODE: i64 = 0x1f80;
+/// The bits of MXCSR that only record what happened.
+const FLOAT_FLAGS: i64 = 0x3f;
 
 pub fn for_llvm(level: CpuLevel, effort: Effort) -> Result<Machine, String> {
     // The vectoriser has already chosen where to gather, so LLVM is told that gathers are worth keeping. The one
@@ -16,12 +21,17 @@ pub fn for_llvm(level: CpuLevel, effort: Effort) -> Result<Machine, String> {
 }
 
 pub fn for_spmd(target: CpuTarget) -> spmd::Machine {
+    let is_avx512 = target.level == CpuLevel::Avx512;
     spmd::Machine {
         vector_bytes: target.level.vector_bytes(),
-        vector_registers: if target.level == CpuLevel::Avx512 { 32 } else { 16 },
+        vector_registers: if is_avx512 { 32 } else { 16 },
         masked_access: target.level >= CpuLevel::Avx2,
-        mask_registers: target.level == CpuLevel::Avx512,
-        ternary_logic: target.level == CpuLevel::Avx512,
+        mask_registers: is_avx512,
+        cheap_masked_stores: is_avx512,
+        scatters: is_avx512,
+        rotates: is_avx512,
+        converts_longs: is_avx512,
+        ternary_logic: is_avx512,
         permutes: target.level >= CpuLevel::Avx2,
         gathers: match (target.level, target.fast_gather) {
             (CpuLevel::Baseline, _) => Gathers::None,
@@ -31,8 +41,10 @@ pub fn for_spmd(target: CpuTarget) -> spmd::Machine {
     }
 }
 
-/// Gives every function the attributes that code generation reads.
+/// Gives every function the attributes that code generation reads, and LLVM its options.
 pub fn annotate(module: &Module, level: CpuLevel) {
+    // A short loop that lies across two cache lines takes a quarter longer.
+    llvm::set_options(&["-x86-experimental-pref-innermost-loop-alignment=5"]);
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         ["target-cpu", "target-features", "frame-pointer"].into_iter().for_each(|key| function.unset(key));
         function.set("min-legal-vector-width", &(8 * level.vector_bytes()).to_string());
@@ -40,4 +52,25 @@ pub fn annotate(module: &Module, level: CpuLevel) {
         // Debuggers and profilers walk the stack by these tables.
         function.add_attribute(Place::Function, "uwtable", 2);
     }
+}
+
+/// Setting the mode is slow, so it is skipped when the caller's is the same.
+pub fn with_float_mode(b: &Builder, body: impl FnOnce()) {
+    let word = Type::int(32);
+    let (saved, wanted) = (b.alloca(word), b.alloca(word));
+    b.intrinsic("llvm.x86.sse.stmxcsr", &[], &[saved]);
+    b.store(word.const_int(FLOAT_MODE), wanted);
+    let mode = b.and(b.load(word, saved), word.const_int(!FLOAT_FLAGS));
+    let is_right = b.icmp(IntPredicate::LLVMIntEQ, mode, word.const_int(FLOAT_MODE));
+    let set = |mode: Value| {
+        let (change, done) = (b.new_block(), b.new_block());
+        b.branch_likely(is_right, done, change);
+        b.move_to(change);
+        b.intrinsic("llvm.x86.sse.ldmxcsr", &[], &[mode]);
+        b.jump(done);
+        b.move_to(done);
+    };
+    set(wanted);
+    body();
+    set(saved);
 }

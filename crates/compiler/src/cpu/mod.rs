@@ -37,6 +37,7 @@ struct Built {
     regions: Vec<Region>,
     alternatives: Vec<Strategy>,
     densest_axis: u8,
+    waits: bool,
 }
 
 pub fn generate(program: &Linked, target: CpuTarget, unit: &Unit) -> Result<Code, Failure> {
@@ -66,6 +67,7 @@ pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, uni
             local_bytes: built.arena.local_bytes,
             alternatives: built.alternatives,
             densest_axis: built.densest_axis,
+            waits: built.waits,
             build_nanos: start.elapsed().as_nanos() as u64,
         })
     };
@@ -144,7 +146,15 @@ fn kernel(
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);
-    Ok(Built { machine, arena, listing: group.listing, regions, alternatives, densest_axis: group.densest_axis as u8 })
+    Ok(Built {
+        machine,
+        arena,
+        listing: group.listing,
+        regions,
+        alternatives,
+        densest_axis: group.densest_axis as u8,
+        waits: group.waits,
+    })
 }
 
 fn settle_rounding(module: &Module, machine: &Machine, level: CpuLevel, keeps_variables: bool) -> Result<(), String> {
@@ -169,5 +179,6 @@ fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
         regions: Vec::new(),
         alternatives: Vec::new(),
         densest_axis: 0,
+        waits: false,
     })
 }

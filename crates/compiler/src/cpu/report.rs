@@ -89,7 +89,9 @@ pub fn alternatives_for_long_vectors(is_small: bool) -> Vec<Strategy> {
 /// The innermost place that an instruction comes from which is not in a header of ours or of the system's.
 pub fn users_place(instruction: llvm::Value) -> (String, u32) {
     let is_library = |file: &str| {
-        [crate::files::OWN_HEADERS, "/include/hip/", "/include/c++/"].iter().any(|part| file.contains(part))
+        [crate::files::OWN_HEADERS, "/include/hip/", "/include/lanewise/", "/include/c++/"]
+            .iter()
+            .any(|part| file.contains(part))
     };
     instruction.places().into_iter().find(|(file, line)| *line != 0 && !is_library(file)).unwrap_or_default()
 }

@@ -47,6 +47,7 @@ pub fn generate(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Code
         local_bytes: 0,
         alternatives: Vec::new(),
         densest_axis: 0,
+        waits: false,
         build_nanos: 0,
     })
 }

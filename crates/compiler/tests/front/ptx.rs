@@ -114,3 +114,17 @@ fn a_large_kernel_has_a_second_entry_for_the_largest_groups() {
     assert_eq!(image.kernels[0].iter().map(|entry| &entry.symbol[..]).collect::<Vec<_>>(), ["k", "k$"]);
     assert_eq!(image.text.matches(".maxntid 1024").count(), 1);
 }
+
+#[test]
+fn a_warp_is_joined_only_before_code_that_relies_on_it() {
+    let joins = |body: &str| {
+        let source = format!("__global__ void k(int *o) {{ __shared__ int s[64]; int t = threadIdx.x; {body} }}");
+        let request = Compile { language: Language::Hip, ..request(source, "") };
+        images(&request, TARGETS[1], Some([64, 1, 1]))[0].text.matches("bar.warp.sync").count()
+    };
+    let (parts, lock) = ("if (t % 2) s[t] = o[t];", "while (atomicCAS(o, 0, 1)) {}");
+    assert_eq!(joins(&format!("{parts} o[t] = s[t ^ 1];")), 1);
+    assert_eq!(joins(&format!("{parts} __syncthreads(); o[t] = s[t ^ 1];")), 0);
+    assert_eq!(joins(&format!("if (t % 2) {{ {lock} atomicExch(o, 0); }} o[t] = __shfl(t, 1);")), 1);
+    assert_eq!(joins(&format!("{lock} o[t + 1] = __activemask(); atomicExch(o, 0);")), 0);
+}

@@ -17,7 +17,7 @@ use super::hints::Hints;
 use super::sleep::Demand;
 use super::spread::Spread;
 use crate::slot::Slot;
-use crate::tuning::{SEARCH_DEPTH, SHARE_CHUNKS, SMALL_NANOS};
+use crate::tuning::{SEARCH_DEPTH, SHARE_CHUNKS, SMALL_NANOS, SPARE_SLOTS};
 use crate::work::Work;
 
 const COOPERATIVE: usize = Priority::ALL.len();
@@ -50,8 +50,7 @@ impl Item {
     pub fn new(job: Job, slots: usize) -> Self {
         let work = Work::of(job.task.command());
         let is_small = work.expected_nanos().is_some_and(|nanos| nanos < SMALL_NANOS);
-        // As many groups as slots may all wait for each other, whether or not the program has said so.
-        let needs_company = work.is_cooperative() || (work.is_ordered() && work.units() <= slots as u64);
+        let needs_company = work.is_cooperative() || work.may_meet_within(slots + SPARE_SLOTS);
         match work.units() {
             1 if !is_small => Self::Single(job),
             units if is_small && (units == 1 || !needs_company) => Self::Small(job),
@@ -78,12 +77,14 @@ impl Item {
         if let Self::Spread(spread) = self { spread.width(slots) } else { 1 }
     }
 
-    /// Whether a listed item has work to claim, and fewer slots than it would have if it had the pool to itself.
-    fn lacks_slots(&self, slots: usize) -> bool {
+    /// Whether a listed item has work to claim, and fewer slots than it would have if it had the pool to itself, or
+    /// than groups that may all be waiting for each other and that `spares` would make room for.
+    fn lacks_slots(&self, slots: usize, spares: usize) -> bool {
         let Self::Spread(spread) = self else { return true };
         let share = if self.class().is_throttled { throttled_share(slots) } else { slots };
         // The list has one reference, and each slot at work on it another.
-        !spread.is_exhausted() && Arc::strong_count(spread) - 1 < spread.width(share)
+        let is_short = Arc::strong_count(spread) - 1 < spread.width(share);
+        !spread.is_exhausted() && (is_short || Work::of(spread.job.task.command()).may_meet_within(share + spares))
     }
 }
 
@@ -349,8 +350,9 @@ impl Board {
     /// get stuck itself.
     pub fn take_spare(&mut self, stuck: Stuck) -> Option<Turn> {
         let spares_left = NonZero::new(self.most_spares - self.spares_in_use)?.get();
-        let is_eligible =
-            |Entry { item, .. }: &Entry| item.lacks_slots(self.slots) && (spares_left > 1 || !item.job().may_poll());
+        let is_eligible = |Entry { item, .. }: &Entry| {
+            item.lacks_slots(self.slots, self.most_spares - 1) && (spares_left > 1 || !item.job().may_poll())
+        };
         let urgency = |class: Class| (self.passed_over[class.level] >= SHARE_CHUNKS, class.level);
         let (class, index) = (self.occupied)
             .filter(|class| stuck == Stuck::All || class.is_throttled)

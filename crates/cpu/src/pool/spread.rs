@@ -14,7 +14,7 @@ use runtime::{Error, Result, now};
 use super::hints::Padded;
 use super::{Job, placement};
 use crate::slot::Slot;
-use crate::tuning::CHUNK_NANOS;
+use crate::tuning::{CHUNK_NANOS, SPARE_SLOTS};
 use crate::work::Work;
 
 /// Ranges of steps, each packed in one word. Nothing is published through them: jobs are handed over under the lock.
@@ -90,13 +90,14 @@ impl Spread {
     pub fn new(job: Job, first: u64, slots: usize) -> Self {
         let work = Work::of(job.task.command());
         let units = first..work.units();
-        let together = work.units_together().min((units.end - first) / slots as u64);
+        let may_meet = work.may_meet_within(slots + SPARE_SLOTS);
+        let together = if may_meet { 1 } else { work.units_together() }.min((units.end - first) / slots as u64);
         let stride = (units.end - first).div_ceil(u32::MAX.into()).max(together);
         let steps = (units.end - first).div_ceil(stride);
-        let is_ordered = work.is_ordered() || work.is_cooperative();
+        let is_ordered = work.is_ordered() || work.is_cooperative() || may_meet;
         let shares = Shares::new(steps, if is_ordered { 1 } else { slots as u64 });
         // Every slot gets a part even if the estimate is far too low.
-        let max_chunk = (steps / (if is_ordered { 4 } else { 2 } * slots as u64)).max(1);
+        let max_chunk = if may_meet { 1 } else { (steps / (if is_ordered { 4 } else { 2 } * slots as u64)).max(1) };
         let expected = work.expected_nanos().map_or(1.0, |nanos| CHUNK_NANOS / nanos * steps as f32);
         let first_chunk = (expected as u64).clamp(1, max_chunk);
         let begun = if first > 0 { ().into() } else { OnceLock::new() };

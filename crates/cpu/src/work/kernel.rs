@@ -23,6 +23,7 @@ pub struct Groups<'a> {
     choice: &'a Arc<Choice>,
     /// That of the best code so far.
     pace: &'a Pace,
+    pub(super) waits: bool,
     /// In each dimension, how many groups are full, and the size of the one that follows them, or 0.
     full: [u64; 3],
     rest: [u64; 3],
@@ -32,8 +33,15 @@ impl<'a> Groups<'a> {
     #[inline]
     pub fn of(launch: &'a Launch) -> Option<Self> {
         let (parts, choice) = (launch.grid().divided(), launch.choice()?);
-        let pace = &choice.best::<KernelCode>()?.pace;
-        Some(Self { launch, choice, pace, full: parts.map(|(full, _)| full), rest: parts.map(|(_, rest)| rest) })
+        let KernelCode { pace, waits, .. } = choice.best()?;
+        Some(Self {
+            launch,
+            choice,
+            pace,
+            waits: *waits,
+            full: parts.map(|(full, _)| full),
+            rest: parts.map(|(_, rest)| rest),
+        })
     }
 
     fn all(&self) -> [u64; 3] {

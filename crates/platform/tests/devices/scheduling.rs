@@ -156,6 +156,15 @@ fn a_cooperative_launch_gets_every_slot() {
 }
 
 #[test]
+fn more_groups_than_slots_may_meet_if_the_spares_have_room() {
+    let stage = Stage::with_spares(2, 16);
+    for _ in 0..3 {
+        stage.words[HOLDERS].store(0, SeqCst);
+        assert_eq!(stage.run(at(Priority::Normal), "meet", 17, 0, &[]).wait(), Ok(()));
+    }
+}
+
+#[test]
 fn spare_slots_go_to_other_work_and_not_to_the_rest_of_a_stuck_launch() {
     for throttle in [Throttle::Normal, Throttle::Low] {
         let (stage, options) = (Stage::with_spares(2, 2), QueueOptions { throttle, ..at(Priority::Low) });

@@ -43,8 +43,8 @@ impl Clone for Commitment {
 
 impl Choice {
     pub(super) fn new(shape: Shape, first: Arc<FirstCode>) -> Arc<Self> {
-        let Variant { group_size, wide_ids, checked, .. } = first.variant;
-        let may_improve = first.maker.device.info().tunes && group_size.is_none() && !wide_ids && !checked;
+        let Variant { group_size, wide_ids, checked, quick, .. } = first.variant;
+        let may_improve = (group_size.is_none() || quick) && !wide_ids && !checked;
         let (specialised, used_nanos, last_launch) = Default::default();
         Arc::new(Self { shape, first, specialised, is_counting: may_improve.into(), used_nanos, last_launch })
     }
@@ -135,7 +135,8 @@ impl Choice {
     pub fn charge(self: &Arc<Self>, nanos: u64) {
         let used = self.used_nanos.fetch_add(nanos, Relaxed);
         if self.first.loaded().is_some_and(|first| used >= first.hot_nanos) {
-            self.specialise_in_background(Reason::BecameHot);
+            // Quick code is replaced long before a race would pay.
+            self.specialise_in_background(if self.first.variant.quick { Reason::Expected } else { Reason::BecameHot });
         }
     }
 
@@ -147,7 +148,7 @@ impl Choice {
     }
 
     fn specialised_variant(&self) -> Variant {
-        Variant { group_size: Some(self.shape.group), ..self.first.variant.clone() }
+        Variant { group_size: Some(self.shape.group), quick: false, ..self.first.variant.clone() }
     }
 
     #[cold]

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use artifact::request::{Unit, Variant};
 
 use crate::build::{Executable, Generated};
-use crate::tuning::{HOT_BUILDS, HOT_NANOS, READY_HOT_NANOS};
+use crate::tuning::{HOT_BUILDS, HOT_NANOS, READY_HOT_NANOS, WARM_NANOS};
 use crate::{DeviceKind, DeviceRef, Result};
 
 /// A loaded variant. Only its device looks inside.
@@ -71,9 +71,15 @@ impl Maker {
 
     /// `None` if the device would rather load it later.
     pub fn load(&self, kernel: usize, variant: &Variant, generated: &Generated, why: Reason) -> Result<Option<Loaded>> {
-        let is_ready = self.executable.is_ready(&Unit::Kernel(variant.clone()));
-        let hot_nanos = if is_ready { READY_HOT_NANOS } else { HOT_NANOS.max(HOT_BUILDS * generated.code.build_nanos) };
-        let nanos_until_hot = self.device.info().tunes.then_some(if why == Reason::BecameHot { 0 } else { hot_nanos });
+        let hot_nanos = if variant.quick {
+            WARM_NANOS.max(generated.code.build_nanos / 2)
+        } else if self.executable.is_ready(&Unit::Kernel(variant.clone())) {
+            READY_HOT_NANOS
+        } else {
+            HOT_NANOS.max(HOT_BUILDS * generated.code.build_nanos)
+        };
+        let tunes = self.device.info().tunes && !variant.quick;
+        let nanos_until_hot = tunes.then_some(if why == Reason::BecameHot { 0 } else { hot_nanos });
         let (executable, is_needed) = (&self.executable, why == Reason::Needed);
         let new = NewCode { executable, kernel, variant, generated, is_needed, nanos_until_hot };
         let has_plain_order = generated.code.densest_axis == 0;

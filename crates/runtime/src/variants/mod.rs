@@ -30,7 +30,7 @@ use shape::Shape;
 use crate::build::Executable;
 use crate::threads::lock;
 use crate::tuning::{self, KERNELS_LOADED_EARLY, MOST_FORMATS, MOST_SHAPES};
-use crate::{DeviceRef, Grid, observer};
+use crate::{DeviceKind, DeviceRef, Grid, observer};
 
 /// The code of a program's kernels on one device.
 pub struct Variants {
@@ -93,8 +93,16 @@ impl Variants {
     fn usual_variant(&self, kernel: usize) -> Option<Variant> {
         let info = &self.executable().info().kernels[kernel];
         let has_formats = info.params.iter().any(|it| matches!(it.kind, ParamKind::Image { .. } | ParamKind::Sampler));
-        let variant = || Variant { checked: observer::checks_kernels(), ..Variant::first_of(info) };
-        (kernel < self.kernels.len() && !has_formats).then(variant)
+        (kernel < self.kernels.len() && !has_formats).then(|| self.to_start_with(Variant::first_of(info)))
+    }
+
+    /// Code that is not ready may keep a launch waiting, so a CPU starts with the kind that builds quickly.
+    fn to_start_with(&self, variant: Variant) -> Variant {
+        let variant = Variant { checked: observer::checks_kernels(), ..variant };
+        let is_replaced_when_used =
+            self.device().info().kind == DeviceKind::Cpu && !variant.wide_ids && !variant.checked;
+        let quick = is_replaced_when_used && !self.executable().is_ready(&Unit::Kernel(variant.clone()));
+        Variant { quick, ..variant }
     }
 
     fn first_code(&self, known: &mut Known, kernel: usize, variant: Variant) -> Arc<FirstCode> {
@@ -165,7 +173,7 @@ impl Variants {
             known.choices.retain(|choice| choice.is_warm());
         }
         let general = shape.first_variant(&self.executable().info().kernels[kernel]);
-        let variant = Variant { formats: formats.to_vec(), checked: observer::checks_kernels(), ..general };
+        let variant = self.to_start_with(Variant { formats: formats.to_vec(), ..general });
         let choice = Choice::new(shape, self.first_code(known, kernel, variant));
         known.choices.push_mut(choice).clone()
     }

@@ -57,7 +57,7 @@ impl Importer {
         })
     }
 
-    /// On x86 a plain access acquires or releases, so long as the compiler moves nothing past it.
+    /// An access that acquires or releases becomes a plain one and a fence, which costs nothing where memory is strongly ordered.
     fn keep_order(&mut self, access: Value) {
         if access.ordering() as u32 >= Ordering::LLVMAtomicOrderingAcquire as u32 {
             self.out().push(Op::Fence(Ordering::LLVMAtomicOrderingAcquireRelease), Type::void(), &[]);

@@ -118,7 +118,7 @@ mod tests {
         (func, next, [left, right, join])
     }
 
-    fn fault(spoil: impl FnOnce(&mut Func, Id, [BlockId; 3])) -> String {
+    fn fault(spoil: impl FnOnce(&mut Func, Id, [BlockId; 3]) + Send) -> String {
         llvm::scoped(|| {
             let (mut func, value, blocks) = diamond();
             assert_eq!(verify(&func), Ok(()));

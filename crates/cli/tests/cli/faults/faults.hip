@@ -53,6 +53,8 @@ int main(int, char **argv) {
     }
     if (name == "another_warp") each<<<1, 64>>>([=] __device__(int t) {
         __shared__ int part[64];
+        part[t] = 0;
+        __syncthreads();
         part[t] = t;  // another_warp: race
         out[t] = part[t ^ (ok ? 1 : 32)];  // another_warp: race
     });

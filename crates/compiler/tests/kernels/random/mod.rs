@@ -42,24 +42,22 @@ fn random_form(random: &mut Rng, has_warps: bool) -> Form {
 
 #[test]
 fn random_kernels_match_the_interpreter() {
-    let seeds = std::env::var("RANDOM_KERNELS").unwrap_or("0..60".into());
+    let seeds = std::env::var("RANDOM_KERNELS").unwrap_or("0..150".into());
     let (first, end) = seeds.split_once("..").expect("RANDOM_KERNELS is FIRST..END");
     for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
         let mut random = Rng::with_seed(seed);
         let mut program = generate::program(&mut random);
         let input: Vec<u32> = (0..program::INPUT_WORDS).map(|_| random.u32(..) >> (8 * random.u32(..4))).collect();
-        for _ in 0..3 {
-            let (form, at_end) = (random_form(&mut random, program.uses_warps), random.bool());
-            println!("seed {seed}: {:?}, n = {}, {form:?}", program.grid, program.number);
-            let check = |program: &Program| mismatch(program, &input, &form, at_end);
-            if check(&program).is_some() {
-                while let Some(body) = smaller(&program.body)
-                    .find(|body| check(&Program { body: body.clone(), ..program.clone() }).is_some())
-                {
-                    program.body = body;
-                }
-                panic!("{program}\nseed {seed}: {}", check(&program).unwrap());
+        let (form, at_end) = (random_form(&mut random, program.uses_warps), random.bool());
+        println!("seed {seed}: {:?}, n = {}, {form:?}", program.grid, program.number);
+        let check = |program: &Program| mismatch(program, &input, &form, at_end);
+        if check(&program).is_some() {
+            while let Some(body) =
+                smaller(&program.body).find(|body| check(&Program { body: body.clone(), ..program.clone() }).is_some())
+            {
+                program.body = body;
             }
+            panic!("{program}\nseed {seed}: {}", check(&program).unwrap());
         }
     }
 }

@@ -163,7 +163,7 @@ impl Widener<'_> {
             }
             &Op::Binary(opcode, flags) => (b.binary(opcode, args[0], args[1]), flags),
             &Op::FCmp(predicate, flags) => (b.fcmp(predicate, args[0], args[1]), flags),
-            Op::Intrinsic(name, _) if !self.machine.mask_registers && rotates_bytes(name, args) => {
+            Op::Intrinsic(name, _) if !self.machine.rotates && rotates_bytes(name, args) => {
                 let value = opaque(b, args[0]);
                 return call_by_lane(b, name, ty, &[value, value, args[2]]);
             }
@@ -171,7 +171,7 @@ impl Widener<'_> {
             Op::Negate => return b.fneg(args[0]),
             &Op::Cast(opcode @ (LLVMSIToFP | LLVMUIToFP))
                 if ty.lanes().is_some()
-                    && !self.machine.mask_registers
+                    && !self.machine.converts_longs
                     && inst.ty == Type::double()
                     && args[0].ty().scalar() == Type::int(64) =>
             {
@@ -205,7 +205,7 @@ impl Widener<'_> {
         result
     }
 
-    /// x86 has no vector division of integers, but floating point is exact for those that fit its mantissa. `shared`
+    /// Processors have no vector division of integers, but floating point is exact for those that fit its mantissa. `shared`
     /// is the divisor of all lanes, if they have the same.
     fn divide(&self, opcode: Opcode, dividend: Value, divisor: Value, shared: Option<Value>) -> Value {
         let (b, ty) = (self.b, dividend.ty());
@@ -247,7 +247,7 @@ fn opaque(b: &Builder, value: Value) -> Value {
     b.reinterpret(b.intrinsic("llvm.arithmetic.fence", &[real], &[b.reinterpret(value, real)]), value.ty())
 }
 
-/// Before AVX-512 there is no such vector instruction. Each half becomes the mantissa of a double, and only their sum
+/// For a processor with no such vector instruction. Each half becomes the mantissa of a double, and only their sum
 /// rounds.
 fn long_to_double(b: &Builder, value: Value, signed: bool) -> Value {
     let (ty, real) = (value.ty(), value.ty().with_scalar(Type::double()));

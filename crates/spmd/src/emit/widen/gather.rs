@@ -176,7 +176,7 @@ impl Widener<'_> {
     }
 
     pub(super) fn scatter(&self, request: &Request, values: &[Value]) {
-        let is_best = self.machine.mask_registers && self.machine.gathers == Gathers::Fast && request.fields == 1;
+        let is_best = self.machine.scatters && self.machine.gathers == Gathers::Fast && request.fields == 1;
         if !is_best || !self.has_gather(request) || request.access.polled {
             return self.scatter_to(request, &self.addresses(request), values);
         }

@@ -314,7 +314,7 @@ impl Widener<'_> {
             return;
         }
         let can_mask = requests.iter().all(|request| self.can_mask(request, true));
-        let is_cheap = is_owned(requests[0].access) || self.machine.mask_registers;
+        let is_cheap = is_owned(requests[0].access) || self.machine.cheap_masked_stores;
         let by_pattern = || {
             let masked = || each(&|request, values| self.store_by_pattern(request, values));
             let whole = || each(&|request, values| self.store_by_pattern(&Request { mask: None, ..*request }, values));
@@ -469,8 +469,8 @@ impl Widener<'_> {
                 let written =
                     if window.is_consecutive() { active } else { b.shuffle(active, active.ty().zero(), picks) };
                 let old = self.load_chunk(request, address, start, size);
-                // Or LLVM would make it a masked store, which takes AMD's processors dozens of cycles.
-                old.set_volatile(!self.machine.mask_registers);
+                // Or LLVM would make it a masked store, which may take dozens of cycles.
+                old.set_volatile(!self.machine.cheap_masked_stores);
                 chunk = self.blend(Some(written), chunk, old);
             }
             b.store_aligned(chunk, b.offset(address, start as i64 * request.bytes()), 1)

@@ -28,6 +28,7 @@ use sites::Site;
 
 pub fn add_parking(kernel: &mut Kernel) {
     let all_sites: Vec<Vec<Site>> = kernel.regions.iter().map(|region| find_sites(kernel, region)).collect();
+    kernel.waits = all_sites.iter().flatten().any(|site| matches!(site, Site::Poll(_, Kind::Poll)));
     let scratch = &mut kernel.scratch;
     // The table is counted in bytes for each item, so that arrays can follow it.
     let table = (scratch.item_bytes * scratch.items).next_multiple_of(align_of::<warp::Table>() as u64);
