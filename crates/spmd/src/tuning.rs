@@ -59,8 +59,9 @@ pub const BUSY_UNITS: f32 = 2.4;
 
 /// The vector operations that a core can keep waiting. Turns of a loop overlap only as far as they fit in these.
 pub const SCHEDULER_ENTRIES: f32 = 64.0;
-/// Each vector's own work should be this many times the scalar work that they share.
-pub const WORK_OVER_SHARED: f32 = 3.0;
+/// The vectors' own work should be this many times the scalar work that they share. Over the benchmark's kernels, four
+/// vectors in flight are a quarter faster than one, and lose only where they spill.
+pub const WORK_OVER_SHARED: f32 = 4.0;
 /// The most vectors that the cost model puts in flight.
 pub const MOST_GUESSED_IN_FLIGHT: usize = 4;
 /// As [`WIDENED_INSTRUCTIONS`], but for a whole kernel whose code a launch may be waiting for.

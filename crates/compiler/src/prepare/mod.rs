@@ -7,6 +7,7 @@ mod aliases;
 mod casts;
 mod check;
 mod long_double;
+mod pointers;
 mod printf;
 
 use artifact::container;
@@ -40,6 +41,7 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
         resolve_has_fma(&module, target);
         let clean_up = if mark_for_debugger(&module) { CLEAN_UP.replace("sroa,", "") } else { CLEAN_UP.into() };
         module.run_passes(&clean_up, None).map_err(compiler_error)?;
+        pointers::cast_directly(&module);
         lower_empty_assembly(&module);
         if matches!(target, Target::Cpu(_)) {
             builtins::elementwise::widen_all(&module);

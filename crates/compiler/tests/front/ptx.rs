@@ -128,3 +128,9 @@ fn a_warp_is_joined_only_before_code_that_relies_on_it() {
     assert_eq!(joins(&format!("if (t % 2) {{ {lock} atomicExch(o, 0); }} o[t] = __shfl(t, 1);")), 1);
     assert_eq!(joins(&format!("{lock} o[t + 1] = __activemask(); atomicExch(o, 0);")), 0);
 }
+
+#[test]
+fn pointer_arguments_of_hip_kernels_are_known_to_be_global() {
+    let request = Compile { language: Language::Hip, ..request("__global__ void k(int *o) { o[0] = o[1]; }", "") };
+    assert!(images(&request, TARGETS[1], None)[0].text.contains("ld.global"));
+}
