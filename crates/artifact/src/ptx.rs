@@ -1,4 +1,4 @@
-//! How the `cuda` device calls compiled code, and how that code reports back.
+//! How the `nvidia` device calls compiled code, and how that code reports back.
 //!
 //! A kernel's entry takes the kernel's own parameters and then a [`Launch`]. A variant with
 //! [`no_offset`](crate::request::Variant::no_offset) runs only uniform grids that CUDA takes whole and whose ids fit in
