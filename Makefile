@@ -1,6 +1,6 @@
 # make           builds dist/, which may be moved anywhere
 # make test      runs every test
-# make demo      runs an OpenCL example and a HIP one, which check their results and print their speed
+# make demo      runs an OpenCL, a HIP and a CUDA example, which check their results and print their speed
 # make bench     compares dist/ with Intel's CPU runtime and PoCL, which it installs with micromamba
 # make install   copies dist/, shell completions and licences to PREFIX
 # make deb       builds a Debian package, and `make wheel` a Python one, in target/packages
@@ -22,8 +22,8 @@ dist: packages
 	install -D $(BUILD)/lanewise-compiler dist/libexec/lanewise-compiler
 	install -D $(BUILD)/lanewise dist/bin/lanewise
 	install -D $(BUILD)/liblanewise_driver.so dist/lib/liblanewise.so
-	install $(BUILD)/hipcc $(BUILD)/hipconfig dist/bin
-	rm -rf dist/include dist/lib/cmake
+	install $(BUILD)/hipcc $(BUILD)/hipconfig $(BUILD)/lanewise-nvcc dist/bin
+	rm -rf dist/include dist/lib/cmake dist/cuda
 	cp -R include dist/include
 	cp -R cmake dist/lib/cmake
 # The names under which build files look for HIP's libraries, and CMake for its compiler.
@@ -31,6 +31,8 @@ dist: packages
 	ln -sf liblanewise.so dist/lib/libhiprtc.so
 	mkdir -p dist/libexec/hip
 	ln -sf ../../bin/hipcc dist/libexec/hip/clang++
+	dist/bin/lanewise lay-out-cuda dist/cuda
+	cp -R include/lanewise dist/cuda/include
 
 # In the profile of dist/, so that nothing is built twice. Examples in the docs find the compiler through PATH.
 test: dist
@@ -41,6 +43,8 @@ demo: dist
 	dist/bin/lanewise run -- $(BUILD)/mandelbrot mandelbrot.bmp
 	dist/bin/hipcc examples/heat.hip -o $(BUILD)/heat
 	$(BUILD)/heat
+	dist/cuda/bin/nvcc examples/nbody.cu -o $(BUILD)/nbody
+	$(BUILD)/nbody
 
 bench: dist
 	bench/peers.sh
@@ -58,7 +62,10 @@ install: dist
 	dist/bin/lanewise completions zsh > dist/share/zsh/site-functions/_lanewise
 	dist/bin/lanewise completions fish > dist/share/fish/vendor_completions.d/lanewise.fish
 	mkdir -p "$$DESTDIR$$PREFIX"
-	cp -R --remove-destination dist/. "$$DESTDIR$$PREFIX"
+# PREFIX/cuda is where NVIDIA's toolkit goes.
+	mkdir -p "$$DESTDIR$$PREFIX/lanewise-cuda"
+	cp -R --remove-destination dist/bin dist/include dist/lib dist/libexec dist/share "$$DESTDIR$$PREFIX"
+	cp -R --remove-destination dist/cuda/. "$$DESTDIR$$PREFIX/lanewise-cuda"
 
 deb: dist
 	@scripts/install-packages --packaging

@@ -13,7 +13,7 @@ from project import SUMMARY, install, output, version
 
 HOME = "usr/lib/lanewise"
 # Rust programs look for the compiler in ../libexec from each folder on PATH.
-LINKED = ["bin/lanewise", "bin/hipcc", "bin/hipconfig", "libexec/lanewise-compiler"]
+LINKED = ["bin/lanewise", "bin/hipcc", "bin/hipconfig", "bin/lanewise-nvcc", "libexec/lanewise-compiler"]
 
 
 def library_packages(work: Path, binaries: list[Path]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-SUMMARY = "Runs OpenCL and HIP programs on CPUs and NVIDIA GPUs"
+SUMMARY = "Runs OpenCL, HIP and CUDA programs on CPUs and NVIDIA GPUs"
 
 
 def output(*command: str | Path, cwd: Path = ROOT) -> str:

@@ -12,7 +12,7 @@ from project import ROOT, SUMMARY, install, output, version
 
 LLVM = Path(os.environ.get("LLVM_SYS_221_PREFIX", "/usr/lib/llvm-22"))
 RESOURCES = "lib/clang/22"
-COMMANDS = ["lanewise", "hipcc", "hipconfig", "lanewise-compiler"]
+COMMANDS = ["lanewise", "hipcc", "hipconfig", "lanewise-nvcc", "lanewise-compiler"]
 # What the manylinux tag lets a wheel expect of the system.
 SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 # PyOpenCL's wheels have a loader of their own, which also reads the folder that it lies in.
@@ -35,11 +35,17 @@ def copy(source: Path, target: Path) -> None:
 
 
 def replace_links(home: Path) -> None:
-    """A wheel cannot hold links. A script stands in for a program, and a linker script for a library."""
+    """A wheel cannot hold links. A script stands in for a program, and a linker script for a library.
+
+    A library that is found only at run time becomes an empty one that depends on ours.
+    """
     for link in [path for path in home.rglob("*") if path.is_symlink()]:
         target = link.readlink()
         link.unlink()
-        if link.suffix == ".so":
+        if ".so" in link.suffixes[:-1]:
+            needs = ["-Wl,--no-as-needed", f"-L{home}/lib", "-llanewise", f"-Wl,-rpath,$ORIGIN/{target.parent}"]
+            output("cc", "-shared", "-nostdlib", "-o", link, *needs)
+        elif link.suffix == ".so":
             link.write_text(f"INPUT({target})\n")
         else:
             link.write_text(f'#!/bin/sh\nexec "$(dirname "$0")/{target}" "$@"\n')
@@ -92,6 +98,7 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
         write(info / "entry_points.txt", f"[console_scripts]\n{scripts}")
         shutil.move(home / "share/doc/lanewise", info / "licenses")
         keep_notices(bundle_llvm(home), info / "licenses")
+        (home / "lanewise-cuda/lib64/liblanewise.so").unlink()
         replace_links(home)
         output(sys.executable, "-m", "wheel", "pack", "--dest-dir", Path(wheel_directory).resolve(), root)
     return f"{name}-{tag}.whl"

@@ -30,11 +30,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let per_thread = std::fs::read_to_string(format!("{INCLUDE}/hip/detail/per_thread.h"))?;
     let twins: HashSet<&str> = per_thread.split_whitespace().collect();
 
-    let (mut types, mut entries, mut statuses) = (String::new(), String::new(), Vec::new());
+    let (mut types, mut calls, mut entries, mut statuses) = (String::new(), String::new(), String::new(), Vec::new());
     for item in syn::parse_file(&bindings.to_string())?.items {
         if let Item::ForeignMod(block) = item {
             for item in block.items {
-                if let ForeignItem::Fn(function) = item {
+                if let ForeignItem::Fn(function) = item
+                    && matches!(&function.sig.output, ReturnType::Type(_, ty) if is_status(ty))
+                {
+                    calls += &call(&function.sig);
                     entries += &entry_points(&function.sig, &twins);
                 }
             }
@@ -55,6 +58,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     std::fs::write(out.join("types.rs"), types)?;
+    std::fs::write(out.join("calls.rs"), calls)?;
     Ok(std::fs::write(out.join("entries.rs"), entries)?)
 }
 
@@ -62,18 +66,31 @@ fn is_status(ty: &syn::Type) -> bool {
     STATUS_TYPES.contains(&ty.to_token_stream().to_string().as_str())
 }
 
+fn arguments(signature: &Signature) -> Vec<&syn::Pat> {
+    signature.inputs.iter().filter_map(|it| if let FnArg::Typed(it) = it { Some(&*it.pat) } else { None }).collect()
+}
+
+/// The call with C's parameters, which it converts.
+fn call(signature: &Signature) -> String {
+    let (Signature { ident: name, inputs, output, .. }, arguments) = (signature, arguments(signature));
+    let ReturnType::Type(_, status) = output else { unreachable!("it returns a status") };
+    let code = quote! {
+        #[inline]
+        pub unsafe fn #name(#inputs) -> Result<(), #status> {
+            Ok(unsafe { api::#name(#(FromC::<_, Hip>::from_c(#arguments)?),*) }?)
+        }
+    };
+    format!("{code}\n")
+}
+
 /// The call's entry point, and its twin for the per-thread default stream if it has one.
 fn entry_points(signature: &Signature, twins: &HashSet<&str>) -> String {
     let Signature { ident: name, inputs, output, .. } = signature;
-    if !matches!(output, ReturnType::Type(_, ty) if is_status(ty)) {
-        return String::new();
-    }
-    let arguments: Vec<_> =
-        inputs.iter().filter_map(|input| if let FnArg::Typed(it) = input { Some(&it.pat) } else { None }).collect();
+    let arguments = arguments(signature);
     let mut code = quote! {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn #name(#inputs) #output {
-            enter(stringify!(#name), || unsafe { api::#name(#(FromC::<_, Hip>::from_c(#arguments)?),*) })
+            enter(stringify!(#name), || unsafe { calls::#name(#(#arguments),*) })
         }
     };
     let twin = format_ident!("{name}_spt");

@@ -11,13 +11,13 @@ __LW_BOTH hipChannelFormatDesc hipCreateChannelDesc(int x, int y, int z, int w, 
 
 #ifdef __cplusplus
 namespace __lw {
-template <class T> struct Channels {
+template <class T, class = void> struct Channels {
     typedef T Channel;
     static constexpr int count = 1;
 };
-template <class T, unsigned N> struct Channels<HIP_vector_type<T, N>> {
-    typedef T Channel;
-    static constexpr int count = N;
+template <class T> struct Channels<T, decltype(void(sizeof(T::x)))> {
+    typedef decltype(T::x) Channel;
+    static constexpr int count = sizeof(T) / sizeof(Channel);
 };
 }  // namespace __lw
 

@@ -20,7 +20,7 @@
 #endif
 
 #ifdef __HIP__
-#include <lanewise/prelude.h>
+#include <hip/detail/prelude.h>
 
 #include <lanewise/atomics.h>
 #include <lanewise/bit_intrinsics.h>

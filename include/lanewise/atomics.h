@@ -1,4 +1,6 @@
 // Atomic operations, which are relaxed, and the barriers and fences that order them.
+//
+// They are templates, since programs define for themselves whichever their own platform lacks.
 #pragma once
 
 // The scope that each suffix stands for.
@@ -7,7 +9,7 @@
 #define __LW_SCOPE_block __MEMORY_SCOPE_WRKGRP
 
 #define __LW_ATOMIC(name, scope, T, operation) \
-    __LW_DEVICE T name##scope(T *address, T value) { \
+    template <class = void> __LW_DEVICE T name##scope(T *address, T value) { \
         return operation(address, value, __ATOMIC_RELAXED, __LW_SCOPE##scope); \
     }
 #define __LW_NUMBER_ATOMICS(T, scope) \
@@ -15,12 +17,12 @@
     __LW_ATOMIC(atomicSub, scope, T, __scoped_atomic_fetch_sub) \
     __LW_ATOMIC(atomicMin, scope, T, __scoped_atomic_fetch_min) \
     __LW_ATOMIC(atomicMax, scope, T, __scoped_atomic_fetch_max) \
-    __LW_DEVICE T atomicExch##scope(T *address, T value) { \
+    template <class = void> __LW_DEVICE T atomicExch##scope(T *address, T value) { \
         return __scoped_atomic_exchange(address, &value, &value, __ATOMIC_RELAXED, __LW_SCOPE##scope), value; \
     } \
     __LW_COMPARE_AND_SWAP(T, scope)
 #define __LW_COMPARE_AND_SWAP(T, scope) \
-    __LW_DEVICE T atomicCAS##scope(T *address, T expected, T value) { \
+    template <class = void> __LW_DEVICE T atomicCAS##scope(T *address, T expected, T value) { \
         __scoped_atomic_compare_exchange(address, &expected, &value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED, \
                                          __LW_SCOPE##scope); \
         return expected; \

@@ -7,16 +7,25 @@
 #define __LANEWISE__ 1
 
 /* The compiler's mode. No other header in this folder reads the compiler's own macros for it. */
-#ifdef __HIP__
+#if defined(__HIP__) || defined(__CUDA__)
 #define __LW_HAS_KERNELS 1
 #endif
-#ifdef __HIP_DEVICE_COMPILE__
+#if defined(__HIP_DEVICE_COMPILE__) || (defined(__CUDA__) && defined(__CUDA_ARCH__))
 #define __LW_ON_DEVICE 1
 #else
 #define __LW_ON_DEVICE 0
 #endif
-#ifdef __HIPCC_RTC__
+#if defined(__HIPCC_RTC__) || defined(__CUDACC_RTC__)
 #define __LW_AT_RUN_TIME 1
+#endif
+
+/* The types that the APIs give to a set of lanes, and to a count of bits. */
+#ifdef __CUDA__
+typedef unsigned __lw_mask;
+typedef int __lw_count;
+#else
+typedef unsigned long long __lw_mask;
+typedef unsigned __lw_count;
 #endif
 
 #ifdef __LW_HAS_KERNELS
@@ -37,8 +46,9 @@
 #endif
 
 #if __LW_ON_DEVICE
-#define __LW_LAUNCH_BOUND(threads, ...) __attribute__((annotate("lanewise.max_group_size", int(threads))))
-#define __launch_bounds__(...) __LW_LAUNCH_BOUND(__VA_ARGS__, 0)
+/* A function, since a macro would split the bound at a template's comma. */
+extern "C++" __host__ __device__ constexpr int __lw_launch_bound(int threads, int = 0, int = 0) { return threads; }
+#define __launch_bounds__(...) __attribute__((annotate("lanewise.max_group_size", __lw_launch_bound(__VA_ARGS__))))
 #else
 #define __launch_bounds__(...)
 #endif

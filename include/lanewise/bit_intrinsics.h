@@ -1,12 +1,12 @@
 // Integer intrinsics, casts that keep the bits, and loads and stores with cache hints.
 #pragma once
 
-__LW_DEVICE unsigned __popc(unsigned x) { return __builtin_popcount(x); }
-__LW_DEVICE unsigned __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+__LW_DEVICE __lw_count __popc(unsigned x) { return __builtin_popcount(x); }
+__LW_DEVICE __lw_count __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 __LW_DEVICE int __clz(int x) { return __builtin_clzg(unsigned(x), 32); }
 __LW_DEVICE int __clzll(long long x) { return __builtin_clzg((unsigned long long)x, 64); }
-__LW_DEVICE unsigned __ffs(int x) { return __builtin_ffs(x); }
-__LW_DEVICE unsigned __ffsll(long long x) { return __builtin_ffsll(x); }
+__LW_DEVICE __lw_count __ffs(int x) { return __builtin_ffs(x); }
+__LW_DEVICE __lw_count __ffsll(long long x) { return __builtin_ffsll(x); }
 __LW_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 __LW_DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
 

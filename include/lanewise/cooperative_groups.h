@@ -103,11 +103,11 @@ public:
     }
     __LW_DEVICE int any(int vote) const { return __any_sync(lanes, vote); }
     __LW_DEVICE int all(int vote) const { return __all_sync(lanes, vote); }
-    __LW_DEVICE unsigned long long ballot(int vote) const { return by_rank(__lw_ballot(lanes, vote)); }
-    template <class T> __LW_DEVICE unsigned long long match_any(T value) const {
+    __LW_DEVICE __lw_mask ballot(int vote) const { return by_rank(__lw_ballot(lanes, vote)); }
+    template <class T> __LW_DEVICE __lw_mask match_any(T value) const {
         return by_rank(__lw::match(lanes, value));
     }
-    template <class T> __LW_DEVICE unsigned long long match_all(T value, int &all) const {
+    template <class T> __LW_DEVICE __lw_mask match_all(T value, int &all) const {
         return by_rank(__match_all_sync(lanes, value, &all));
     }
 
@@ -160,7 +160,7 @@ public:
     template <class T> __LW_DEVICE T shfl_xor(T value, unsigned flip) const {
         return __shfl_xor_sync(lanes, value, flip, Size);
     }
-    __LW_DEVICE unsigned long long ballot(int vote) const { return __lw_ballot(lanes, vote) >> first(); }
+    __LW_DEVICE __lw_mask ballot(int vote) const { return __lw_ballot(lanes, vote) >> first(); }
 };
 
 __LW_DEVICE grid_group this_grid() { return grid_group(); }

@@ -11,7 +11,7 @@
         static __LW_DEVICE unsigned get_y() { return primitive(1); } \
         static __LW_DEVICE unsigned get_z() { return primitive(2); } \
         __LW_DEVICE operator dim3() const { return dim3(x, y, z); } \
-        __LW_DEVICE operator uint3() const { return uint3(x, y, z); } \
+        __LW_DEVICE operator uint3() const { return make_uint3(x, y, z); } \
     }; \
     } \
     static constexpr __lw::Type name = {};

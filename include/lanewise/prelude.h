@@ -13,12 +13,3 @@
 #include <lanewise/math_special.h>
 
 #include <lanewise/cmath.h>
-
-// AMD's compiler includes these unasked, and programs have come to rely on it.
-#ifndef __LW_AT_RUN_TIME
-#include <algorithm>
-#include <cmath>
-#include <complex>
-#include <cstdlib>
-#include <new>
-#endif

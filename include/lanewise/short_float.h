@@ -146,7 +146,7 @@ template <class H> __LW_DEVICE H add_atomically(H *address, H value) {
     template <class = void> __LW_BOTH P __float2##p##_rn(float x) { return P(x, x); } \
     __LW_BOTH P __floats2##p##_rn(float x, float y) { return P(x, y); } \
     __LW_BOTH P __float22##p##_rn(float2 v) { return P(v.x, v.y); } \
-    __LW_BOTH float2 __##p##2float2(P a) { return float2(a.x, a.y); } \
+    __LW_BOTH float2 __##p##2float2(P a) { return make_float2(a.x, a.y); } \
     __LW_BOTH P __##h##2##p(H a) { return P(a, a); } \
     __LW_BOTH P __halves2##p(H low, H high) { return P(low, high); } \
     __LW_BOTH P make_##p(H low, H high) { return P(low, high); } \
@@ -244,5 +244,5 @@ template <class H> __LW_DEVICE H add_atomically(H *address, H value) {
         __LW_BOTH P(const H &low, const H &high) : x(low), y(high) {} \
         __LW_BOTH P(const P##_raw &raw) { __builtin_memcpy((void *)this, &raw, 4); } \
         __LW_BOTH operator P##_raw() const { return {H::Raw(x).x, H::Raw(y).x}; } \
-        __LW_BOTH explicit operator float2() const { return float2(x, y); } \
+        __LW_BOTH explicit operator float2() const { return make_float2(x, y); } \
     };

@@ -46,7 +46,7 @@ __LW_DEVICE unsigned lane_xor(int flip, int width) {
 }  // namespace __lw
 
 #define __LW_SHUFFLE(name, Operand, source) \
-    template <class T> __LW_DEVICE T name##_sync(unsigned long long mask, T value, Operand operand, int width = 32) { \
+    template <class T> __LW_DEVICE T name##_sync(__lw_mask mask, T value, Operand operand, int width = 32) { \
         return __lw::shuffle(mask, value, __lw::source(operand, width)); \
     } \
     template <class T> __LW_DEVICE T name(T value, Operand operand, int width = 32) { \
@@ -59,37 +59,37 @@ __LW_SHUFFLE(__shfl_xor, int, lane_xor)
 #undef __LW_SHUFFLE
 
 __LW_DEVICE unsigned __lane_id() { return __lw_lane(); }
-__LW_DEVICE unsigned long long __lanemask_eq() { return 1u << __lw_lane(); }
-__LW_DEVICE unsigned long long __lanemask_lt() { return (1u << __lw_lane()) - 1; }
-__LW_DEVICE unsigned long long __lanemask_gt() { return ~1u << __lw_lane(); }
+__LW_DEVICE __lw_mask __lanemask_eq() { return 1u << __lw_lane(); }
+__LW_DEVICE __lw_mask __lanemask_lt() { return (1u << __lw_lane()) - 1; }
+__LW_DEVICE __lw_mask __lanemask_gt() { return ~1u << __lw_lane(); }
 
-template <class = void> __LW_DEVICE unsigned long long __activemask() { return __lw_active_mask(); }
-template <class = void> __LW_DEVICE void __syncwarp(unsigned long long mask = ~0ull) { __lw_sub_group_barrier(mask); }
+template <class = void> __LW_DEVICE __lw_mask __activemask() { return __lw_active_mask(); }
+template <class = void> __LW_DEVICE void __syncwarp(__lw_mask mask = ~0u) { __lw_sub_group_barrier(mask); }
 
-template <class = void> __LW_DEVICE unsigned long long __ballot_sync(unsigned long long mask, int vote) {
+template <class = void> __LW_DEVICE __lw_mask __ballot_sync(__lw_mask mask, int vote) {
     return __lw_ballot(mask, vote);
 }
-template <class = void> __LW_DEVICE int __any_sync(unsigned long long mask, int vote) {
+template <class = void> __LW_DEVICE int __any_sync(__lw_mask mask, int vote) {
     return __lw_ballot(mask, vote) != 0;
 }
-template <class = void> __LW_DEVICE int __all_sync(unsigned long long mask, int vote) {
+template <class = void> __LW_DEVICE int __all_sync(__lw_mask mask, int vote) {
     return __lw_ballot(mask, !vote) == 0;
 }
-__LW_DEVICE unsigned long long __ballot(int vote) { return __lw_ballot(__lw_active_mask(), vote); }
-__LW_DEVICE unsigned long long __ballot64(int vote) { return __ballot(vote); }
+__LW_DEVICE __lw_mask __ballot(int vote) { return __lw_ballot(__lw_active_mask(), vote); }
+__LW_DEVICE __lw_mask __ballot64(int vote) { return __ballot(vote); }
 __LW_DEVICE int __any(int vote) { return __ballot(vote) != 0; }
 __LW_DEVICE int __all(int vote) { return __ballot(!vote) == 0; }
 
-template <class T> __LW_DEVICE unsigned long long __match_any_sync(unsigned long long mask, T value) {
+template <class T> __LW_DEVICE __lw_mask __match_any_sync(__lw_mask mask, T value) {
     return __lw::match(mask, value);
 }
-template <class T> __LW_DEVICE unsigned long long __match_all_sync(unsigned long long mask, T value, int *all) {
+template <class T> __LW_DEVICE __lw_mask __match_all_sync(__lw_mask mask, T value, int *all) {
     *all = __lw::match(mask, value) == __lw_ballot(mask, 1);
     return *all ? mask : 0;
 }
-template <class T> __LW_DEVICE unsigned long long __match_any(T value) {
+template <class T> __LW_DEVICE __lw_mask __match_any(T value) {
     return __lw::match(__lw_active_mask(), value);
 }
-template <class T> __LW_DEVICE unsigned long long __match_all(T value, int *all) {
+template <class T> __LW_DEVICE __lw_mask __match_all(T value, int *all) {
     return __match_all_sync<T>(__lw_active_mask(), value, all);
 }

@@ -3,8 +3,11 @@
 //! Only [`container`] is stored by users and so frozen. Everything else travels between a runtime and a compiler of one
 //! build, or sits in a cache keyed by that build, and may change freely.
 
+pub mod asm_escapes;
 pub mod check;
 pub mod container;
+pub mod container_text;
+pub mod cuda_flags;
 pub mod explain;
 pub mod hip_flags;
 pub mod image;

@@ -19,6 +19,10 @@ use crate::target::Target;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     Compile(Compile),
+    /// Makes a portable module of what clang made of CUDA source. The reply is as for a link.
+    Retarget {
+        module: Module,
+    },
     Link {
         modules: Vec<Module>,
     },
@@ -43,6 +47,9 @@ pub enum Request {
         after: Option<String>,
     },
 }
+
+/// The folder of the headers that the compiler carries. Nothing in it is looked for on the disk.
+pub const OWN_HEADERS: &str = "/<lanewise>";
 
 /// The answer to a [`Request`].
 pub type Response = Result<Reply, Failure>;
@@ -98,6 +105,7 @@ pub enum Language {
     Hip,
     /// A binary module, with its specialisation constants already set (see [`crate::spirv`]).
     Spirv,
+    Cuda,
 }
 
 impl Language {
@@ -106,6 +114,7 @@ impl Language {
         match self {
             Self::OpenClC => Some("cl"),
             Self::Hip => Some("hip"),
+            Self::Cuda => Some("cu"),
             Self::Spirv => None,
         }
     }

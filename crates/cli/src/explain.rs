@@ -14,7 +14,7 @@ use runtime::build::{self, Executable};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// OpenCL C, or HIP if `hipcc` takes it for that: .hip, .cu, .cpp and their like
+    /// OpenCL C, CUDA if its name ends in .cu, or HIP if `hipcc` takes it for that: .hip, .cpp and their like
     file: PathBuf,
     /// Only kernels whose name contains this
     #[arg(long, value_name = "NAME")]
@@ -93,9 +93,10 @@ fn module(arguments: &Arguments) -> Result<Module, Box<dyn Error>> {
     }
     let (options, output) =
         (shlex::split(options).ok_or("a quote in the options is not closed")?, tempfile::NamedTempFile::new()?);
-    let mut hipcc = Command::new(std::env::current_exe()?.with_file_name("hipcc"));
-    if !hipcc
-        .arg("--genco")
+    let is_cuda = file.extension().is_some_and(|extension| extension == "cu");
+    let (driver, goal) = if is_cuda { ("lanewise-nvcc", "-fatbin") } else { ("hipcc", "--genco") };
+    if !Command::new(std::env::current_exe()?.with_file_name(driver))
+        .arg(goal)
         .args(options)
         .arg(std::path::absolute(file)?)
         .arg("-o")

@@ -6,6 +6,7 @@ mod explain;
 mod info;
 mod run;
 mod stress;
+mod toolkit;
 mod trace;
 mod watch;
 
@@ -15,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// Runs OpenCL and HIP programs on Lanewise's devices.
+/// Runs OpenCL, HIP and CUDA programs on Lanewise's devices.
 #[derive(Parser)]
 #[command(name = "lanewise", version)]
 struct Arguments {
@@ -27,13 +28,16 @@ struct Arguments {
 enum Action {
     /// Run a command with Lanewise as its only OpenCL driver
     Run {
+        /// Also make it find Lanewise under the names of CUDA's libraries
+        #[arg(long)]
+        cuda: bool,
         /// The program and its arguments
         #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
         command: Vec<OsString>,
     },
     /// Show the devices, the compiler and the cache, and whatever is wrong with the installation
     Info,
-    /// Show how the kernels of an OpenCL C or HIP file are vectorised for the CPU, and what is not
+    /// Show how the kernels of an OpenCL C, HIP or CUDA file are vectorised for the CPU, and what is not
     Explain(explain::Arguments),
     /// Run a command on the CPU, and report the faults of its kernels and of its use of the API
     Check(check::Arguments),
@@ -48,6 +52,9 @@ enum Action {
     },
     /// Print a script that completes this program's arguments in a shell
     Completions { shell: clap_complete::Shell },
+    /// Lay out the stand-in for CUDA's toolkit in a folder beside `bin`
+    #[command(hide = true)]
+    LayOutCuda { folder: std::path::PathBuf },
 }
 
 fn completions(shell: clap_complete::Shell) -> ExitCode {
@@ -64,13 +71,17 @@ fn main() -> ExitCode {
     }
     let action = Arguments::parse_from(words).action;
     cli::when_unpacked(|| match action {
-        Action::Run { command } => run::run(&command),
+        Action::Run { cuda, command } => run::run(&command, cuda),
         Action::Info => info::info(),
         Action::Explain(arguments) => explain::explain(&arguments),
         Action::Check(arguments) => check::check(&arguments).unwrap_or_else(|failure| failure),
         Action::Trace(arguments) => trace::trace(&arguments).unwrap_or_else(|failure| failure),
         Action::Stress(options) => stress::stress(&options),
         Action::Cache { action } => cache::cache(action),
+        Action::LayOutCuda { folder } => toolkit::lay_out(&folder).map_or_else(
+            |error| run::own_failure(&format!("cannot write {}: {error}", folder.display())),
+            |()| ExitCode::SUCCESS,
+        ),
         Action::Completions { shell } => completions(shell),
     })
 }

@@ -11,6 +11,8 @@ const OWN_FAILURE: u8 = 125;
 const CANNOT_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
+const LOADER_PATH: &str = "LD_LIBRARY_PATH";
+
 /// ocl-icd takes a library in place of a vendors folder. Khronos's loader finds no vendors there, and reads the list.
 pub const LOADER_SETTINGS: [&str; 2] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"];
 
@@ -40,7 +42,22 @@ pub fn prepared(command: &[OsString]) -> Result<Command, ExitCode> {
     Ok(prepared)
 }
 
+/// The loader's path, with the stand-ins for CUDA's libraries first.
+fn path_with_cuda() -> Result<OsString, String> {
+    let mut path = library()?.with_file_name("").into_os_string();
+    let toolkit = hipcc::cuda_toolkit().map_err(|error| error.to_string())?;
+    path.extend([":".as_ref(), toolkit.join("lib64").as_os_str()]);
+    if let Some(rest) = std::env::var_os(LOADER_PATH).filter(|rest| !rest.is_empty()) {
+        path.extend([":".as_ref(), rest.as_os_str()]);
+    }
+    Ok(path)
+}
+
 /// Becomes the command, so that its signals and exit status are its own.
-pub fn run(command: &[OsString]) -> ExitCode {
-    prepared(command).map_or_else(|failure| failure, |mut prepared| cannot_run(command, &prepared.exec()))
+pub fn run(command: &[OsString], as_cuda: bool) -> ExitCode {
+    let path = match as_cuda.then(path_with_cuda).transpose() {
+        Ok(path) => path.map(|path| (LOADER_PATH, path)),
+        Err(problem) => return own_failure(&problem),
+    };
+    prepared(command).map_or_else(|failure| failure, |mut it| cannot_run(command, &it.envs(path).exec()))
 }

@@ -6,6 +6,7 @@ use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
+pub use artifact::request::OWN_HEADERS;
 use artifact::request::{Compile, Failure, Input};
 use artifact::wire;
 use llvm::clang::SourceFile;
@@ -17,8 +18,6 @@ use crate::diagnostic::program_error;
 pub const MAX_SOURCE_BYTES: u64 = 64 << 20;
 /// What messages call the program's own text. No header has this name.
 pub const SOURCE_NAME: &str = "<source>";
-/// The folder of the headers that the compiler carries. Nothing in it is looked for on the disk.
-pub const OWN_HEADERS: &str = "/<lanewise>";
 
 /// For every language: read these files and no others, and make an unoptimised module with line tables.
 pub const CLANG_FLAGS: &[&str] = &[

@@ -1,32 +1,38 @@
-//! The HIP front end, for source that a program compiles as it runs. `hipcc` makes the same modules ahead of time.
+//! The HIP and CUDA front end, for source that a program compiles as it runs. `hipcc` makes the same modules ahead of time.
 //!
 //! The compiler carries HIP's headers and freestanding ones of C and C++, so it works where none is installed.
 
-use artifact::container;
 use artifact::hip_flags::{self, LongDouble};
-use artifact::request::{Compile, Compiled, Failure, FailureKind, NAME_EXPRESSION_PREFIX};
+use artifact::request::{Compile, Compiled, Failure, FailureKind, Language, NAME_EXPRESSION_PREFIX, OWN_HEADERS};
+use artifact::{container, cuda_flags};
 use llvm::{Module, Value};
 
 use crate::diagnostic::{options_error, program_error};
-use crate::files::{CLANG_FLAGS, Files, OWN_HEADERS, SOURCE_NAME};
+use crate::files::{CLANG_FLAGS, Files, SOURCE_NAME};
 
 include!(concat!(env!("OUT_DIR"), "/hip_headers.rs"));
 
-/// What clang's driver adds for `hipcc`, and the macro of this mode.
-const CLANG: &[&str] = &[
-    "-xhip",
-    "-fcuda-is-device",
-    "-fcuda-allow-variadic-functions",
-    "-fhip-kernel-arg-name",
-    "-fgnuc-version=4.2.1",
-    "-D__HIPCC_RTC__",
-];
+/// What clang's driver adds for `hipcc`.
+const CLANG: &[&str] =
+    &["-xhip", "-fcuda-is-device", "-fcuda-allow-variadic-functions", "-fhip-kernel-arg-name", "-fgnuc-version=4.2.1"];
 
 const NO_STRICT_ALIASING: &str = "-relaxed-aliasing";
 
 /// Beginnings of the options that go to clang as they are.
-const PASSED: &[&str] =
-    &["-D", "-U", "-I", "-W", "-w", "-std=", "-ffp-contract=", "-ffinite-math-only", "-fno-signed-zeros", "-fgpu-rdc"];
+const PASSED: &[&str] = &[
+    "-D",
+    "-U",
+    "-I",
+    "-W",
+    "-w",
+    "-std=",
+    "-fapprox-func",
+    "-freciprocal-math",
+    "-ffp-contract=",
+    "-ffinite-math-only",
+    "-fno-signed-zeros",
+    "-fgpu-rdc",
+];
 /// Beginnings of the options that choose hardware or tune code generation, which happens later and for any device.
 const IGNORED: &[&str] = &[
     "--gpu-architecture",
@@ -81,6 +87,9 @@ pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
     let Some(module) = module else {
         return Err(Failure { kind: FailureKind::Program, log });
     };
+    if request.language == Language::Cuda {
+        crate::retarget::module(&module)?;
+    }
     let named = take_named_symbols(&module)?;
     Ok(Compiled { module: container::Module { bitcode: module.to_bitcode() }, log, inputs, named })
 }
@@ -88,7 +97,11 @@ pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
 fn arguments(request: &Compile, options: &[String], dialect: Dialect) -> Vec<String> {
     let mut arguments: Vec<String> =
         [CLANG, CLANG_FLAGS, hip_flags::DEFAULTS].concat().into_iter().map(Into::into).collect();
-    arguments.extend(["-isystem", OWN_HEADERS, "-include", "hip/hip_runtime.h"].map(String::from));
+    let is_cuda = request.language == Language::Cuda;
+    let [mode, header] =
+        if is_cuda { ["-D__CUDACC_RTC__", "cuda_runtime.h"] } else { ["-D__HIPCC_RTC__", "hip/hip_runtime.h"] };
+    arguments.extend([mode, "-isystem", OWN_HEADERS, "-include", header].map(String::from));
+    arguments.extend(cuda_flags::LANGUAGE.iter().filter(|_| is_cuda).map(|&flag| flag.into()));
     // Last, so that a program's own header of a standard name wins.
     arguments.extend(["-idirafter".into(), format!("{OWN_HEADERS}/freestanding")]);
     // With -fgpu-rdc, this tells one source's statics from another's.
@@ -97,6 +110,7 @@ fn arguments(request: &Compile, options: &[String], dialect: Dialect) -> Vec<Str
     let needs_type_tags = dialect.long_double == LongDouble::Double;
     arguments.extend(options.iter().filter(|&option| !(needs_type_tags && option == NO_STRICT_ALIASING)).cloned());
     arguments.extend(hip_flags::DEVICE.iter().chain(dialect.long_double.flags()).map(|&flag| flag.into()));
+    arguments.extend(cuda_flags::DEVICE.iter().filter(|_| is_cuda).map(|&flag| flag.into()));
     arguments.push(SOURCE_NAME.into());
     arguments
 }

@@ -12,6 +12,8 @@ mod prepare;
 mod primitive;
 mod program;
 mod ptx;
+mod ptx_reader;
+mod retarget;
 mod rounding;
 pub mod server;
 pub mod signature;
@@ -29,6 +31,7 @@ pub use program::main;
 pub fn answer(request: &Request) -> Response {
     match request {
         Request::Compile(request) => compile(request).map(Reply::Compiled),
+        Request::Retarget { module } => retarget::bitcode(module).map(Reply::Linked),
         Request::Link { modules } => link(modules).map(Reply::Linked),
         Request::Prepare { module, target } => prepare(module, *target).map(Reply::Prepared),
         Request::Extract { program, kernel } => extract::extract(program, kernel).map(Reply::Extracted),
@@ -51,7 +54,7 @@ pub fn answer(request: &Request) -> Response {
 pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
     llvm::scoped(|| match request.language {
         Language::OpenClC => opencl::compile(request),
-        Language::Hip => hip::compile(request),
+        Language::Hip | Language::Cuda => hip::compile(request),
         Language::Spirv => spirv::compile(request),
     })
 }

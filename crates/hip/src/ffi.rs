@@ -44,9 +44,14 @@ pub trait Status: Copy {
     fn remember(self, _call: &str) {}
 }
 
-/// Runs one call.
-pub fn enter<S: Status, E: Into<S>>(name: &str, call: impl FnOnce() -> Result<(), E>) -> S {
+/// Runs one of HIP's calls.
+pub(crate) fn enter<S: Status>(name: &str, call: impl FnOnce() -> Result<(), S>) -> S {
     VISIBILITY_VARIABLE.get_or_init(|| "HIP_VISIBLE_DEVICES");
+    guard(name, call)
+}
+
+/// Runs one call, traces it, and lets no panic out.
+pub fn guard<S: Status, E: Into<S>>(name: &str, call: impl FnOnce() -> Result<(), E>) -> S {
     let status = observer::call(name, || catch_unwind(AssertUnwindSafe(call)))
         .map_or(S::PANIC, |result| result.map_or_else(Into::into, |()| S::SUCCESS));
     status.remember(name);

@@ -9,23 +9,35 @@
 
 mod api;
 mod error;
-mod ffi;
-mod properties;
+pub mod ffi;
+pub mod properties;
 mod registration;
+
+pub use api::rtc;
 
 /// The types and constants of the public headers.
 #[allow(dead_code, non_camel_case_types, unsafe_op_in_unsafe_fn, clippy::all, clippy::undocumented_unsafe_blocks)]
-mod sys {
+pub mod sys {
     include!(concat!(env!("OUT_DIR"), "/types.rs"));
 }
 
-/// Each converts its arguments on the strength of the C caller's promise that they are as the header describes.
-#[allow(unused_unsafe, clippy::undocumented_unsafe_blocks)]
-mod entries {
+/// Every call with C's parameters, for the entry points here and for CUDA's. Each converts its arguments on the strength
+/// of the C caller's promise that they are as the header describes.
+#[allow(unused_unsafe, clippy::undocumented_unsafe_blocks, clippy::missing_safety_doc, clippy::needless_question_mark)]
+pub mod calls {
     use capi::FromC;
 
     use crate::api;
-    use crate::ffi::{Hip, enter};
+    use crate::ffi::Hip;
+    use crate::sys::*;
+
+    include!(concat!(env!("OUT_DIR"), "/calls.rs"));
+}
+
+#[allow(clippy::undocumented_unsafe_blocks)]
+mod entries {
+    use crate::calls;
+    use crate::ffi::enter;
     use crate::sys::*;
 
     include!(concat!(env!("OUT_DIR"), "/entries.rs"));

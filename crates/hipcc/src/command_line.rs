@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
 
-const MAX_RESPONSE_DEPTH: usize = 32;
+pub const MAX_RESPONSE_DEPTH: usize = 32;
 
 /// clang's options whose value is the next argument.
 const TAKE_A_VALUE: &[&str] = &[
@@ -93,6 +93,14 @@ const DROPPED: &[&str] = &[
 /// AMD's libraries whose part liblanewise plays.
 const REPLACED_LIBRARIES: &[&str] = &["-lamdhip64", "-lhiprtc", "-lhip_hcc"];
 
+/// The language that sources with kernels are in. clang calls both `hip`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    #[default]
+    Hip,
+    Cuda,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Goal {
     #[default]
@@ -171,6 +179,7 @@ pub struct Dependencies {
 
 #[derive(Debug, Default)]
 pub struct CommandLine {
+    pub dialect: Dialect,
     pub goal: Goal,
     pub output: Option<PathBuf>,
     pub items: Vec<Item>,
@@ -180,6 +189,11 @@ pub struct CommandLine {
     pub device_only: bool,
     pub host_only: bool,
     pub static_library: bool,
+    /// Whether linking ends with the object that holds the linked device code.
+    pub links_device_code_only: bool,
+    /// Whether a code object is written as text, and the extension that it gets without `-o`.
+    pub code_as_text: bool,
+    pub code_extension: Option<&'static str>,
     /// Whether to make no code ahead of time.
     pub portable_only: bool,
     /// NVIDIA's, each as the number after `sm_`.
@@ -204,7 +218,7 @@ impl CommandLine {
         Ok(line)
     }
 
-    fn parse(words: Vec<OsString>) -> Result<Self> {
+    pub fn parse(words: Vec<OsString>) -> Result<Self> {
         let mut line = Self::default();
         let mut language: Option<OsString> = None;
         let mut words = words.into_iter().flat_map(unwrap_dependency_options);
@@ -362,7 +376,7 @@ fn input(path: PathBuf, language: Option<&OsStr>) -> Item {
     Item::Source(Source { path, language: language.to_owned() })
 }
 
-fn split(text: &[u8], origin: &str) -> Result<Vec<OsString>> {
+pub fn split(text: &[u8], origin: &str) -> Result<Vec<OsString>> {
     let words = shlex::bytes::split(text).ok_or_else(|| Error::OpenQuote(origin.to_owned()))?;
     Ok(words.into_iter().map(OsString::from_vec).collect())
 }

@@ -10,17 +10,21 @@ use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileTypeExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::sync::Mutex;
 
 use artifact::container::{self, Module, Stage};
 use artifact::hip_flags::{self, LongDouble};
+use artifact::{container_text, cuda_flags};
 use rustix::io::{FdFlags, fcntl_setfd};
 use tempfile::NamedTempFile;
 
-use crate::command_line::{CommandLine, Goal, Pass, Source};
+use crate::command_line::{CommandLine, Dialect, Goal, Pass, Source};
 use crate::dependencies::Rule;
 use crate::error::{self, Error, Result};
+use crate::lax_assembly::Copies;
 use crate::modules::Compiler;
 use crate::output::write_output;
 use crate::{Installation, ahead, diagnostics, embedded, preprocessed};
@@ -32,8 +36,14 @@ pub fn without_input(line: &CommandLine, installation: &Installation) -> Result 
 
 pub fn source(line: &CommandLine, installation: &Installation, source: &Source, output: Option<&Path>) -> Result {
     let stream = if source.language == "hip" { Stream::save(&source.path)? } else { None };
-    let job = Job { line, installation, source, stream, output, rule: Rule::new(line, &source.path, output)? };
-    job.run()?;
+    let rule = Rule::new(line, &source.path, output)?;
+    let job = Job { line, installation, source, stream, output, rule, copies: Mutex::default() };
+    loop {
+        match job.run() {
+            Err(Error::Again) => {}
+            outcome => break outcome?,
+        }
+    }
     job.rule.as_ref().map_or(Ok(()), Rule::write)
 }
 
@@ -68,6 +78,7 @@ struct Job<'a> {
     stream: Option<Stream>,
     output: Option<&'a Path>,
     rule: Option<Rule<'a>>,
+    copies: Mutex<Copies>,
 }
 
 impl Job<'_> {
@@ -79,7 +90,7 @@ impl Job<'_> {
             Goal::CodeObject => self.code_object(),
             _ if self.line.device_only => {
                 let device = self.run_device_pass(&[self.goal_option(), "-emit-llvm"])?;
-                report(&[&device])?;
+                self.report(&[&device])?;
                 let has_output = matches!(self.line.goal, Goal::Assembly | Goal::Preprocess);
                 if has_output { write_output(self.output, &device.stdout) } else { Ok(()) }
             }
@@ -108,14 +119,18 @@ impl Job<'_> {
             (host.join().expect("waiting does not panic"), device)
         });
         let (host, device) = (host?, device?);
-        report(&[&device, &host])?;
+        self.report(&[&device, &host])?;
         Ok([host, device])
     }
 
     fn code_object(&self) -> Result {
         let device = self.compile_for_device()?;
-        report(&[&device])?;
-        write_output(self.output, &self.package(&Module { bitcode: device.stdout })?)
+        self.report(&[&device])?;
+        let container = self.package(&Module { bitcode: device.stdout })?;
+        match self.line.code_as_text {
+            true => write_output(self.output, container_text::encode(&container).as_bytes()),
+            false => write_output(self.output, &container),
+        }
     }
 
     fn object(&self) -> Result {
@@ -150,7 +165,7 @@ impl Job<'_> {
             (wait(host), packaging.join().expect("packaging does not panic"))
         });
         let host = host?;
-        let outcome = report(&[&host, &device]).and(packaged).and_then(|container| match amendable {
+        let outcome = self.report(&[&host, &device]).and(packaged).and_then(|container| match amendable {
             Some(output) if container != portable => amend(output, &portable, &container),
             _ => Ok(()),
         });
@@ -181,14 +196,26 @@ impl Job<'_> {
 
     fn compile_for_device(&self) -> Result<Output> {
         // clang's driver drops -g for this target.
-        let is_debug = self.line.has_option(|option| matches!(option, b"-g" | b"-g2" | b"-g3" | b"-ggdb"));
+        let is_debug = self.line.options(Pass::Device).any(|it| matches!(it[0].as_bytes(), b"-g" | b"-g2" | b"-g3" | b"-ggdb"));
         let debug_info = if is_debug { "-debug-info-kind=constructor" } else { "-debug-info-kind=line-tables-only" };
         // -O2 gives the hints that optimisation needs, and the passes themselves are left for the device's compiler.
         let goal = ["-O2", "-Xclang", "-disable-llvm-passes", "-Xclang", debug_info, "-emit-llvm", "-c"];
         // Only for a debugger is it worth running kernels item by item.
         let unoptimised = ["-Xclang", "-default-function-attr", "-Xclang", "lanewise-unoptimised"];
-        let is_unoptimised = is_debug && self.line.last_option(b"-O") == Some(b"-O0");
-        self.run_device_pass(&[&goal[..], if is_unoptimised { &unoptimised } else { &[] }].concat())
+        let is_unoptimised = is_debug && (self.line.dialect == Dialect::Cuda || self.line.last_option(b"-O") == Some(b"-O0"));
+        let mut device = self.run_device_pass(&[&goal[..], if is_unoptimised { &unoptimised } else { &[] }].concat())?;
+        if self.line.dialect == Dialect::Cuda && device.status.success() {
+            let module = Module { bitcode: std::mem::take(&mut device.stdout) };
+            match Compiler::start(self.installation).and_then(|compiler| compiler.retarget(module)) {
+                Ok(module) => device.stdout = module.bitcode,
+                // As if clang had found the fault, so that the host's pass is waited for and its output removed.
+                Err(error) => {
+                    device.stderr.extend(format!("nvcc: error: {error}\n").bytes());
+                    device.status = ExitStatus::from_raw(1 << 8);
+                }
+            }
+        }
+        Ok(device)
     }
 
     /// Runs the device's pass, whose result is its standard output.
@@ -206,14 +233,23 @@ impl Job<'_> {
     /// A command with the source and the user's options, and no goal yet.
     fn clang(&self, pass: Pass) -> Result<Command> {
         let mut command = self.installation.clang();
-        command.args(["-O3", "-D__HIP_PLATFORM_AMD__", "-isystem"]).arg(self.installation.include());
+        command.arg("-O3");
+        match self.line.dialect {
+            Dialect::Hip => command.args(["-D__HIP_PLATFORM_AMD__", "-isystem"]).arg(self.installation.include()),
+            Dialect::Cuda => command.arg("-isystem").arg(self.installation.cuda_toolkit()?.join("include")),
+        };
         if io::stderr().is_terminal() {
             command.arg("-fcolor-diagnostics");
         }
         let is_hip = self.source.language == "hip";
         if is_hip {
-            command.args(["--offload=spirv64", "-nogpuinc", "-nogpulib", "-include", "hip/detail/prelude.h"]);
+            command.args(["--offload=spirv64", "-nogpuinc", "-nogpulib"]);
+            match self.line.dialect {
+                Dialect::Hip => command.args(["-include", "hip/detail/prelude.h"]),
+                Dialect::Cuda => command.args(cuda_flags::LANGUAGE).args(["-include", "cuda_runtime.h"]),
+            };
             command.arg("-isystem").arg(self.installation.standard_library_wrappers());
+            command.args(self.copies.lock().expect("nothing panics").options());
             command.arg(format!("-cuid={}", self.unit_id()));
             command.args(self.line.relocatable_device_code.then_some("-fgpu-rdc"));
         }
@@ -259,8 +295,21 @@ impl Job<'_> {
         // The device has no fortified C library, and no `errno`.
         command.args(["--cuda-device-only", "-U_FORTIFY_SOURCE", "-fno-math-errno"]);
         command.args(hip_flags::DEVICE.iter().chain(long_double.flags()).flat_map(|&flag| ["-Xclang", flag]));
+        if self.line.dialect == Dialect::Cuda {
+            command.args(cuda_flags::DEVICE.iter().flat_map(|&flag| ["-Xclang", flag]));
+        }
         command.args((long_double == LongDouble::Double).then_some("-fstrict-aliasing"));
         Ok(command)
+    }
+
+    /// Prints what the passes said, and whether all succeeded.
+    fn report(&self, passes: &[&Output]) -> Result {
+        let logs: Vec<_> = passes.iter().map(|pass| pass.stderr.as_slice()).collect();
+        if self.line.dialect == Dialect::Cuda && self.copies.lock().expect("nothing panics").add_from(&logs.concat())? {
+            return Err(Error::Again);
+        }
+        diagnostics::print_once(&logs);
+        passes.iter().try_for_each(|pass| error::outcome("clang", pass.status))
     }
 
     fn goal_option(&self) -> &'static str {
@@ -299,12 +348,6 @@ impl Job<'_> {
 fn amend(output: &Path, portable: &[u8], container: &[u8]) -> Result {
     let object = std::fs::read(output).map_err(Error::io(output))?;
     embedded::replace(object, portable, container).map_or(Ok(()), |amended| write_output(Some(output), &amended))
-}
-
-/// Prints what the passes said, and whether all succeeded.
-fn report(passes: &[&Output]) -> Result {
-    diagnostics::print_once(&passes.iter().map(|pass| pass.stderr.as_slice()).collect::<Vec<_>>());
-    passes.iter().try_for_each(|pass| error::outcome("clang", pass.status))
 }
 
 fn spawn(command: &mut Command) -> Result<Child> {

@@ -14,10 +14,19 @@ pub enum Error {
     /// A tool has failed and has said why.
     #[error("the build failed")]
     Reported,
+    /// The sources have been mended, and nothing has been said.
+    #[error("the build must start again")]
+    Again,
     #[error("{program} stopped with {status}")]
     Killed { program: &'static str, status: ExitStatus },
     #[error("{0} needs a value after it")]
     MissingValue(String),
+    #[error("unknown option {0}")]
+    UnknownOption(String),
+    #[error("{option} does not take the value `{value}`")]
+    BadValue { option: &'static str, value: String },
+    #[error("there is no input file")]
+    NoInput,
     #[error("-o names one file, but there are several sources")]
     OneOutputForSeveral,
     #[error("{0} has a quotation mark that is not closed")]

@@ -16,12 +16,17 @@ pub struct Installation {
 }
 
 impl Installation {
-    pub fn find() -> Result<Self> {
+    pub fn beside_this_program() -> Result<Self> {
         let executable = std::env::current_exe().map_err(Error::io("/proc/self/exe"))?;
         let root = executable.ancestors().nth(2).unwrap_or(Path::new("/")).to_owned();
         let bundled = root.join("libexec/llvm");
         let llvm = if bundled.is_dir() { bundled } else { format!("/usr/lib/llvm-{LLVM_VERSION}").into() };
-        let found = Self { root, llvm };
+        Ok(Self { root, llvm })
+    }
+
+    /// The same, if it can compile.
+    pub fn find() -> Result<Self> {
+        let found = Self::beside_this_program()?;
         require("HIP's header", found.include().join("hip/hip_runtime.h"), "install Lanewise again")?;
         require("clang", found.clang_path(), "install the package clang-22")?;
         Ok(found)
@@ -29,6 +34,14 @@ impl Installation {
 
     pub fn include(&self) -> PathBuf {
         self.root.join("include")
+    }
+
+    /// The stand-in for CUDA's toolkit. Under a shared prefix it has a name that NVIDIA's cannot have.
+    pub fn cuda_toolkit(&self) -> Result<PathBuf> {
+        let installed = self.root.join("lanewise-cuda");
+        let folder = if installed.is_dir() { installed } else { self.root.join("cuda") };
+        require("CUDA's stand-in", folder.join("include/lanewise"), "install Lanewise by make, its wheel or its .deb")?;
+        Ok(folder)
     }
 
     pub fn lib(&self) -> PathBuf {

@@ -1,4 +1,4 @@
-//! `hipcc` and `hipconfig`, which stand in for AMD's.
+//! `hipcc` and `hipconfig`, which stand in for AMD's, and `nvcc`, which stands in for NVIDIA's.
 //!
 //! clang compiles each HIP source twice: for the device, to a portable module, and for the host, with that module
 //! embedded in a container. The module runs on every device of this release and of later ones. Ready code beside it
@@ -13,8 +13,10 @@ mod diagnostics;
 mod embedded;
 mod error;
 mod installation;
+mod lax_assembly;
 mod link;
 mod modules;
+pub mod nvcc;
 mod output;
 mod preprocessed;
 mod relocatable;
@@ -30,10 +32,15 @@ use installation::Installation;
 
 /// Runs `hipcc` with the arguments that follow its name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    error::report("hipcc", CommandLine::from_process(arguments).and_then(|line| run(&line, &Installation::find()?)))
+    error::report("hipcc", CommandLine::from_process(arguments).and_then(|line| hipcc(&line, &Installation::find()?)))
 }
 
-fn run(line: &CommandLine, installation: &Installation) -> Result {
+/// The folder that stands in for CUDA's toolkit.
+pub fn cuda_toolkit() -> std::result::Result<PathBuf, impl std::error::Error> {
+    Installation::beside_this_program()?.cuda_toolkit()
+}
+
+fn hipcc(line: &CommandLine, installation: &Installation) -> Result {
     if line.asks_version {
         println!("HIP version: {}", config::VERSION);
     }
@@ -42,10 +49,14 @@ fn run(line: &CommandLine, installation: &Installation) -> Result {
         eprintln!("Found HIP installation: {}, version {}", installation.root.display(), config::VERSION);
         eprintln!("Device code is portable: -target-cpu generic serves every device");
     }
-    let sources: Vec<&Source> = line.sources().collect();
     if line.items.iter().all(|item| matches!(item, Item::LinkerOption(_))) {
         return compile::without_input(line, installation);
     }
+    run(line, installation)
+}
+
+fn run(line: &CommandLine, installation: &Installation) -> Result {
+    let sources: Vec<&Source> = line.sources().collect();
     if line.goal == Goal::Link {
         return build(line, installation);
     }
@@ -54,7 +65,9 @@ fn run(line: &CommandLine, installation: &Installation) -> Result {
     }
     // As with any compiler, one faulty source does not hide the faults of the next.
     let results = sources.iter().map(|source| {
-        let output = line.output.clone().or_else(|| line.goal.default_output(&source.path));
+        let output = line.goal.default_output(&source.path);
+        let output = output.map(|path| line.code_extension.map_or(path.clone(), |own| path.with_extension(own)));
+        let output = line.output.clone().or(output);
         compile::source(line, installation, source, output.as_deref())
     });
     results.fold(Ok(()), Result::and)
@@ -76,8 +89,11 @@ fn build(line: &CommandLine, installation: &Installation) -> Result {
         });
     }
     outcome?;
-    if let Some(glue) = relocatable::link_device_code(line, installation, &linker_items, scratch.path())? {
-        linker_items.push(Item::Binary(glue));
+    let glue = relocatable::link_device_code(line, installation, &linker_items, scratch.path())?;
+    if let Some(glue) = glue.as_ref().filter(|_| line.links_device_code_only) {
+        let object = std::fs::read(glue).map_err(Error::io(glue))?;
+        return output::write_output(line.output.as_deref().or(Some("a_dlink.o".as_ref())), &object);
     }
+    linker_items.extend(glue.map(Item::Binary));
     link::link(line, installation, &linker_items)
 }

@@ -55,6 +55,10 @@ impl Compiler {
         Ok(response.map_err(Error::io(&self.path))??)
     }
 
+    pub fn retarget(&self, module: Module) -> Result<Module> {
+        ask_for!(self, Reply::Linked, Request::Retarget { module })
+    }
+
     pub fn link(&self, modules: Vec<Module>) -> Result<Module> {
         ask_for!(self, Reply::Linked, Request::Link { modules })
     }

@@ -74,7 +74,8 @@ fn binaries(items: &[Item]) -> Vec<PathBuf> {
     files.chain(archives).collect()
 }
 
-/// Returns the object to add to the link, if any input has relocatable device code that is not yet linked.
+/// Returns the object to add to the link, if any input has relocatable device code that is not yet linked, or
+/// if that object is all that is asked for.
 pub fn link_device_code(
     line: &CommandLine,
     installation: &Installation,
@@ -87,12 +88,16 @@ pub fn link_device_code(
         code.collect(&bytes).map_err(|source| Error::DeviceCode { path, source })?;
     }
     let names: Vec<&String> = code.wanted.difference(&code.defined).collect();
-    if names.is_empty() {
+    if names.is_empty() && !line.links_device_code_only {
         return Ok(None);
     }
-    let compiler = Compiler::start(installation)?;
-    let module = compiler.link(code.modules)?;
-    let container = ahead::package(line, installation, compiler, &module)?;
+    let container = if names.is_empty() {
+        Vec::new()
+    } else {
+        let compiler = Compiler::start(installation)?;
+        let module = compiler.link(code.modules)?;
+        ahead::package(line, installation, compiler, &module)?
+    };
 
     let write = |name: &str, bytes: &[u8]| std::fs::write(scratch.join(name), bytes).map_err(Error::io(scratch));
     write("device.co", &container)?;

@@ -1,7 +1,8 @@
 // What LLVM's C API lacks for bringing a program and its libraries into one plain module.
 #include <llvm-c/Core.h>
 #include <llvm/IR/Constants.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
@@ -84,6 +85,97 @@ struct Merging final : ValueMaterializer {
     }
 };
 
+AttributeList retyped(AttributeList attributes, Retyping &types, LLVMContext &context) {
+    for (unsigned index : attributes.indexes())
+        for (auto kind : {Attribute::ByVal, Attribute::ByRef, Attribute::StructRet})
+            if (attributes.hasAttributeAtIndex(index, kind)) {
+                Type *type = types.remapType(attributes.getAttributeAtIndex(index, kind).getValueAsType());
+                attributes = attributes.replaceAttributeTypeAtIndex(context, index, kind, type);
+            }
+    return attributes;
+}
+
+void remangle_intrinsics(Module &module) {
+    for (Function &function : make_early_inc_range(module))
+        if (std::optional<Function *> renamed = Intrinsic::remangleIntrinsicFunction(&function)) {
+            function.replaceAllUsesWith(*renamed);
+            function.eraseFromParent();
+        }
+}
+
+// SPIR's address spaces, and the one number that means something else to NVPTX.
+enum Space : unsigned { Private = 0, Global = 1, Generic = 4, NvptxConstant = 4 };
+
+// An empty function with SPIR's form of an NVPTX function's type. A kernel's pointers are to global memory.
+Function *declare_for_spir(Function &old, Retyping &types) {
+    bool is_kernel = old.getCallingConv() == CallingConv::PTX_Kernel;
+    auto *type = cast<FunctionType>(types.remapType(old.getFunctionType()));
+    SmallVector<Type *> params(type->params());
+    for (Argument &arg : old.args())
+        if (is_kernel && arg.getType()->isPointerTy())
+            params[arg.getArgNo()] = PointerType::get(old.getContext(), arg.hasByValAttr() ? Private : Global);
+    type = FunctionType::get(type->getReturnType(), params, type->isVarArg());
+    Function *fresh = Function::Create(type, old.getLinkage(), Private, "", old.getParent());
+    fresh->copyAttributesFrom(&old);
+    fresh->copyMetadata(&old, 0);
+    fresh->setAttributes(retyped(old.getAttributes(), types, old.getContext()));
+    fresh->removeFnAttr("target-cpu");
+    fresh->removeFnAttr("target-features");
+    std::string name = old.getName().str();
+    old.setName("");
+    fresh->setName(name);
+    if (!fresh->isIntrinsic()) fresh->setCallingConv(is_kernel ? CallingConv::SPIR_KERNEL : CallingConv::SPIR_FUNC);
+    return fresh;
+}
+
+// Undoes what retyping did to the things that SPIR keeps in space 0: stack slots and callees.
+void restore_private_space(Function &function) {
+    Type *pointer = PointerType::get(function.getContext(), Private);
+    for (BasicBlock &block : function)
+        for (Instruction &instruction : make_early_inc_range(block)) {
+            if (auto *slot = dyn_cast<AllocaInst>(&instruction)) {
+                Type *generic = slot->getType();
+                SmallVector<Use *> uses(make_pointer_range(slot->uses()));
+                slot->mutateType(pointer);
+                auto *cast = new AddrSpaceCastInst(slot, generic, "", std::next(slot->getIterator()));
+                for (Use *use : uses) use->set(cast);
+            }
+            auto *call = dyn_cast<CallBase>(&instruction);
+            if (!call || call->isInlineAsm()) continue;
+            auto *callee = dyn_cast<Function>(call->getCalledOperand()->stripPointerCasts());
+            call->setCalledOperand(callee ?: IRBuilder<>(call).CreateAddrSpaceCast(call->getCalledOperand(), pointer));
+            call->setCallingConv(callee ? callee->getCallingConv() : CallingConv::SPIR_FUNC);
+            for (unsigned index = 0; index < call->arg_size(); index++) call->removeParamAttr(index, Attribute::ByVal);
+            if (call->isLifetimeStartOrEnd()) {
+                call->setArgOperand(0, call->getArgOperand(0)->stripPointerCasts());
+                call->setCalledFunction(
+                    Intrinsic::getOrInsertDeclaration(function.getParent(), callee->getIntrinsicID(), {pointer}));
+            }
+        }
+}
+
+// `byval` would put its copy in the generic space, so a function that is not a kernel makes the copy itself.
+void move_body_for_spir(Function &old, Function &fresh) {
+    fresh.splice(fresh.begin(), &old);
+    restore_private_space(fresh);
+    for (Argument &arg : fresh.args()) {
+        Type *copied = fresh.getCallingConv() == CallingConv::SPIR_KERNEL ? nullptr : arg.getParamByValType();
+        if (copied) arg.removeAttr(Attribute::ByVal);
+        if (fresh.empty()) continue;
+        IRBuilder<> builder(&fresh.front(), fresh.front().begin());
+        Value *value = &arg;
+        if (copied) {
+            AllocaInst *slot = builder.CreateAlloca(copied);
+            slot->setAlignment(std::max(slot->getAlign(), arg.getParamAlign().valueOrOne()));
+            uint64_t bytes = fresh.getDataLayout().getTypeAllocSize(copied);
+            builder.CreateMemCpy(value = slot, slot->getAlign(), &arg, arg.getParamAlign(), bytes);
+        }
+        Argument *was = old.getArg(arg.getArgNo());
+        was->replaceAllUsesWith(value->getType() == was->getType() ? value
+                                                                   : builder.CreateAddrSpaceCast(value, was->getType()));
+    }
+}
+
 } // namespace
 
 extern "C" void lanewise_replace_opaque_types(LLVMModuleRef reference) {
@@ -143,25 +235,63 @@ extern "C" void lanewise_renumber_address_spaces(LLVMModuleRef reference, const 
                     cast.replaceAllUsesWith(cast.getOperand(0));
                     cast.eraseFromParent();
                 }
-        AttributeList attributes = function.getAttributes();
-        for (unsigned index : attributes.indexes())
-            for (auto kind : {Attribute::ByVal, Attribute::ByRef, Attribute::StructRet})
-                if (attributes.hasAttributeAtIndex(index, kind)) {
-                    Type *type = types.remapType(attributes.getAttributeAtIndex(index, kind).getValueAsType());
-                    attributes = attributes.replaceAttributeTypeAtIndex(module.getContext(), index, kind, type);
-                }
-        function.setAttributes(attributes);
+        function.setAttributes(retyped(function.getAttributes(), types, module.getContext()));
     }
     merging.values.clear();
 
     for (Function *function : SmallVector<Function *>(make_pointer_range(module))) types.retype(*function);
-    for (Function &function : make_early_inc_range(module))
-        if (std::optional<Function *> renamed = Intrinsic::remangleIntrinsicFunction(&function)) {
-            function.replaceAllUsesWith(*renamed);
-            function.eraseFromParent();
-        }
+    remangle_intrinsics(module);
     for (GlobalVariable *old : variables) {
         old->removeDeadConstantUsers();
         old->eraseFromParent();
     }
+}
+
+extern "C" void lanewise_nvptx_to_spir(LLVMModuleRef reference) {
+    Module &module = *unwrap(reference);
+    Retyping types([](Type *type) -> Type * {
+        if (!type->isPointerTy()) return nullptr;
+        unsigned space = type->getPointerAddressSpace();
+        return PointerType::get(type->getContext(), space == 0 ? Generic : space == NvptxConstant ? Global : space);
+    });
+    Merging merging(types);
+    for (GlobalAlias &alias : make_early_inc_range(module.aliases())) {
+        alias.replaceAllUsesWith(alias.getAliasee());
+        alias.eraseFromParent();
+    }
+
+    SmallVector<std::pair<GlobalVariable *, GlobalVariable *>> variables;
+    for (GlobalVariable *old : SmallVector<GlobalVariable *>(make_pointer_range(module.globals()))) {
+        unsigned space = types.remapType(old->getType())->getPointerAddressSpace();
+        auto *fresh = new GlobalVariable(module, types.remapType(old->getValueType()), old->isConstant(),
+                                         old->getLinkage(), nullptr, "", nullptr, old->getThreadLocalMode(),
+                                         space == Generic ? Global : space);
+        fresh->copyAttributesFrom(old);
+        fresh->copyMetadata(old, 0);
+        fresh->takeName(old);
+        variables.emplace_back(old, fresh);
+    }
+    SmallVector<std::pair<Function *, Function *>> functions;
+    for (Function *old : SmallVector<Function *>(make_pointer_range(module)))
+        functions.emplace_back(old, declare_for_spir(*old, types));
+    auto replace = [&](Constant *old, Constant *fresh) {
+        merging.values[old] = ConstantExpr::getPointerBitCastOrAddrSpaceCast(fresh, types.remapType(old->getType()));
+    };
+    for (auto [old, fresh] : variables) replace(old, fresh);
+    for (auto [old, fresh] : functions) replace(old, fresh);
+
+    for (auto [old, fresh] : variables) {
+        if (old->hasInitializer()) fresh->setInitializer(merging.map(old->getInitializer()));
+        old->setInitializer(nullptr);
+    }
+    for (auto [old, fresh] : functions) {
+        old->clearMetadata();
+        RemapFunction(*old, merging.values, merging.flags, &types, &merging);
+        move_body_for_spir(*old, *fresh);
+    }
+    merging.values.clear();
+    for (auto [old, fresh] : variables) old->removeDeadConstantUsers(), old->eraseFromParent();
+    for (auto [old, fresh] : functions) old->removeDeadConstantUsers(), old->eraseFromParent();
+    for (Function &function : module) function.removeDeadConstantUsers();
+    remangle_intrinsics(module);
 }

@@ -14,6 +14,7 @@ unsafe extern "C" {
     fn lanewise_link_needed(into: LLVMModuleRef, from: LLVMModuleRef) -> LLVMBool;
     fn lanewise_replace_opaque_types(module: LLVMModuleRef);
     fn lanewise_renumber_address_spaces(module: LLVMModuleRef, numbers: *const u32, count: usize);
+    fn lanewise_nvptx_to_spir(module: LLVMModuleRef);
 }
 
 impl Module {
@@ -48,6 +49,12 @@ impl Module {
         ffi!(lanewise_renumber_address_spaces(self.0, numbers.as_ptr(), numbers.len()));
     }
 
+    /// Gives a module that clang made for `nvptx64` SPIR's address spaces and calling conventions. It replaces every
+    /// variable and function.
+    pub fn nvptx_to_spir(&self) {
+        ffi!(lanewise_nvptx_to_spir(self.0));
+    }
+
     /// Whether there is assembly outside any function.
     pub fn has_assembly(&self) -> bool {
         let mut length = 0;
@@ -62,5 +69,12 @@ impl Value {
         let mut length = 0;
         (self.kind() == ValueKind::LLVMInlineAsmValueKind)
             .then(|| borrowed_text(ffi!(LLVMGetInlineAsmAsmString(self.0, &mut length)), length))
+    }
+
+    /// The constraints, if this is inline assembly.
+    pub fn assembly_constraints(self) -> Option<String> {
+        let mut length = 0;
+        (self.kind() == ValueKind::LLVMInlineAsmValueKind)
+            .then(|| borrowed_text(ffi!(LLVMGetInlineAsmConstraintString(self.0, &mut length)), length))
     }
 }

@@ -197,6 +197,9 @@ impl Driver {
             if library.is_null() {
                 return Err(LoadError::NoLibrary(owned(libc::dlerror())));
             }
+            if !libc::dlsym(library, c"lanewise_stands_in".as_ptr()).is_null() {
+                return Err(LoadError::NoLibrary("libcuda.so.1 is Lanewise's own stand-in".into()));
+            }
             Self::bind(library).map_err(LoadError::NoFunction)
         }
     }

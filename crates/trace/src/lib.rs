@@ -118,7 +118,7 @@ impl Observer for Tracer {
     fn compiled(&self, request: &Request, times: Times) {
         let name = match request {
             Request::Compile(_) => "compile".into(),
-            Request::Link { .. } => "link".into(),
+            Request::Link { .. } | Request::Retarget { .. } => "link".into(),
             Request::Generate { unit: Unit::Kernel(variant), .. } => {
                 format!("{} {}", if variant.tuning.is_some() { "tune" } else { "generate" }, variant.kernel)
             }

@@ -13,7 +13,7 @@ mod launch;
 mod memory;
 mod modules;
 mod pools;
-mod rtc;
+pub mod rtc;
 mod streams;
 mod textures;
 

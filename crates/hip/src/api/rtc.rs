@@ -22,7 +22,7 @@ static PROGRAMS: Table<Shared<Program>> = Table::new();
 static LINKS: Table<Shared<Link>> = Table::new();
 
 conversions! {
-    hiprtcProgram => Shared<Program> = |it| PROGRAMS.get(it as usize).or(Err(Error::InvalidHandle));
+    hiprtcProgram => Shared<Program> = |it| Program::find(it as usize);
     hiprtcLinkState => Shared<Link> = |it| LINKS.get(it as usize).or(Err(Error::InvalidValue));
 }
 
@@ -44,12 +44,16 @@ pub struct Program {
     source: Vec<u8>,
     headers: Vec<Header>,
     expressions: Vec<CString>,
-    log: String,
+    pub log: String,
     /// The container, and the symbol that each expression names.
     built: Option<(Vec<u8>, Vec<CString>)>,
 }
 
 impl Program {
+    pub fn find(handle: usize) -> Result<Shared<Self>> {
+        PROGRAMS.get(handle).or(Err(Error::InvalidHandle))
+    }
+
     /// The source under its own name, and then a variable that points to what each expression names.
     fn whole_source(&self) -> Vec<u8> {
         let source = self.source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.source);
@@ -63,11 +67,28 @@ impl Program {
         text
     }
 
-    fn compile(&mut self, options: &[String]) -> runtime::Result<()> {
+    /// `own_headers` are those of the language that the compiler does not carry.
+    pub fn build(&mut self, language: Language, own_headers: Vec<Header>, options: &[String]) -> Outcome {
+        (self.built, self.log) = (None, String::new());
+        if language == Language::Cuda {
+            let texts = self.headers.iter_mut().map(|header| &mut header.text).chain([&mut self.source]);
+            texts.for_each(|text| *text = artifact::asm_escapes::complete(text));
+        }
+        self.compile(language, own_headers, options).map_err(|error| {
+            self.log += &error.to_string();
+            match error {
+                runtime::Error::Build(failure) if failure.kind == FailureKind::Options => HIPRTC_ERROR_INVALID_OPTION,
+                runtime::Error::Build(failure) if failure.kind == FailureKind::Program => HIPRTC_ERROR_COMPILATION,
+                _ => HIPRTC_ERROR_INTERNAL_ERROR,
+            }
+        })
+    }
+
+    fn compile(&mut self, language: Language, own_headers: Vec<Header>, options: &[String]) -> runtime::Result<()> {
         let compiled = build::compile(Compile {
-            language: Language::Hip,
+            language,
             source: self.whole_source(),
-            headers: self.headers.clone(),
+            headers: [own_headers, self.headers.clone()].concat(),
             options: shlex::try_join(options.iter().map(String::as_str)).unwrap_or_default(),
             features: Vec::new(),
             defines: Vec::new(),
@@ -82,7 +103,7 @@ impl Program {
         Ok(())
     }
 
-    fn code(&self) -> Outcome<&[u8]> {
+    pub fn code(&self) -> Outcome<&[u8]> {
         Ok(&self.built.as_ref().ok_or(HIPRTC_ERROR_INVALID_PROGRAM)?.0)
     }
 }
@@ -103,7 +124,7 @@ pub fn hiprtcVersion(major: Out<c_int>, minor: Out<c_int>) -> Outcome {
     Ok(major.set(HIP_VERSION_MAJOR as c_int).and(minor.set(HIP_VERSION_MINOR as c_int))?)
 }
 
-fn strings<'a>(list: Strings, count: c_int) -> Result<Vec<&'a CStr>> {
+pub fn strings<'a>(list: Strings, count: c_int) -> Result<Vec<&'a CStr>> {
     list.convert(usize::try_from(count).map_err(|_| Error::InvalidValue)?)
 }
 
@@ -142,16 +163,7 @@ pub fn hiprtcAddNameExpression(program: Shared<Program>, expression: &CStr) -> O
 
 pub fn hiprtcCompileProgram(program: Shared<Program>, count: c_int, options: Strings) -> Outcome {
     let options: Vec<String> = strings(options, count)?.iter().map(|it| wire::escape(it.to_bytes())).collect();
-    let mut program = lock(&program);
-    (program.built, program.log) = (None, String::new());
-    program.compile(&options).map_err(|error| {
-        program.log += &error.to_string();
-        match error {
-            runtime::Error::Build(failure) if failure.kind == FailureKind::Options => HIPRTC_ERROR_INVALID_OPTION,
-            runtime::Error::Build(failure) if failure.kind == FailureKind::Program => HIPRTC_ERROR_COMPILATION,
-            _ => HIPRTC_ERROR_INTERNAL_ERROR,
-        }
-    })
+    lock(&program).build(Language::Hip, Vec::new(), &options)
 }
 
 pub fn hiprtcGetLoweredName(program: Shared<Program>, expression: &CStr, name: Out<*const c_char>) -> Outcome {
@@ -167,7 +179,7 @@ pub fn hiprtcGetProgramLogSize(program: Shared<Program>, bytes: Out<usize>) -> O
     Ok(bytes.set(length + usize::from(length > 0))?)
 }
 
-pub unsafe fn hiprtcGetProgramLog(program: Shared<Program>, text: Option<Out<c_char>>) -> Outcome {
+pub(crate) unsafe fn hiprtcGetProgramLog(program: Shared<Program>, text: Option<Out<c_char>>) -> Outcome {
     let log = &lock(&program).log;
     if log.is_empty() {
         return Ok(());
@@ -181,12 +193,12 @@ pub fn hiprtcGetCodeSize(program: Shared<Program>, bytes: Out<usize>) -> Outcome
     Ok(bytes.set(lock(&program).code()?.len())?)
 }
 
-pub unsafe fn hiprtcGetCode(program: Shared<Program>, out: Out<c_char>) -> Outcome {
+pub(crate) unsafe fn hiprtcGetCode(program: Shared<Program>, out: Out<c_char>) -> Outcome {
     // SAFETY: the program must have made room for the size that it was told.
     lock(&program).code().map(|code| unsafe { out.cast().write_all(code.len(), code.iter().copied()) })
 }
 
-pub use {hiprtcGetCode as hiprtcGetBitcode, hiprtcGetCodeSize as hiprtcGetBitcodeSize};
+pub(crate) use {hiprtcGetCode as hiprtcGetBitcode, hiprtcGetCodeSize as hiprtcGetBitcodeSize};
 
 #[derive(Default)]
 pub struct Link {

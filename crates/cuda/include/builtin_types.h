@@ -1,0 +1,2 @@
+/* Every type of the runtime API. */
+#include <cuda_runtime_api.h>

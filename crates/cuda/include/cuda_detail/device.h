@@ -1,0 +1,109 @@
+// The device's language and library, and what CUDA has of them that HIP lacks.
+#pragma once
+
+#ifndef __CUDACC_RTC__
+// nvcc includes these unasked, and programs rely on it.
+#include <assert.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <new>
+
+// clang turns <<<>>> into calls of these names. They are always inlined, and leave no symbol.
+#define __LW_FORWARD extern "C" inline __attribute__((always_inline, gnu_inline, nodebug)) cudaError_t
+__LW_FORWARD __hipPushCallConfiguration(dim3 grid, dim3 block, size_t sharedBytes = 0, cudaStream_t stream = 0) {
+    return __cudaPushCallConfiguration(grid, block, sharedBytes, stream);
+}
+__LW_FORWARD hipLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t sharedBytes,
+                             cudaStream_t stream) {
+    return cudaLaunchKernel(kernel, grid, block, arguments, sharedBytes, stream);
+}
+__LW_FORWARD __hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *sharedBytes, cudaStream_t *stream) {
+    return __cudaPopCallConfiguration(grid, block, sharedBytes, stream);
+}
+#undef __LW_FORWARD
+#endif
+
+#include <lanewise/atomics.h>
+#include <lanewise/bit_intrinsics.h>
+#include <lanewise/coordinates.h>
+#include <lanewise/float_intrinsics.h>
+#include <lanewise/warp.h>
+
+#include <cuda_detail/packed.h>
+#include <cuda_detail/texture_fetch.h>
+
+#define __grid_constant__
+#define __maxnreg__(count)
+#define __builtin_align__(bytes) __align__(bytes)
+
+namespace __lw {
+template <class T> struct Same { typedef T type; };
+
+// Every lane of `mask` gets the same result. A whole warp needs only five steps.
+template <class T, class Combine> __LW_DEVICE T reduce(unsigned mask, T value, Combine combine) {
+    if (mask == ~0u) {
+#pragma unroll
+        for (int flip = 16; flip; flip /= 2) value = combine(value, __shfl_xor_sync(mask, value, flip));
+        return value;
+    }
+    T result = shuffle(mask, value, __ffs(mask) - 1);
+    for (unsigned left = mask; left &= left - 1;) result = combine(result, shuffle(mask, value, __ffs(left) - 1));
+    return result;
+}
+}  // namespace __lw
+
+#define __LW_REDUCE(name, T, result) \
+    __LW_DEVICE T __reduce_##name##_sync(unsigned mask, T value) { \
+        return __lw::reduce(mask, value, [](T a, T b) { return T(result); }); \
+    }
+__LW_REDUCE(add, int, unsigned(a) + b)
+__LW_REDUCE(min, int, a < b ? a : b)
+__LW_REDUCE(max, int, a < b ? b : a)
+__LW_REDUCE(add, unsigned, a + b)
+__LW_REDUCE(min, unsigned, a < b ? a : b)
+__LW_REDUCE(max, unsigned, a < b ? b : a)
+__LW_REDUCE(and, unsigned, a & b)
+__LW_REDUCE(or, unsigned, a | b)
+__LW_REDUCE(xor, unsigned, a ^ b)
+#undef __LW_REDUCE
+
+__LW_DEVICE int __uni_sync(unsigned mask, int vote) { return __all_sync(mask, vote) | __all_sync(mask, !vote); }
+__LW_DEVICE __attribute__((noreturn)) void __trap() { __builtin_trap(); }
+__LW_DEVICE void __nanosleep(unsigned) {}
+
+template <class T> __LW_DEVICE T __ldlu(const T *address) { return *address; }
+template <class T> __LW_DEVICE T __ldcv(const T *address) { return __threadfence(), *address; }
+template <class T> __LW_DEVICE void __stwb(T *address, typename __lw::Same<T>::type value) { *address = value; }
+template <class T> __LW_DEVICE void __stcg(T *address, typename __lw::Same<T>::type value) { *address = value; }
+template <class T> __LW_DEVICE void __stcs(T *address, typename __lw::Same<T>::type value) { *address = value; }
+template <class T> __LW_DEVICE void __stwt(T *address, typename __lw::Same<T>::type value) { *address = value; }
+
+__LW_DEVICE unsigned __isGlobal(const void *pointer) { return __lw_address_space(pointer) == 1; }
+__LW_DEVICE unsigned __isShared(const void *pointer) { return __lw_address_space(pointer) == 3; }
+__LW_DEVICE unsigned __isLocal(const void *pointer) { return __lw_address_space(pointer) == 0; }
+
+__LW_DEVICE size_t __cvta_generic_to_global(const void *pointer) { return size_t(pointer); }
+__LW_DEVICE void *__cvta_global_to_generic(size_t address) { return (void *)address; }
+__LW_DEVICE size_t __cvta_generic_to_shared(const void *pointer) {
+    size_t address;
+    asm("cvta.to.shared.u64 %0, %1;" : "=l"(address) : "l"(pointer));
+    return address;
+}
+__LW_DEVICE void *__cvta_shared_to_generic(size_t address) {
+    void *pointer;
+    asm("cvta.shared.u64 %0, %1;" : "=l"(pointer) : "l"(address));
+    return pointer;
+}
+
+#define __LW_EXTREMES(prefix, T) \
+    __LW_BOTH T prefix##min(T a, T b) { return b < a ? b : a; } \
+    __LW_BOTH T prefix##max(T a, T b) { return a < b ? b : a; }
+__LW_EXTREMES(u, unsigned)
+__LW_EXTREMES(ll, long long)
+__LW_EXTREMES(ull, unsigned long long)
+#undef __LW_EXTREMES

@@ -1,0 +1,2 @@
+// The pipeline's primitives.
+#include <cuda_pipeline.h>

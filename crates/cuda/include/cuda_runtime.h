@@ -1,0 +1,51 @@
+/* Everything that a CUDA program needs: the runtime API and, under nvcc, the device's language and library. */
+#pragma once
+
+#define __CUDA_RUNTIME_H__
+
+#ifdef __CUDA__
+/* clang has a built-in of this name for NVIDIA's GPUs alone. */
+#define __syncthreads __lw_syncthreads
+#include <lanewise/prelude.h>
+#endif
+
+#include <cuda_runtime_api.h>
+#include <library_types.h>
+
+#if defined(__cplusplus) && !defined(__CUDACC_RTC__)
+#include <utility>
+
+#include <cuda_detail/typed_api.h>
+
+inline cudaError_t cudaMallocHost(void **pointer, size_t bytes, unsigned flags) {
+    return cudaHostAlloc(pointer, bytes, flags);
+}
+template <class T> inline cudaError_t cudaMallocHost(T **pointer, size_t bytes, unsigned flags) {
+    return cudaHostAlloc(pointer, bytes, flags);
+}
+
+inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t *exec, cudaGraph_t graph, cudaGraphNode_t *, char *, size_t) {
+    return cudaGraphInstantiate(exec, graph, 0);
+}
+
+inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphNode_t *faulty,
+                                       cudaGraphExecUpdateResult *result) {
+    cudaGraphExecUpdateResultInfo info;
+    cudaError_t status = cudaGraphExecUpdate(exec, graph, &info);
+    if (faulty) *faulty = info.errorNode;
+    if (result) *result = info.result;
+    return status;
+}
+
+template <class... P, class... A>
+inline cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(P...), A &&...arguments) {
+    return [&](P... converted) {
+        void *pointers[] = {(void *)&converted..., nullptr};
+        return cudaLaunchKernelExC(config, (const void *)kernel, pointers);
+    }(std::forward<A>(arguments)...);
+}
+#endif
+
+#ifdef __CUDA__
+#include <cuda_detail/device.h>
+#endif

@@ -1,0 +1,95 @@
+/* CUDA's runtime API. Any C or C++ compiler can read this; link with -lcudart. */
+#pragma once
+
+/* Programs test these to learn that the API's types are declared. */
+#define __CUDA_RUNTIME_API_H__
+#define __DRIVER_TYPES_H__
+
+#define CUDART_VERSION 12080
+#define CUDART_CB
+#define CUDARTAPI
+
+#include <vector_types.h>
+
+#include <cuda_detail/copy_types.h>
+#include <cuda_detail/numbers.h>
+
+#include <cuda_detail/channel_descriptor.h>
+#include <cuda_detail/surface_types.h>
+#include <cuda_detail/texture_types.h>
+
+#define __LW_ERROR(number, name, driver) cudaError##name = number,
+typedef enum cudaError {
+    cudaSuccess = 0,
+    __LW_ERRORS(__LW_ERROR)
+    cudaErrorInvalidConfiguration = 9, cudaErrorInvalidPitchValue = 12, cudaErrorInvalidSymbol = 13,
+    cudaErrorInvalidHostPointer = 16, cudaErrorInvalidDevicePointer = 17, cudaErrorInvalidTexture = 18,
+    cudaErrorInvalidChannelDescriptor = 20, cudaErrorInvalidMemcpyDirection = 21, cudaErrorNotYetImplemented = 31,
+    cudaErrorInsufficientDriver = 35, cudaErrorMissingConfiguration = 52, cudaErrorPriorLaunchFailure = 53,
+    cudaErrorInvalidDeviceFunction = 98, cudaErrorStartupFailure = 127
+} cudaError_t;
+#undef __LW_ERROR
+
+#define __LW_ATTRIBUTE(number, name, driver) cudaDevAttr##name = number,
+enum cudaDeviceAttr { __LW_ATTRIBUTES(__LW_ATTRIBUTE) };
+#undef __LW_ATTRIBUTE
+
+#ifndef __CUDACC_RTC__
+#include <limits.h>
+#include <stdbool.h>
+#include <string.h>
+
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#include <cuda_detail/per_thread.h>
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+#include <cuda_detail/device_api.h>
+#include <cuda_detail/stream_api.h>
+
+#include <cuda_detail/copy_api.h>
+#include <cuda_detail/launch_api.h>
+#include <cuda_detail/memory_api.h>
+
+#include <cuda_detail/graph_api.h>
+
+typedef enum cudaLaunchAttributeID {
+    cudaLaunchAttributeIgnore = 0, cudaLaunchAttributeCooperative = 2,
+    cudaLaunchAttributeProgrammaticStreamSerialization = 6, cudaLaunchAttributePriority = 8
+} cudaLaunchAttributeID;
+
+typedef union cudaLaunchAttributeValue {
+    char pad[64];
+    int cooperative, programmaticStreamSerializationAllowed, priority;
+} cudaLaunchAttributeValue;
+
+typedef struct cudaLaunchAttribute { cudaLaunchAttributeID id; cudaLaunchAttributeValue val; } cudaLaunchAttribute;
+
+typedef struct cudaLaunchConfig_t {
+    dim3 gridDim, blockDim;
+    size_t dynamicSmemBytes;
+    cudaStream_t stream;
+    cudaLaunchAttribute *attrs;
+    unsigned numAttrs;
+} cudaLaunchConfig_t;
+
+typedef struct cudaGraphExecUpdateResultInfo {
+    cudaGraphExecUpdateResult result;
+    cudaGraphNode_t errorNode, errorFromNode;
+} cudaGraphExecUpdateResultInfo;
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel, void **arguments);
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphExecUpdateResultInfo *info);
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+/* Older names. */
+#define cudaThreadSynchronize cudaDeviceSynchronize
+#define cudaThreadExit cudaDeviceReset
+#define cudaDeviceBlockingSync cudaDeviceScheduleBlockingSync
+#endif

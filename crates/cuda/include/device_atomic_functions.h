@@ -1,0 +1,2 @@
+/* The device's atomic functions. */
+#include <cuda_runtime.h>

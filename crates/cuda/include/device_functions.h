@@ -1,0 +1,2 @@
+/* The device's intrinsics. */
+#include <cuda_runtime.h>

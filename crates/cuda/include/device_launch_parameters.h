@@ -1,0 +1,2 @@
+/* `threadIdx` and its kin. */
+#include <cuda_runtime.h>

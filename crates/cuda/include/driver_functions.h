@@ -1,0 +1,2 @@
+/* `make_cudaExtent` and its kin. */
+#include <cuda_runtime_api.h>

@@ -1,0 +1,2 @@
+/* The runtime API's types. */
+#include <cuda_runtime_api.h>

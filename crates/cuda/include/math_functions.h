@@ -1,0 +1,2 @@
+/* The device's maths. */
+#include <cuda_runtime.h>

@@ -1,0 +1,2 @@
+/* Texture objects. */
+#include <cuda_runtime_api.h>
