@@ -1,4 +1,4 @@
-"""Installs Lanewise by each route, away from the checkout, and runs an OpenCL and a HIP program on the result."""
+"""Installs Lanewise by each route, away from the checkout, and runs the examples on the result."""
 
 import os
 import re
@@ -52,6 +52,10 @@ class Machine(unittest.TestCase):
         self.shell("hipcc heat.hip -o heat && ./heat")
         self.shell("hipcc -fsanitize=address,undefined --coverage heat.hip -o heat && ./heat && ls heat-heat.gcda")
 
+    def check_cuda(self) -> None:
+        self.shell("lanewise-nvcc nbody.cu -o nbody && ./nbody")
+        self.shell('lanewise run --cuda -- python3 -c "$1"', "import ctypes; ctypes.CDLL('libcuda.so.1').cuInit")
+
     def check_wheel(self, requirement: str | Path) -> None:
         output(sys.executable, "-m", "venv", self.home / "venv")
         self.add_to_path(self.home / "venv/bin")
@@ -64,6 +68,7 @@ class Machine(unittest.TestCase):
         shutil.rmtree(self.home / "clone", ignore_errors=True)
         self.hidden.append(Path("/usr/lib/llvm-22"))
         self.check_programs()
+        self.check_cuda()
         self.shell('python -c "$1"', OPENCL_PROGRAM)
         libraries = self.shell("ldd venv/lib/*/site-packages/lanewise/libexec/lanewise-compiler")
         foreign = [path for path in re.findall(r"=> (\S+)", libraries) if not path.startswith(str(self.home))]
@@ -78,6 +83,7 @@ class Packages(Machine):
         prefix = (self.home / "first").rename(self.home / "it's moved")
         self.add_to_path(prefix / "bin")
         self.check_programs()
+        self.check_cuda()
         self.assertIn("\nblake3 ", (prefix / "share/doc/lanewise/NOTICES").read_text())
         self.shell(
             'bash -c \'. "$0"; complete -p lanewise\' "$1"', prefix / "share/bash-completion/completions/lanewise"
@@ -91,6 +97,7 @@ class Packages(Machine):
         registration = self.home / "root/etc/OpenCL/vendors/lanewise.icd"
         registration.write_text(f"{self.home}/root{registration.read_text()}")
         self.check_programs(start_opencl="OCL_ICD_VENDORS=root/etc/OpenCL/vendors")
+        self.check_cuda()
 
     def test_the_wheel_needs_no_llvm_and_serves_pyopencl(self) -> None:
         self.check_wheel(package("*.whl"))

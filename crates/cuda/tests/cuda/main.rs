@@ -1,0 +1,135 @@
+//! CUDA as its users meet it: programs built by the `nvcc` in `dist/`, and run on every kind of device.
+
+#[path = "../../../hip/tests/hip/project.rs"]
+mod project;
+
+use project::{Project, dist};
+
+const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cuda/programs");
+
+/// Each file in `programs/` checks its own results. The second run is on a GPU where there is one.
+fn passes(name: &str) {
+    let project = Project::new(&[]);
+    project.run(&format!("lanewise-nvcc -O1 -Xcompiler -Wall,-Werror '{PROGRAMS}/{name}.cu' -lcuda -lnvrtc"));
+    for devices in ["cpu", "cuda,cpu-discrete"] {
+        project.run(&format!("LANEWISE_DEVICES={devices} timeout 300 ./a.out"));
+    }
+}
+
+#[test]
+fn the_device_language() {
+    passes("language");
+}
+
+#[test]
+fn inline_ptx() {
+    passes("ptx");
+}
+
+#[test]
+fn the_runtime_and_driver_apis() {
+    passes("apis");
+}
+
+#[test]
+fn bad_ptx_is_an_error_with_its_line() {
+    let faults = [
+        ("wgmma.fence.sync.aligned;", "`wgmma.fence.sync.aligned`: this instruction is not supported"),
+        ("add.rz.f32 %0, %0, %0;", "`.rz` is not supported here"),
+        ("add.u32 %0, %0;", "it takes 3 operands"),
+        ("mov.u32 %0, absent;", "`absent` is not a register"),
+        ("bra nowhere;", "the label `nowhere`"),
+        ("ld.u32 %0, [%0;", "expected `]`"),
+        ("{ not.b32 %0, %0;", "must be closed"),
+    ];
+    let lines: String = faults.iter().map(|(text, _)| format!("asm(\"{text}\" : \"+r\"(*p));\n")).collect();
+    let project = Project::new(&[("bad.cu", &format!("__global__ void k(int *p) {{\n{lines}}}"))]);
+    let log = project.fail("lanewise-nvcc -c bad.cu");
+    for (index, (_, why)) in faults.iter().enumerate() {
+        let place = format!("bad.cu:{}: error", index + 2);
+        assert!(log.lines().any(|line| line.contains(&place) && line.contains(why)), "{why} is not in:\n{log}");
+    }
+    assert!(!project.path("bad.o").exists());
+}
+
+/// Every statement of the PTX test with one piece changed, which must be read or refused and never crash the compiler.
+#[test]
+fn damaged_ptx_never_crashes_the_compiler() {
+    let source = std::fs::read_to_string(format!("{PROGRAMS}/ptx.cu")).unwrap();
+    let statements =
+        source.split('"').filter(|text| text.ends_with(';') && text.contains("%0") && !text.contains('\n'));
+    let spares = ["", "u64", "f32", "pred", "s16", "b8", "{%0", "%1}", "[%0]", "-1", "1.5", "!%1", "%0|%1", "v4", "_"];
+    let (mut random, mut body) = (fastrand::Rng::with_seed(1), String::new());
+    for statement in statements {
+        let pieces: Vec<_> = statement.split_inclusive(['.', ' ', ',', ';']).collect();
+        for _ in 0..30 {
+            let at = random.usize(..pieces.len());
+            let (spare, end) = (spares[random.usize(..spares.len())], &pieces[at][pieces[at].len() - 1..]);
+            let text = [pieces[..at].concat(), spare.into(), end.into(), pieces[at + 1..].concat()].concat();
+            body += &format!("asm volatile(\"{text}\" : \"+r\"(*p){});\n", ", \"+r\"(*p)".repeat(11));
+        }
+    }
+    let project = Project::new(&[("damaged.cu", &format!("__global__ void k(int *p) {{\n{body}}}"))]);
+    let log = project.fail("lanewise-nvcc -fatbin damaged.cu");
+    assert!(log.lines().count() > 500, "{log}");
+    assert_eq!(log.lines().skip(1).find(|line| !line.contains("in inline PTX")), None);
+}
+
+const SEPARATE: [(&str, &str); 3] = [
+    ("twice.cu", "__device__ int twice(int x) { return 2 * x; }"),
+    (
+        "main.cu",
+        "__device__ int twice(int);\n__managed__ int v = 21;\n__global__ void k() { v = twice(v); }\n\
+         int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); printf(\"%d\", v); }",
+    ),
+    ("plain.c", "#include <cuda.h>\n#include <cuda_runtime.h>\nint main() { void *p; return cudaMalloc(&p, 4); }"),
+];
+
+#[test]
+fn device_code_is_linked_by_nvcc_or_for_another_linker() {
+    let script = format!(
+        "lanewise-nvcc -dc twice.cu main.cu; lanewise-nvcc -lib twice.o -o libtwice.a
+         lanewise-nvcc main.o -L. -ltwice; ./a.out
+         lanewise-nvcc -dlink twice.o main.o; c++ main.o twice.o a_dlink.o '-L{}/cuda/lib64' -lcudart_static
+         lanewise run --cuda -- ./a.out",
+        dist().display()
+    );
+    assert_eq!(Project::new(&SEPARATE).run(&script), "4242");
+}
+
+#[test]
+fn cmake_builds_with_it() {
+    let lists = "cmake_minimum_required(VERSION 3.20)\nproject(p LANGUAGES C CUDA)\nfind_package(CUDAToolkit REQUIRED)
+        set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)\nadd_library(twice STATIC twice.cu)
+        add_executable(app main.cu)\ntarget_link_libraries(app twice)
+        add_executable(plain plain.c)\ntarget_link_libraries(plain CUDA::cudart)";
+    let project = Project::new(&[&SEPARATE[..], &[("CMakeLists.txt", lists)]].concat());
+    project.run(&format!("CUDACXX='{}/cuda/bin/nvcc' cmake -B build .; cmake --build build", dist().display()));
+    assert_eq!(project.run("build/plain; build/app"), "42");
+}
+
+#[test]
+fn the_driver_is_found_by_name_only_under_run() {
+    let loader = r#"#include <dlfcn.h>
+        #include <stdio.h>
+        int main() {
+            void *library = dlopen("libcuda.so.1", RTLD_NOW), *module;
+            if (!library || !dlsym(library, "lanewise_stands_in")) return !puts("not ours");
+            int (*load)(void **, const char *) = dlsym(library, "cuModuleLoad");
+            printf("%d %d %d", load(&module, "k.ptx"), load(&module, "k.cubin"), load(&module, "a.out"));
+        }"#;
+    let project = Project::new(&[("load.c", loader), ("k.cu", "__global__ void k() {}")]);
+    assert_eq!(project.run("lanewise-nvcc -ptx k.cu; lanewise-nvcc -cubin k.cu; cc load.c; ./a.out"), "not ours\n");
+    assert_eq!(project.run("LANEWISE_DEVICES=cuda,cpu lanewise run --cuda -- ./a.out"), "0 0 209");
+}
+
+#[test]
+fn the_tools_read_cuda() {
+    let source = "__global__ void k(int *p) {\n p[threadIdx.x] = 1;\n}\n\
+                  int main() { int *p; cudaMalloc(&p, 16); k<<<1, 5>>>(p); cudaFree(p); }";
+    let project = Project::new(&[("over.cu", source)]);
+    assert!(project.run("lanewise explain over.cu").contains("k("));
+    assert!(project.fail("lanewise-nvcc over.cu; lanewise check -- ./a.out").contains("over.cu:2"));
+    let trace = project.run("lanewise trace -o trace.json -- ./a.out; cat trace.json");
+    assert!(trace.contains("cudaLaunchKernel") && !trace.contains("\"hip"));
+}

@@ -1,0 +1,102 @@
+// Inline PTX, against answers worked out from its manual.
+#include <cuda_fp16.h>
+
+#include "check.h"
+
+// %0 is the result, and %1 to %3 are the operands.
+#define GIVES(wanted, text, a, b, c) \
+    do { \
+        unsigned result = 0; \
+        asm volatile(text : "+r"(result) : "r"(unsigned(a)), "r"(unsigned(b)), "r"(unsigned(c))); \
+        assert(result == unsigned(wanted)); \
+    } while (0)
+
+__device__ unsigned subtract_low(unsigned a, unsigned b) {
+    asm volatile("sub.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    return a;
+}
+__device__ unsigned subtract_high(unsigned a) {
+    asm volatile("subc.u32 %0, %0, 0;" : "+r"(a));
+    return a;
+}
+
+void arithmetic_and_bits() {
+    on_device(4, [](unsigned t) {
+        assert(subtract_low(t, 2) == t - 2 && subtract_high(7) == (t < 2 ? 6 : 7));
+        GIVES(-1, "mul.hi.s32 %0, %1, %2;", -2, 3, 0);
+        GIVES(t + 6, "mad.lo.u32 %0, %1, %2, %3;", 2, 3, t);
+        GIVES(-3, "div.s32 %0, %1, %2;", -7, 2, 0);
+        GIVES(-5, "min.s32 %0, %1, %2;", -5, t, 0);
+        GIVES(0, "shl.b32 %0, %1, %2;", 1, 32 + t, 0);
+        GIVES(-1, "shr.s32 %0, %1, %2;", 1u << 31, 40, 0);
+        GIVES(0x34567812, "shf.l.wrap.b32 %0, %1, %1, %2;", 0x12345678, 40, 0);
+        GIVES(9, "shf.r.clamp.b32 %0, %1, %2, %3;", 1, 9, 33);
+        GIVES(-2, "bfe.s32 %0, %1, %2, %3;", 0xe0, 4, 4);
+        GIVES(-8, "bfe.s32 %0, %1, %2, %3;", 1u << 31, 28, 40);
+        GIVES(0, "bfe.s32 %0, %1, %2, %3;", -1, 4, 0);
+        GIVES(0xff5f, "bfi.b32 %0, %1, %2, 4, %3;", 0x25, 0xffff, 4);
+        GIVES(t ? t / 2 : -1, "bfind.u32 %0, %1;", t, 0, 0);
+        GIVES(0xff0080aa, "prmt.b32 %0, %1, %2, %3;", 0x8001, 0xaa, 0x9814);
+        GIVES(0x69, "lop3.b32 %0, %1, %2, %3, 0x96;", 0x0f, 0xcc, 0xaa);
+        GIVES(27, "clz.b32 %0, %1;", 16 + t, 0, 0);
+        GIVES(-2, "dp4a.s32.u32 %0, %1, %2, %3;", 0xff01, 0x0401, 1);
+        GIVES(0x00010002, "{ .reg .b16 h<2>; mov.b32 {h0, h1}, %1; mov.b32 %0, {h1, h0}; }", 0x00020001, 0, 0);
+    });
+}
+
+void floats_and_branches() {
+    on_device(4, [](unsigned t) {
+        GIVES(0x41000000, "ex2.approx.ftz.f32 %0, 0f40400000;", 0, 0, 0);
+        GIVES(0x3f800000, "fma.rn.sat.f32 %0, 2.0, 3.0, %1;", 0, 0, 0);
+        GIVES(0, "add.ftz.f32 %0, %1, %1;", 1, 0, 0);
+        GIVES(-3, "cvt.rmi.s32.f32 %0, -2.5;", 0, 0, 0);
+        GIVES(255, "cvt.rni.sat.u8.f32 %0, 300.0;", 0, 0, 0);
+        GIVES(-128, "cvt.sat.s8.s32 %0, %1;", -300, 0, 0);
+        GIVES(0x3c00, "cvt.rn.f16.u32 %0, %1;", 1, 0, 0);
+        GIVES(t < 2 ? 8 : 9, "{ .reg .pred p; setp.lt.u32 p, %1, 2; selp.b32 %0, %2, %3, p; }", t, 8, 9);
+        GIVES(t / 2 * 2 + 2, "{ .reg .pred p; again: add.u32 %0, %0, 2; setp.gt.u32 p, %0, %1; @!p bra again; }", t, 0, 0);
+        unsigned x;
+        asm("mov.u32 %0, %tid.x;" : "=r"(x));
+        assert(x == t);
+    });
+}
+
+void warps_and_memory() {
+    unsigned *words = managed<unsigned>(8);
+    for (int i = 0; i < 8; i++) words[i] = 0x01010101 * i;
+    on_device(32, [=](unsigned t) {
+        GIVES(t % 8 < 6 ? t + 2 : t, "shfl.sync.down.b32 %0, %1, 2, 0x181f, -1;", t, 0, 0);
+        GIVES(t / 8 * 8 + 3, "shfl.sync.idx.b32 %0, %1, 11, 0x181f, -1;", t, 0, 0);
+        GIVES(7, "{ .reg .pred p; setp.ge.u32 p, %1, 3; vote.sync.ballot.b32 %0, !p, -1; }", t, 0, 0);
+        __shared__ __align__(16) unsigned short matrix[64];
+        const unsigned start = __cvta_generic_to_shared(matrix);
+        GIVES(0, "st.shared.v2.u16 [%1], {%2, %3}; bar.sync 0;", start + 4 * t, 2 * t, 2 * t + 1);
+        const unsigned first = t % 4 * 16 + t / 4;
+        GIVES(first | (first + 8) << 16, "ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {%0}, [%1];", start + t % 8 * 16, 0, 0);
+        __syncthreads();
+        if (t == 0) asm volatile("cp.async.ca.shared.global [%0], [%1+4], 8, 5;" ::"r"(start), "l"(words) : "memory");
+        __syncthreads();
+        GIVES(2, "ld.volatile.shared.u32 %0, [%1+4];", start, 0, 0);
+        asm volatile("red.relaxed.gpu.global.add.u32 [%0], %1;" ::"l"(words), "r"(t) : "memory");
+    });
+    CHECK(words[0] == 31 * 16);
+}
+
+// The left matrix holds each element's column, and the right one its row and column summed.
+void matrices() {
+    on_device(32, [](unsigned t) {
+        auto pair = [](float low) { return __builtin_bit_cast(unsigned, __floats2half2_rn(low, low + 1)); };
+        float c[4] = {0, 0, 0, 1};
+        asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %4}, {%5}, {%0, %1, %2, %3};"
+            : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+            : "r"(pair(t % 4 * 2)), "r"(pair(t % 4 * 2 + t / 4)));
+        for (int i = 0; i < 4; i++) assert(c[i] == 140 + 28 * (t % 4 * 2 + i % 2) + i / 3);
+    });
+}
+
+int main() {
+    arithmetic_and_bits();
+    floats_and_branches();
+    warps_and_memory();
+    matrices();
+}
