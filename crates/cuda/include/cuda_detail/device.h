@@ -100,6 +100,30 @@ __LW_DEVICE void *__cvta_shared_to_generic(size_t address) {
     return pointer;
 }
 
+// The atomics that take an order and a scope. Every scope is given the widest.
+enum {
+    __NV_ATOMIC_RELAXED = __ATOMIC_RELAXED, __NV_ATOMIC_CONSUME = __ATOMIC_CONSUME,
+    __NV_ATOMIC_ACQUIRE = __ATOMIC_ACQUIRE, __NV_ATOMIC_RELEASE = __ATOMIC_RELEASE,
+    __NV_ATOMIC_ACQ_REL = __ATOMIC_ACQ_REL, __NV_ATOMIC_SEQ_CST = __ATOMIC_SEQ_CST
+};
+enum {
+    __NV_THREAD_SCOPE_THREAD, __NV_THREAD_SCOPE_BLOCK, __NV_THREAD_SCOPE_CLUSTER, __NV_THREAD_SCOPE_DEVICE,
+    __NV_THREAD_SCOPE_SYSTEM
+};
+#define __nv_atomic_thread_fence(order, ...) __atomic_thread_fence(order)
+#define __nv_atomic_load_n(address, order, ...) __atomic_load_n(address, order)
+#define __nv_atomic_store_n(address, value, order, ...) __atomic_store_n(address, value, order)
+#define __nv_atomic_exchange_n(address, value, order, ...) __atomic_exchange_n(address, value, order)
+#define __nv_atomic_compare_exchange_n(address, expected, value, weak, success, failure, ...) \
+    __atomic_compare_exchange_n(address, expected, value, weak, success, failure)
+#define __LW_FETCH(operation) \
+    template <class T> \
+    __LW_DEVICE T __nv_atomic_fetch_##operation(T *address, typename __lw::Same<T>::type value, int order, int = 0) { \
+        return __atomic_fetch_##operation(address, value, order); \
+    }
+__LW_FETCH(add) __LW_FETCH(sub) __LW_FETCH(and) __LW_FETCH(or) __LW_FETCH(xor) __LW_FETCH(min) __LW_FETCH(max)
+#undef __LW_FETCH
+
 #define __LW_EXTREMES(prefix, T) \
     __LW_BOTH T prefix##min(T a, T b) { return b < a ? b : a; } \
     __LW_BOTH T prefix##max(T a, T b) { return a < b ? b : a; }
