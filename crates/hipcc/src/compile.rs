@@ -196,14 +196,17 @@ impl Job<'_> {
 
     fn compile_for_device(&self) -> Result<Output> {
         // clang's driver drops -g for this target.
-        let is_debug = self.line.options(Pass::Device).any(|it| matches!(it[0].as_bytes(), b"-g" | b"-g2" | b"-g3" | b"-ggdb"));
+        let is_debug =
+            self.line.options(Pass::Device).any(|it| matches!(it[0].as_bytes(), b"-g" | b"-g2" | b"-g3" | b"-ggdb"));
         let debug_info = if is_debug { "-debug-info-kind=constructor" } else { "-debug-info-kind=line-tables-only" };
         // -O2 gives the hints that optimisation needs, and the passes themselves are left for the device's compiler.
         let goal = ["-O2", "-Xclang", "-disable-llvm-passes", "-Xclang", debug_info, "-emit-llvm", "-c"];
         // Only for a debugger is it worth running kernels item by item.
         let unoptimised = ["-Xclang", "-default-function-attr", "-Xclang", "lanewise-unoptimised"];
-        let is_unoptimised = is_debug && (self.line.dialect == Dialect::Cuda || self.line.last_option(b"-O") == Some(b"-O0"));
-        let mut device = self.run_device_pass(&[&goal[..], if is_unoptimised { &unoptimised } else { &[] }].concat())?;
+        let is_unoptimised =
+            is_debug && (self.line.dialect == Dialect::Cuda || self.line.last_option(b"-O") == Some(b"-O0"));
+        let mut device =
+            self.run_device_pass(&[&goal[..], if is_unoptimised { &unoptimised } else { &[] }].concat())?;
         if self.line.dialect == Dialect::Cuda && device.status.success() {
             let module = Module { bitcode: std::mem::take(&mut device.stdout) };
             match Compiler::start(self.installation).and_then(|compiler| compiler.retarget(module)) {

@@ -128,7 +128,7 @@ fn the_tools_read_cuda() {
     let source = "__global__ void k(int *p) {\n p[threadIdx.x] = 1;\n}\n\
                   int main() { int *p; cudaMalloc(&p, 16); k<<<1, 5>>>(p); cudaFree(p); }";
     let project = Project::new(&[("over.cu", source)]);
-    assert!(project.run("lanewise explain over.cu").contains("over.cu:2"));
+    assert!(project.run("lanewise explain over.cu").contains("region from line 2"));
     assert!(project.fail("lanewise-nvcc over.cu; lanewise check -- ./a.out").contains("over.cu:2"));
     let trace = project.run("lanewise trace -o trace.json -- ./a.out; cat trace.json");
     assert!(trace.contains("cudaLaunchKernel") && !trace.contains("\"hip"));
