@@ -16,12 +16,14 @@ typedef unsigned char __hip_fp8_storage_t;
 typedef unsigned short __hip_fp8x2_storage_t;
 typedef unsigned __hip_fp8x4_storage_t;
 
-#define __LW_TYPES(name) \
-    __LW_FLOAT8_TYPES(__hip_fp8_##name, __hip_fp8x2_##name, __hip_fp8x4_##name, __lw::name(), __hip_bfloat16)
-__LW_TYPES(e4m3)
-__LW_TYPES(e5m2)
-__LW_TYPES(e4m3_fnuz)
-__LW_TYPES(e5m2_fnuz)
+#define __LW_TYPES(name, interpretation) \
+    __LW_FLOAT8_TYPES(__hip_fp8_##name, __hip_fp8x2_##name, __hip_fp8x4_##name, __lw::name(), __hip_bfloat16, \
+                      static constexpr __hip_saturation_t __default_saturation = __HIP_SATFINITE; \
+                      static constexpr __hip_fp8_interpretation_t __default_interpret = interpretation;)
+__LW_TYPES(e4m3, __HIP_E4M3)
+__LW_TYPES(e5m2, __HIP_E5M2)
+__LW_TYPES(e4m3_fnuz, __HIP_E4M3_FNUZ)
+__LW_TYPES(e5m2_fnuz, __HIP_E5M2_FNUZ)
 #undef __LW_TYPES
 
 namespace __lw {

@@ -47,10 +47,11 @@ __LW_BOTH float from_float8(unsigned char byte, Format8 format) {
 template <class T> using IfPair = typename If<sizeof(T) == 2 * sizeof(value_of<T>().y)>::type;
 }  // namespace __lw
 
-// The types of one, two and four numbers in a format. `Bfloat` is the API's bfloat16 type. The first number is the
-// lowest byte, and the constructors saturate.
-#define __LW_FLOAT8_TYPES(One, Two, Four, format, Bfloat) \
+// The types of one, two and four numbers in a format. The first number is the lowest byte, and the constructors
+// saturate. `Bfloat` is the API's bfloat16 type, and `members` is what else the API gives each type.
+#define __LW_FLOAT8_TYPES(One, Two, Four, format, Bfloat, members) \
     struct __LW_MAY_ALIAS One { \
+        members \
         unsigned char __x; \
         One() = default; \
         template <class N, class = __lw::IfNumber<N>> \
@@ -60,6 +61,7 @@ template <class T> using IfPair = typename If<sizeof(T) == 2 * sizeof(value_of<T
         __LW_BOTH operator float() const { return __lw::from_float8(__x, format); } \
     }; \
     struct __LW_MAY_ALIAS Two { \
+        members \
         unsigned short __x; \
         Two() = default; \
         template <class Pair, class = __lw::IfPair<Pair>> \
@@ -70,6 +72,7 @@ template <class T> using IfPair = typename If<sizeof(T) == 2 * sizeof(value_of<T
         __LW_BOTH operator __half2() const { return __float22half2_rn(*this); } \
     }; \
     struct __LW_MAY_ALIAS Four { \
+        members \
         unsigned __x; \
         Four() = default; \
         template <class Pair, class = __lw::IfPair<Pair>> \

@@ -242,6 +242,7 @@ template <class H> __LW_DEVICE H add_atomically(H *address, H value) {
         H x, y; \
         P() = default; \
         __LW_BOTH P(const H &low, const H &high) : x(low), y(high) {} \
+        template <class N, class = __lw::IfNumber<N>> __LW_BOTH explicit P(N both) : x(both), y(both) {} \
         __LW_BOTH P(const P##_raw &raw) { __builtin_memcpy((void *)this, &raw, 4); } \
         __LW_BOTH operator P##_raw() const { return {H::Raw(x).x, H::Raw(y).x}; } \
         __LW_BOTH explicit operator float2() const { return make_float2(x, y); } \

@@ -33,8 +33,9 @@ __host__ __device__ bool types_hold(float three) {
     const __hip_fp8x2_e5m2 two = make_float2(three, 4.75f);
     const __hip_fp8_e4m3 one = __half(three);
     return float4(four) == make_float4(1, -2, 3, 240) && float2(two) == make_float2(3, 5) && one.__x == 0x44 &&
-           one + __hip_fp8_e5m2_fnuz(7) == 10 &&
-           __hip_cvt_halfraw2_to_fp8x2(__half2(three, 5), __HIP_NOSAT, __HIP_E5M2) == two.__x;
+           one + __hip_fp8_e5m2_fnuz(7) == 10 && __hip_fp8x2_e5m2(__half2(3)).__x == 0x4242 &&
+           __hip_cvt_halfraw2_to_fp8x2(__half2(three, 5), two.__default_saturation,
+                                       two.__default_interpret) == two.__x;
 }
 
 int main() {
