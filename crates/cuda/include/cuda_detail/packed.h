@@ -1,4 +1,4 @@
-// Intrinsics on a word that holds four bytes or two shorts: the SIMD ones, and dot products.
+// Intrinsics on a word that holds four bytes or two shorts: the SIMD ones, dot products, and DPX.
 #pragma once
 
 namespace __lw {
@@ -64,6 +64,40 @@ __LW_DOT(__dp2a_lo, unsigned, ushort2, uchar4, unsigned short, unsigned char, 0)
 __LW_DOT(__dp2a_hi, int, short2, char4, short, signed char, 2)
 __LW_DOT(__dp2a_hi, unsigned, ushort2, uchar4, unsigned short, unsigned char, 2)
 
+// `pick` is the least or the greatest of two words, in all their parts, and `add` their sum.
+#define __LW_DPX(which, kind, Word, pick, add) \
+    __LW_DEVICE Word __vi##which##3_##kind(Word a, Word b, Word c) { return pick(pick(a, b), c); } \
+    __LW_DEVICE Word __viadd##which##_##kind(Word a, Word b, Word c) { return pick(Word(add(a, b)), c); }
+#define __LW_DPX_RELU(which, kind, Word, pick, add, greatest) \
+    __LW_DPX(which, kind, Word, pick, add) \
+    __LW_DEVICE Word __vi##which##_##kind##_relu(Word a, Word b) { return greatest(pick(a, b), 0); } \
+    __LW_DEVICE Word __vi##which##3_##kind##_relu(Word a, Word b, Word c) { return greatest(pick(pick(a, b), c), 0); } \
+    __LW_DEVICE Word __viadd##which##_##kind##_relu(Word a, Word b, Word c) { \
+        return greatest(__viadd##which##_##kind(a, b, c), 0); \
+    }
+// These also say where the first operand was the one picked.
+#define __LW_DPX_WHICH(which, sign, Word) \
+    __LW_DEVICE Word __vib##which##_##sign##32(Word a, Word b, bool *first) { \
+        return *first = which(a, b) == a, which(a, b); \
+    } \
+    __LW_DEVICE unsigned __vib##which##_##sign##16x2(unsigned a, unsigned b, bool *high, bool *low) { \
+        const unsigned picked = __v##which##sign##2(a, b); \
+        return *high = (picked ^ a) >> 16 == 0, *low = (picked ^ a) << 16 == 0, picked; \
+    }
+#define __LW_SUM(a, b) (unsigned(a) + unsigned(b))
+#define __LW_DPX_ALL(which) \
+    __LW_DPX(which, u32, unsigned, which, __LW_SUM) __LW_DPX(which, u16x2, unsigned, __v##which##u2, __vadd2) \
+    __LW_DPX_RELU(which, s32, int, which, __LW_SUM, max) \
+    __LW_DPX_RELU(which, s16x2, unsigned, __v##which##s2, __vadd2, __vmaxs2) \
+    __LW_DPX_WHICH(which, s, int) __LW_DPX_WHICH(which, u, unsigned)
+__LW_DPX_ALL(min)
+__LW_DPX_ALL(max)
+
+#undef __LW_DPX_ALL
+#undef __LW_SUM
+#undef __LW_DPX_WHICH
+#undef __LW_DPX_RELU
+#undef __LW_DPX
 #undef __LW_DOT
 #undef __LW_PACKED_SIZE
 #undef __LW_PACKED_ORDER

@@ -51,6 +51,9 @@ void intrinsics() {
         assert(__vaddus4(0xff010203, 0x01010101) == 0xff020304 && __vsubss2(0x80000005, 0x00010007) == 0x8000fffe);
         assert(__vcmpgts4(0x80017f00, 0) == 0x00ffff00 && __vsadu4(0x01020304, 0x04030201) == 8);
         assert(__dp4a(int(0xff010203), 0x02020202, 1) == 11 && __dp2a_hi(0x00020003u, 0x05040000u, 0u) == 22);
+        bool high, low;
+        assert(__vibmax_s16x2(0xffff0005, 0x00010005, &high, &low) == 0x00010005 && !high && low);
+        assert(__viaddmax_s16x2_relu(0xfff00001, 0x00010002, 0xfff20001) == 3 && __vimin3_u32(4, 3, ~0u) == 3);
         assert(cuCrealf(cuCmulf(make_cuComplex(0, 2), make_cuComplex(0, 3))) == -6 && isinf(CUDART_INF_F));
         assert(float(__nv_fp8_e4m3(17.f)) == 16 && float(nv_bfloat16(257.f)) == 256);
     });
