@@ -63,7 +63,8 @@ int main() {
     cudaDeviceProp device;
     check(cudaEventElapsedTime(&milliseconds, start, stop));
     check(cudaGetDeviceProperties(&device, 0));
-    std::printf("%s: %.2f billion interactions a second\n", device.name, 1e-6 * bodies * bodies * rounds / milliseconds);
+    const double billions = 1e-6 * bodies * bodies * rounds / milliseconds;
+    std::printf("%s: %.2f billion interactions a second\n", device.name, billions);
     check(cudaEventDestroy(start));
     check(cudaEventDestroy(stop));
     check(cudaFree(places));

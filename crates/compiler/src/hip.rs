@@ -1,4 +1,4 @@
-//! The HIP and CUDA front end, for source that a program compiles as it runs. `hipcc` makes the same modules ahead of time.
+//! The front end for HIP and CUDA that a program compiles as it runs. `hipcc` and `nvcc` make the same modules.
 //!
 //! The compiler carries HIP's headers and freestanding ones of C and C++, so it works where none is installed.
 

@@ -29,10 +29,7 @@ pub const RESPELT: &[(&str, &str, Changes)] = &[
                 "hipGraphNode_t *faulty, char *log,\n                               size_t logBytes",
                 "unsigned long long flags __LW_OR(0)",
             ),
-            (
-                "hipGraphInstantiateWithFlags(hipGraphExec_t *exec, hipGraph_t graph, unsigned long long flags",
-                "hipGraphInstantiateWithFlags(hipGraphExec_t *exec, hipGraph_t graph, unsigned long long flags __LW_OR(0)",
-            ),
+            ("graph, unsigned long long flags)", "graph, unsigned long long flags __LW_OR(0))"),
         ],
     ),
     ("detail/typed_api.h", "cuda_detail/typed_api.h", &[]),

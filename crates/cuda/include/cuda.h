@@ -25,6 +25,7 @@ typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 typedef void (*CUhostFn)(void *data);
+typedef size_t (*CUoccupancyB2DSize)(int blockSize);
 
 #define __LW_ERROR(number, runtime, name) CUDA_ERROR_##name = number,
 typedef enum CUresult { CUDA_SUCCESS = 0, __LW_ERRORS(__LW_ERROR) } CUresult;
@@ -119,6 +120,8 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
 CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache config);
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int blockSize,
                                                      size_t sharedBytes);
+CUresult cuOccupancyMaxPotentialBlockSize(int *gridSize, int *blockSize, CUfunction function,
+                                          CUoccupancyB2DSize sharedBytesOf, size_t sharedBytes, int blockLimit);
 CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned blockX,
                         unsigned blockY, unsigned blockZ, unsigned sharedBytes, CUstream stream, void **arguments,
                         void **extra);

@@ -44,14 +44,16 @@ template <> struct Element<precision::tf32> {
 
 template <class Use, int M, int N, int K, class T, class Layout = void> struct fragment {
     typedef typename detail::Element<T>::Stored element_type, storage_element_type;
-    enum { run = M * N / 32, num_elements = __is_same(Use, accumulator) ? run : K, num_storage_elements = num_elements };
+    static constexpr int run = M * N / 32, num_elements = __is_same(Use, accumulator) ? run : K;
+    static constexpr int num_storage_elements = num_elements;
     element_type x[num_elements];
 
     // Where in memory this lane's element `i` is.
     static __LW_DEVICE size_t place(int i, size_t stride, bool by_columns) {
         const unsigned first = __lw_lane() * run;
         const unsigned row = __is_same(Use, matrix_b) ? i : first / N;
-        const unsigned column = __is_same(Use, matrix_a) ? i : __is_same(Use, matrix_b) ? __lw_lane() % N : first % N + i;
+        const unsigned column =
+            __is_same(Use, matrix_a) ? i : __is_same(Use, matrix_b) ? __lw_lane() % N : first % N + i;
         return by_columns ? column * stride + row : row * stride + column;
     }
 };
@@ -78,7 +80,8 @@ __LW_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout> &f,
 }
 
 template <int M, int N, int K, class T>
-__LW_DEVICE void store_matrix_sync(T *to, const fragment<accumulator, M, N, K, T> &f, unsigned stride, layout_t layout) {
+__LW_DEVICE void store_matrix_sync(T *to, const fragment<accumulator, M, N, K, T> &f, unsigned stride,
+                                   layout_t layout) {
     __syncwarp();
 #pragma unroll
     for (int i = 0; i < f.num_elements; i++) to[f.place(i, stride, layout == mem_col_major)] = f.x[i];

@@ -23,7 +23,8 @@ pub mod sys {
 
 /// Every call with C's parameters, for the entry points here and for CUDA's. Each converts its arguments on the strength
 /// of the C caller's promise that they are as the header describes.
-#[allow(unused_unsafe, clippy::undocumented_unsafe_blocks, clippy::missing_safety_doc, clippy::needless_question_mark)]
+#[allow(unused_unsafe, clippy::undocumented_unsafe_blocks)]
+#[allow(clippy::missing_safety_doc, clippy::needless_question_mark)]
 pub mod calls {
     use capi::FromC;
 

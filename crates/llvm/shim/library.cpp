@@ -171,8 +171,8 @@ void move_body_for_spir(Function &old, Function &fresh) {
             builder.CreateMemCpy(value = slot, slot->getAlign(), &arg, arg.getParamAlign(), bytes);
         }
         Argument *was = old.getArg(arg.getArgNo());
-        was->replaceAllUsesWith(value->getType() == was->getType() ? value
-                                                                   : builder.CreateAddrSpaceCast(value, was->getType()));
+        if (value->getType() != was->getType()) value = builder.CreateAddrSpaceCast(value, was->getType());
+        was->replaceAllUsesWith(value);
     }
 }
 

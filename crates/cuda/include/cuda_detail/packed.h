@@ -56,7 +56,9 @@ __LW_PACKED_SIZE(2, short, unsigned short)
 
 #define __LW_DOT(name, Word, VectorA, VectorB, A, B, first) \
     __LW_DEVICE Word name(Word a, Word b, Word sum) { return __lw::dot<A, B>(a, b, first, sum); } \
-    __LW_DEVICE Word name(VectorA a, VectorB b, Word sum) { return name(__lw::bits<Word>(a), __lw::bits<Word>(b), sum); }
+    __LW_DEVICE Word name(VectorA a, VectorB b, Word sum) { \
+        return name(__lw::bits<Word>(a), __lw::bits<Word>(b), sum); \
+    }
 __LW_DOT(__dp4a, int, char4, char4, signed char, signed char, 0)
 __LW_DOT(__dp4a, unsigned, uchar4, uchar4, unsigned char, unsigned char, 0)
 __LW_DOT(__dp2a_lo, int, short2, char4, short, signed char, 0)

@@ -10,6 +10,7 @@ use super::prelude::*;
 use super::runtime::{capability, code_versions, cudaDeviceGetAttribute, cudaRuntimeGetVersion};
 use crate::status;
 
+const WARP: c_int = artifact::SUB_GROUP_SIZE as c_int;
 /// How an ELF file and one of NVIDIA's fat binaries begin.
 const MACHINE_CODE: [&[u8]; 3] = [b"\x7fELF", b"\x50\xed\x55\xba", b"\xb1\x43\x62\x46"];
 
@@ -48,6 +49,38 @@ pub fn cuFuncGetAttribute(out: Out<c_int>, attribute: CUfunction_attribute, func
         CU_FUNC_ATTRIBUTE_BINARY_VERSION => code_versions()?[1],
         _ => value,
     })?)
+}
+
+/// With a function for the shared memory, it tries each smaller number of warps until what that asks for fits.
+pub unsafe fn cuOccupancyMaxPotentialBlockSize(
+    grid: Out<c_int>,
+    block: Out<c_int>,
+    function: CUfunction,
+    shared_bytes_of: CUoccupancyB2DSize,
+    shared_bytes: usize,
+    limit: c_int,
+) -> Result {
+    let (mut blocks, mut size, function) = (0, 0, function.cast());
+    let fixed_bytes = if shared_bytes_of.is_some() { 0 } else { shared_bytes };
+    // SAFETY: the handle is only looked up, the answers go to the variables above, and the callback is the program's.
+    unsafe {
+        calls::hipModuleOccupancyMaxPotentialBlockSize(&raw mut blocks, &raw mut size, function, fixed_bytes, limit)?;
+        while let Some(bytes_of) = shared_bytes_of.filter(|_| size > 0) {
+            let mut resident = 0;
+            calls::hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(
+                &raw mut resident,
+                function,
+                size,
+                bytes_of(size),
+            )?;
+            blocks = resident * Device::current()?.core.info().compute_units as c_int;
+            if resident > 0 {
+                break;
+            }
+            size = (size - 1) / WARP * WARP;
+        }
+    }
+    Ok(grid.set(blocks).and(block.set(size))?)
 }
 
 pub unsafe fn cuMemcpy(to: CUdeviceptr, from: CUdeviceptr, bytes: usize) -> Result {

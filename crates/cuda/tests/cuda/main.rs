@@ -97,6 +97,17 @@ fn device_code_is_linked_by_nvcc_or_for_another_linker() {
     assert_eq!(Project::new(&SEPARATE).run(&script), "4242");
 }
 
+/// The legacy stream cannot be captured, and a thread's own can.
+#[test]
+fn the_default_stream_is_chosen() {
+    let source = "__global__ void k() {}\nint main() { cudaGraph_t graph; size_t count = 0;
+        if (!cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal))
+            k<<<1, 1>>>(), cudaStreamEndCapture(0, &graph), cudaGraphGetNodes(graph, 0, &count);
+        printf(\"%zu\", count); }";
+    let script = "for kind in legacy per-thread; do lanewise-nvcc --default-stream $kind s.cu; ./a.out; done";
+    assert_eq!(Project::new(&[("s.cu", source)]).run(script), "01");
+}
+
 #[test]
 fn cmake_builds_with_it() {
     let lists = "cmake_minimum_required(VERSION 3.20)\nproject(p LANGUAGES C CUDA)\nfind_package(CUDAToolkit REQUIRED)

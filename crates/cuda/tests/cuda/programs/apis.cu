@@ -93,6 +93,10 @@ void compiling_at_run_time() {
     CHECK(cuModuleLoadData(&module, ".version 8.0") == CUDA_ERROR_INVALID_PTX);
     OK(cuModuleLoadDataEx(&module, text.c_str(), 0, nullptr, nullptr));
     OK(cuModuleGetFunction(&fill, module, "fill"));
+    int blocks, threads;
+    auto shared_bytes = [](int size) { return size > 96 ? size_t(1) << 30 : 0; };
+    OK(cuOccupancyMaxPotentialBlockSize(&blocks, &threads, fill, shared_bytes, 0, 0));
+    CHECK(blocks > 0 && threads == 96);
     OK(cuMemAlloc(&memory, sizeof results));
     OK(cuLaunchKernel(fill, 1, 1, 1, 4, 1, 1, 0, nullptr, arguments, nullptr));
     OK(cuMemcpyDtoH(results, memory, sizeof results));

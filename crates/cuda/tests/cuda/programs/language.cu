@@ -38,7 +38,8 @@ void objects_and_pointers() {
         __shared__ int shared;
         assert(__isShared(&shared) && __cvta_shared_to_generic(__cvta_generic_to_shared(&shared)) == &shared);
         assert(int(1e20f * (t + 1)) == INT_MAX);
-        assert(__nv_atomic_fetch_add(&counter, 1, __NV_ATOMIC_RELAXED) < __nv_atomic_load_n(&counter, __NV_ATOMIC_ACQUIRE));
+        const int before = __nv_atomic_fetch_add(&counter, 1, __NV_ATOMIC_RELAXED);
+        assert(before < __nv_atomic_load_n(&counter, __NV_ATOMIC_ACQUIRE));
     });
     CHECK(counter == 4);
 }

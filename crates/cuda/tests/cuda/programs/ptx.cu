@@ -54,7 +54,8 @@ void floats_and_branches() {
         GIVES(-128, "cvt.sat.s8.s32 %0, %1;", -300, 0, 0);
         GIVES(0x3c00, "cvt.rn.f16.u32 %0, %1;", 1, 0, 0);
         GIVES(t < 2 ? 8 : 9, "{ .reg .pred p; setp.lt.u32 p, %1, 2; selp.b32 %0, %2, %3, p; }", t, 8, 9);
-        GIVES(t / 2 * 2 + 2, "{ .reg .pred p; again: add.u32 %0, %0, 2; setp.gt.u32 p, %0, %1; @!p bra again; }", t, 0, 0);
+        GIVES(t / 2 * 2 + 2, "{ .reg .pred p; again: add.u32 %0, %0, 2; setp.gt.u32 p, %0, %1; @!p bra again; }",
+              t, 0, 0);
         unsigned x;
         asm("mov.u32 %0, %tid.x;" : "=r"(x));
         assert(x == t);
@@ -72,7 +73,8 @@ void warps_and_memory() {
         const unsigned start = __cvta_generic_to_shared(matrix);
         GIVES(0, "st.shared.v2.u16 [%1], {%2, %3}; bar.sync 0;", start + 4 * t, 2 * t, 2 * t + 1);
         const unsigned first = t % 4 * 16 + t / 4;
-        GIVES(first | (first + 8) << 16, "ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {%0}, [%1];", start + t % 8 * 16, 0, 0);
+        GIVES(first | (first + 8) << 16, "ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {%0}, [%1];",
+              start + t % 8 * 16, 0, 0);
         __syncthreads();
         if (t == 0) asm volatile("cp.async.ca.shared.global [%0], [%1+4], 8, 5;" ::"r"(start), "l"(words) : "memory");
         __syncthreads();
