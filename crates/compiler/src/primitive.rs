@@ -57,3 +57,18 @@ impl Primitive {
         module.function(self.symbol())
     }
 }
+
+/// The vectoriser's primitive that varies, and makes lanes meet, as this function does.
+pub fn as_vectorised(function: Function) -> Option<spmd::Primitive> {
+    use Primitive::*;
+    Some(match Primitive::of(function)? {
+        LocalId | GlobalId | Lane => spmd::Primitive::LinearId,
+        GroupId | LocalSize | EnqueuedLocalSize | GlobalSize | NumGroups | GlobalOffset => spmd::Primitive::GroupId,
+        Barrier => spmd::Primitive::Barrier,
+        ActiveMask => spmd::Primitive::ActiveMask,
+        Shuffle => spmd::Primitive::Shuffle,
+        Ballot => spmd::Primitive::Ballot,
+        SubGroupBarrier => spmd::Primitive::WarpBarrier,
+        WorkDim | AddressSpace | Clock | Service | Exit | HasFma | Trap => return None,
+    })
+}

@@ -20,16 +20,33 @@ use crate::tuning::{KEEP_BYTES, TIDY_AFTER};
 /// Whether the process is ending, and the driver with it.
 static IS_EXITING: RwLock<bool> = RwLock::new(false);
 
+extern "C" fn begin_exit() {
+    // In a forked child, a thread that held the lock may be gone.
+    if threads::check_not_forked().is_ok() {
+        *IS_EXITING.write().unwrap_or_else(PoisonError::into_inner) = true;
+    }
+}
+
 /// Handlers run in reverse, so this one runs before any that the driver has registered so far.
 fn register_exit_handler() {
-    extern "C" fn at_exit() {
-        // In a forked child, a thread that held the lock may be gone.
-        if threads::check_not_forked().is_ok() {
-            *IS_EXITING.write().unwrap_or_else(PoisonError::into_inner) = true;
+    // SAFETY: this library is never unloaded.
+    _ = unsafe { libc::atexit(begin_exit) };
+}
+
+/// The driver's compiler registers its destructors in the middle of a load, too late for a handler to come before them. But
+/// `exit` ends its own thread's variables before it runs any, and that thread is nearly always the main one.
+#[inline]
+pub fn notice_exit_of_this_thread() {
+    struct Watch;
+    impl Drop for Watch {
+        fn drop(&mut self) {
+            if rustix::thread::gettid() == rustix::process::getpid() {
+                begin_exit();
+            }
         }
     }
-    // SAFETY: this library is never unloaded.
-    _ = unsafe { libc::atexit(at_exit) };
+    thread_local!(static WATCH: Watch = const { Watch });
+    _ = WATCH.try_with(|_| {});
 }
 
 /// Keeps the process from ending the driver under a background thread. The result says whether it is too late.

@@ -30,6 +30,7 @@ pub struct NvidiaDevice {
 impl NvidiaDevice {
     /// `index` is its place in its platform. It starts nothing.
     pub fn new(gpu: &'static Gpu, index: usize, tunes: bool) -> Self {
+        context::notice_exit_of_this_thread();
         /// A GPU that is listed twice still has one.
         static ENGINES: Mutex<BTreeMap<i32, &Engine>> = Mutex::new(BTreeMap::new());
         let info = DeviceInfo {
@@ -110,6 +111,7 @@ impl Device for NvidiaDevice {
     }
 
     fn submit(&self, task: Task, waits: &[Fence]) -> Option<Fence> {
+        context::notice_exit_of_this_thread();
         self.engine.submit(task, waits)
     }
 

@@ -17,6 +17,7 @@ mod pipeline;
 mod primitive;
 mod reconvergence;
 mod report;
+mod shared_stores;
 mod tile;
 mod tuning;
 
@@ -26,7 +27,8 @@ pub use limits::{MOST_GROUPS, SLACK_BYTES};
 pub use normalise::{SHAPE, normalise, tidy};
 pub use options::{Gathers, Machine, Options};
 pub use pipeline::{Inspection, pass_names, work_group_function};
-pub use primitive::{INVARIANT, LOCAL_OBJECT, Primitive, SCHEDULER};
+pub use primitive::{FOR_LLVM_ONLY, INVARIANT, LOCAL_OBJECT, Primitive, SCHEDULER};
 pub use reconvergence::{Join, needed_joins};
 pub use report::{Cost, GroupFunction, Note, RegionReport};
+pub use shared_stores::shared_stores;
 pub use tile::Reason;

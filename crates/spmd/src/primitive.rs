@@ -4,6 +4,8 @@ use llvm::{Function, Module, Place, Type};
 
 /// Metadata for a load that is safe, and gives the same value, anywhere in the launch.
 pub const INVARIANT: &str = "lanewise.invariant";
+/// Metadata for a fence that only keeps LLVM from moving accesses, and means nothing to the vectoriser.
+pub const FOR_LLVM_ONLY: &str = "lanewise.order";
 /// Metadata for an instruction that gives the address of a local variable. Its integer is the same wherever two such
 /// variables may overlap.
 pub const LOCAL_OBJECT: &str = "lanewise.local";

@@ -1,7 +1,7 @@
 //! For hardware whose lanes go their own ways: where a warp must be brought together again, so that it seems to run in
 //! lock-step to the code that can tell.
 
-use llvm::{Block, Function, Module};
+use llvm::{Block, Function, Module, Opcode, Value};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::reach::{Direction, reach, reach_from_block};
@@ -13,10 +13,10 @@ use crate::ir::{BlockId, End, Func, Id};
 use crate::options::Options;
 use crate::passes::lock_step;
 
-/// The lanes that leave `fork` together must wait for each other as they enter `join`, unless they end first.
+/// The lanes that leave `fork` together must wait for each other before the instruction `join`, unless they end first.
 pub struct Join {
     pub fork: Block,
-    pub join: Block,
+    pub join: Value,
 }
 
 /// `function` has been through [`SHAPE`](crate::SHAPE). With `shares_memory`, lanes may rely on each other through plain
@@ -45,14 +45,28 @@ pub fn needed_joins(
             tree.children[parent].iter().filter(|&&child| func[child].preds.len() > 1).map(|&child| (parent, child));
         for (fork, join) in inside.chain(tree.after[parent].iter().map(|&child| (preheader(), child))) {
             let is_wanted = shapes.arrival[join].scattered && leads_to_need[join] && !tree.is_header(join);
-            if is_wanted
-                && between(&func, &tree, fork, join).is_some_and(|blocks| is_safe(&func, &blocks, join, &waits))
-            {
-                joins.extend(func[fork].origin.zip(func[join].origin).map(|(fork, join)| Join { fork, join }));
-            }
+            let place = is_wanted.then(|| meeting_place(&func, &tree, fork, join, &waits)).flatten();
+            joins.extend(func[fork].origin.zip(place).map(|(fork, join)| Join { fork, join }));
         }
     }
     Ok(joins)
+}
+
+/// The start of `join`, or if a lane comes there holding a lock, just after its release.
+fn meeting_place(func: &Func, tree: &Tree, fork: BlockId, join: BlockId, waits: &[PollingLoop]) -> Option<Value> {
+    let passed = between(func, tree, fork, join)?;
+    if is_safe(func, &passed, join, waits) {
+        return func[join].origin?.instructions().into_iter().find(|it| !it.is(Opcode::LLVMPHI));
+    }
+    let lock = waits.iter().find(|found| passed.contains(&found.header))?;
+    let ahead = reach_from_block(func, join, |id| lock.polls.contains(&id)).insts;
+    let [release] = lock.releases(func).into_iter().filter(|&id| ahead[id]).collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let passed = between(func, tree, fork, func.block_of(release))?;
+    let is_only_wait = waits.iter().filter(|found| passed.contains(&found.header)).count() == 1;
+    let is_passed_once = tree.loop_of[func.block_of(release)] == tree.loop_of[fork];
+    func[release].origin.filter(|_| is_only_wait && is_passed_once)?.next_instruction()
 }
 
 /// The blocks that lanes pass on their way, if all that leave `fork` come to `join` or return, and meet nobody before.

@@ -22,6 +22,7 @@ use llvm::{Effort, Machine, Module, Output};
 
 use crate::diagnostic::compiler_error;
 use crate::inline::inline_all;
+use crate::primitive::as_vectorised;
 use crate::{rounding, signature};
 use policy::{Policy, Size};
 use state::Source;
@@ -121,6 +122,9 @@ fn kernel(
         module.strip_debug_info();
     }
     symbols.place_locals(module);
+    if policy.lock_step && policy.effort != Effort::None && symbols.has_locals() {
+        pin_shared_stores(item, &machine)?;
+    }
     outlined::lower(module, Some((item, source)), &symbols, &machine)?;
     if !variant.wide_ids {
         ids::mark_global_ids(module, item, source);
@@ -155,6 +159,16 @@ fn kernel(
         densest_axis: group.densest_axis as u8,
         waits: group.waits,
     })
+}
+
+/// Keeps LLVM from moving or dropping the stores that other items of a warp in lock-step may read.
+fn pin_shared_stores(item: llvm::Function, machine: &Machine) -> Result<(), String> {
+    item.run_passes("sroa", Some(machine))?;
+    for next in spmd::shared_stores(item, as_vectorised).into_iter().filter_map(llvm::Value::next_instruction) {
+        let fence = llvm::Builder::before(next).fence(llvm::Ordering::LLVMAtomicOrderingAcquireRelease);
+        fence.set_metadata(spmd::FOR_LLVM_ONLY, &[]);
+    }
+    Ok(())
 }
 
 fn settle_rounding(module: &Module, machine: &Machine, level: CpuLevel, keeps_variables: bool) -> Result<(), String> {

@@ -26,7 +26,7 @@ pub struct Policy<'a> {
     pub keeps_lines: bool,
     /// Whether it keeps its variables too, as for `-g` with optimisation off.
     pub keeps_variables: bool,
-    lock_step: bool,
+    pub lock_step: bool,
 }
 
 /// The size of an item function.

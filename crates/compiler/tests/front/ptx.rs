@@ -123,10 +123,10 @@ fn a_warp_is_joined_only_before_code_that_relies_on_it() {
         images(&request, TARGETS[1], Some([64, 1, 1]))[0].text.matches("bar.warp.sync").count()
     };
     let (parts, lock) = ("if (t % 2) s[t] = o[t];", "while (atomicCAS(o, 0, 1)) {}");
-    assert_eq!(joins(&format!("{parts} o[t] = s[t ^ 1];")), 1);
+    assert_eq!(joins(&format!("{parts} o[t] = s[t ^ 1];")), 2);
     assert_eq!(joins(&format!("{parts} __syncthreads(); o[t] = s[t ^ 1];")), 0);
-    assert_eq!(joins(&format!("if (t % 2) {{ {lock} atomicExch(o, 0); }} o[t] = __shfl(t, 1);")), 1);
-    assert_eq!(joins(&format!("{lock} o[t + 1] = __activemask(); atomicExch(o, 0);")), 0);
+    assert_eq!(joins(&format!("if (t % 2) {{ {lock} atomicExch(o, 0); }} o[t] = __shfl(t, 1);")), 2);
+    assert_eq!(joins(&format!("{lock} o[t + 1] = __activemask(); atomicExch(o, 0);")), 1);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::provenance::{Provenance, is_invariant};
 use super::{Importer, Scalars, flat};
 use crate::ir::{Access, End, Extension, Flags, Id, Inst, Op, Space};
+use crate::primitive::FOR_LLVM_ONLY;
 use crate::tuning::UNROLLED_COPY_WORDS;
 
 impl Importer {
@@ -49,6 +50,7 @@ impl Importer {
                 let expected = self.scalar(operands[1]);
                 smallvec![old, self.out().compare(IntPredicate::LLVMIntEQ, old, expected)]
             }
+            LLVMFence if instruction.metadata(FOR_LLVM_ONLY).is_some() => Scalars::new(),
             LLVMFence => {
                 self.out().push(Op::Fence(instruction.ordering()), ty, &[]);
                 Scalars::new()

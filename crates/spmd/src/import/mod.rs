@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 pub use calls::is_by_lane;
+pub use provenance::Provenance;
 
 use crate::ir::tree::reverse_post_order;
 use crate::ir::{BlockId, Cursor, End, Flags, Func, Id, Op};

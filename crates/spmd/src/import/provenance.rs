@@ -65,6 +65,10 @@ impl Provenance {
         !(self.global || self.argument || self.unknown)
     }
 
+    pub fn known_locals(self) -> u32 {
+        self.locals
+    }
+
     pub fn locals(self) -> u32 {
         if self.unknown { u32::MAX } else { self.locals }
     }

@@ -1,8 +1,9 @@
 //! Chooses each region's [`Tile`].
 
 use crate::analysis::cost::{Estimate, estimate};
-use crate::analysis::waits::{critical_sections, polling_loops};
-use crate::ir::{Func, Op};
+use crate::analysis::waits::{PollingLoop, critical_sections, polling_loops};
+use crate::ir::tree::Tree;
+use crate::ir::{Func, Id, Op};
 use crate::limits::{MOST_TILE_ITEMS, WARP};
 use crate::options::{Machine, Options};
 use crate::tile::{Reason, Tile};
@@ -22,7 +23,16 @@ pub fn constraint(func: &Func) -> Reason {
     }
     let critical = critical_sections(func, &loops);
     let is_needed = func.placed().any(|id| func[id].op.relies_on_warp() && !critical[id]);
-    if is_needed { Reason::LockStep } else { Reason::SpinLock }
+    // A loop may also end by what its warp has just stored, and then it is no mere wait.
+    let tree = Tree::of(func);
+    let exchanges = |found: &PollingLoop| {
+        let stores_locally =
+            |id: Id| matches!(func[id].op, Op::Store(access) if access.may_be_local()) && !critical[id];
+        let in_loop = |id: Id| tree.holds(found.header, func.block_of(id));
+        found.polls.iter().any(|&poll| func[poll].op.relies_on_warp())
+            && func.placed().any(|id| stores_locally(id) && in_loop(id))
+    };
+    if is_needed || loops.iter().any(exchanges) { Reason::LockStep } else { Reason::SpinLock }
 }
 
 /// `bounds` says, where known, how many items along each axis have work. `kernel_size` counts the instructions of all

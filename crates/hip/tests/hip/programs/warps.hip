@@ -20,6 +20,22 @@ void plain_shared_memory_is_in_step() {
     });
 }
 
+// To one thread these places are all apart, so a compiler could keep its own in a register.
+void stores_are_seen_at_constant_distances() {
+    on_device(32, [] __device__(int t) {
+        __shared__ int s[48], r[33];
+        s[t] = 1;
+        if (t < 16) s[t + 32] = 0;
+#pragma unroll
+        for (int d = 1; d < 32; d *= 2) s[t] += s[t + d];
+        assert(s[t] == 32 - t);
+        r[t] = t;
+        if (t == 0) r[32] = 32;
+        for (int turn = 0; turn < int(blockDim.x) / 8; turn++) r[t] = r[t + 1];
+        assert(r[t] == min(t + 4, 32));
+    });
+}
+
 void a_warp_stays_together_after_some_of_it_has_waited() {
     on_device(64, [] __device__(int t) {
         __shared__ int s[64];
@@ -99,6 +115,7 @@ void a_failure_ends_the_waits_for_it() {
 
 int main() {
     plain_shared_memory_is_in_step();
+    stores_are_seen_at_constant_distances();
     a_warp_stays_together_after_some_of_it_has_waited();
     sync_operations_meet_from_different_branches();
     a_lock_may_stand_beside_a_shuffle();
