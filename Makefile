@@ -43,7 +43,7 @@ demo: dist
 	dist/bin/lanewise run -- $(BUILD)/mandelbrot mandelbrot.bmp
 	dist/bin/hipcc examples/heat.hip -o $(BUILD)/heat
 	$(BUILD)/heat
-	dist/cuda/bin/nvcc examples/nbody.cu -o $(BUILD)/nbody
+	dist/cuda/bin/nvcc -O2 examples/nbody.cu -o $(BUILD)/nbody
 	$(BUILD)/nbody
 
 bench: dist

@@ -79,6 +79,10 @@ __LW_DEVICE float least(float a, float b) { return fminf(a, b); }
 __LW_DEVICE double least(double a, double b) { return fmin(a, b); }
 __LW_DEVICE float greatest(float a, float b) { return fmaxf(a, b); }
 __LW_DEVICE double greatest(double a, double b) { return fmax(a, b); }
+__host__ inline float least(float a, float b) { return __builtin_fminf(a, b); }
+__host__ inline double least(double a, double b) { return __builtin_fmin(a, b); }
+__host__ inline float greatest(float a, float b) { return __builtin_fmaxf(a, b); }
+__host__ inline double greatest(double a, double b) { return __builtin_fmax(a, b); }
 }  // namespace __lw
 template <class T, class U, class R = __lw::Common<T, U>> __LW_BOTH R min(T a, U b) { return __lw::least(R(a), R(b)); }
 template <class T, class U, class R = __lw::Common<T, U>> __LW_BOTH R max(T a, U b) {

@@ -311,8 +311,8 @@ impl Translation {
         if let Some(unknown) = self.first_unknown.clone().filter(|_| !forwards) {
             return Err(Error::UnknownOption(unknown));
         }
-        // The host's options were written for GCC.
-        let mut words: Vec<OsString> = ["-D__NVCC__", "-Wno-unknown-warning-option"].map(Into::into).into();
+        // The host's options were written for GCC, and its code may work only because nvcc does not optimise it unasked.
+        let mut words: Vec<OsString> = ["-D__NVCC__", "-O0", "-Wno-unknown-warning-option"].map(Into::into).into();
         for (index, word) in self.words.iter().enumerate() {
             if self.inputs.contains(&index) {
                 words.extend(["-x", self.language_of(word.as_ref())].map(Into::into));
@@ -348,7 +348,7 @@ mod tests {
         let text = "-Ia,b -DX=1 --std c++20 -O2 -Xcompiler '-fPIC -Wall,-fopenmp' -Xptxas -v -gencode \
                     arch=compute_80,code=[sm_80,compute_80] -arch=sm_90a -lcudart,m -lineinfo";
         let line = parse(text).unwrap();
-        let words: Vec<_> = line.options(Pass::Host).flatten().skip(2).collect();
+        let words: Vec<_> = line.options(Pass::Host).flatten().skip(3).collect();
         assert_eq!(words, ["-I", "a", "-I", "b", "-D", "X=1", "-std=c++20", "-O2", "-fPIC", "-Wall", "-fopenmp"]);
         assert_eq!((line.gpu_architectures, line.items), (vec![80, 90], vec![Item::LinkerOption("-lm".into())]));
     }

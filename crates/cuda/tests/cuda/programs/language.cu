@@ -41,7 +41,7 @@ void objects_and_pointers() {
         const int before = __nv_atomic_fetch_add(&counter, 1, __NV_ATOMIC_RELAXED);
         assert(before < __nv_atomic_load_n(&counter, __NV_ATOMIC_ACQUIRE));
     });
-    CHECK(counter == 4);
+    CHECK(counter == 4 && max(counter / 8.f, 1.f) == 1 && min(counter, 0.5) == 0.5);
 }
 
 void intrinsics() {
