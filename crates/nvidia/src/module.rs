@@ -12,7 +12,7 @@ use runtime::{Error, Result};
 use crate::context::{Context, Current};
 use crate::driver::{FunctionAttribute, Handle, JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES, Limit, Status, until_nul};
 use crate::residency;
-use crate::tuning::OPEN_STACK_BYTES;
+use crate::tuning::{OPEN_STACK_BYTES, RESIDENT_PATIENCE};
 
 const LOADING: &str = "load the compiled kernel";
 
@@ -50,15 +50,18 @@ impl Module {
         // A driver refuses the cubin of a later assembler, but still compiles its PTX.
         let cubin = Some(&generated.cubin).filter(|cubin| !cubin.is_empty());
         // SAFETY: the cubin is the assembler's whole output, and the text is a C string.
-        let handle = unsafe {
+        let load = || unsafe {
             let assembled = cubin.and_then(|cubin| load_image(&current, cubin).ok());
-            assembled.map_or_else(|| load_image(&current, text.as_bytes_with_nul()), Ok)?
+            assembled.map_or_else(|| load_image(&current, text.as_bytes_with_nul()), Ok)
         };
+        let handle = context.residency.while_clear(RESIDENT_PATIENCE, load)?;
         let mut stack = 0;
         let is_known = image.has_open_stack && (current.limit)(&mut stack, Limit::Stack) == Status::SUCCESS;
         if is_known && stack < OPEN_STACK_BYTES {
             // With no memory for it, shallow recursion still runs.
-            _ = (current.set_limit)(Limit::Stack, OPEN_STACK_BYTES);
+            _ = context
+                .residency
+                .while_clear(RESIDENT_PATIENCE, || (current.set_limit)(Limit::Stack, OPEN_STACK_BYTES));
         }
         Ok(Arc::new(Self { context, handle, kernels: image.kernels, may_wait }))
     }
@@ -74,7 +77,8 @@ impl Module {
     pub fn code(self: &Arc<Self>, kernel: usize) -> Result<Code> {
         let current = self.context.enter()?;
         let functions = self.kernels[kernel].iter().map(|entry| self.function(&current, entry));
-        Ok(Code { functions: functions.collect::<Result<_>>()?, module: self.clone() })
+        let functions = self.context.residency.while_clear(RESIDENT_PATIENCE, || functions.collect::<Result<_>>())?;
+        Ok(Code { functions, module: self.clone() })
     }
 
     fn function(&self, current: &Current, entry: &ptx::Entry) -> Result<Function> {

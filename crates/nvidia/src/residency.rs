@@ -2,12 +2,18 @@
 //!
 //! To load a module, or a function of one, the driver may wait for every running kernel, with the context locked. If
 //! one of those waits for the host or for a later command, that is a deadlock. So before such a kernel is enqueued,
-//! every loaded program gets code for its ordinary launches, and until it has finished no better code is loaded.
+//! every loaded program gets code for its ordinary launches, and until it has finished no better code is loaded. Code
+//! that cannot be done without waits for it outside the driver, where that shuts out nobody.
 
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicUsize, fence};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, Weak};
+use std::time::{Duration, Instant};
 
 use runtime::threads::lock;
 use rustc_hash::FxHashMap;
+
+use crate::tuning::LOOK_AGAIN;
 
 pub trait Preload: Send + Sync {
     /// Loads code for ordinary launches of every kernel. A failure is left for the launch to report.
@@ -26,8 +32,11 @@ impl Resident {
 
 #[derive(Default)]
 pub struct Residency {
+    resident: Resident,
     /// Read while optional code is loaded, and written to admit a launch.
-    resident: RwLock<Resident>,
+    admission: RwLock<()>,
+    /// The threads that are in the driver's loader.
+    loading: AtomicUsize,
     /// The programs that have not been preloaded.
     programs: Mutex<Vec<Weak<dyn Preload>>>,
 }
@@ -41,17 +50,40 @@ impl Residency {
 
     /// Readies the GPU for a launch of a kernel that may wait. Call it with no kernel's variants locked.
     pub fn admit(&self) -> Resident {
-        let resident = self.resident.write().unwrap_or_else(PoisonError::into_inner);
-        if !resident.is_held() {
-            let programs = std::mem::take(&mut *lock(&self.programs));
-            programs.iter().filter_map(Weak::upgrade).for_each(|program| program.preload());
+        let _turn = self.admission.write().unwrap_or_else(PoisonError::into_inner);
+        if self.resident.is_held() {
+            return self.resident.clone();
         }
-        resident.clone()
+        let programs = std::mem::take(&mut *lock(&self.programs));
+        programs.iter().filter_map(Weak::upgrade).for_each(|program| program.preload());
+        // Each side announces itself before it looks for the other.
+        let resident = self.resident.clone();
+        fence(SeqCst);
+        while self.loading.load(SeqCst) > 0 {
+            std::thread::sleep(LOOK_AGAIN);
+        }
+        resident
+    }
+
+    /// Runs `load` once no kernel may be waiting, or after `patience`, since such a kernel may never end.
+    pub fn while_clear<T>(&self, patience: Duration, load: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        loop {
+            self.loading.fetch_add(1, SeqCst);
+            fence(SeqCst);
+            if !self.resident.is_held() || start.elapsed() >= patience {
+                let loaded = load();
+                self.loading.fetch_sub(1, SeqCst);
+                return loaded;
+            }
+            self.loading.fetch_sub(1, SeqCst);
+            std::thread::sleep(LOOK_AGAIN);
+        }
     }
 
     /// Leave to load code, which holds off kernels that may wait. `None` if there is one already.
-    pub fn permit_loading(&self) -> Option<RwLockReadGuard<'_, Resident>> {
-        self.resident.try_read().ok().filter(|resident| !resident.is_held())
+    pub fn permit_loading(&self) -> Option<RwLockReadGuard<'_, ()>> {
+        self.admission.try_read().ok().filter(|_| !self.resident.is_held())
     }
 }
 
@@ -83,7 +115,7 @@ pub fn may_wait(ptx: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    use std::sync::atomic::Ordering::Relaxed;
 
     use super::*;
 
@@ -113,6 +145,19 @@ mod tests {
         assert!(residency.permit_loading().is_some());
         residency.admit();
         assert_eq!([early.load(Relaxed), late.load(Relaxed)], [1, 1]);
+    }
+
+    #[test]
+    fn needed_code_waits_for_a_kernel_that_may_be_waiting_but_not_for_ever() {
+        let residency = Residency::default();
+        let resident = residency.admit();
+        assert!(residency.while_clear(Duration::ZERO, || residency.resident.is_held()));
+        std::thread::scope(|scope| {
+            let load = scope.spawn(|| residency.while_clear(Duration::MAX, || residency.resident.is_held()));
+            std::thread::sleep(10 * LOOK_AGAIN);
+            drop(resident);
+            assert!(!load.join().unwrap());
+        });
     }
 
     #[test]

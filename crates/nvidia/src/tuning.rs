@@ -66,3 +66,9 @@ pub const LONGEST_CHARGED_NANOS: u64 = 20_000_000;
 pub const USUAL_ITEMS: u64 = 256;
 /// The row of a group in a grid that has several rows.
 pub const USUAL_ROW: u64 = 64;
+
+/// How long the loading of code that is needed stands back for a kernel that may be waiting for another thread. Such a
+/// kernel may also be meant to run for hours.
+pub const RESIDENT_PATIENCE: Duration = Duration::from_secs(5);
+/// How often the two look for each other meanwhile. Loading takes longer than this.
+pub const LOOK_AGAIN: Duration = Duration::from_micros(200);
