@@ -9,7 +9,7 @@ use crate::rig::Rig;
 #[test]
 fn a_kernel_follows_pointers_from_an_allocation_into_the_heap() {
     let rig = Rig::new();
-    let shared = cl!(clSVMAlloc(rig.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 16, 4096));
+    let shared = cl!(clSVMAlloc(rig.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 24, 4096));
     assert!(!shared.is_null() && shared.addr().is_multiple_of(4096));
     let mut numbers = vec![5, 7];
     let pointers = [0, 1].map(|index| numbers.as_mut_ptr().wrapping_add(index));
