@@ -34,6 +34,7 @@ extern "C" {
 #include <hip/detail/memory_api.h>
 
 #include <hip/detail/graph_api.h>
+#include <hip/detail/virtual_memory_api.h>
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -5,6 +5,7 @@
 
 typedef struct __hip_texture *hipTextureObject_t;
 typedef struct hipMipmappedArray *hipMipmappedArray_t;
+typedef const struct hipMipmappedArray *hipMipmappedArray_const_t;
 typedef struct hipResourceViewDesc hipResourceViewDesc;
 
 typedef enum hipTextureAddressMode {

@@ -1,7 +1,7 @@
 // The fast maths intrinsics, and arithmetic and conversions with a stated rounding.
 //
-// No device changes its rounding mode. A result is rounded to nearest, the sign of its error is found exactly, and it
-// moves to its neighbour if that sign says so.
+// No device changes its rounding mode. A conversion is rounded to nearest, and moves to its neighbour if the sign of its
+// error says so. The built-in library does the same for arithmetic.
 #pragma once
 
 __device__ float __sinf(float) __LW_BUILT_IN(10native_sinf);
@@ -30,43 +30,15 @@ template <class T, class E> __LW_DEVICE T settle(Rounding mode, T nearest, E exc
     return up || down ? nextafter(nearest, T(up ? infinity : -infinity)) : nearest;
 }
 
-// The error of a sum, by Knuth's two-sum.
-template <class T> __LW_DEVICE T sum_error(T a, T b, T sum) { return (a - (sum - (sum - a))) + (b - (sum - a)); }
-
-template <class T> __LW_DEVICE T add(Rounding mode, T a, T b) {
-    T sum = a + b;
-    if (mode == rd && sum == 0) return -(-a - b);
-    return settle(mode, sum, isinf(sum) && isfinite(a) && isfinite(b) ? -sum : sum_error(a, b, sum));
-}
-
-// A number with the sign of a * b - c. Scaling to near one first keeps a tiny difference from underflowing to zero.
-template <class T> __LW_DEVICE T product_excess(T a, T b, T c) {
-    int first, second;
-    a = frexp(a, &first), b = frexp(b, &second);
-    return fma(a, b, -ldexp(c, -first - second));
-}
-
-template <class T> __LW_DEVICE T multiply(Rounding mode, T a, T b) {
-    return settle(mode, a * b, product_excess(a, b, a * b));
-}
-template <class T> __LW_DEVICE T divide(Rounding mode, T a, T b) {
-    int above, below;
-    T top = frexp(a, &above), bottom = frexp(b, &below), remainder = fma(-ldexp(a / b, below - above), bottom, top);
-    return settle(mode, a / b, b < 0 ? -remainder : remainder);
-}
-template <class T> __LW_DEVICE T root(Rounding mode, T a) {
-    return settle(mode, sqrt(a), -product_excess(sqrt(a), sqrt(a), a));
-}
-
-// The error of a fused multiply-add, by Boldo and Muller's method, in double so that no float product underflows.
-template <class T> __LW_DEVICE T fuse(Rounding mode, T a, T b, T c) {
-    T nearest = fma(a, b, c);
-    double high = double(a) * b, low = fma(double(a), double(b), -high);
-    double first = c + low, second = high + first;
-    double excess = (second - nearest) + sum_error(high, first, second) + sum_error(double(c), low, first);
-    if (mode == rd && nearest == 0 && excess == 0) return -fma(-a, b, -c);
-    return settle(mode, nearest, isinf(nearest) && isfinite(a) && isfinite(b) && isfinite(c) ? -nearest : excess);
-}
+#define __LW_DECLARE(T, code) \
+    __device__ T add(T, T, Rounding) __LW_BUILT_IN(16__lw_rounded_add##code##code##i); \
+    __device__ T multiply(T, T, Rounding) __LW_BUILT_IN(16__lw_rounded_mul##code##code##i); \
+    __device__ T divide(T, T, Rounding) __LW_BUILT_IN(16__lw_rounded_div##code##code##i); \
+    __device__ T root(T, Rounding) __LW_BUILT_IN(17__lw_rounded_sqrt##code##i); \
+    __device__ T fuse(T, T, T, Rounding) __LW_BUILT_IN(16__lw_rounded_fma##code##code##code##i);
+__LW_DECLARE(float, f)
+__LW_DECLARE(double, d)
+#undef __LW_DECLARE
 
 template <class T> __LW_DEVICE T whole(Rounding mode, T x) {
     return mode == rn ? rint(x) : mode == rz ? trunc(x) : mode == rd ? floor(x) : ceil(x);
@@ -89,12 +61,12 @@ template <class T, class I> __LW_DEVICE T from_integer(Rounding mode, I n) {
 }  // namespace __lw
 
 #define __LW_ARITHMETIC(mode, prefix, T) \
-    __LW_DEVICE T prefix##add_##mode(T a, T b) { return __lw::add(__lw::mode, a, b); } \
-    __LW_DEVICE T prefix##sub_##mode(T a, T b) { return __lw::add(__lw::mode, a, -b); } \
-    __LW_DEVICE T prefix##mul_##mode(T a, T b) { return __lw::multiply(__lw::mode, a, b); } \
-    __LW_DEVICE T prefix##div_##mode(T a, T b) { return __lw::divide(__lw::mode, a, b); } \
-    __LW_DEVICE T prefix##rcp_##mode(T a) { return __lw::divide(__lw::mode, T(1), a); } \
-    __LW_DEVICE T prefix##sqrt_##mode(T a) { return __lw::root(__lw::mode, a); }
+    __LW_DEVICE T prefix##add_##mode(T a, T b) { return __lw::add(a, b, __lw::mode); } \
+    __LW_DEVICE T prefix##sub_##mode(T a, T b) { return __lw::add(a, -b, __lw::mode); } \
+    __LW_DEVICE T prefix##mul_##mode(T a, T b) { return __lw::multiply(a, b, __lw::mode); } \
+    __LW_DEVICE T prefix##div_##mode(T a, T b) { return __lw::divide(a, b, __lw::mode); } \
+    __LW_DEVICE T prefix##rcp_##mode(T a) { return __lw::divide(T(1), a, __lw::mode); } \
+    __LW_DEVICE T prefix##sqrt_##mode(T a) { return __lw::root(a, __lw::mode); }
 #define __LW_CONVERSIONS(mode, name, I) \
     __LW_DEVICE I __float2##name##_##mode(float x) { return __lw::to_integer<I>(__lw::mode, x); } \
     __LW_DEVICE I __double2##name##_##mode(double x) { return __lw::to_integer<I>(__lw::mode, x); } \
@@ -107,8 +79,8 @@ template <class T, class I> __LW_DEVICE T from_integer(Rounding mode, I n) {
     __LW_CONVERSIONS(mode, uint, unsigned) \
     __LW_CONVERSIONS(mode, ll, long long) \
     __LW_CONVERSIONS(mode, ull, unsigned long long) \
-    __LW_DEVICE float __fmaf_##mode(float a, float b, float c) { return __lw::fuse(__lw::mode, a, b, c); } \
-    __LW_DEVICE double __fma_##mode(double a, double b, double c) { return __lw::fuse(__lw::mode, a, b, c); } \
+    __LW_DEVICE float __fmaf_##mode(float a, float b, float c) { return __lw::fuse(a, b, c, __lw::mode); } \
+    __LW_DEVICE double __fma_##mode(double a, double b, double c) { return __lw::fuse(a, b, c, __lw::mode); } \
     __LW_DEVICE float __double2float_##mode(double x) { return __lw::settle(__lw::mode, float(x), x - float(x)); }
 __LW_ROUNDED(rn)
 __LW_ROUNDED(rz)

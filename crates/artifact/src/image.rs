@@ -22,7 +22,7 @@ macro_rules! shared_with_c {
         pub struct $struct { $($(#[$f])* pub $field: $type,)* })*
 
         pub const C_DECLARATIONS: &str = concat!(
-            "typedef uchar u8; typedef uint u32; typedef ulong u64, Sampler;\n",
+            "typedef uchar u8; typedef uint u32; typedef float f32; typedef ulong u64, Sampler;\n",
             $(stringify!(typedef enum { $($variant $(= $value)?),* } $enum;), "\n",)*
             $("typedef struct {", $(c_field!($field $type),)* "} ", stringify!($struct), ";\n",)*
         );
@@ -91,6 +91,10 @@ shared_with_c! {
             sampler: Sampler,
             /// Floats' bits if the image reads as floats, and integers otherwise.
             border: [u32; 4],
+            /// These choose among the levels of a mipmap, whose descriptors follow each other.
+            level_bias: f32,
+            level_range: [f32; 2],
+            blends_levels: u32,
         }
 
         /// An image with its format as OpenCL numbers it, which kernels can ask for.

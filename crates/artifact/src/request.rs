@@ -99,6 +99,14 @@ pub struct Compile {
     pub directory: PathBuf,
 }
 
+impl Compile {
+    /// With no options, and no files to read.
+    pub fn of(language: Language, source: Vec<u8>) -> Self {
+        let (headers, features, defines) = Default::default();
+        Self { language, source, headers, options: String::new(), features, defines, directory: PathBuf::new() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Language {
     OpenClC,
@@ -106,16 +114,17 @@ pub enum Language {
     /// A binary module, with its specialisation constants already set (see [`crate::spirv`]).
     Spirv,
     Cuda,
+    Ptx,
 }
 
 impl Language {
-    /// That of its source files, if it is text.
+    /// That of its source files, if line tables name them.
     pub fn extension(self) -> Option<&'static str> {
         match self {
             Self::OpenClC => Some("cl"),
             Self::Hip => Some("hip"),
             Self::Cuda => Some("cu"),
-            Self::Spirv => None,
+            Self::Spirv | Self::Ptx => None,
         }
     }
 }

@@ -7,14 +7,14 @@ use std::process::{Command, ExitCode};
 
 use artifact::container::{self, Module};
 use artifact::explain::Region;
-use artifact::request::{Strategy, Tuning, Variant};
+use artifact::request::{Compile, Language, Strategy, Tuning, Variant};
 use artifact::signature::KernelInfo;
 use artifact::target::{CpuLevel, CpuTarget, PtxTarget, Target};
 use runtime::build::{self, Executable};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// OpenCL C, CUDA if its name ends in .cu, or HIP if `hipcc` takes it for that: .hip, .cpp and their like
+    /// OpenCL C, CUDA if its name ends in .cu, PTX if in .ptx, or HIP if `hipcc` takes it for that: .hip, .cpp and their like
     file: PathBuf,
     /// Only kernels whose name contains this
     #[arg(long, value_name = "NAME")]
@@ -89,7 +89,10 @@ pub fn explain(arguments: &Arguments) -> ExitCode {
 fn module(arguments: &Arguments) -> Result<Module, Box<dyn Error>> {
     let Arguments { file, options, .. } = arguments;
     if !hipcc::is_hip_source(file) {
-        return Ok(build::compile(opencl::features::compile_request(std::fs::read(file)?, options.clone()))?.module);
+        let request = opencl::features::compile_request(std::fs::read(file)?, options.clone());
+        let is_ptx = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ptx"));
+        let language = if is_ptx { Language::Ptx } else { request.language };
+        return Ok(build::compile(Compile { language, ..request })?.module);
     }
     let (options, output) =
         (shlex::split(options).ok_or("a quote in the options is not closed")?, tempfile::NamedTempFile::new()?);

@@ -52,6 +52,44 @@ uint4 __lw_texture_sample(ulong texture, int colours, int dimensions, float u, f
     return texel;
 }
 
+// A mipmap's levels follow its first. Any other texture is its own only level.
+uint4 __lw_texture_sample_level(ulong texture, int colours, int dimensions, float u, float v, float w, int layer,
+                                float level) {
+    const global Texture *first = (const global Texture *)texture;
+    level = fmin(fmax(level + first->level_bias, first->level_range[0]), first->level_range[1]);
+    bool blends = first->blends_levels && reads_as_float(&first->image);
+    int lower = blends ? level : ceil(level - 0.5f);
+    uint4 texel = 0;
+#pragma nounroll
+    for (int step = 0; step < (blends && level > lower ? 2 : 1); step++) {
+        uint4 next = __lw_texture_sample((ulong)(first + lower + step), colours, dimensions, u, v, w, layer);
+        float weight = level - lower;
+        texel = step ? as_uint4(as_float4(texel) * (1 - weight) + as_float4(next) * weight) : next;
+    }
+    return texel;
+}
+
+// The level at which a step of these normalised coordinates is one pixel.
+float __lw_texture_level(ulong texture, float u, float v, float w) {
+    const global uint *size = ((const global Texture *)texture)->image.size;
+    u *= size[0], v *= size[1], w *= size[2];
+    return log2(u * u + v * v + w * w) / 2;
+}
+
+// One channel of each of the four pixels that filtering would blend, anticlockwise from that of the low x and high y.
+uint4 __lw_texture_gather(ulong texture, int colours, float u, float v, int channel) {
+    const global Texture *it = (const global Texture *)texture;
+    Sampler sampler = it->sampler | 1 << Linear;
+    Span x = span(u, it->image.size[0], sampler, 0), y = span(v, it->image.size[1], sampler, 1), z = {0};
+    uint4 gathered = 0;
+    UNROLLED(i, 4) {
+        int3 pixel = corner_pixel(i < 2 ? i + 2 : 3 - i, x, y, z);
+        uint value = read_texel(&it->image, max(pixel, 0), 4)[channel & 3];
+        gathered[i] = (pixel.x | pixel.y) < 0 ? it->border[channel & 3] : value;
+    }
+    return gathered;
+}
+
 // The address of the `bytes` at byte `x` of a row, or 0 if they are outside the surface and `clamps` is 0.
 ulong __lw_surface_address(ulong surface, int bytes, int x, int y, int z, int clamps) {
     const global Image *image = &((const global Texture *)surface)->image;

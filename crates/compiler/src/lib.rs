@@ -7,6 +7,7 @@ mod extract;
 mod files;
 mod hip;
 mod inline;
+mod matrix;
 mod opencl;
 mod prepare;
 mod primitive;
@@ -55,6 +56,7 @@ pub fn compile(request: &Compile) -> Result<Compiled, Failure> {
     llvm::scoped(|| match request.language {
         Language::OpenClC => opencl::compile(request),
         Language::Hip | Language::Cuda => hip::compile(request),
+        Language::Ptx => ptx_reader::compile(request),
         Language::Spirv => spirv::compile(request),
     })
 }

@@ -1,6 +1,6 @@
 //! The portable module's primitives, which `docs/portable-module.md` defines and each back end implements.
 
-use llvm::{Function, Module, Value};
+use llvm::{Builder, Function, Module, Place, Type, Value};
 
 macro_rules! primitives {
     ($($variant:ident $symbol:literal)*) => {
@@ -35,6 +35,9 @@ primitives! {
     Shuffle "__lw_shuffle"
     Ballot "__lw_ballot"
     SubGroupBarrier "__lw_sub_group_barrier"
+    MatrixLoad "__lw_matrix_load"
+    MatrixStore "__lw_matrix_store"
+    MatrixMultiply "__lw_matrix_multiply"
     AddressSpace "__lw_address_space"
     Clock "__lw_clock"
     Service "__lw_service"
@@ -50,6 +53,20 @@ impl Primitive {
 
     pub fn called_by(instruction: Value) -> Option<Self> {
         Self::of(instruction.callee()?)
+    }
+
+    /// Writes a call, and declares the primitive if need be.
+    pub fn call(self, module: &Module, b: &Builder, result: Type, arguments: &[Value]) -> Value {
+        let ty = Type::function(result, &arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
+        let function = self.find(module).unwrap_or_else(|| {
+            let function = module.add_function(self.symbol(), ty);
+            function.set_convention(Function::SPIR_FUNCTION_CONVENTION);
+            function.add_attribute(Place::Function, "convergent", 0);
+            function
+        });
+        let call = b.call_pointer(ty, *function, arguments);
+        call.set_call_convention(function.convention());
+        call
     }
 
     /// Its declaration, if the module has one.
@@ -69,6 +86,7 @@ pub fn as_vectorised(function: Function) -> Option<spmd::Primitive> {
         Shuffle => spmd::Primitive::Shuffle,
         Ballot => spmd::Primitive::Ballot,
         SubGroupBarrier => spmd::Primitive::WarpBarrier,
+        MatrixLoad | MatrixStore | MatrixMultiply => return None,
         WorkDim | AddressSpace | Clock | Service | Exit | HasFma | Trap => return None,
     })
 }

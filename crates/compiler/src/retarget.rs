@@ -5,13 +5,7 @@ use artifact::request::Failure;
 use llvm::Module;
 
 use crate::diagnostic::{Faults, compiler_error, program_error};
-use crate::ptx_reader;
-
-/// Not AMD's triple: the lanes of a CUDA warp are free to drift apart.
-const TRIPLE: &str = "spirv64-unknown-unknown";
-/// SPIR's, with the host's alignment for `__int128`.
-const DATA_LAYOUT: &str =
-    "e-i64:64-i128:128-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
+use crate::ptx_reader::{self, DATA_LAYOUT, TRIPLE};
 
 pub fn bitcode(module: &container::Module) -> Result<container::Module, Failure> {
     llvm::scoped(|| {

@@ -14,6 +14,8 @@ pub const RESPELT: &[(&str, &str, Changes)] = &[
         "cuda_detail/device_api.h",
         &[
             ("hipDeviceAttribute_t attribute", "enum cudaDeviceAttr attribute"),
+            ("hipLimitRange", "hipLimitPersistingL2CacheSize = 6"),
+            ("hipDevP2PAttrPerformanceRank", "hipDevP2PAttrPerformanceRank = 1"),
             ("struct hipUUID_t { char bytes[16]; }", "struct CUuuid_st"),
         ],
     ),
@@ -87,6 +89,17 @@ const OTHER_CALLS: Changes = &[
     ("cuMemHostGetDevicePointer", "hipHostGetDevicePointer"),
     ("cuStreamCreate", "hipStreamCreateWithFlags"),
     ("cuEventCreate", "hipEventCreateWithFlags"),
+    ("cuCtxSetFlags", "hipSetDeviceFlags"),
+    ("cuMemAllocFromPoolAsync", "hipMallocFromPoolAsync"),
+    ("cuMemHostGetFlags", "hipHostGetFlags"),
+    ("cuMipmappedArrayGetLevel", "hipGetMipmappedArrayLevel"),
+    ("cuMipmappedArrayDestroy", "hipFreeMipmappedArray"),
+    ("cuTexObjectDestroy", "hipDestroyTextureObject"),
+    ("cuSurfObjectDestroy", "hipDestroySurfaceObject"),
+    ("cuLibraryUnload", "hipModuleUnload"),
+    ("cuLibraryGetKernel", "hipModuleGetFunction"),
+    ("cuLibraryGetGlobal", "hipModuleGetGlobal"),
+    ("cuStreamBeginCapture_v2", "hipStreamBeginCapture"),
     ("cuLaunchKernel", "hipModuleLaunchKernel"),
     ("cuLaunchCooperativeKernel", "hipModuleLaunchCooperativeKernel"),
 ];
@@ -97,7 +110,11 @@ pub const SECOND_VERSIONS: &str = "
     cuCtxCreate cuCtxDestroy cuCtxPushCurrent cuCtxPopCurrent cuModuleGetGlobal cuMemGetInfo cuMemAlloc cuMemAllocPitch
     cuMemFree cuMemGetAddressRange cuMemAllocHost cuMemHostRegister cuMemHostGetDevicePointer cuMemcpyHtoD cuMemcpyDtoH
     cuMemcpyDtoD cuMemcpyHtoDAsync cuMemcpyDtoHAsync cuMemcpyDtoDAsync cuMemsetD8 cuMemsetD16 cuMemsetD32
-    cuStreamDestroy cuEventDestroy cuEventElapsedTime";
+    cuStreamDestroy cuEventDestroy cuEventElapsedTime cuLinkCreate cuLinkAddData cuLinkAddFile cuMemcpy2D
+    cuMemcpy2DUnaligned cuMemcpy2DAsync cuMemcpy3D cuMemcpy3DAsync cuMemcpyHtoA cuMemcpyAtoH cuMemcpyDtoA cuMemcpyAtoD
+    cuMemcpyAtoA cuMemsetD2D8 cuMemsetD2D16 cuMemsetD2D32 cuArrayCreate cuArray3DCreate cuGraphInstantiate
+    cuGraphAddKernelNode cuGraphKernelNodeSetParams cuGraphExecKernelNodeSetParams cuStreamWriteValue32
+    cuStreamWriteValue64";
 
 pub fn hips_call(name: &str) -> String {
     if let Some((_, other)) = OTHER_CALLS.iter().find(|(own, _)| *own == name) {

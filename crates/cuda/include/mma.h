@@ -1,10 +1,18 @@
-// Matrices that a warp multiplies together, with ordinary arithmetic.
-//
-// A lane holds a run of one row of the accumulator, that whole row of the left matrix, and one whole column of the
-// right matrix. So a product only has to fetch columns.
+// Matrices that a warp multiplies together. Each device holds their elements in an order of its own.
 #pragma once
 
 #include <cuda_bf16.h>
+
+namespace __lw {
+typedef unsigned Fragment __attribute__((ext_vector_type(8)));
+}  // namespace __lw
+
+extern "C" {
+__device__ __lw::Fragment __lw_matrix_load(int form, const void *from, unsigned stride);
+__device__ void __lw_matrix_store(int form, void *to, unsigned stride, __lw::Fragment words);
+__device__ __lw::Fragment __lw_matrix_multiply(int left, int right, int addend, int result, int saturates,
+                                               __lw::Fragment a, __lw::Fragment b, __lw::Fragment c);
+}
 
 namespace nvcuda {
 namespace wmma {
@@ -26,36 +34,41 @@ __LW_DEVICE float __float_to_tf32(float x) {
 }
 
 namespace detail {
-// How an element is stored, and the number that it stands for in a product.
-template <class T, class Number> struct Plain {
-    typedef T Stored;
-    static __LW_DEVICE Number value(T x) { return Number(x); }
-};
-template <class T> struct Element : Plain<T, float> {};
-template <> struct Element<double> : Plain<double, double> {};
-template <> struct Element<int> : Plain<int, int> {};
-template <> struct Element<signed char> : Plain<signed char, int> {};
-template <> struct Element<unsigned char> : Plain<unsigned char, int> {};
-template <> struct Element<precision::tf32> {
-    typedef float Stored;
-    static __LW_DEVICE float value(float x) { return __uint_as_float(__float_as_uint(x) & ~0x1fffu); }
-};
+template <class T> struct Element;
+#define __LW_ELEMENT(T, In, code) \
+    template <> struct Element<T> { \
+        typedef In Stored; \
+        static constexpr int number = code; \
+    };
+__LW_ELEMENT(__half, __half, 0)
+__LW_ELEMENT(__nv_bfloat16, __nv_bfloat16, 1)
+__LW_ELEMENT(precision::tf32, float, 2)
+__LW_ELEMENT(float, float, 3)
+__LW_ELEMENT(double, double, 4)
+__LW_ELEMENT(signed char, signed char, 5)
+__LW_ELEMENT(unsigned char, unsigned char, 6)
+__LW_ELEMENT(int, int, 7)
+#undef __LW_ELEMENT
+
+constexpr int by_columns = 1 << 6;
+
+template <class F> __LW_DEVICE __lw::Fragment words(const F &f) {
+    __lw::Fragment all = 0;
+    __builtin_memcpy(&all, &f, sizeof f);
+    return all;
+}
+template <class F> __LW_DEVICE void set(F &f, __lw::Fragment all) { __builtin_memcpy((void *)&f, &all, sizeof f); }
 }  // namespace detail
 
-template <class Use, int M, int N, int K, class T, class Layout = void> struct fragment {
+template <class Use, int M, int N, int K, class T, class Layout = void> struct alignas(8) fragment {
     typedef typename detail::Element<T>::Stored element_type, storage_element_type;
-    static constexpr int run = M * N / 32, num_elements = __is_same(Use, accumulator) ? run : K;
+    static constexpr int role = __is_same(Use, matrix_a) ? 0 : __is_same(Use, matrix_b) ? 1 : 2;
+    static constexpr int form = role | detail::Element<T>::number << 2 | M << 8 | N << 16 | K << 24 |
+                                (__is_same(Layout, col_major) ? detail::by_columns : 0);
+    static constexpr int num_elements =
+        role == 2 ? M * N / 32 : __is_same(T, __half) ? 16 : (role == 0 ? M : N) * K / 32;
     static constexpr int num_storage_elements = num_elements;
     element_type x[num_elements];
-
-    // Where in memory this lane's element `i` is.
-    static __LW_DEVICE size_t place(int i, size_t stride, bool by_columns) {
-        const unsigned first = __lw_lane() * run;
-        const unsigned row = __is_same(Use, matrix_b) ? i : first / N;
-        const unsigned column =
-            __is_same(Use, matrix_a) ? i : __is_same(Use, matrix_b) ? __lw_lane() % N : first % N + i;
-        return by_columns ? column * stride + row : row * stride + column;
-    }
 };
 
 template <class Fragment> __LW_DEVICE void fill_fragment(Fragment &f, const typename Fragment::element_type &value) {
@@ -63,44 +76,38 @@ template <class Fragment> __LW_DEVICE void fill_fragment(Fragment &f, const type
     for (int i = 0; i < Fragment::num_elements; i++) f.x[i] = value;
 }
 
-template <class Fragment>
-__LW_DEVICE void load_matrix_sync(Fragment &f, const typename Fragment::element_type *from, unsigned stride,
-                                  layout_t layout) {
-    __syncwarp();
-#pragma unroll
-    for (int i = 0; i < Fragment::num_elements; i++) f.x[i] = from[f.place(i, stride, layout == mem_col_major)];
-    __syncwarp();
-}
-
 template <class Use, int M, int N, int K, class T, class Layout>
 __LW_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout> &f,
                                   const typename detail::Element<T>::Stored *from, unsigned stride) {
     static_assert(!__is_same(Use, accumulator), "loading an accumulator needs a layout");
-    load_matrix_sync(f, from, stride, __is_same(Layout, col_major) ? mem_col_major : mem_row_major);
+    detail::set(f, __lw_matrix_load(fragment<Use, M, N, K, T, Layout>::form, from, stride));
+}
+
+template <int M, int N, int K, class T>
+__LW_DEVICE void load_matrix_sync(fragment<accumulator, M, N, K, T> &f, const T *from, unsigned stride,
+                                  layout_t layout) {
+    constexpr int form = fragment<accumulator, M, N, K, T>::form;
+    detail::set(f, layout == mem_col_major ? __lw_matrix_load(form | detail::by_columns, from, stride)
+                                           : __lw_matrix_load(form, from, stride));
 }
 
 template <int M, int N, int K, class T>
 __LW_DEVICE void store_matrix_sync(T *to, const fragment<accumulator, M, N, K, T> &f, unsigned stride,
                                    layout_t layout) {
-    __syncwarp();
-#pragma unroll
-    for (int i = 0; i < f.num_elements; i++) to[f.place(i, stride, layout == mem_col_major)] = f.x[i];
-    __syncwarp();
+    constexpr int form = fragment<accumulator, M, N, K, T>::form;
+    if (layout == mem_col_major) __lw_matrix_store(form | detail::by_columns, to, stride, detail::words(f));
+    else __lw_matrix_store(form, to, stride, detail::words(f));
 }
 
+// Only sums of integers saturate.
 template <int M, int N, int K, class D, class T, class LayoutA, class LayoutB, class C>
 __LW_DEVICE void mma_sync(fragment<accumulator, M, N, K, D> &d, const fragment<matrix_a, M, N, K, T, LayoutA> &a,
                           const fragment<matrix_b, M, N, K, T, LayoutB> &b,
-                          const fragment<accumulator, M, N, K, C> &c) {
-    typedef detail::Element<T> Factor;
-#pragma unroll
-    for (int i = 0; i < d.num_elements; i++) {
-        const auto column = __lw::shuffle(~0u, b, __lw_lane() * d.run % N + i);
-        auto sum = detail::Element<C>::value(c.x[i]);
-#pragma unroll
-        for (int k = 0; k < K; k++) sum += Factor::value(a.x[k]) * Factor::value(column.x[k]);
-        d.x[i] = D(sum);
-    }
+                          const fragment<accumulator, M, N, K, C> &c, bool saturates = false) {
+#define __LW_MULTIPLY(limit) \
+    __lw_matrix_multiply(a.form, b.form, c.form, d.form, limit, detail::words(a), detail::words(b), detail::words(c))
+    detail::set(d, __is_same(D, int) && saturates ? __LW_MULTIPLY(__is_same(D, int)) : __LW_MULTIPLY(0));
+#undef __LW_MULTIPLY
 }
 
 }  // namespace wmma

@@ -4,6 +4,7 @@
 //! names. `api` holds the calls whose meaning differs, and `status` the error codes and their rules.
 
 #![allow(non_snake_case, non_upper_case_globals, reason = "calls and constants keep their C names")]
+#![allow(clippy::too_many_arguments, reason = "the C API fixes the parameters")]
 
 mod api;
 mod status;
@@ -32,6 +33,7 @@ mod sys {
     clippy::undocumented_unsafe_blocks
 )]
 mod entries {
+    use std::ffi::c_void;
     use std::mem::transmute;
 
     use capi::FromC;

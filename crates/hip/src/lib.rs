@@ -13,7 +13,7 @@ pub mod ffi;
 pub mod properties;
 mod registration;
 
-pub use api::rtc;
+pub use api::{channel_description, rtc};
 
 /// The types and constants of the public headers.
 #[allow(dead_code, non_camel_case_types, unsafe_op_in_unsafe_fn, clippy::all, clippy::undocumented_unsafe_blocks)]

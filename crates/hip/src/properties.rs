@@ -124,6 +124,13 @@ fn common_properties(device: &Device) -> hipDeviceProp_t {
         maxTexture2DLayered: [side; 3],
         maxTexture3D: [side; 3],
         maxTexture3DAlt: [side; 3],
+        maxTexture1DMipmap: side,
+        maxTexture2DMipmap: [side; 2],
+        maxTexture2DGather: [side; 2],
+        maxTextureCubemap: side,
+        maxTextureCubemapLayered: [side; 2],
+        maxSurfaceCubemap: side,
+        maxSurfaceCubemapLayered: [side; 2],
         maxSurface1D: side,
         maxSurface1DLayered: [side; 2],
         maxSurface2D: [side; 2],
@@ -233,7 +240,7 @@ pub fn attribute(device: &Device, attribute: hipDeviceAttribute_t) -> Result<c_i
         hipDeviceAttributeAsicRevision => p.asicRevision,
         hipDeviceAttributeFineGrainSupport => p.hostNativeAtomicSupported,
         hipDeviceAttributeCanUseStreamWaitValue | hipDeviceAttributeImageSupport => 1,
-        hipDeviceAttributeVirtualMemoryManagementSupported => 0,
+        hipDeviceAttributeVirtualMemoryManagementSupported => 1,
         _ => return Err(Error::InvalidValue),
     })
 }

@@ -20,15 +20,20 @@ macro_rules! binary {
 }
 
 impl Builder {
+    /// For operations on constants alone.
+    pub fn nowhere() -> Self {
+        Self(ffi!(LLVMCreateBuilderInContext(context())))
+    }
+
     pub fn at_end(block: Block) -> Self {
-        let builder = Self(ffi!(LLVMCreateBuilderInContext(context())));
+        let builder = Self::nowhere();
         builder.move_to(block);
         builder
     }
 
     /// Writes before `instruction`, with its source location.
     pub fn before(instruction: Value) -> Self {
-        let builder = Self(ffi!(LLVMCreateBuilderInContext(context())));
+        let builder = Self::nowhere();
         ffi!(LLVMPositionBuilderBefore(builder.0, instruction.0));
         builder
     }

@@ -55,6 +55,7 @@ impl std::ops::Deref for Function {
 
 impl Function {
     pub const C_CONVENTION: u32 = 0;
+    pub const SPIR_FUNCTION_CONVENTION: u32 = 75;
     pub const SPIR_KERNEL_CONVENTION: u32 = 76;
 
     fn raw(self) -> LLVMValueRef {

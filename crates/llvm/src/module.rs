@@ -126,12 +126,16 @@ impl Module {
         self.function(name).unwrap_or_else(|| self.add_function(name, ty))
     }
 
+    /// The declaration of an intrinsic, such as `llvm.fma`, for the types on which it is overloaded.
+    pub fn intrinsic(&self, name: &str, types: &[Type]) -> Function {
+        intrinsic(self.0, name, types)
+    }
+
     pub fn add_variable(&self, name: &str, ty: Type, space: u32) -> Value {
         Value(ffi!(LLVMAddGlobalInAddressSpace(self.0, ty.0, c_string(name).as_ptr(), space)))
     }
 }
 
-/// The declaration of an intrinsic, such as `llvm.fma`, for the types on which it is overloaded.
 pub(crate) fn intrinsic(module: LLVMModuleRef, name: &str, types: &[Type]) -> Function {
     let id = ffi!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
     assert!(id != 0, "LLVM has no intrinsic `{name}`");

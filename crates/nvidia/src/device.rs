@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use artifact::target::Target;
 use runtime::memory::Storage;
+use runtime::memory::virtual_memory::VirtualMemory;
 use runtime::threads::lock;
 use runtime::variants::{DeviceCode, NewCode, Variants};
 use runtime::{
@@ -19,12 +20,14 @@ use crate::gpu::Gpu;
 use crate::memory::{Block, Pinned};
 use crate::module::Module;
 use crate::program::NvidiaProgram;
+use crate::virtual_memory::GpuVirtualMemory;
 
 const NVIDIA: u32 = 0x10de;
 
 pub struct NvidiaDevice {
     info: DeviceInfo,
     engine: &'static Engine,
+    virtual_memory: GpuVirtualMemory,
 }
 
 impl NvidiaDevice {
@@ -51,7 +54,8 @@ impl NvidiaDevice {
             tunes,
         };
         let new_engine = || &*Box::leak(Box::new(Engine::new(Context::new(gpu))));
-        Self { info, engine: lock(&ENGINES).entry(gpu.id).or_insert_with(new_engine) }
+        let engine = *lock(&ENGINES).entry(gpu.id).or_insert_with(new_engine);
+        Self { info, engine, virtual_memory: GpuVirtualMemory(&engine.context) }
     }
 
     fn context(&self) -> &'static Context {
@@ -78,6 +82,10 @@ impl Device for NvidiaDevice {
 
     fn reach(&self, address: usize, bytes: usize) -> Result<Box<dyn Storage>> {
         Ok(Box::new(Pinned::new(&self.context().enter()?, address, bytes)?))
+    }
+
+    fn virtual_memory(&self) -> &dyn VirtualMemory {
+        &self.virtual_memory
     }
 
     fn gpu_facts(&self) -> Option<&GpuFacts> {

@@ -95,6 +95,37 @@ pub struct Copy2d {
     pub rows: usize,
 }
 
+/// Pinned memory on one device, which is not shared with other processes.
+#[repr(C)]
+pub struct MemoryProperties {
+    kind: u32,
+    handle_types: u32,
+    location: [i32; 2],
+    unused: [u64; 2],
+}
+
+#[repr(C)]
+pub struct MemoryAccess {
+    location: [i32; 2],
+    flags: u32,
+}
+
+const ON_A_DEVICE: i32 = 1;
+
+impl MemoryProperties {
+    pub fn on(device: i32) -> Self {
+        const PINNED: u32 = 1;
+        Self { kind: PINNED, handle_types: 0, location: [ON_A_DEVICE, device], unused: [0; 2] }
+    }
+}
+
+impl MemoryAccess {
+    pub fn full(device: i32) -> Self {
+        const READ_AND_WRITE: u32 = 3;
+        Self { location: [ON_A_DEVICE, device], flags: READ_AND_WRITE }
+    }
+}
+
 macro_rules! driver {
     ($($name:ident = $symbol:literal: $ty:ty;)*) => {
         pub struct Driver {
@@ -159,6 +190,14 @@ driver! {
     pin = c"cuMemHostRegister_v2": extern "C" fn(usize, usize, u32) -> Status;
     unpin = c"cuMemHostUnregister": unsafe extern "C" fn(usize) -> Status;
     pointer_attribute = c"cuPointerGetAttributes": unsafe extern "C" fn(u32, &i32, &*mut u32, usize) -> Status;
+
+    reserve_addresses = c"cuMemAddressReserve": extern "C" fn(&mut usize, usize, usize, usize, u64) -> Status;
+    free_addresses = c"cuMemAddressFree": unsafe extern "C" fn(usize, usize) -> Status;
+    create_pages = c"cuMemCreate": extern "C" fn(&mut u64, usize, &MemoryProperties, u64) -> Status;
+    release_pages = c"cuMemRelease": unsafe extern "C" fn(u64) -> Status;
+    map = c"cuMemMap": unsafe extern "C" fn(usize, usize, usize, u64, u64) -> Status;
+    unmap = c"cuMemUnmap": unsafe extern "C" fn(usize, usize) -> Status;
+    set_access = c"cuMemSetAccess": unsafe extern "C" fn(usize, usize, &MemoryAccess, usize) -> Status;
 
     copy = c"cuMemcpyAsync": unsafe extern "C" fn(usize, usize, usize, Handle) -> Status;
     copy_2d = c"cuMemcpy2DAsync_v2": unsafe extern "C" fn(&Copy2d, Handle) -> Status;

@@ -27,6 +27,7 @@ mod residency;
 mod streams;
 mod transfer;
 mod tuning;
+mod virtual_memory;
 
 pub use device::NvidiaDevice;
 pub use gpu::{Absence, Gpu, gpus};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use artifact::target::Target;
 
+use crate::memory::virtual_memory::{HostVirtualMemory, VirtualMemory};
 use crate::memory::{AllocationKind, Borrowed, Storage};
 use crate::variants::{DeviceCode, NewCode, Variants};
 use crate::{Launch, Result, Task, Waiter};
@@ -92,6 +93,10 @@ pub trait Device: Any + Send + Sync {
     /// Lets kernels reach someone else's host memory, for as long as the result lives.
     fn reach(&self, address: usize, _bytes: usize) -> Result<Box<dyn Storage>> {
         Ok(Box::new(Borrowed(address)))
+    }
+
+    fn virtual_memory(&self) -> &dyn VirtualMemory {
+        &HostVirtualMemory
     }
 
     fn gpu_facts(&self) -> Option<&GpuFacts> {

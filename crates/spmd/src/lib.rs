@@ -27,7 +27,7 @@ pub use limits::{MOST_GROUPS, SLACK_BYTES};
 pub use normalise::{SHAPE, normalise, tidy};
 pub use options::{Gathers, Machine, Options};
 pub use pipeline::{Inspection, pass_names, work_group_function};
-pub use primitive::{FOR_LLVM_ONLY, INVARIANT, LOCAL_OBJECT, Primitive, SCHEDULER};
+pub use primitive::{FOR_LLVM_ONLY, INVARIANT, LOCAL_OBJECT, Primitive, SCHEDULER, call_for_warp};
 pub use reconvergence::{Join, needed_joins};
 pub use report::{Cost, GroupFunction, Note, RegionReport};
 pub use shared_stores::shared_stores;

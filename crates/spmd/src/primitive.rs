@@ -1,6 +1,6 @@
 //! What an item function may call, and what it may tell the vectoriser through metadata.
 
-use llvm::{Function, Module, Place, Type};
+use llvm::{Builder, Function, Module, Place, Type, Value};
 
 /// Metadata for a load that is safe, and gives the same value, anywhere in the launch.
 pub const INVARIANT: &str = "lanewise.invariant";
@@ -12,6 +12,25 @@ pub const LOCAL_OBJECT: &str = "lanewise.local";
 /// `i64 (ptr table)`: what a work-group function calls to get the next [`warp::Turn`] of its parked items. If the
 /// module then declares it, the caller must provide it.
 pub const SCHEDULER: &str = "spmd.scheduler";
+
+/// The start of the names that [`call_for_warp`] declares.
+pub(crate) const FOR_WARP: &str = "spmd.warp.";
+/// The most words of each lane that such a call may take and give, together.
+pub(crate) const MOST_WARP_WORDS: usize = 32;
+
+/// Has the warp call `function` once, which must follow a [`Primitive::WarpBarrier`] of all its lanes. The function takes
+/// the address of a table with a word for each lane in each row: first the `words`, and then `count` rows for it to fill.
+/// Returns the lane's words of those.
+pub fn call_for_warp(module: &Module, b: &Builder, function: Function, words: &[Value], count: u32) -> Vec<Value> {
+    assert!(words.len() + count as usize <= MOST_WARP_WORDS);
+    let arguments = [&[*function], words].concat();
+    let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
+    let ty = Type::function(Type::structure(&vec![Type::int(32); count as usize]), &types);
+    let stand_in = module.declare(&format!("{FOR_WARP}{}.{count}", words.len()), ty);
+    ["convergent", "willreturn", "nounwind"].iter().for_each(|name| stand_in.add_attribute(Place::Function, name, 0));
+    let results = b.call(stand_in, &arguments);
+    (0..count).map(|index| b.extract_value(results, index)).collect()
+}
 
 /// A `mask` names the lanes of the warp that meet in a call, perhaps from different places. One that comes straight
 /// from `ActiveMask` stands for whichever lanes are here.

@@ -11,6 +11,7 @@ use crate::handle::Table;
 use crate::memory::pitched_size;
 
 pub static ARRAYS: Table<Arc<Array>> = Table::new();
+pub static MIPMAPS: Table<Arc<Mipmap>> = Table::new();
 
 /// The most elements along a side of an array or a pitched texture, and in a texture over linear memory.
 pub const MAX_SIDE: usize = 1 << 16;
@@ -104,26 +105,77 @@ impl Layout {
     }
 }
 
+/// What the last of an array's three sides counts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Slices,
+    Layers,
+    /// The faces of one cube, or of several.
+    Faces,
+}
+
 pub struct Array {
     pub device: &'static Device,
     pub allocation: Arc<Allocation>,
     pub layout: Layout,
     /// As it was asked for, with zero for an unused dimension.
     pub extent: [usize; 3],
+    pub is_cubemap: bool,
+    /// Whether it is a level of a mipmap, and goes only with that.
+    is_level: bool,
     /// The front's own, kept to be given back.
     pub flags: u32,
 }
 
+pub struct Mipmap {
+    pub device: &'static Device,
+    /// The handles of its arrays, largest first.
+    pub levels: Vec<usize>,
+}
+
 impl Array {
-    /// Returns its handle.
-    pub fn create(format: Format, extent: [usize; 3], is_layered: bool, flags: u32) -> Result<usize> {
+    fn new(format: Format, extent: [usize; 3], kind: Depth, flags: u32) -> Result<Self> {
         let (device, [width, height, depth]) = (Device::current()?, extent);
-        valid(width > 0 && if is_layered { depth > 0 } else { height > 0 || depth == 0 })?;
         let size = extent.map(|side| side.max(1));
-        valid(size.iter().all(|&side| side <= MAX_SIDE))?;
+        valid(width > 0 && size.iter().all(|&side| side <= MAX_SIDE))?;
+        valid(match kind {
+            Depth::Slices => height > 0 || depth == 0,
+            Depth::Layers => depth > 0,
+            Depth::Faces => width == height && depth > 0 && depth.is_multiple_of(6),
+        })?;
         let (row_pitch, bytes) = pitched_size(width * format.element_bytes(), [size[1], size[2]])?;
         let allocation = Allocation::new(device.core, bytes, AllocationKind::Device)?;
-        let layout = Layout { address: allocation.address(), format, size, row_pitch, is_layered };
-        Ok(ARRAYS.insert(Arc::new(Self { device, allocation, layout, extent, flags })))
+        let layout =
+            Layout { address: allocation.address(), format, size, row_pitch, is_layered: kind != Depth::Slices };
+        Ok(Self { device, allocation, layout, extent, is_cubemap: kind == Depth::Faces, is_level: false, flags })
+    }
+
+    /// Returns its handle.
+    pub fn create(format: Format, extent: [usize; 3], kind: Depth, flags: u32) -> Result<usize> {
+        Ok(ARRAYS.insert(Arc::new(Self::new(format, extent, kind, flags)?)))
+    }
+
+    pub fn destroy(handle: usize) -> Result {
+        valid(handle != 0 && !ARRAYS.get(handle)?.is_level)?;
+        ARRAYS.remove(handle)?.device.drain()
+    }
+
+    /// Returns its handle. It has at least one level, and no more than halving its sides gives.
+    pub fn create_mipmap(format: Format, extent: [usize; 3], kind: Depth, flags: u32, levels: u32) -> Result<usize> {
+        let shrinks = |axis: usize| axis < 2 || kind == Depth::Slices;
+        let longest = (0..3).filter(|&axis| shrinks(axis)).map(|axis| extent[axis]).fold(1, usize::max);
+        let level = |level: u32| {
+            let side =
+                |axis| if shrinks(axis) { (extent[axis] >> level).max(extent[axis].min(1)) } else { extent[axis] };
+            Ok(Arc::new(Self { is_level: true, ..Self::new(format, std::array::from_fn(side), kind, flags)? }))
+        };
+        let arrays = (0..levels.clamp(1, longest.ilog2() + 1)).map(level).collect::<Result<Vec<_>>>()?;
+        let levels = arrays.into_iter().map(|array| ARRAYS.insert(array)).collect();
+        Ok(MIPMAPS.insert(Arc::new(Mipmap { device: Device::current()?, levels })))
+    }
+
+    pub fn destroy_mipmap(handle: usize) -> Result {
+        let mipmap = MIPMAPS.remove(handle).or(Err(Error::InvalidValue))?;
+        mipmap.levels.iter().try_for_each(|&level| ARRAYS.remove(level)?.device.drain())
     }
 }

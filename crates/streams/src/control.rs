@@ -2,7 +2,7 @@
 
 use runtime::threads::lock;
 
-use crate::array::ARRAYS;
+use crate::array::{ARRAYS, MIPMAPS};
 use crate::device::{Device, Settings};
 use crate::error::Result;
 use crate::event::EVENTS;
@@ -24,6 +24,7 @@ impl Device {
         STREAMS.remove_where(|stream| stream.device == self);
         EVENTS.remove_where(|event| event.device == self);
         ARRAYS.remove_where(|array| array.device == self);
+        MIPMAPS.remove_where(|mipmap| mipmap.device == self);
         texture::destroy_all_on(self);
         Block::free_all_on(self);
         registration::unload_all(self);

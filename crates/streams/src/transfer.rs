@@ -10,6 +10,7 @@ use crate::device::Device;
 use crate::error::{Error, Result, ensure, valid};
 use crate::memory::Block;
 use crate::stream::{Kind, Stream, Trusted};
+use crate::virtual_memory::{self, Access};
 
 /// Rows of memory, and a corner within them.
 #[derive(Clone, Copy, Default)]
@@ -65,7 +66,7 @@ impl Side {
         Ok([run(x, y, 0, rows(head, 1)), run(0, y + 1, head, rows(width, whole)), last])
     }
 
-    fn place(self, extent: Extent) -> Result<Place> {
+    fn place(self, extent: Extent, access: Access) -> Result<Place> {
         let ([x, y, z], size) = (self.corner, [extent.row_bytes, extent.rows, extent.slices]);
         let end: [usize; 3] = std::array::from_fn(|d| self.corner[d].saturating_add(size[d]));
         let is_inside = |array: ArraySide| end[0] <= self.width && end[1] <= self.rows && end[2] <= array.slices;
@@ -83,6 +84,7 @@ impl Side {
         let place = Place::pitched(memory, self.pitch, slice_pitch);
         if let Memory::Allocation { allocation, offset } = &place.memory {
             valid(offset.saturating_add(place.span(extent)) <= allocation.bytes())?;
+            virtual_memory::check(allocation.address() + offset, place.span(extent), access)?;
         }
         Ok(place)
     }
@@ -157,7 +159,7 @@ impl Transfer {
         let command = match self.from {
             _ if extent.bytes() == 0 => Command::Marker,
             Source::Memory(from, direction) => {
-                let (to, from) = (self.to.place(extent)?, from.place(extent)?);
+                let (to, from) = (self.to.place(extent, Access::ReadWrite)?, from.place(extent, Access::Read)?);
                 // A copy that names the device, with device memory on neither side, has a pointer that is stale or wrong.
                 valid(
                     matches!(direction, Direction::HostToHost | Direction::Any)
@@ -167,7 +169,12 @@ impl Transfer {
                 Command::Copy { from, to, extent }
             }
             Source::Value { value, bytes } => {
-                let to = self.to.place(extent).ok().filter(|to| !is_pageable(to)).ok_or(Error::InvalidValue)?;
+                let to = self
+                    .to
+                    .place(extent, Access::ReadWrite)
+                    .ok()
+                    .filter(|to| !is_pageable(to))
+                    .ok_or(Error::InvalidValue)?;
                 Command::Fill { to, extent, pattern: value.to_le_bytes()[..bytes].into() }
             }
         };

@@ -82,6 +82,12 @@ typedef struct hipPointerAttribute_t {
 
 typedef struct hipMemLocation { hipMemLocationType type; int id; } hipMemLocation;
 
+typedef enum hipMemAccessFlags {
+    hipMemAccessFlagsProtNone, hipMemAccessFlagsProtRead, hipMemAccessFlagsProtReadWrite = 3
+} hipMemAccessFlags;
+
+typedef struct hipMemAccessDesc { hipMemLocation location; hipMemAccessFlags flags; } hipMemAccessDesc;
+
 typedef struct hipMemPoolProps {
     hipMemAllocationType allocType;
     hipMemAllocationHandleType handleTypes;
@@ -131,6 +137,8 @@ hipError_t hipMemPoolDestroy(hipMemPool_t pool);
 hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t keep);
 hipError_t hipMemPoolGetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void *value);
 hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void *value);
+hipError_t hipMemPoolSetAccess(hipMemPool_t pool, const hipMemAccessDesc *access, size_t count);
+hipError_t hipMemPoolGetAccess(hipMemAccessFlags *flags, hipMemPool_t pool, hipMemLocation *location);
 hipError_t hipDeviceGetDefaultMemPool(hipMemPool_t *pool, int device);
 hipError_t hipDeviceGetMemPool(hipMemPool_t *pool, int device);
 hipError_t hipDeviceSetMemPool(int device, hipMemPool_t pool);
@@ -145,6 +153,11 @@ hipError_t hipFreeArray(hipArray_t array);
 hipError_t hipArrayDestroy(hipArray_t array);
 hipError_t hipArrayGetInfo(hipChannelFormatDesc *format, hipExtent *extent, unsigned *flags, hipArray_t array);
 hipError_t hipGetChannelDesc(hipChannelFormatDesc *format, hipArray_const_t array);
+
+hipError_t hipMallocMipmappedArray(hipMipmappedArray_t *mipmap, const hipChannelFormatDesc *format, hipExtent extent,
+                                   unsigned levels, unsigned flags __LW_OR(hipArrayDefault));
+hipError_t hipGetMipmappedArrayLevel(hipArray_t *array, hipMipmappedArray_const_t mipmap, unsigned level);
+hipError_t hipFreeMipmappedArray(hipMipmappedArray_t mipmap);
 
 hipError_t hipCreateTextureObject(hipTextureObject_t *texture, const hipResourceDesc *resource,
                                   const hipTextureDesc *sampling, const hipResourceViewDesc *view);

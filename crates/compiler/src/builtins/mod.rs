@@ -18,7 +18,7 @@ use crate::signature::GENERIC;
 
 include!(concat!(env!("OUT_DIR"), "/library.rs"));
 
-pub const SPIR_FUNCTION_CONVENTION: u32 = 75;
+pub const SPIR_FUNCTION_CONVENTION: u32 = Function::SPIR_FUNCTION_CONVENTION;
 /// LLVM's fast-math flag `afn`.
 pub const MAY_APPROXIMATE: u32 = 1 << 6;
 /// The error that OpenCL allows a square root, unless it must be correctly rounded.

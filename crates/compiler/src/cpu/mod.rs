@@ -5,6 +5,7 @@ mod entry;
 mod ids;
 mod link;
 mod machine;
+mod matrices;
 mod outlined;
 mod policy;
 mod primitives;
@@ -117,6 +118,7 @@ fn kernel(
     inline_all(module, &machine)?;
     settle_rounding(module, &machine, level, policy.keeps_variables)?;
     known_arguments.into_iter().for_each(|(stand_in, value)| stand_in.replace(value));
+    matrices::lower_transfers(module);
     if variant.checked {
         checks::instrument(module)?;
         module.strip_debug_info();
@@ -126,6 +128,7 @@ fn kernel(
         pin_shared_stores(item, &machine)?;
     }
     outlined::lower(module, Some((item, source)), &symbols, &machine)?;
+    matrices::lower_products(module, machine::for_spmd(target).vector_bytes);
     if !variant.wide_ids {
         ids::mark_global_ids(module, item, source);
     }

@@ -70,6 +70,7 @@ impl Reader<'_> {
             Shuffle => self.primitive(spmd::Primitive::Shuffle, None, args),
             AddressSpace => self.address_space(b.reinterpret(args[0], long)),
             HasFma => unreachable!("preparing a program resolves it"),
+            MatrixLoad | MatrixStore | MatrixMultiply => unreachable!("matrices are lowered first"),
             Clock => b.intrinsic("llvm.readcyclecounter", &[], &[]),
             Service => self.service(args),
             Barrier => return effect(spmd::Primitive::Barrier),

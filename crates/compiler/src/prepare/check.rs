@@ -2,11 +2,13 @@
 
 use artifact::request::Failure;
 use artifact::signature::{KernelInfo, ProgramInfo};
+use artifact::target::Target;
 use artifact::{MAX_LOCAL_BYTES, MAX_PRIVATE_BYTES};
 use llvm::{Function, Module, Opcode, Value};
 
 use super::long_double;
 use crate::diagnostic::{Faults, program_error};
+use crate::matrix;
 use crate::primitive::Primitive;
 use crate::signature::calls::{CallGraph, Effects};
 use crate::signature::{self, LOCAL};
@@ -14,7 +16,7 @@ use crate::signature::{self, LOCAL};
 /// The most that a program's variables and constants may take together.
 const MAX_STATIC_BYTES: u64 = 1 << 30;
 
-pub fn program(module: &Module, calls: &CallGraph, info: &ProgramInfo) -> Result<(), Failure> {
+pub fn program(module: &Module, calls: &CallGraph, info: &ProgramInfo, target: Target) -> Result<(), Failure> {
     if module.has_assembly() {
         return Err(program_error("assembly is not supported"));
     }
@@ -23,6 +25,7 @@ pub fn program(module: &Module, calls: &CallGraph, info: &ProgramInfo) -> Result
     for function in module.functions() {
         if function.is_declaration() {
             declaration(function, &mut faults);
+            matrices(function, target, &mut faults);
         } else {
             function.instructions().into_iter().for_each(|value| instruction(value, &mut faults));
             synchronisation(function, calls, &mut faults);
@@ -61,6 +64,20 @@ fn variables(module: &Module, faults: &mut Faults) {
 fn declaration(function: Function, faults: &mut Faults) {
     if !function.is_intrinsic() && Primitive::of(function).is_none() {
         faults.add(*function, format!("function `{}` is used but never defined", source_name(*function)));
+    }
+}
+
+fn matrices(function: Function, target: Target, faults: &mut Faults) {
+    use Primitive::*;
+    let Some(MatrixLoad | MatrixStore | MatrixMultiply) = Primitive::of(function) else { return };
+    for call in function.calls() {
+        match (matrix::needed_capability(&call.args()), target) {
+            (None, _) => faults.add(call, "no matrix operation has this shape and these types"),
+            (Some(needed), Target::Ptx(gpu)) if gpu.sm < needed => {
+                faults.add(call, format!("this matrix operation needs sm_{needed}, and the GPU is sm_{}", gpu.sm))
+            }
+            _ => {}
+        }
     }
 }
 

@@ -49,7 +49,7 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
 
         let calls = CallGraph::of(&module);
         let info = signature::describe_with(&module, &calls);
-        check::program(&module, &calls, &info)?;
+        check::program(&module, &calls, &info, target)?;
         module.verify().map_err(|why| program_error(format!("the program is not well formed: {why}")))?;
         crate::extract::mark_shared_functions(&module);
         Ok(Prepared { info, program: Linked { bitcode: module.to_bitcode() } })

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod entry;
 mod lock_step;
+mod matrices;
 mod memory;
 mod primitives;
 
@@ -74,6 +75,7 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
 
     let mut kernels = entry::define_all(module, unit)?;
     inline_all(module, &machine)?;
+    matrices::lower(module);
     rounding::settle(
         module,
         &machine,
@@ -90,6 +92,7 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
     if optimise { self::optimise(module, &machine) } else { module.run_passes("function(sroa),globaldce", None) }?;
 
     arithmetic::relax_divisions(module);
+    matrices::name_spaces(module);
     memory::lower_atomics(module);
     let calls = CallGraph::of(module);
     let has_open_stack = calls.has_address_taken() || module.functions().into_iter().any(|it| calls.is_recursive(it));

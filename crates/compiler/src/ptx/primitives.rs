@@ -151,6 +151,7 @@ impl Reader<'_> {
                 let elsewhere = b.select(is_in("isspacep.local"), word.zero(), word.const_int(GLOBAL.into()));
                 b.select(is_in("isspacep.shared"), word.const_int(LOCAL.into()), elsewhere)
             }
+            MatrixLoad | MatrixStore | MatrixMultiply => unreachable!("matrices are lowered first"),
             Clock => self.nvvm("read.ptx.sreg.clock64", &[]),
             Service => self.service(args),
             Barrier => return effect("barrier.cta.sync.aligned.all", &[word.zero()]),

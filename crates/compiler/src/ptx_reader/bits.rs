@@ -3,7 +3,8 @@
 use llvm::IntPredicate::*;
 use llvm::{Type, Value};
 
-use super::body::{Body, Scalar, word};
+use super::body::Body;
+use super::scalar::{Scalar, word};
 use super::syntax::{Instruction, Result};
 
 const LOGICAL: &[&str] = &["pred", "b16", "b32", "b64"];
@@ -11,15 +12,25 @@ const SHIFTED: &[&str] = &["b16", "b32", "b64", "u16", "u32", "u64", "s16", "s32
 const FIELDS: &[&str] = &["u32", "u64", "s32", "s64"];
 const WHOLE: &[&str] = &["b32", "b64"];
 const WORD: Scalar = Scalar::WORD;
+/// For each mode of `prmt`, the selectors that its four choices stand for, the first lowest.
+const PERMUTATIONS: [(&str, u64); 6] = [
+    ("f4e", 0x6543_5432_4321_3210),
+    ("b4e", 0x0123_7012_6701_5670),
+    ("rc8", 0x3333_2222_1111_0000),
+    ("ecl", 0x3333_3222_3211_3210),
+    ("ecr", 0x3210_2210_1110_0000),
+    ("rc16", 0x3232_1010_3232_1010),
+];
 
-pub fn lower(body: &mut Body, instruction: &mut Instruction) -> Result<bool> {
+pub fn lower(body: &Body, instruction: &mut Instruction) -> Result<bool> {
     let operation = instruction.operation.clone();
     let types = match operation.as_str() {
-        "and" | "or" | "xor" | "not" => LOGICAL,
+        "and" | "or" | "xor" | "not" | "cnot" => LOGICAL,
         "shl" | "shr" => SHIFTED,
         "bfe" | "bfind" => FIELDS,
         "popc" | "clz" | "brev" | "bfi" => WHOLE,
-        "shf" | "prmt" | "lop3" => &["b32"],
+        "shf" | "prmt" | "lop3" | "bmsk" | "fns" => &["b32"],
+        "szext" => &["u32", "s32"],
         _ => return Ok(false),
     };
     let scalar = Scalar::of(instruction, types)?;
@@ -29,6 +40,7 @@ pub fn lower(body: &mut Body, instruction: &mut Instruction) -> Result<bool> {
         "or" => body.compute(instruction, [scalar; 2], |[a, b]| body.or(a, b)),
         "xor" => body.compute(instruction, [scalar; 2], |[a, b]| body.xor(a, b)),
         "not" => body.compute(instruction, [scalar], |[a]| body.not(a)),
+        "cnot" => body.compute(instruction, [scalar], |[a]| body.icmp(LLVMIntEQ, a, a.ty().zero())),
         "shl" => body.compute(instruction, [scalar, WORD], |[a, by]| left(body, a, by)),
         "shr" => body.compute(instruction, [scalar, WORD], |[a, by]| right(body, a, by, scalar.is_signed)),
         "popc" => body.compute(instruction, [scalar], |a| body.apply("llvm.ctpop", &a)),
@@ -64,7 +76,28 @@ pub fn lower(body: &mut Body, instruction: &mut Instruction) -> Result<bool> {
                 if clamps { body.select(body.icmp(LLVMIntUGE, by, word(32)), whole, shifted) } else { shifted }
             })
         }
-        "prmt" => body.compute(instruction, [WORD; 3], |[low, high, selectors]| permute(body, low, high, selectors)),
+        "bmsk" | "szext" => {
+            let wraps = instruction.require(&["clamp", "wrap"])? == "wrap";
+            let size = |bits| if wraps { body.and(bits, word(31)) } else { body.apply("llvm.umin", &[bits, word(32)]) };
+            body.compute(instruction, [WORD; 2], |[a, length]| {
+                let (mask, spare) = (low_bits(body, a.ty(), size(length)), body.sub(word(32), size(length)));
+                match operation.as_str() {
+                    "bmsk" => left(body, mask, size(a)),
+                    _ => right(body, left(body, a, spare), spare, scalar.is_signed),
+                }
+            })
+        }
+        "fns" => body.compute(instruction, [WORD; 3], |[mask, start, count]| nth_set(body, mask, start, count)),
+        "prmt" => {
+            let mode = PERMUTATIONS.iter().find(|(name, _)| instruction.take(name));
+            body.compute(instruction, [WORD; 3], |[low, high, choice]| {
+                let by_mode = |&(_, table): &(&str, u64)| {
+                    let place = body.resize(body.shl(body.and(choice, word(3)), word(4)), Type::int(64), false);
+                    body.resize(body.lshr(place.ty().const_int(table as i64), place), WORD.ty(), false)
+                };
+                permute(body, low, high, mode.map_or(choice, by_mode))
+            })
+        }
         _ => body.compute(instruction, [WORD; 4], |[a, b, c, table]| {
             let entry = |at: i64| body.ashr(body.shl(table, word(31 - at)), word(31));
             let by_c = |at| blend(body, c, entry(at + 1), entry(at));
@@ -109,4 +142,19 @@ fn permute(body: &Body, low: Value, high: Value, selectors: Value) -> Value {
         let byte = body.select(has(8), body.ashr(byte, byte.ty().const_int(7)), byte);
         body.or(result, body.shl(body.resize(byte, result.ty(), false), word(8 * at)))
     })
+}
+
+/// The place of the `count`th set bit from `start` on, going down if that is negative; or -1.
+fn nth_set(body: &Body, mask: Value, start: Value, count: Value) -> Value {
+    let descends = body.icmp(LLVMIntSLT, count, word(0));
+    let mirrored = |place| body.select(descends, body.sub(word(31), place), place);
+    let mask = body.select(descends, body.apply("llvm.bitreverse", &[mask]), mask);
+    let reach = body.select(body.icmp(LLVMIntEQ, count, word(0)), word(1), word(-1));
+    let candidates = body.and(mask, left(body, reach, mirrored(start)));
+    let wanted = body.apply("llvm.abs", &[count, Type::int(1).zero()]);
+    let rest = (1..=32).fold(candidates, |rest, passed| {
+        body.select(body.icmp(LLVMIntUGT, wanted, word(passed)), body.and(rest, body.sub(rest, word(1))), rest)
+    });
+    let place = mirrored(body.apply("llvm.cttz", &[rest, Type::int(1).zero()]));
+    body.select(body.icmp(LLVMIntEQ, rest, word(0)), word(-1), place)
 }

@@ -1,21 +1,15 @@
-//! Loads, stores, atomics and fences.
-//!
-//! An address in shared memory is the low 32 bits of the pointer, which keeps its alignment. The other bits are those
-//! of whichever such address is nearest to the start of dynamic shared memory. Every other address is the pointer.
+//! Loads, stores and copies.
 
-use llvm::AtomicOp::*;
 use llvm::Ordering::{self, *};
-use llvm::{Type, Value};
+use llvm::{IntPredicate, Type, Value};
 
-use super::body::{Body, EVERY_TYPE, Scalar, word};
+use super::addresses::SHARED_POINTER;
+use super::body::{Body, members};
+use super::scalar::{STORED, Scalar, word};
 use super::syntax::{Instruction, Operand, Result};
-use crate::signature::{GENERIC, LOCAL};
+use crate::primitive::Primitive;
+use crate::signature::{GENERIC, GLOBAL, LOCAL};
 
-const SHARED_START: &str = "__lw_shared_start";
-const SPACES: &[&str] = &["global", "shared", "shared::cta", "local", "const"];
-const ORDERS: &[&str] = &["relaxed", "acquire", "release", "acq_rel"];
-/// Each is given the widest.
-const SCOPES: &[&str] = &["cta", "gpu", "gl", "sys"];
 const CACHE_HINTS: &[&str] = &[
     "weak",
     "nc",
@@ -28,97 +22,158 @@ const CACHE_HINTS: &[&str] = &[
     "L1",
     "L2",
     "L1::evict_normal",
+    "L1::evict_unchanged",
     "L1::evict_first",
     "L1::evict_last",
     "L1::no_allocate",
+    "L2::evict_normal",
+    "L2::evict_last",
     "L2::64B",
     "L2::128B",
     "L2::256B",
 ];
 
-pub fn lower(body: &mut Body, instruction: &mut Instruction) -> Result<bool> {
+pub fn lower(body: &Body, instruction: &mut Instruction) -> Result<bool> {
     match instruction.operation.as_str() {
         "ld" | "ldu" | "st" => access(body, instruction)?,
-        "atom" | "red" => atomic(body, instruction)?,
         "cp" => copy(body, instruction)?,
         "cvta" => convert_address(body, instruction)?,
-        "membar" | "fence" => {
-            instruction.choose(&["sc", "acq_rel"]);
-            instruction.require(SCOPES)?;
-            body.fence(LLVMAtomicOrderingSequentiallyConsistent);
+        "isspacep" => {
+            let wanted = [("local", 0), ("global", GLOBAL), ("shared", LOCAL)];
+            let (_, wanted) = wanted.into_iter().find(|(name, _)| instruction.take(name)).ok_or("it needs a space")?;
+            body.compute(instruction, [Scalar::LONG], |[address]| {
+                let space =
+                    body.primitive(Primitive::AddressSpace, Type::int(32), &[pointer_in(body, address, Space::Any)]);
+                body.icmp(IntPredicate::LLVMIntEQ, space, word(wanted.into()))
+            })?
         }
-        "prefetch" | "prefetchu" => _ = (is_shared(instruction), drop_hints(instruction)),
+        "tex" => sample(body, instruction)?,
+        // These only advise the caches.
+        "prefetch" | "prefetchu" | "applypriority" | "discard" | "createpolicy" => instruction.modifiers.clear(),
         _ => return Ok(false),
     }
     Ok(true)
 }
 
-pub fn is_shared(instruction: &mut Instruction) -> bool {
-    instruction.choose(SPACES).is_some_and(|space| space.starts_with("shared"))
+#[derive(Clone, Copy, PartialEq)]
+pub enum Space {
+    Any,
+    Global,
+    Shared,
 }
 
-fn drop_hints(instruction: &mut Instruction) {
+pub fn space(instruction: &mut Instruction) -> Space {
+    match instruction.choose(&[
+        "global",
+        "shared",
+        "shared::cta",
+        "local",
+        "const",
+        "param",
+        "param::entry",
+        "param::func",
+    ]) {
+        Some("global") => Space::Global,
+        Some("shared" | "shared::cta") => Space::Shared,
+        _ => Space::Any,
+    }
+}
+
+pub fn drop_hints(instruction: &mut Instruction) {
     while instruction.choose(CACHE_HINTS).is_some() {}
+    if instruction.take("L2::cache_hint") {
+        instruction.operands.pop();
+    }
 }
 
-fn ordering(instruction: &mut Instruction) -> Option<Ordering> {
-    instruction.choose(SCOPES);
-    instruction.choose(ORDERS).map(|order| match order {
-        "relaxed" => LLVMAtomicOrderingMonotonic,
-        _ => LLVMAtomicOrderingSequentiallyConsistent,
-    })
+/// How an access is ordered, and among which threads.
+pub struct Order<'a> {
+    pub ordering: Option<Ordering>,
+    pub scope: &'a str,
 }
 
-/// The pointer that a 32-bit address in shared memory stands for.
-pub fn shared_pointer(body: &Body, short: Value) -> Value {
-    let declare = || body.module.add_variable(SHARED_START, Type::int(8).array(0), LOCAL);
-    let start = body.reinterpret(body.module.variable(SHARED_START).unwrap_or_else(declare), Type::int(64));
-    let distance = body.sub(short, body.resize(start, short.ty(), false));
-    body.reinterpret(body.add(start, body.resize(distance, start.ty(), true)), Type::pointer(LOCAL))
+impl Order<'static> {
+    pub const BLOCK: &'static str = "workgroup";
+
+    pub fn of(instruction: &mut Instruction) -> Self {
+        let scope = match instruction.choose(&["cta", "gpu", "gl", "sys"]) {
+            Some("cta") => Self::BLOCK,
+            Some("sys") => "",
+            _ => "device",
+        };
+        let ordering = instruction.choose(&["relaxed", "acquire", "release", "acq_rel"]).map(|order| match order {
+            "relaxed" => LLVMAtomicOrderingMonotonic,
+            "acquire" if instruction.operation != "st" => LLVMAtomicOrderingAcquire,
+            "release" if !instruction.operation.starts_with("ld") => LLVMAtomicOrderingRelease,
+            _ => LLVMAtomicOrderingSequentiallyConsistent,
+        });
+        Self { ordering, scope }
+    }
 }
 
-pub fn pointer(body: &Body, operand: &Operand, is_shared: bool) -> Result<Value> {
+impl Order<'_> {
+    pub fn apply(&self, access: Value) {
+        if let Some(ordering) = self.ordering {
+            access.set_ordering(ordering);
+            access.set_scope(self.scope);
+        }
+    }
+}
+
+pub fn pointer_in(body: &Body, address: Value, space: Space) -> Value {
+    match space {
+        Space::Any => body.reinterpret(address, Type::pointer(GENERIC)),
+        Space::Global => body.reinterpret(address, Type::pointer(GLOBAL)),
+        Space::Shared => {
+            body.call_named(SHARED_POINTER, Type::pointer(LOCAL), &[body.resize(address, Type::int(32), false)])
+        }
+    }
+}
+
+pub fn pointer(body: &Body, operand: &Operand, space: Space) -> Result<Value> {
     let Operand::Address(base, offset) = operand else { return Err("an address must be in brackets".into()) };
-    let scalar = Scalar::bits(if is_shared { 32 } else { 64 });
-    let address = body.add(body.read(base, scalar)?, body.read(offset, Scalar { is_signed: true, ..scalar })?);
-    Ok(if is_shared { shared_pointer(body, address) } else { body.reinterpret(address, Type::pointer(GENERIC)) })
+    let start = match body.symbol(base) {
+        Some(symbol) => symbol,
+        None => pointer_in(body, body.read(base, Scalar::LONG)?, space),
+    };
+    match **offset {
+        Operand::Integer(bytes) => Ok(body.offset(start, bytes)),
+        _ => Ok(body.index(Type::int(8), start, body.read(offset, Scalar::named("s32"))?)),
+    }
 }
 
 fn convert_address(body: &Body, instruction: &mut Instruction) -> Result {
-    let (is_from_generic, is_shared) = (instruction.take("to"), is_shared(instruction));
+    let (is_from_generic, space) = (instruction.take("to"), space(instruction));
     let scalar = Scalar::of(instruction, &["u64"])?;
-    let short = |address| body.resize(address, Type::int(32), false);
-    body.compute(instruction, [scalar], |[address]| match (is_shared, is_from_generic) {
-        (false, _) => address,
-        (true, false) => body.reinterpret(shared_pointer(body, short(address)), Type::pointer(GENERIC)),
-        (true, true) => {
-            let shared = body.reinterpret(body.reinterpret(address, Type::pointer(GENERIC)), Type::pointer(LOCAL));
-            short(body.reinterpret(shared, address.ty()))
-        }
+    let recast =
+        |address, from, to| body.address_of(body.reinterpret(pointer_in(body, address, from), Type::pointer(to)));
+    body.compute(instruction, [scalar], |[address]| match (space, is_from_generic) {
+        (Space::Shared, false) => recast(address, Space::Shared, GENERIC),
+        (Space::Shared, true) => recast(address, Space::Any, LOCAL),
+        _ => address,
     })
 }
 
 fn access(body: &Body, instruction: &mut Instruction) -> Result {
-    let (is_shared, ordering) = (is_shared(instruction), ordering(instruction));
+    let (space, order) = (space(instruction), Order::of(instruction));
     // A load that passes the first cache by must see what other blocks have stored.
     let is_volatile = instruction.choose(&["volatile", "cv", "cg"]).is_some();
     drop_hints(instruction);
     let count = instruction.choose(&["v2", "v4"]).map_or(1, |vector| if vector == "v2" { 2 } else { 4 });
-    let scalar = Scalar::of(instruction, &EVERY_TYPE[..EVERY_TYPE.len() - 1])?;
+    let scalar = Scalar::of(instruction, STORED)?;
     let ([first, second], is_store) = (instruction.operands()?, instruction.operation == "st");
     let (address, data) = if is_store { (first, second) } else { (second, first) };
-    if data.members().len() != count {
-        return Err(format!("it moves {count} values"));
-    }
-    let (start, bytes) = (pointer(body, &address, is_shared)?, scalar.bits / 8);
-    for (index, member) in data.members().iter().enumerate() {
-        let place = body.offset(start, index as i64 * i64::from(bytes));
+    let (start, bytes) = (pointer(body, &address, space)?, scalar.bits / 8);
+    for (member, index) in members(&data, count)?.iter().zip(0..) {
+        // The vector is aligned as a whole, which lets a GPU move it at once.
+        let alignment = 1 << (bytes * (count as u32 + index)).trailing_zeros();
+        let place = body.offset(start, (index * bytes).into());
         let access = match is_store {
-            true => body.store_aligned(body.read(member, scalar)?, place, bytes),
-            false => body.load_aligned(scalar.ty(), place, bytes),
+            true => body.store_aligned(body.read(member, scalar)?, place, alignment),
+            false => body.load_aligned(scalar.ty(), place, alignment),
         };
         access.set_volatile(is_volatile);
-        ordering.into_iter().for_each(|ordering| access.set_ordering(ordering));
+        order.apply(access);
         if !is_store {
             body.write_extended(member, access, scalar.is_signed)?;
         }
@@ -126,45 +181,56 @@ fn access(body: &Body, instruction: &mut Instruction) -> Result {
     Ok(())
 }
 
-fn atomic(body: &Body, instruction: &mut Instruction) -> Result {
-    let (is_shared, ordering) = (is_shared(instruction), ordering(instruction).unwrap_or(LLVMAtomicOrderingMonotonic));
-    let operation = instruction.require(&["add", "and", "or", "xor", "min", "max", "exch", "cas"])?;
-    let scalar = Scalar::of(instruction, &["b32", "b64", "u32", "u64", "s32", "s64", "f32", "f64"])?;
-    if instruction.operation == "red" {
-        instruction.operands.insert(0, Operand::Name("_".into()));
+/// `tex`, on a texture object.
+fn sample(body: &Body, instruction: &mut Instruction) -> Result {
+    let geometry = instruction.require(&["1d", "2d", "3d", "a1d", "a2d"])?;
+    instruction.require(&["v4"]).and(instruction.require(&["u32", "s32", "f32"]))?;
+    let coordinate = Scalar::of(instruction, if geometry == "1d" { &["s32", "f32"] } else { &["f32"] })?;
+    let [destination, Operand::Address(texture, place)] = instruction.operands()? else {
+        return Err("it needs a texture and coordinates".into());
+    };
+    let (is_layered, dimensions) =
+        (geometry.starts_with('a'), usize::from(geometry.as_bytes()[geometry.len() - 2] - b'0'));
+    let (layer, place) = place.members().split_at_checked(is_layered.into()).ok_or("it needs a layer")?;
+    let place = place.get(..dimensions).ok_or("it needs a coordinate for each dimension")?;
+    let mut place = place.iter().map(|it| body.read(it, coordinate)).collect::<Result<Vec<_>>>()?;
+    let (mut arguments, texel) = (vec![body.read(&texture, Scalar::LONG)?, word(4)], Type::int(32).vector(4));
+    if coordinate.is_float {
+        place.resize(3, Type::float().zero());
+        place.insert(0, word(dimensions as i64));
+        place.push(layer.first().map_or(Ok(word(0)), |layer| body.read(layer, Scalar::WORD))?);
     }
-    let [destination, address, values @ ..] = instruction.operands.as_slice() else {
-        return Err("it needs an address".into());
-    };
-    let place = pointer(body, address, is_shared)?;
-    let values = values.iter().map(|value| body.read(value, scalar)).collect::<Result<Vec<_>>>()?;
-    let change = |op| body.atomic(op, place, values[0], ordering);
-    let old = match (operation, values.len(), scalar.is_float) {
-        ("add", 1, true) => change(LLVMAtomicRMWBinOpFAdd),
-        ("add", 1, false) => change(LLVMAtomicRMWBinOpAdd),
-        ("and", 1, false) => change(LLVMAtomicRMWBinOpAnd),
-        ("or", 1, false) => change(LLVMAtomicRMWBinOpOr),
-        ("xor", 1, false) => change(LLVMAtomicRMWBinOpXor),
-        ("exch", 1, false) => change(LLVMAtomicRMWBinOpXchg),
-        ("min", 1, false) => change(if scalar.is_signed { LLVMAtomicRMWBinOpMin } else { LLVMAtomicRMWBinOpUMin }),
-        ("max", 1, false) => change(if scalar.is_signed { LLVMAtomicRMWBinOpMax } else { LLVMAtomicRMWBinOpUMax }),
-        ("cas", 2, false) => body.extract_value(body.compare_exchange(place, values[0], values[1]), 0),
-        _ => return Err("it does not take these operands".into()),
-    };
-    body.write(destination, old)
+    arguments.extend(place);
+    let name = if coordinate.is_float { "__lw_texture_sample" } else { "__lw_texture_fetch" };
+    let texel = body.call_named(name, texel, &arguments);
+    members(&destination, 4)?
+        .iter()
+        .zip(0..)
+        .try_for_each(|(it, index)| body.write(it, body.extract_lane(texel, index)))
 }
 
 /// `cp.async` copies at once, so there is never anything to wait for.
-fn copy(body: &mut Body, instruction: &mut Instruction) -> Result {
+fn copy(body: &Body, instruction: &mut Instruction) -> Result {
     instruction.require(&["async"])?;
     if instruction.choose(&["commit_group", "wait_group", "wait_all"]).is_some() {
+        return Ok(());
+    }
+    if instruction.take("mbarrier") {
+        instruction.require_all(&["arrive", "b64"])?;
+        let [barrier] = instruction.operands()?;
+        let barrier = pointer(body, &barrier, space(instruction))?;
+        // Without this, the arrival only takes back the one that it adds to those pending.
+        if instruction.take("noinc") {
+            super::atomics::arrive(body, barrier, Type::int(64).const_int(1), false);
+        }
         return Ok(());
     }
     instruction.require(&["shared", "shared::cta"])?;
     instruction.require(&["global"])?;
     drop_hints(instruction);
     let ([to, from, size], rest) = instruction.operands.split_first_chunk().ok_or("it takes 3 or 4 operands")?;
-    let (to, from, size) = (pointer(body, to, true)?, pointer(body, from, false)?, body.read(size, Scalar::WORD)?);
+    let (to, from) = (pointer(body, to, Space::Shared)?, pointer(body, from, Space::Global)?);
+    let size = body.read(size, Scalar::WORD)?;
     let (present, step) = match rest {
         [] => (size, Scalar::WORD),
         [Operand::Name(name)] if body.register(name)?.ty() == Type::int(1) => {
@@ -176,14 +242,14 @@ fn copy(body: &mut Body, instruction: &mut Instruction) -> Result {
     // The size is 4, 8 or 16, and is a constant once this is inlined. What the source lacks is filled with zeros.
     let bytes = step.bits / 8;
     (0..16).step_by(bytes as usize).try_for_each(|at| {
-        let is_within = |body: &Body, limit| body.icmp(llvm::IntPredicate::LLVMIntULT, word(at), limit);
+        let is_within = |limit| body.icmp(IntPredicate::LLVMIntULT, word(at), limit);
         let slot = body.alloca(step.ty());
         body.store(step.ty().zero(), slot);
-        body.only_if(is_within(body, present), |body| {
+        body.only_if(is_within(present), || {
             body.store(body.load_aligned(step.ty(), body.offset(from, at), bytes), slot);
             Ok(())
         })?;
-        body.only_if(is_within(body, size), |body| {
+        body.only_if(is_within(size), || {
             body.store_aligned(body.load(step.ty(), slot), body.offset(to, at), bytes);
             Ok(())
         })

@@ -1,21 +1,33 @@
-//! PTX's text to statements. An operand of the `asm` statement is a register named `$0`, `$1` and so on.
+//! PTX as it is parsed. An operand of an `asm` statement is a register named `$0`, `$1` and so on.
 
 pub type Result<T = ()> = std::result::Result<T, String>;
 
-/// The most registers that one declaration may make.
-const MOST_REGISTERS: i64 = 4096;
+/// Something with its line in the text.
+#[derive(Debug)]
+pub struct Located<T> {
+    pub line: usize,
+    pub item: T,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operand {
     Name(String),
     Integer(i64),
     Float(f64),
+    /// `0f3f800000`
+    FloatBits(u32),
     /// `!p`
     Not(String),
-    /// `[base + offset]`
+    /// `variable + bytes`
+    Displaced(String, i64),
+    /// `variable[index]`
+    Element(String, i64),
+    /// `[base + offset]`, or for a texture `[handle, coordinates]`
     Address(Box<Operand>, Box<Operand>),
     /// `{a, b}`
     Vector(Vec<Operand>),
+    /// `(a, b)`
+    List(Vec<Operand>),
     /// `value|predicate`
     Pair(String, String),
 }
@@ -31,14 +43,68 @@ pub struct Instruction {
     pub operands: Vec<Operand>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Space {
+    Register,
+    Parameter,
+    Local,
+    Shared,
+    Global,
+    Constant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Linkage {
+    Internal,
+    Visible,
+    Weak,
+    /// Defined elsewhere.
+    External,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub linkage: Linkage,
+    pub space: Space,
+    pub ty: String,
+    /// 1, or the length of a vector.
+    pub lanes: u32,
+    pub alignment: Option<u32>,
+    /// For `name<count>`, how many numbered names it declares.
+    pub count: Option<u64>,
+    /// The length of each dimension of an array, or 0 where none is given.
+    pub lengths: Vec<u64>,
+    pub contents: Option<Operand>,
+}
+
+#[derive(Debug)]
 pub enum Statement {
-    Open,
-    Close,
+    Block(Vec<Located<Statement>>),
     Label(String),
-    /// A type, and the names declared with it.
-    Registers(String, Vec<String>),
+    /// `name: .branchtargets a, b;`
+    Targets(String, Vec<String>),
+    Variables(Vec<Variable>),
     Instruction(Instruction),
+}
+
+#[derive(Debug)]
+pub struct Routine {
+    pub name: String,
+    pub linkage: Linkage,
+    pub is_kernel: bool,
+    pub results: Vec<Variable>,
+    pub parameters: Vec<Variable>,
+    pub most_threads: Option<u64>,
+    /// `None` for a declaration.
+    pub body: Option<Vec<Located<Statement>>>,
+}
+
+/// What a module is made of.
+#[derive(Debug)]
+pub enum Item {
+    Variables(Vec<Variable>),
+    Routine(Routine),
 }
 
 impl Instruction {
@@ -54,8 +120,16 @@ impl Instruction {
         self.choose(choices).ok_or_else(|| format!("only the forms with `.{}` are supported", choices.join("`, `.")))
     }
 
+    pub fn require_all(&mut self, modifiers: &[&'static str]) -> Result {
+        modifiers.iter().try_for_each(|&modifier| self.require(&[modifier]).map(drop))
+    }
+
     pub fn take(&mut self, modifier: &'static str) -> bool {
         self.choose(&[modifier]).is_some()
+    }
+
+    pub fn has_any(&self, modifiers: &[&str]) -> bool {
+        self.modifiers.iter().any(|own| modifiers.contains(&own.as_str()))
     }
 
     pub fn operands<const N: usize>(&self) -> Result<[Operand; N]> {
@@ -67,156 +141,5 @@ impl Operand {
     /// A vector's members, or else the operand alone.
     pub fn members(&self) -> &[Operand] {
         if let Self::Vector(members) = self { members } else { std::slice::from_ref(self) }
-    }
-}
-
-struct Parser<'a>(&'a str);
-
-pub fn parse(text: &str) -> Result<Vec<Statement>> {
-    // LLVM's spellings of `%=` and of a dollar sign.
-    let text = text.replace("${:uid}", "").replace("$$", "_");
-    let (mut parser, mut statements) = (Parser(&text), Vec::new());
-    while !parser.rest().is_empty() {
-        if !parser.eat(";") {
-            statements.push(parser.statement()?);
-        }
-    }
-    Ok(statements)
-}
-
-impl<'a> Parser<'a> {
-    /// What is left, from its first character that is neither space nor comment.
-    fn rest(&mut self) -> &'a str {
-        loop {
-            self.0 = self.0.trim_start();
-            let end = match self.0.get(..2) {
-                Some("//") => "\n",
-                Some("/*") => "*/",
-                _ => return self.0,
-            };
-            self.0 = self.0[2..].split_once(end).map_or("", |(_, after)| after);
-        }
-    }
-
-    fn eat(&mut self, sign: &str) -> bool {
-        self.rest().strip_prefix(sign).map(|rest| self.0 = rest).is_some()
-    }
-
-    fn expected<T>(&mut self, what: &str) -> Result<T> {
-        let found: String = self.rest().chars().take_while(|&it| it != '\n').take(20).collect();
-        Err(if found.is_empty() {
-            format!("expected {what} at the end")
-        } else {
-            format!("expected {what} at `{found}`")
-        })
-    }
-
-    fn expect(&mut self, sign: &str) -> Result {
-        if self.eat(sign) { Ok(()) } else { self.expected(&format!("`{sign}`")) }
-    }
-
-    /// A name with its modifiers, or a number.
-    fn word(&mut self) -> Result<&'a str> {
-        let (text, mut end) = (self.rest(), 0);
-        while let Some(&byte) = text.as_bytes().get(end) {
-            match byte {
-                b':' if text[end..].starts_with("::") => end += 2,
-                _ if byte.is_ascii_alphanumeric() || b"_$%.".contains(&byte) => end += 1,
-                _ => break,
-            }
-        }
-        self.0 = &text[end..];
-        if end == 0 { self.expected("a name or a number") } else { Ok(&text[..end]) }
-    }
-
-    fn list<T>(&mut self, end: &str, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let mut items = vec![item(self)?];
-        while self.eat(",") {
-            items.push(item(self)?);
-        }
-        self.expect(end).map(|()| items)
-    }
-
-    fn statement(&mut self) -> Result<Statement> {
-        if self.eat("{") {
-            return Ok(Statement::Open);
-        }
-        if self.eat("}") {
-            return Ok(Statement::Close);
-        }
-        if self.eat(".reg") {
-            let ty = self.word()?.trim_start_matches('.');
-            return Ok(Statement::Registers(ty.into(), self.list(";", Self::declared_names)?.concat()));
-        }
-        let guard = self.eat("@").then(|| self.scalar()).transpose()?;
-        let spelling = self.word()?;
-        if guard.is_none() && self.eat(":") {
-            return Ok(Statement::Label(spelling.into()));
-        }
-        let mut parts = spelling.split('.').map(String::from);
-        let (operation, modifiers) = (parts.next().unwrap_or_default(), parts.collect());
-        let operands = if self.eat(";") { Vec::new() } else { self.list(";", Self::operand)? };
-        Ok(Statement::Instruction(Instruction { guard, spelling: spelling.into(), operation, modifiers, operands }))
-    }
-
-    /// `name`, or `name<count>`.
-    fn declared_names(&mut self) -> Result<Vec<String>> {
-        let name = self.word()?;
-        if !self.eat("<") {
-            return Ok(vec![name.into()]);
-        }
-        let Operand::Integer(count @ 0..=MOST_REGISTERS) = self.scalar()? else {
-            return Err(format!("`{name}` needs a count of at most {MOST_REGISTERS}"));
-        };
-        self.expect(">").map(|()| (0..count).map(|index| format!("{name}{index}")).collect())
-    }
-
-    fn operand(&mut self) -> Result<Operand> {
-        if self.eat("{") {
-            return self.list("}", Self::scalar).map(Operand::Vector);
-        }
-        if self.eat("[") {
-            let base = self.scalar()?;
-            let offset =
-                if self.eat("+") || self.rest().starts_with('-') { self.scalar()? } else { Operand::Integer(0) };
-            return self.expect("]").map(|()| Operand::Address(base.into(), offset.into()));
-        }
-        match self.scalar()? {
-            Operand::Name(value) if self.eat("|") => Ok(Operand::Pair(value, self.word()?.into())),
-            other => Ok(other),
-        }
-    }
-
-    fn scalar(&mut self) -> Result<Operand> {
-        if self.eat("!") {
-            return Ok(Operand::Not(self.word()?.into()));
-        }
-        let is_negative = self.eat("-");
-        let word = self.word()?;
-        match (number(word), is_negative) {
-            (Some(Operand::Integer(value)), true) => Ok(Operand::Integer(value.wrapping_neg())),
-            (Some(Operand::Float(value)), true) => Ok(Operand::Float(-value)),
-            (Some(number), _) => Ok(number),
-            (None, false) if !word.starts_with(|it: char| it.is_ascii_digit()) => Ok(Operand::Name(word.into())),
-            (None, _) => Err(format!("`{word}` is not a number")),
-        }
-    }
-}
-
-fn number(word: &str) -> Option<Operand> {
-    let word = word.to_ascii_lowercase();
-    let digits = |from: usize, radix| u64::from_str_radix(word[from..].trim_end_matches('u'), radix).ok();
-    let integer = |from, radix| digits(from, radix).map(|value| Operand::Integer(value as i64));
-    match word.as_bytes() {
-        [b'0', b'x', ..] => integer(2, 16),
-        [b'0', b'b', ..] => integer(2, 2),
-        [b'0', b'f', rest @ ..] if rest.len() == 8 => {
-            Some(Operand::Float(f32::from_bits(digits(2, 16)? as u32).into()))
-        }
-        [b'0', b'd', rest @ ..] if rest.len() == 16 => Some(Operand::Float(f64::from_bits(digits(2, 16)?))),
-        [b'0'..=b'9', ..] if word.contains(['.', 'e']) => word.parse().ok().map(Operand::Float),
-        [b'0', ..] => integer(0, 8),
-        [b'1'..=b'9', ..] => integer(0, 10),
-        _ => None,
     }
 }

@@ -1,46 +1,79 @@
-//! Instructions in which threads meet: barriers, votes, shuffles, and a warp's matrices.
-//!
-//! In an 8 by 8 matrix of 16-bit numbers, four neighbouring lanes hold a row, two numbers each.
+//! Instructions in which threads meet: barriers, votes, shuffles and reductions.
 
 use llvm::IntPredicate::*;
-use llvm::{Opcode, Type, Value};
+use llvm::Ordering::LLVMAtomicOrderingMonotonic as RELAXED;
+use llvm::{AtomicOp, Type, Value};
 
-use super::body::{Body, Scalar, word};
-use super::memory;
-use super::syntax::{Instruction, Operand, Result};
+use super::body::Body;
+use super::scalar::{Scalar, word};
+use super::syntax::{Instruction, Result};
+use crate::primitive::Primitive;
+use crate::signature::LOCAL;
 
 const WORD: Scalar = Scalar::WORD;
-const WHOLE_WARP: i64 = -1;
+const VOTES: &str = "ptx.votes";
 
-pub fn lower(body: &mut Body, instruction: &mut Instruction) -> Result<bool> {
+pub fn lower(body: &Body, instruction: &mut Instruction) -> Result<bool> {
     match instruction.operation.as_str() {
         "bar" | "barrier" => barrier(body, instruction),
         "activemask" => {
             instruction.require(&["b32"])?;
-            body.compute(instruction, [], |[]| body.primitive("__lw_active_mask", WORD.ty(), &[]))
+            body.compute(instruction, [], |[]| body.primitive(Primitive::ActiveMask, WORD.ty(), &[]))
         }
         "vote" => vote(body, instruction),
         "shfl" => shuffle_instruction(body, instruction),
-        "ldmatrix" => load_matrices(body, instruction),
-        "mma" => multiply_matrices(body, instruction),
+        "redux" => reduce(body, instruction),
+        "match" => match_values(body, instruction),
         _ => return Ok(false),
     }?;
     Ok(true)
 }
 
-fn shuffle(body: &Body, mask: Value, value: Value, lane: Value) -> Value {
-    body.primitive("__lw_shuffle", WORD.ty(), &[mask, value, lane])
+pub fn shuffle(body: &Body, mask: Value, value: Value, lane: Value) -> Value {
+    body.primitive(Primitive::Shuffle, WORD.ty(), &[mask, value, lane])
+}
+
+fn ballot(body: &Body, mask: Value, vote: Value) -> Value {
+    body.primitive(Primitive::Ballot, WORD.ty(), &[mask, body.resize(vote, WORD.ty(), false)])
 }
 
 fn barrier(body: &Body, instruction: &mut Instruction) -> Result {
-    instruction.require(&["sync"])?;
+    let kind = instruction.require(&["sync", "red"])?;
     _ = (instruction.take("cta"), instruction.take("aligned"));
-    match (instruction.take("warp"), instruction.operands.as_slice()) {
-        (true, [mask]) => body.primitive("__lw_sub_group_barrier", Type::void(), &[body.read(mask, WORD)?]),
-        (false, [_]) => body.primitive("__lw_barrier", Type::void(), &[]),
+    match (kind, instruction.take("warp"), instruction.operands.as_slice()) {
+        ("sync", true, [mask]) => body.primitive(Primitive::SubGroupBarrier, Type::void(), &[body.read(mask, WORD)?]),
+        ("sync", false, [_]) => body.primitive(Primitive::Barrier, Type::void(), &[]),
+        ("red", false, [_, _, _]) => return vote_in_block(body, instruction),
         _ => return Err("a barrier for part of a block is not supported".into()),
     };
     Ok(())
+}
+
+/// Every thread clears the count, since any of them may have returned already.
+fn vote_in_block(body: &Body, instruction: &mut Instruction) -> Result {
+    let mode = instruction.require(&["popc", "and", "or"])?;
+    instruction.require(&[if mode == "popc" { "u32" } else { "pred" }])?;
+    let count = body.module.variable(VOTES).unwrap_or_else(|| {
+        let count = body.module.add_variable(VOTES, WORD.ty(), LOCAL);
+        count.set_initialiser(WORD.ty().undef());
+        count.internalise();
+        count
+    });
+    let wait = || body.primitive(Primitive::Barrier, Type::void(), &[]);
+    body.compute(instruction, [WORD, Scalar::PREDICATE], |[_, holds]| {
+        body.store(word(0), count).set_ordering(RELAXED);
+        wait();
+        let vote = body.resize(if mode == "and" { body.not(holds) } else { holds }, WORD.ty(), false);
+        body.atomic(AtomicOp::LLVMAtomicRMWBinOpAdd, count, vote, RELAXED);
+        wait();
+        let total = body.load(WORD.ty(), count);
+        wait();
+        if mode == "popc" {
+            total
+        } else {
+            body.icmp(if mode == "and" { LLVMIntEQ } else { LLVMIntNE }, total, word(0))
+        }
+    })
 }
 
 fn vote(body: &Body, instruction: &mut Instruction) -> Result {
@@ -48,13 +81,12 @@ fn vote(body: &Body, instruction: &mut Instruction) -> Result {
     let mode = instruction.require(&["all", "any", "uni", "ballot"])?;
     instruction.require(if mode == "ballot" { &["b32"] } else { &["pred"] })?;
     body.compute(instruction, [Scalar::PREDICATE, WORD], |[holds, mask]| {
-        let ballot = |vote| body.primitive("__lw_ballot", WORD.ty(), &[mask, body.resize(vote, WORD.ty(), false)]);
-        let none = |vote| body.icmp(LLVMIntEQ, ballot(vote), word(0));
+        let none = |vote| body.icmp(LLVMIntEQ, ballot(body, mask, vote), word(0));
         match mode {
             "all" => none(body.not(holds)),
             "any" => body.not(none(holds)),
             "uni" => body.or(none(holds), none(body.not(holds))),
-            _ => ballot(holds),
+            _ => ballot(body, mask, holds),
         }
     })
 }
@@ -76,72 +108,47 @@ fn shuffle_instruction(body: &Body, instruction: &mut Instruction) -> Result {
     body.write_pair(&destination, shuffle(body, mask, value, body.select(is_inside, wanted, lane)), is_inside)
 }
 
-/// The row that this lane holds part of, and which of the four parts that is.
-fn place_in_matrix(body: &Body) -> (Value, Value) {
-    (body.lshr(body.lane(), word(2)), body.and(body.lane(), word(3)))
+/// Folds `step` over the lanes of `mask` that have not exited, lowest first.
+fn for_each_lane(body: &Body, mask: Value, first: Value, step: impl FnOnce(Value, Value) -> Value) -> Value {
+    let [_, result] = body.repeat([ballot(body, mask, word(1)), first], |[left, so_far]| {
+        let rest = body.and(left, body.sub(left, word(1)));
+        let next = step(so_far, body.apply("llvm.cttz", &[left, Type::int(1).zero()]));
+        ([rest, next], body.icmp(LLVMIntNE, rest, word(0)))
+    });
+    result
 }
 
-fn load_matrices(body: &Body, instruction: &mut Instruction) -> Result {
-    ["sync", "aligned", "m8n8", "b16"].into_iter().try_for_each(|it| instruction.require(&[it]).map(drop))?;
-    let (count, transposes) = (instruction.require(&["x1", "x2", "x4"])?, instruction.take("trans"));
-    let [destinations, address] = instruction.operands()?;
-    if count[1..] != destinations.members().len().to_string() {
-        return Err("it needs a register for each matrix".into());
-    }
-    let own = memory::pointer(body, &address, memory::is_shared(instruction))?;
-    let own = body.reinterpret(body.reinterpret(own, Type::pointer(crate::signature::LOCAL)), Type::int(64));
-    let (own, (row, part)) = (body.resize(own, WORD.ty(), false), place_in_matrix(body));
-    for (matrix, destination) in destinations.members().iter().enumerate() {
-        // Eight lanes give the addresses of each matrix's rows.
-        let load = |row, index, bytes: u32| {
-            let start = shuffle(body, word(WHOLE_WARP), own, body.add(word(8 * matrix as i64), row));
-            let place = memory::shared_pointer(body, body.add(start, body.mul(index, word(bytes.into()))));
-            body.resize(body.load_aligned(Type::int(8 * bytes), place, bytes), WORD.ty(), false)
-        };
-        let across = |which| load(body.add(body.shl(part, word(1)), word(which)), row, 2);
-        let pair = if transposes { body.or(across(0), body.shl(across(1), word(16))) } else { load(row, part, 4) };
-        body.write(destination, pair)?;
-    }
-    Ok(())
+fn reduce(body: &Body, instruction: &mut Instruction) -> Result {
+    instruction.require(&["sync"])?;
+    let operation = instruction.require(&["add", "min", "max", "and", "or", "xor"])?;
+    let scalar = Scalar::of(instruction, &["u32", "s32", "b32"])?;
+    let combine = |a, b| match operation {
+        "add" => body.add(a, b),
+        "and" => body.and(a, b),
+        "or" => body.or(a, b),
+        "xor" => body.xor(a, b),
+        _ => body.apply(&format!("llvm.{}{operation}", if scalar.is_signed { 's' } else { 'u' }), &[a, b]),
+    };
+    body.compute(instruction, [WORD; 2], |[value, mask]| {
+        let first = if matches!(operation, "add" | "xor") { word(0) } else { value };
+        for_each_lane(body, mask, first, |so_far, lane| combine(so_far, shuffle(body, mask, value, lane)))
+    })
 }
 
-/// The shapes with 16 rows and 8 columns, of 16-bit numbers, summed in `float`.
-fn multiply_matrices(body: &Body, instruction: &mut Instruction) -> Result {
-    ["sync", "aligned", "row", "col", "f32", "f32"]
-        .into_iter()
-        .try_for_each(|it| instruction.require(&[it]).map(drop))?;
-    let depth = if instruction.require(&["m16n8k8", "m16n8k16"])? == "m16n8k8" { 1 } else { 2 };
-    let format = instruction.require(&["f16", "bf16"])?;
-    instruction.require(&[format])?;
-    let [results, a, b, c] = instruction.operands()?;
-    let read = |matrix: &Operand, count: usize, scalar| match matrix.members() {
-        members if members.len() == count => members.iter().map(|member| body.read(member, scalar)).collect(),
-        _ => Result::<Vec<_>>::Err(format!("a matrix of this shape takes {count} registers")),
-    };
-    let float = Scalar::named("f32");
-    let (a, b, mut sums) = (read(&a, 2 * depth, WORD)?, read(&b, depth, WORD)?, read(&c, 4, float)?);
-    read(&results, 4, float)?;
-    let widen = |pair, which: i64| {
-        let bits = body.lshr(pair, word(16 * which));
-        match format {
-            "f16" => {
-                let half = body.reinterpret(body.resize(bits, Type::int(16), false), Type::half());
-                body.cast(Opcode::LLVMFPExt, half, float.ty())
-            }
-            _ => body.reinterpret(body.shl(bits, word(16)), float.ty()),
-        }
-    };
-    let (row, part) = place_in_matrix(body);
-    for (block, step) in (0..depth).flat_map(|block| (0..4).map(move |step| (block, step))) {
-        let fetch = |value, row| shuffle(body, word(WHOLE_WARP), value, body.add(body.shl(row, word(2)), word(step)));
-        let rows = [0, 1].map(|half| fetch(a[2 * block + half], row));
-        let columns = [0, 1].map(|which| fetch(b[block], body.add(body.shl(part, word(1)), word(which))));
-        for (index, sum) in sums.iter_mut().enumerate() {
-            for which in 0..2 {
-                let factors = [widen(rows[index / 2], which), widen(columns[index % 2], which)];
-                *sum = body.apply("llvm.fmuladd", &[factors[0], factors[1], *sum]);
-            }
-        }
+fn match_values(body: &Body, instruction: &mut Instruction) -> Result {
+    instruction.require(&["sync"])?;
+    let (mode, scalar) = (instruction.require(&["any", "all"])?, Scalar::of(instruction, &["b32", "b64"])?);
+    let (destination, [value, mask]) = body.sources(instruction, [scalar, WORD])?;
+    let half = |at: u32| body.resize(body.lshr(value, value.ty().const_int(at.into())), WORD.ty(), false);
+    let halves: Vec<Value> = (0..scalar.bits).step_by(32).map(half).collect();
+    let same = for_each_lane(body, mask, word(0), |same, lane| {
+        let differences = halves.iter().map(|&half| body.xor(half, shuffle(body, mask, half, lane)));
+        let is_same = body.icmp(LLVMIntEQ, differences.fold(word(0), |a, b| body.or(a, b)), word(0));
+        body.or(same, body.shl(body.resize(is_same, WORD.ty(), false), lane))
+    });
+    if mode == "any" {
+        return body.write(&destination, same);
     }
-    results.members().iter().zip(sums).try_for_each(|(result, sum)| body.write(result, sum))
+    let all_agree = body.icmp(LLVMIntEQ, same, ballot(body, mask, word(1)));
+    body.write_pair(&destination, body.select(all_agree, same, word(0)), all_agree)
 }

@@ -24,6 +24,7 @@ impl Effects {
             GlobalId | GlobalSize | GlobalOffset | WorkDim | AddressSpace | Clock | Exit | HasFma => Self::empty(),
             LocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups | Lane => Self::OBSERVES_GROUPS,
             Barrier | ActiveMask | Shuffle | Ballot | SubGroupBarrier => Self::OBSERVES_GROUPS | Self::SYNCHRONISES,
+            MatrixLoad | MatrixStore | MatrixMultiply => Self::OBSERVES_GROUPS | Self::SYNCHRONISES,
             Service | Trap => Self::USES_SERVICES,
         }
     }

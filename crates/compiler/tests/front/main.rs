@@ -6,6 +6,7 @@ mod coverage;
 mod measure;
 mod programs;
 mod ptx;
+mod ptx_reader;
 mod server;
 mod signatures;
 mod spirv;

@@ -1,18 +1,13 @@
-//! The driver API.
+//! The driver's errors, devices, contexts, kernels and launches.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-
-use artifact::{container, container_text};
-use streams::module::{Module, container_at};
+use streams::launch::{dynamic_shared_limit, resident_blocks};
+use streams::stream::Stream;
 
 use super::prelude::*;
-use super::runtime::{capability, code_versions, cudaDeviceGetAttribute, cudaRuntimeGetVersion};
+use super::runtime::{capability, code_versions, cudaDeviceGetAttribute, cudaRuntimeGetVersion, is_cooperative};
 use crate::status;
 
 const WARP: c_int = artifact::SUB_GROUP_SIZE as c_int;
-/// How an ELF file and one of NVIDIA's fat binaries begin.
-const MACHINE_CODE: [&[u8]; 3] = [b"\x7fELF", b"\x50\xed\x55\xba", b"\xb1\x43\x62\x46"];
 
 pub fn cuDriverGetVersion(version: Out<c_int>) -> Result {
     cudaRuntimeGetVersion(version)
@@ -83,72 +78,161 @@ pub unsafe fn cuOccupancyMaxPotentialBlockSize(
     Ok(grid.set(blocks).and(block.set(size))?)
 }
 
-pub unsafe fn cuMemcpy(to: CUdeviceptr, from: CUdeviceptr, bytes: usize) -> Result {
-    // SAFETY: the addresses are the program's.
-    unsafe { calls::hipMemcpy(to as _, from as _, bytes, hips::hipMemcpyDefault) }
-}
-
-pub unsafe fn cuMemcpyAsync(to: CUdeviceptr, from: CUdeviceptr, bytes: usize, stream: CUstream) -> Result {
-    // SAFETY: the addresses are the program's.
-    unsafe { calls::hipMemcpyAsync(to as _, from as _, bytes, hips::hipMemcpyDefault, stream.cast()) }
-}
-
-/// An error code cannot say what to do, so a module of someone else's making also gets a line on the standard error.
-fn load(handle: Out<CUmodule>, image: &[u8]) -> Result {
-    let refuse = |status, why: &str| {
-        _ = std::io::Write::write_all(&mut std::io::stderr(), format!("lanewise: {why}\n").as_bytes());
-        Err(status)
-    };
-    let module = if image.starts_with(&container::MAGIC[..]) {
-        Module::open(image)?
-    } else if image.starts_with(container_text::HEADING.as_bytes()) {
-        Module::open(&container_text::decode(image).ok_or(Error::InvalidImage)?)?
-    } else if MACHINE_CODE.iter().any(|start| image.starts_with(start)) {
-        return refuse(
-            hips::hipErrorNoBinaryForGpu,
-            "NVIDIA's binaries cannot be loaded: build the module from source",
-        );
-    } else if image.windows(8).any(|word| word == b".version") {
-        return refuse(hips::hipErrorInvalidKernelFile, "a module of PTX cannot be loaded: build it from CUDA source");
-    } else {
-        return Err(Error::InvalidImage.into());
-    };
-    Ok(handle.set(module as CUmodule)?)
-}
-
-pub fn cuModuleLoad(handle: Out<CUmodule>, path: &CStr) -> Result {
-    load(handle, &std::fs::read(OsStr::from_bytes(path.to_bytes())).or(Err(Error::FileNotFound))?)
-}
-
-/// Whatever is not a container is read as a string, which the header of a binary ends within a few bytes.
-pub fn cuModuleLoadData(handle: Out<CUmodule>, image: In<c_void>) -> Result {
-    let text = image.cast::<c_char>().text().ok_or(Error::InvalidValue)?;
-    // SAFETY: an argument of this type leads to what the call describes.
-    load(handle, if text.starts_with(&container::MAGIC[..]) { unsafe { container_at(image.address()) }? } else { text })
-}
-
-pub fn cuModuleLoadFatBinary(handle: Out<CUmodule>, image: In<c_void>) -> Result {
-    cuModuleLoadData(handle, image)
-}
-
-/// The options tune NVIDIA's assembler, or ask for its logs, which are empty.
-pub unsafe fn cuModuleLoadDataEx(
-    handle: Out<CUmodule>,
-    image: In<c_void>,
-    count: u32,
-    options: In<CUjit_option>,
-    values: In<*mut c_void>,
+pub unsafe fn cuOccupancyMaxPotentialBlockSizeWithFlags(
+    grid: Out<c_int>,
+    block: Out<c_int>,
+    function: CUfunction,
+    shared_bytes_of: CUoccupancyB2DSize,
+    shared_bytes: usize,
+    limit: c_int,
+    flags: u32,
 ) -> Result {
-    let given: Vec<_> = options.first(count as usize)?.iter().zip(values.first(count as usize)?).collect();
-    let value = |option| given.iter().find(|&&(&own, _)| own == option).map(|&(_, &it)| it).filter(|it| !it.is_null());
-    for (log, size) in [
-        (CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES),
-        (CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES),
-    ] {
-        if let Some(log) = value(size).and(value(log)) {
-            // SAFETY: the program says that the buffer has at least one byte.
-            unsafe { log.cast::<u8>().write(0) };
+    valid(flags <= hips::hipOccupancyDisableCachingOverride)?;
+    // SAFETY: the callback is the program's.
+    unsafe { cuOccupancyMaxPotentialBlockSize(grid, block, function, shared_bytes_of, shared_bytes, limit) }
+}
+
+/// Halves the range of sizes until it has the most with which that many blocks are resident.
+pub fn cuOccupancyAvailableDynamicSMemPerBlock(
+    bytes: Out<usize>,
+    function: CUfunction,
+    blocks: c_int,
+    size: c_int,
+) -> Result {
+    let kernel = streams::registration::function(function as usize)?.kernel(Device::current()?)?;
+    valid(blocks > 0 && size > 0)?;
+    let fits = |bytes| resident_blocks(&kernel, size as u32, bytes).map(|resident| resident >= blocks as u32);
+    let (mut least, mut most) = (0, dynamic_shared_limit(&kernel) as usize);
+    while least < most {
+        let middle = (least + most).div_ceil(2);
+        if fits(middle)? { least = middle } else { most = middle - 1 }
+    }
+    Ok(bytes.set(least)?)
+}
+
+pub fn cuKernelGetAttribute(
+    out: Out<c_int>,
+    attribute: CUfunction_attribute,
+    kernel: CUkernel,
+    on: &'static Device,
+) -> Result {
+    on_device(on, || cuFuncGetAttribute(out, attribute, kernel.cast()))
+}
+
+pub fn cuKernelSetAttribute(
+    attribute: CUfunction_attribute,
+    value: c_int,
+    kernel: CUkernel,
+    on: &'static Device,
+) -> Result {
+    // SAFETY: the handle is only looked up.
+    on_device(on, || unsafe { calls::hipFuncSetAttribute(kernel.cast(), hips::hipFuncAttribute(attribute.0), value) })
+}
+
+fn on_device(device: &Device, call: impl FnOnce() -> Result) -> Result {
+    device.push()?;
+    let outcome = call();
+    Device::pop()?;
+    outcome
+}
+
+pub unsafe fn cuLaunchKernelEx(
+    config: &CUlaunchConfig,
+    function: CUfunction,
+    arguments: *mut *mut c_void,
+    extra: *mut *mut c_void,
+) -> Result {
+    let CUlaunchConfig { gridDimX: x, gridDimY: y, gridDimZ: z, sharedMemBytes: shared, .. } = *config;
+    let ([width, height, depth], stream) =
+        ([config.blockDimX, config.blockDimY, config.blockDimZ], config.hStream.cast());
+    // SAFETY: the arguments are the program's, and an attribute is laid out as the runtime's is.
+    unsafe {
+        if is_cooperative(config.attrs.cast(), config.numAttrs)? {
+            ensure(extra.is_null(), Error::NotSupported)?;
+            calls::hipModuleLaunchCooperativeKernel(
+                function.cast(),
+                x,
+                y,
+                z,
+                width,
+                height,
+                depth,
+                shared,
+                stream,
+                arguments,
+            )
+        } else {
+            calls::hipModuleLaunchKernel(
+                function.cast(),
+                x,
+                y,
+                z,
+                width,
+                height,
+                depth,
+                shared,
+                stream,
+                arguments,
+                extra,
+            )
         }
     }
-    cuModuleLoadData(handle, image)
+}
+
+/// A context cannot be given a share of a device.
+pub unsafe fn cuCtxCreate_v3(
+    context: *mut CUcontext,
+    _: *mut CUexecAffinityParam,
+    count: c_int,
+    flags: u32,
+    device: CUdevice,
+) -> Result {
+    ensure(count == 0, Error::NotSupported)?;
+    // SAFETY: the answer goes where the program asks.
+    unsafe { calls::hipCtxCreate(context.cast(), flags, device) }
+}
+
+pub unsafe fn cuCtxCreate_v4(
+    context: *mut CUcontext,
+    limits: In<CUctxCreateParams>,
+    flags: u32,
+    device: CUdevice,
+) -> Result {
+    /// The struct has a list of affinities, its length, and a pointer for sharing with graphics.
+    #[repr(C)]
+    #[derive(Clone, Copy)]
+    struct Limits(usize, c_int, usize);
+    let count = limits.cast().read().map_or(0, |Limits(_, count, graphics)| count | c_int::from(graphics != 0));
+    // SAFETY: the answer goes where the program asks.
+    unsafe { cuCtxCreate_v3(context, std::ptr::null_mut(), count, flags, device) }
+}
+
+/// The version of the API in which contexts last changed.
+pub fn cuCtxGetApiVersion(context: CUcontext, version: Out<u32>) -> Result {
+    if !context.is_null() {
+        hip::ffi::device_of(context.cast())?;
+    }
+    Ok(version.set(3020)?)
+}
+
+pub fn cuStreamGetCtx(stream: CUstream, context: Out<CUcontext>) -> Result {
+    Ok(context.set(hip::ffi::context_of(Stream::find(stream as usize)?.device).cast())?)
+}
+
+pub unsafe fn cuDeviceGetP2PAttribute(
+    value: *mut c_int,
+    attribute: CUdevice_P2PAttribute,
+    device: CUdevice,
+    peer: CUdevice,
+) -> Result {
+    // SAFETY: the answer goes where the program asks.
+    unsafe { super::cudaDeviceGetP2PAttribute(value, cudaDeviceP2PAttr(attribute.0), device, peer) }
+}
+
+pub fn cuProfilerStart() -> Result {
+    super::cudaProfilerStart()
+}
+
+pub fn cuProfilerStop() -> Result {
+    super::cudaProfilerStop()
 }

@@ -33,6 +33,19 @@ pub fn nvrtcVersion(major: Out<c_int>, minor: Out<c_int>) -> Outcome {
     Ok(major.set(VERSION[0] as c_int).and(minor.set(VERSION[1] as c_int))?)
 }
 
+/// Whichever is named, the code is the same.
+const ARCHITECTURES: [c_int; 10] = [50, 60, 70, 75, 80, 86, 89, 90, 100, 120];
+
+pub fn nvrtcGetNumSupportedArchs(count: Out<c_int>) -> Outcome {
+    Ok(count.set(ARCHITECTURES.len() as c_int)?)
+}
+
+pub unsafe fn nvrtcGetSupportedArchs(list: Out<c_int>) -> Outcome {
+    // SAFETY: the program must have made room for the count that it was told.
+    unsafe { list.write_all(ARCHITECTURES.len(), ARCHITECTURES) };
+    Ok(())
+}
+
 /// Spells options as hiprtc's. One that is not known passes as it is, for the compiler to refuse.
 fn translate(options: impl IntoIterator<Item = String>) -> Vec<String> {
     let (mut options, mut words) = (options.into_iter(), Vec::new());
@@ -47,6 +60,9 @@ fn translate(options: impl IntoIterator<Item = String>) -> Vec<String> {
             "pre-include" | "include" => words.extend(["-include".into(), value()]),
             "fmad" => words.extend((value() == "false").then(|| "-ffp-contract=off".into())),
             "use_fast_math" => words.extend(["-fapprox-func".into(), "-freciprocal-math".into()]),
+            "relocatable-device-code" | "rdc" => words.extend((value() == "true").then(|| "-fgpu-rdc".into())),
+            "device-c" | "dc" => words.push("-fgpu-rdc".into()),
+            "split-compile" => _ = value(),
             "disable-warnings" => words.push("-w".into()),
             name if UNUSED.split_whitespace().any(|unused| unused == name) => {}
             _ => words.push(option.clone()),

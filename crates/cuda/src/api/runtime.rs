@@ -3,6 +3,7 @@
 use std::mem::transmute;
 
 use artifact::cuda_flags::VERSION;
+use capi::FromC;
 use hip::properties;
 
 use super::prelude::*;
@@ -96,35 +97,64 @@ pub fn cudaPointerGetAttributes(out: Out<cudaPointerAttributes>, pointer: *const
     Ok(out.set(attributes)?)
 }
 
-pub unsafe fn cudaLaunchKernelExC(
-    config: &cudaLaunchConfig_t,
-    kernel: *const c_void,
-    arguments: *mut *mut c_void,
+/// HIP counts these from 0, and CUDA from 1.
+pub unsafe fn cudaDeviceGetP2PAttribute(
+    value: *mut c_int,
+    attribute: cudaDeviceP2PAttr,
+    device: c_int,
+    peer: c_int,
 ) -> Result {
-    let attributes = match config.numAttrs {
-        0 => &[][..],
-        // SAFETY: the program says how many there are.
-        count if !config.attrs.is_null() => unsafe { std::slice::from_raw_parts(config.attrs, count as usize) },
-        _ => return Err(Error::InvalidValue.into()),
-    };
+    // SAFETY: the answer goes where the program asks.
+    unsafe { calls::hipDeviceGetP2PAttribute(value, hips::hipDeviceP2PAttr(attribute.0.wrapping_sub(1)), device, peer) }
+}
+
+/// No device keeps lines in its cache on request, so a window is only advice, and none of them persists.
+pub fn cudaStreamSetAttribute(
+    stream: cudaStream_t,
+    attribute: cudaLaunchAttributeID,
+    _: &cudaLaunchAttributeValue,
+) -> Result {
+    streams::stream::Stream::find(stream as usize)?;
+    Ok(ensure(attribute == cudaLaunchAttributeAccessPolicyWindow, Error::NotSupported)?)
+}
+
+pub fn cudaCtxResetPersistingL2Cache() -> Result {
+    Ok(())
+}
+
+/// Checks a launch's attributes.
+///
+/// # Safety
+/// There must be `count` of them.
+pub(super) unsafe fn is_cooperative(list: *const cudaLaunchAttribute, count: u32) -> streams::Result<bool> {
     let mut is_cooperative = false;
-    for attribute in attributes {
+    // SAFETY: the caller's promise.
+    for attribute in unsafe { In::<cudaLaunchAttribute>::from_c(list) }?.first(count as usize)? {
         match attribute.id {
             // SAFETY: the identifier says which member is set.
             cudaLaunchAttributeCooperative => is_cooperative = unsafe { attribute.val.cooperative } != 0,
             // Each allows or prefers something, and demands nothing.
             cudaLaunchAttributeIgnore
+            | cudaLaunchAttributeAccessPolicyWindow
             | cudaLaunchAttributeProgrammaticStreamSerialization
             | cudaLaunchAttributePriority => {}
-            _ => return Err(Error::NotSupported.into()),
+            _ => return Err(Error::NotSupported),
         }
     }
+    Ok(is_cooperative)
+}
+
+pub unsafe fn cudaLaunchKernelExC(
+    config: &cudaLaunchConfig_t,
+    kernel: *const c_void,
+    arguments: *mut *mut c_void,
+) -> Result {
     let [grid, block] = [config.gridDim, config.blockDim].map(|dim3 { x, y, z }| hips::dim3 { x, y, z });
     let (shared, stream) = (config.dynamicSmemBytes, config.stream.cast());
     valid(u32::try_from(shared).is_ok())?;
     // SAFETY: the arguments are the program's.
     unsafe {
-        match is_cooperative {
+        match is_cooperative(config.attrs, config.numAttrs)? {
             true => calls::hipLaunchCooperativeKernel(kernel, grid, block, arguments, shared as u32, stream),
             false => calls::hipLaunchKernel(kernel, grid, block, arguments, shared, stream),
         }

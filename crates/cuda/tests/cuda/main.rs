@@ -8,12 +8,10 @@ use project::{Project, dist};
 const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cuda/programs");
 
 /// Each file in `programs/` checks its own results. The second run is on a GPU where there is one.
-fn passes(name: &str) {
+fn passes(name: &str) -> String {
     let project = Project::new(&[]);
     project.run(&format!("lanewise-nvcc -O1 -Xcompiler -Wall,-Werror '{PROGRAMS}/{name}.cu' -lcuda -lnvrtc"));
-    for devices in ["cpu", "cuda,cpu-discrete"] {
-        project.run(&format!("LANEWISE_DEVICES={devices} timeout 300 ./a.out"));
-    }
+    project.run("for devices in cpu cuda,cpu-discrete; do LANEWISE_DEVICES=$devices timeout 300 ./a.out; done")
 }
 
 #[test]
@@ -32,10 +30,32 @@ fn the_runtime_and_driver_apis() {
 }
 
 #[test]
+fn matrix_products() {
+    passes("matrices");
+}
+
+#[test]
+fn the_drivers_modules_memory_graphs_and_textures() {
+    assert_eq!(passes("driver"), "7 2.5\n".repeat(2));
+}
+
+#[test]
+fn matrix_products_are_a_gpus_instructions_where_it_has_them() {
+    let (project, explain) =
+        (Project::new(&[]), format!("lanewise explain '{PROGRAMS}/matrices.cu' --assembly --target"));
+    let assembly = project.run(&format!("{explain} sm_80"));
+    for instruction in ["wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32", "wmma.load.a.sync.aligned.row.m8n8k4.global"]
+    {
+        assert!(assembly.contains(instruction), "{instruction}");
+    }
+    assert!(project.fail(&format!("{explain} sm_70")).contains("needs sm_80"));
+}
+
+#[test]
 fn bad_ptx_is_an_error_with_its_line() {
     let faults = [
         ("wgmma.fence.sync.aligned;", "`wgmma.fence.sync.aligned`: this instruction is not supported"),
-        ("add.rz.f32 %0, %0, %0;", "`.rz` is not supported here"),
+        ("add.rz.u32 %0, %0, %0;", "`.rz` is not supported here"),
         ("add.u32 %0, %0;", "it takes 3 operands"),
         ("mov.u32 %0, absent;", "`absent` is not a register"),
         ("bra nowhere;", "the label `nowhere`"),

@@ -1,6 +1,6 @@
 //! Making and destroying arrays.
 
-use streams::array::{ARRAYS, Array, Format, Number};
+use streams::array::{Array, Depth, Format, MIPMAPS, Number};
 
 use super::prelude::*;
 
@@ -27,10 +27,27 @@ fn driver_format(format: hipArray_Format, channels: u32) -> Result<Format> {
     Format::new(number, [0, 1, 2, 3].map(|channel| if channel < channels { bits } else { 0 }))
 }
 
+/// A format of the driver's kind, as the runtime's.
+pub fn channel_description(format: hipArray_Format, channels: u32) -> Result<hipChannelFormatDesc> {
+    driver_format(format, channels).map(describe)
+}
+
+fn describe(format: Format) -> hipChannelFormatDesc {
+    let [x, y, z, w] = format.sizes();
+    hipChannelFormatDesc { x, y, z, w, f: hipChannelFormatKind(format.number() as u32) }
+}
+
+fn kind_of_depth(flags: u32, depth: usize) -> Result<Depth> {
+    valid(flags & !(hipArrayLayered | hipArraySurfaceLoadStore | hipArrayCubemap | hipArrayTextureGather) == 0)?;
+    match (flags & hipArrayCubemap != 0, flags & hipArrayLayered != 0) {
+        (true, is_layered) => valid(is_layered || depth == 6).map(|()| Depth::Faces),
+        (false, true) => Ok(Depth::Layers),
+        (false, false) => Ok(Depth::Slices),
+    }
+}
+
 fn create(handle: Out<hipArray_t>, format: Format, extent: [usize; 3], flags: u32) -> Result {
-    ensure(flags & hipArrayCubemap == 0, Error::NotSupported)?;
-    valid(flags & !(hipArrayLayered | hipArraySurfaceLoadStore | hipArrayTextureGather) == 0)?;
-    handle.set(Array::create(format, extent, flags & hipArrayLayered != 0, flags)? as hipArray_t)
+    handle.set(Array::create(format, extent, kind_of_depth(flags, extent[2])?, flags)? as hipArray_t)
 }
 
 pub fn hipMallocArray(
@@ -61,8 +78,7 @@ pub fn hipArray3DCreate(handle: Out<hipArray_t>, it: &HIP_ARRAY3D_DESCRIPTOR) ->
 }
 
 pub fn hipFreeArray(handle: hipArray_t) -> Result {
-    valid(!handle.is_null())?;
-    ARRAYS.remove(handle as usize)?.device.drain()
+    Array::destroy(handle as usize)
 }
 
 pub use hipFreeArray as hipArrayDestroy;
@@ -79,6 +95,25 @@ pub fn hipArrayGetInfo(
 }
 
 pub fn hipGetChannelDesc(out: Out<hipChannelFormatDesc>, array: Arc<Array>) -> Result {
-    let ([x, y, z, w], number) = (array.layout.format.sizes(), array.layout.format.number());
-    out.set(hipChannelFormatDesc { x, y, z, w, f: hipChannelFormatKind(number as u32) })
+    out.set(describe(array.layout.format))
+}
+
+pub fn hipMallocMipmappedArray(
+    handle: Out<hipMipmappedArray_t>,
+    format: &hipChannelFormatDesc,
+    hipExtent { width, height, depth }: hipExtent,
+    levels: u32,
+    flags: u32,
+) -> Result {
+    let (format, kind) = (format_of(format)?, kind_of_depth(flags, depth)?);
+    handle.set(Array::create_mipmap(format, [width, height, depth], kind, flags, levels)? as hipMipmappedArray_t)
+}
+
+pub fn hipGetMipmappedArrayLevel(array: Out<hipArray_t>, mipmap: hipMipmappedArray_const_t, level: u32) -> Result {
+    let mipmap = MIPMAPS.get(mipmap as usize).or(Err(Error::InvalidHandle))?;
+    array.set(*mipmap.levels.get(level as usize).ok_or(Error::InvalidValue)? as hipArray_t)
+}
+
+pub fn hipFreeMipmappedArray(mipmap: hipMipmappedArray_t) -> Result {
+    Array::destroy_mipmap(mipmap as usize)
 }

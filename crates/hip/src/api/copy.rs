@@ -81,6 +81,12 @@ transfers! {
         Transfer::fill_elements(to, count, value.into(), 2);
     hipMemsetD32, hipMemsetD32Async(to: Address, value: c_int, count: usize) =>
         Transfer::fill_elements(to, count, value as u64, 4);
+    hipMemsetD2D8, hipMemsetD2D8Async(to: Address, pitch: usize, value: u8, width: usize, height: usize) =>
+        fill_rows(to, pitch, value.into(), 1, [width, height]);
+    hipMemsetD2D16, hipMemsetD2D16Async(to: Address, pitch: usize, value: u16, width: usize, height: usize) =>
+        fill_rows(to, pitch, value.into(), 2, [width, height]);
+    hipMemsetD2D32, hipMemsetD2D32Async(to: Address, pitch: usize, value: u32, width: usize, height: usize) =>
+        fill_rows(to, pitch, value.into(), 4, [width, height]);
     hipMemset2D, hipMemset2DAsync(to: Address, pitch: usize, value: c_int, width: usize, height: usize) =>
         Transfer::fill(Side::pitched(to, pitch, height), rows(width, height), value as u64, 1);
     hipMemset3D, hipMemset3DAsync(to: hipPitchedPtr, value: c_int, size: hipExtent) =>
@@ -127,6 +133,10 @@ pub unsafe fn hipMemcpyFromArray(to: Address, from: Side, x: usize, y: usize, by
         // SAFETY: the program answers for the memory that it names.
         run_blocking(unsafe { Transfer::copy(linear, array, extent, kind).command() }?, &Stream::find(0)?)
     })
+}
+
+fn fill_rows(to: Address, pitch: usize, value: u64, bytes: usize, [width, height]: [usize; 2]) -> Transfer {
+    Transfer::fill(Side::pitched(to, pitch, height), rows(width.saturating_mul(bytes), height), value, bytes)
 }
 
 fn pitched(pointer: hipPitchedPtr) -> Side {
@@ -203,7 +213,7 @@ fn driver_copy_2d(it: &hip_Memcpy2D) -> Result<Transfer> {
     Ok(Transfer::copy(to, from, rows(it.WidthInBytes, it.Height), Kind::Any))
 }
 
-fn driver_copy_3d(it: &HIP_MEMCPY3D) -> Result<Transfer> {
+pub(super) fn driver_copy_3d(it: &HIP_MEMCPY3D) -> Result<Transfer> {
     let to = driver_side(it.dstMemoryType, (it.dstHost, it.dstDevice, it.dstArray), [it.dstPitch, it.dstHeight])?;
     let from = driver_side(it.srcMemoryType, (it.srcHost, it.srcDevice, it.srcArray), [it.srcPitch, it.srcHeight])?;
     let (to, from) = (to.at([it.dstXInBytes, it.dstY, it.dstZ]), from.at([it.srcXInBytes, it.srcY, it.srcZ]));

@@ -8,7 +8,7 @@ use streams::graph::{Child, Graph, Node};
 use streams::memory::GraphMemory;
 use streams::transfer::{Direction, Side, Source, Transfer, rows};
 
-use super::copy::{copy_3d, copy_from_symbol, copy_to_symbol, describe_copy};
+use super::copy::{copy_3d, copy_from_symbol, copy_to_symbol, describe_copy, driver_copy_3d};
 use super::launch::{Named, shape, sizes};
 use super::pools::device_of;
 use super::prelude::*;
@@ -50,6 +50,9 @@ nodes! {
     hipGraphAddMemcpyNode, hipGraphMemcpyNodeSetParams, hipGraphExecMemcpyNodeSetParams(
         given: &hipMemcpy3DParms
     ) => Work::transfer(copy_3d(given)?);
+    add_driver_copy, hipDrvGraphMemcpyNodeSetParams, set_driver_copy(
+        given: &HIP_MEMCPY3D
+    ) => Work::transfer(driver_copy_3d(given)?);
     hipGraphAddMemcpyNode1D, hipGraphMemcpyNodeSetParams1D, hipGraphExecMemcpyNodeSetParams1D(
         to: Address, from: Address, bytes: usize, kind: Direction
     ) => Work::transfer(Transfer::copy_bytes(to, from, bytes, kind));
@@ -71,6 +74,29 @@ nodes! {
     hipGraphAddEventWaitNode, hipGraphEventWaitNodeSetEvent, hipGraphExecEventWaitNodeSetEvent(
         event: hipEvent_t
     ) => live(event).map(Work::Wait);
+}
+
+/// The addresses say which devices take part, so the context does not matter here or in the next call.
+pub unsafe fn hipDrvGraphAddMemcpyNode(
+    handle: Handle,
+    graph: Arc<Graph>,
+    after: After,
+    count: usize,
+    given: &HIP_MEMCPY3D,
+    _: hipCtx_t,
+) -> Result {
+    // SAFETY: the parameters are the program's.
+    unsafe { add_driver_copy(handle, graph, after, count, given) }
+}
+
+pub unsafe fn hipDrvGraphExecMemcpyNodeSetParams(
+    exec: SharedExec,
+    node: Node,
+    given: &HIP_MEMCPY3D,
+    _: hipCtx_t,
+) -> Result {
+    // SAFETY: the parameters are the program's.
+    unsafe { set_driver_copy(exec, node, given) }
 }
 
 unsafe fn kernel(given: &hipKernelNodeParams) -> Result<Work> {

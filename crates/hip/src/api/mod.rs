@@ -16,6 +16,7 @@ mod pools;
 pub mod rtc;
 mod streams;
 mod textures;
+mod virtual_memory;
 
 pub use arrays::*;
 pub use capture::*;
@@ -33,6 +34,7 @@ pub use pools::*;
 pub use rtc::*;
 pub use streams::*;
 pub use textures::*;
+pub use virtual_memory::*;
 
 /// What nearly every call uses.
 mod prelude {

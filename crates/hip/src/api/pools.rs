@@ -17,10 +17,22 @@ pub fn hipFreeAsync(address: Address, stream: Arc<Stream>) -> Result {
     stream.free(address)
 }
 
+pub(super) fn device_at(location: &hipMemLocation) -> Result<&'static Device> {
+    valid(location.type_ == hipMemLocationTypeDevice)?;
+    Device::at(location.id).map_err(|_| Error::InvalidValue)
+}
+
+pub(super) fn pinned_on(
+    kind: hipMemAllocationType,
+    handles: hipMemAllocationHandleType,
+    location: &hipMemLocation,
+) -> Result<&'static Device> {
+    let device = valid(kind == hipMemAllocationTypePinned).and(device_at(location))?;
+    ensure(handles == hipMemHandleTypeNone, Error::NotSupported).map(|()| device)
+}
+
 pub(super) fn device_of(properties: &hipMemPoolProps) -> Result<&'static Device> {
-    valid(properties.allocType == hipMemAllocationTypePinned && properties.location.type_ == hipMemLocationTypeDevice)?;
-    ensure(properties.handleTypes == hipMemHandleTypeNone, Error::NotSupported)?;
-    Device::at(properties.location.id).map_err(|_| Error::InvalidValue)
+    pinned_on(properties.allocType, properties.handleTypes, &properties.location)
 }
 
 pub fn hipMemPoolCreate(handle: Out<hipMemPool_t>, properties: &hipMemPoolProps) -> Result {
@@ -64,6 +76,26 @@ pub fn hipMemPoolSetAttribute(pool: Arc<Pool>, attribute: hipMemPoolAttr, value:
         _ => return Err(Error::InvalidValue),
     }
     Ok(())
+}
+
+/// A pool is always open to each device that can reach its memory, so access can be asked for and not taken away.
+pub fn hipMemPoolSetAccess(pool: Arc<Pool>, list: In<hipMemAccessDesc>, count: usize) -> Result {
+    list.first(count)?.iter().try_for_each(|given| {
+        ensure(reaches(&pool, &given.location)?, Error::InvalidDevice)?;
+        ensure(given.flags == hipMemAccessFlagsProtReadWrite, Error::NotSupported)
+    })
+}
+
+pub fn hipMemPoolGetAccess(flags: Out<hipMemAccessFlags>, pool: Arc<Pool>, location: Out<hipMemLocation>) -> Result {
+    flags.set(if reaches(&pool, &location.get()?)? {
+        hipMemAccessFlagsProtReadWrite
+    } else {
+        hipMemAccessFlagsProtNone
+    })
+}
+
+fn reaches(pool: &Pool, location: &hipMemLocation) -> Result<bool> {
+    device_at(location).map(|device| device == pool.device || device.can_reach(pool.device))
 }
 
 pub fn hipDeviceGetDefaultMemPool(handle: Out<hipMemPool_t>, device: &'static Device) -> Result {

@@ -14,7 +14,7 @@ struct Description(hipResourceDesc, hipTextureDesc);
 unsafe impl Send for Description {}
 
 fn resource_of(resource: &hipResourceDesc) -> Result<Resource> {
-    // SAFETY: the members are plain data, and `resType` says which the program has set.
+    // SAFETY: the members are plain data, and `resType` says which the program has set. A mipmap's is as an array's.
     let (array, linear, it) = unsafe { (&resource.res.array, &resource.res.linear, &resource.res.pitch2D) };
     Ok(match resource.resType {
         hipResourceTypeArray => Resource::Array(array.array as usize),
@@ -25,7 +25,7 @@ fn resource_of(resource: &hipResourceDesc) -> Result<Resource> {
             let (start, format) = (it.devPtr as Address, format_of(&it.desc)?);
             Resource::Pitched { start, format, size: [it.width, it.height], pitch: it.pitchInBytes }
         }
-        hipResourceTypeMipmappedArray => return Err(Error::NotSupported),
+        hipResourceTypeMipmappedArray => Resource::Mipmap(array.array as usize),
         _ => return Err(Error::InvalidValue),
     })
 }
@@ -42,6 +42,9 @@ fn create(resource: &hipResourceDesc, given: &hipTextureDesc) -> Result<Address>
         reads_fractions: given.readMode == hipReadModeNormalizedFloat,
         is_srgb: given.sRGB != 0,
         border: given.borderColor,
+        level_bias: given.mipmapLevelBias,
+        level_range: [given.minMipmapLevelClamp, given.maxMipmapLevelClamp],
+        blends_levels: given.mipmapFilterMode == hipFilterModeLinear,
     };
     texture::create(resource_of(resource)?, sampling, Description(*resource, *given))
 }

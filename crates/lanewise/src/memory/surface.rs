@@ -147,8 +147,11 @@ impl<P: Pixel> Surface<P> {
             sources: Image::plain_sources(channels),
             is_srgb: 0,
         };
-        let texture =
-            Texture { image, sampler: Sampler::new([mode; 3], sampling.normalised, is_linear), border: [0; 4] };
+        let texture = Texture {
+            image,
+            sampler: Sampler::new([mode; 3], sampling.normalised, is_linear),
+            ..bytemuck::Zeroable::zeroed()
+        };
         Ok(Self { pixels, sampling, texture, descriptors: Mutex::default() })
     }
 

@@ -5,6 +5,7 @@ mod allocation;
 mod buffer;
 mod coherence;
 mod host;
+pub mod virtual_memory;
 
 pub use allocation::{Allocation, AllocationKind};
 pub use buffer::{Access, Buffer};

@@ -1,11 +1,12 @@
 //! The work-group function's own parameters and variables.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use llvm::{Builder, Type, Value, VariableRecord};
 use rustc_hash::FxHashMap;
 
-use crate::limits::{MOST_TILE_ITEMS, SLACK_BYTES};
+use crate::limits::{MOST_TILE_ITEMS, SLACK_BYTES, WARP};
+use crate::primitive::MOST_WARP_WORDS;
 
 pub struct Frame {
     pub scratch: Value,
@@ -16,6 +17,7 @@ pub struct Frame {
     /// Memory that inactive lanes may read and write.
     pub dummy: Value,
     buffers: RefCell<Vec<Value>>,
+    warp_table: OnceCell<Value>,
     holders: RefCell<FxHashMap<VariableRecord, Value>>,
 }
 
@@ -28,6 +30,7 @@ impl Frame {
             next: b.alloca(Type::int(32)),
             dummy: aligned(b, SLACK_BYTES),
             buffers: RefCell::default(),
+            warp_table: OnceCell::new(),
             holders: RefCell::default(),
         }
     }
@@ -43,6 +46,11 @@ impl Frame {
             record.repeat_through(holder, b.block());
             holder
         })
+    }
+
+    /// Room for what a call for the whole warp takes and gives.
+    pub fn warp_table(&self, b: &Builder) -> Value {
+        *self.warp_table.get_or_init(|| aligned(b, (4 * WARP * MOST_WARP_WORDS) as u64))
     }
 
     /// Room for a value of each item of a tile.

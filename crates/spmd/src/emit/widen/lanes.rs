@@ -8,6 +8,7 @@ use super::memory::Request;
 use super::{Mask, Values, Widener};
 use crate::import::leaves;
 use crate::ir::{Access, Id, Op, Space};
+use crate::primitive::FOR_WARP;
 use crate::report::Cost;
 
 const IN_ORDER: Ordering = Ordering::LLVMAtomicOrderingSequentiallyConsistent;
@@ -107,24 +108,28 @@ impl Widener<'_> {
     }
 
     pub(super) fn call(&mut self, id: Id, original: Value, mask: &Mask) {
-        let b = self.b;
-        let inputs: Vec<Values> = self.func[id].args.iter().map(|&arg| self.input(arg)).collect();
+        let (b, name) = (self.b, original.callee().map(|callee| callee.name()));
         let outputs = leaves(original.ty());
-        let results = self.by_lanes(mask, &inputs, &outputs, |scalars| {
-            let mut rest = scalars[1..].iter().copied();
-            let args: Vec<Value> = original.args().into_iter().map(|arg| self.assemble(arg.ty(), &mut rest)).collect();
-            let callee = original.callee().map_or(scalars[0], |function| *function);
-            let call = b.call_pointer(original.called_type(), callee, &args);
-            call.copy_call_attributes(original);
-            scatter_members(b, call).into_iter().zip(&outputs).map(|(value, &ty)| self.as_type(value, ty)).collect()
-        });
+        let results = if name.as_ref().is_some_and(|name| name.starts_with(FOR_WARP)) {
+            self.call_for_warp(id, outputs.len())
+        } else {
+            self.note(id, Cost::Call(name));
+            let inputs: Vec<Values> = self.func[id].args.iter().map(|&arg| self.input(arg)).collect();
+            self.by_lanes(mask, &inputs, &outputs, |scalars| {
+                let mut rest = scalars[1..].iter().copied();
+                let args = original.args().into_iter().map(|arg| self.assemble(arg.ty(), &mut rest));
+                let callee = original.callee().map_or(scalars[0], |function| *function);
+                let call = b.call_pointer(original.called_type(), callee, &args.collect::<Vec<_>>());
+                call.copy_call_attributes(original);
+                scatter_members(b, call).into_iter().zip(&outputs).map(|(value, &ty)| self.as_type(value, ty)).collect()
+            })
+        };
         let block = &self.func[self.func.block_of(id)].insts;
         let following = block.iter().skip_while(|&&other| other != id).skip(1);
         for &returned in following {
             let Op::Returned(index) = self.func[returned].op else { break };
             self.set_result(returned, results[index].clone());
         }
-        self.note(id, Cost::Call(original.callee().map(|callee| callee.name())));
     }
 
     fn assemble(&self, ty: Type, scalars: &mut dyn Iterator<Item = Value>) -> Value {

@@ -4,13 +4,26 @@ use llvm::{Type, Value};
 use smallvec::smallvec;
 
 use super::memory::concatenate;
-use super::{Mask, Widener};
+use super::{Mask, Values, Widener};
 use crate::ir::Id;
 use crate::limits::WARP;
 
 impl Widener<'_> {
     pub(super) fn ballot(&mut self, id: Id, mask: &Mask) {
         self.reps[id].bases = smallvec![self.tile_bits(&self.narrowed(mask, self.func[id].args[0], true))];
+    }
+
+    /// See [`call_for_warp`](crate::call_for_warp). Returns the vectors of each result.
+    pub(super) fn call_for_warp(&self, id: Id, results: usize) -> Vec<Values> {
+        let (b, ty, table) = (self.b, self.vector_type(Type::int(32)), self.frame.warp_table(self.b));
+        let (function, words) = (self.func[id].args[1], &self.func[id].args[2..]);
+        let place = |row: usize, part: usize| b.offset(table, 4 * (row * WARP + part * self.tile.lanes % WARP) as i64);
+        for (row, &word) in words.iter().enumerate() {
+            (0..self.tile.parts()).for_each(|part| _ = b.store_aligned(self.vector(word, part), place(row, part), 4));
+        }
+        b.call_pointer(Type::function(Type::void(), &[table.ty()]), self.scalar(function), &[table]);
+        let read = |row| (0..self.tile.parts()).map(|part| b.load_aligned(ty, place(row, part), 4)).collect();
+        (words.len()..words.len() + results).map(read).collect()
     }
 
     pub(super) fn shuffle(&mut self, id: Id) {
