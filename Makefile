@@ -10,6 +10,8 @@
 CARGO ?= cargo
 PREFIX ?= /usr/local
 PYTHON ?= python3
+# `release` builds sooner, and makes small launches a tenth slower.
+LIBRARY_PROFILE ?= library
 BUILD := $(or $(CARGO_TARGET_DIR),target)/release
 PACKAGES := $(or $(CARGO_TARGET_DIR),target)/packages
 export PREFIX DESTDIR
@@ -18,10 +20,11 @@ export PREFIX DESTDIR
 
 # `install` replaces a file instead of writing into it, so programs that are running from dist/ are not disturbed.
 dist: packages
-	$(CARGO) build --release --workspace
+	$(CARGO) build --release --workspace --exclude lanewise-driver
+	$(CARGO) build --profile $(LIBRARY_PROFILE) --package lanewise-driver
 	install -D $(BUILD)/lanewise-compiler dist/libexec/lanewise-compiler
 	install -D $(BUILD)/lanewise dist/bin/lanewise
-	install -D $(BUILD)/liblanewise_driver.so dist/lib/liblanewise.so
+	install -D $(BUILD)/../$(LIBRARY_PROFILE)/liblanewise_driver.so dist/lib/liblanewise.so
 	install $(BUILD)/hipcc $(BUILD)/hipconfig $(BUILD)/lanewise-nvcc dist/bin
 	rm -rf dist/include dist/lib/cmake dist/cuda
 	cp -R include dist/include

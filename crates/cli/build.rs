@@ -14,11 +14,11 @@ type Part = (PathBuf, PathBuf);
 
 fn build_driver(root: &Path, target: &Path) -> Result<PathBuf> {
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.args(["build", "--release", "--package", "lanewise-driver", "--target-dir"]).arg(target).current_dir(root);
+    cargo.args(["build", "--profile=library", "--package", "lanewise-driver", "--target-dir"]).arg(target).current_dir(root);
     if !cargo.status()?.success() {
         return Err("the driver did not build".into());
     }
-    Ok(target.join("release/liblanewise_driver.so"))
+    Ok(target.join("library/liblanewise_driver.so"))
 }
 
 fn add_tree(place: PathBuf, source: PathBuf, parts: &mut Vec<Part>) -> Result<()> {

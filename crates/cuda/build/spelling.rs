@@ -14,7 +14,11 @@ pub const RESPELT: &[(&str, &str, Changes)] = &[
         "cuda_detail/device_api.h",
         &[
             ("hipDeviceAttribute_t attribute", "enum cudaDeviceAttr attribute"),
-            ("hipLimitRange", "hipLimitPersistingL2CacheSize = 6"),
+            (
+                "hipLimitRange",
+                "hipLimitDevRuntimeSyncDepth, hipLimitDevRuntimePendingLaunchCount,
+    hipLimitMaxL2FetchGranularity, hipLimitPersistingL2CacheSize",
+            ),
             ("hipDevP2PAttrPerformanceRank", "hipDevP2PAttrPerformanceRank = 1"),
             ("struct hipUUID_t { char bytes[16]; }", "struct CUuuid_st"),
         ],
@@ -74,8 +78,6 @@ const OTHER_CALLS: Changes = &[
     ("nvrtcGetCUBINSize", "hiprtcGetCodeSize"),
     ("nvrtcGetCUBIN", "hiprtcGetCode"),
     ("cuDeviceGetCount", "hipGetDeviceCount"),
-    ("cuCtxGetLimit", "hipDeviceGetLimit"),
-    ("cuCtxSetLimit", "hipDeviceSetLimit"),
     ("cuCtxGetStreamPriorityRange", "hipDeviceGetStreamPriorityRange"),
     ("cuMemAlloc", "hipMalloc"),
     ("cuMemAllocManaged", "hipMallocManaged"),

@@ -5,5 +5,9 @@
 
 #include <cuda_detail/bfloat16.h>
 
+#ifdef __CUDA__
+__LW_TANH(__nv_bfloat16, __nv_bfloat162)
+#endif
+
 typedef __nv_bfloat16 nv_bfloat16;
 typedef __nv_bfloat162 nv_bfloat162;

@@ -5,5 +5,10 @@
 
 #include <lanewise/half.h>
 
+#ifdef __CUDA__
+#define __LW_TANH(H, P) __LW_SHORT_MATH(H, P, tanh, tanhf) __LW_SHORT_MATH(H, P, tanh_approx, tanhf)
+__LW_TANH(__half, __half2)
+#endif
+
 typedef __half __nv_half, nv_half;
 typedef __half2 __nv_half2, nv_half2;

@@ -286,6 +286,8 @@ impl Job<'_> {
     fn host_pass(&self) -> Result<Command> {
         let mut command = self.clang(Pass::Host)?;
         command.arg("--cuda-host-only");
+        // nvcc gives host code to GCC, under which a check that overflows as its kernel does seldom goes wrong.
+        command.args((self.line.dialect == Dialect::Cuda).then_some("-fwrapv"));
         // clang's driver would take -fopenmp to ask for offloading by OpenMP as well.
         if self.line.has_option(|option| option == b"-fopenmp" || option.starts_with(b"-fopenmp=")) {
             command.args(["-Xclang", "-fopenmp"]);

@@ -207,6 +207,15 @@ pub unsafe fn cuCtxCreate_v4(
     unsafe { cuCtxCreate_v3(context, std::ptr::null_mut(), count, flags, device) }
 }
 
+pub unsafe fn cuCtxGetLimit(value: *mut usize, limit: CUlimit) -> Result {
+    // SAFETY: the answer goes where the program asks.
+    unsafe { super::cudaDeviceGetLimit(value, cudaLimit(limit.0)) }
+}
+
+pub fn cuCtxSetLimit(limit: CUlimit, value: usize) -> Result {
+    super::cudaDeviceSetLimit(cudaLimit(limit.0), value)
+}
+
 /// The version of the API in which contexts last changed.
 pub fn cuCtxGetApiVersion(context: CUcontext, version: Out<u32>) -> Result {
     if !context.is_null() {

@@ -97,6 +97,29 @@ pub fn cudaPointerGetAttributes(out: Out<cudaPointerAttributes>, pointer: *const
     Ok(out.set(attributes)?)
 }
 
+/// No kernel launches another, and nothing persists in a cache, so those limits are 0.
+pub unsafe fn cudaDeviceGetLimit(value: *mut usize, limit: cudaLimit) -> Result {
+    // SAFETY: the answer goes where the program asks.
+    let out = unsafe { Out::<usize>::from_c(value) }?;
+    match limit {
+        cudaLimitDevRuntimeSyncDepth | cudaLimitDevRuntimePendingLaunchCount | cudaLimitPersistingL2CacheSize => {
+            Ok(out.set(0)?)
+        }
+        cudaLimitMaxL2FetchGranularity => Ok(out.set(Device::current()?.core.info().cache_line_bytes as usize)?),
+        // SAFETY: as above.
+        _ => unsafe { calls::hipDeviceGetLimit(value, hips::hipLimit_t(limit.0)) },
+    }
+}
+
+/// Those of the cache are hints, which a device may clamp.
+pub fn cudaDeviceSetLimit(limit: cudaLimit, value: usize) -> Result {
+    match limit {
+        cudaLimitMaxL2FetchGranularity | cudaLimitPersistingL2CacheSize => Ok(()),
+        // SAFETY: it takes only numbers.
+        _ => unsafe { calls::hipDeviceSetLimit(hips::hipLimit_t(limit.0), value) },
+    }
+}
+
 /// HIP counts these from 0, and CUDA from 1.
 pub unsafe fn cudaDeviceGetP2PAttribute(
     value: *mut c_int,

@@ -130,13 +130,15 @@ fn the_default_stream_is_chosen() {
 
 #[test]
 fn cmake_builds_with_it() {
-    let lists = "cmake_minimum_required(VERSION 3.20)\nproject(p LANGUAGES C CUDA)\nfind_package(CUDAToolkit REQUIRED)
+    let lists =
+        "cmake_minimum_required(VERSION 3.20)\nproject(p LANGUAGES C CXX CUDA)\nfind_package(CUDAToolkit REQUIRED)
         set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)\nadd_library(twice STATIC twice.cu)
         add_executable(app main.cu)\ntarget_link_libraries(app twice)
-        add_executable(plain plain.c)\ntarget_link_libraries(plain CUDA::cudart)";
-    let project = Project::new(&[&SEPARATE[..], &[("CMakeLists.txt", lists)]].concat());
+        add_executable(plain plain.c)\ntarget_link_libraries(plain CUDA::cudart)
+        add_executable(mixed main.cu empty.cpp)\ntarget_link_libraries(mixed twice)";
+    let project = Project::new(&[&SEPARATE[..], &[("CMakeLists.txt", lists), ("empty.cpp", "")]].concat());
     project.run(&format!("CUDACXX='{}/cuda/bin/nvcc' cmake -B build .; cmake --build build", dist().display()));
-    assert_eq!(project.run("build/plain; build/app"), "42");
+    assert_eq!(project.run("build/plain; build/app; build/mixed"), "4242");
 }
 
 #[test]

@@ -24,6 +24,14 @@ fn what_gpus_allow_of_casts_aliasing_and_layout() {
 }
 
 #[test]
+fn a_program_runs_under_valgrind() {
+    let source = "#include <hip/hip_runtime.h>\n__managed__ int v;\n__global__ void k() { v = 42; }\n\
+                  int main() { k<<<1, 1>>>(); return hipDeviceSynchronize() || !printf(\"%d\", v); }";
+    let script = "hipcc k.hip; LANEWISE_DEVICES=cpu valgrind -q --tool=none ./a.out";
+    assert_eq!(Project::new(&[("k.hip", source)]).run(script), "42");
+}
+
+#[test]
 fn progress_and_lock_step() {
     passes("warps");
 }
