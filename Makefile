@@ -25,6 +25,7 @@ dist: packages
 	install -D $(BUILD)/lanewise-compiler dist/libexec/lanewise-compiler
 	install -D $(BUILD)/lanewise dist/bin/lanewise
 	install -D $(BUILD)/../$(LIBRARY_PROFILE)/liblanewise_driver.so dist/lib/liblanewise.so
+	install $(BUILD)/liblanewise_libraries.so dist/lib
 	install $(BUILD)/hipcc $(BUILD)/hipconfig $(BUILD)/lanewise-nvcc dist/bin
 	rm -rf dist/include dist/lib/cmake dist/cuda
 	cp -R include dist/include
@@ -36,6 +37,8 @@ dist: packages
 	ln -sf ../../bin/hipcc dist/libexec/hip/clang++
 	dist/bin/lanewise lay-out-cuda dist/cuda
 	cp -R include/lanewise dist/cuda/include
+	scripts/lay-out-libraries dist
+	scripts/install-cccl $(BUILD) dist/cuda
 
 # In the profile of dist/, so that nothing is built twice. Examples in the docs find the compiler through PATH.
 test: dist
@@ -56,6 +59,7 @@ bench: dist
 	    status=$$?; cat $(BUILD)/bench.txt; exit $$status
 	$(BUILD)/python/bin/python -B bench/chart.py < $(BUILD)/bench.txt > $(BUILD)/speed-up.svg
 	$(CC) -O3 -march=native -ffp-contract=fast -fopenmp bench/roofline.c -o $(BUILD)/roofline && $(BUILD)/roofline
+	bench/libraries.sh
 
 install: dist
 	install -Dm644 -t dist/share/doc/lanewise LICENSE

@@ -14,7 +14,10 @@ type Part = (PathBuf, PathBuf);
 
 fn build_driver(root: &Path, target: &Path) -> Result<PathBuf> {
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.args(["build", "--profile=library", "--package", "lanewise-driver", "--target-dir"]).arg(target).current_dir(root);
+    cargo
+        .args(["build", "--profile=library", "--package", "lanewise-driver", "--target-dir"])
+        .arg(target)
+        .current_dir(root);
     if !cargo.status()?.success() {
         return Err("the driver did not build".into());
     }

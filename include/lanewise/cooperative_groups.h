@@ -26,6 +26,16 @@ template <class Unused = void> __LW_DEVICE void grid_barrier() {
     }
     __syncthreads();
 }
+
+// What tiles of several warps share. Each size of tile has counts of its own, since one may be part of another.
+struct tile_memory {
+    unsigned arrivals[32];
+    unsigned long long values[32][4];
+};
+template <class> __LW_DEVICE tile_memory &tile_scratch() {
+    __shared__ tile_memory memory;
+    return memory;
+}
 }  // namespace __lw
 
 namespace cooperative_groups {
@@ -40,16 +50,29 @@ public:
     template <class Unused = void> __LW_DEVICE void sync() const {
         if (kind == Grid) __lw::grid_barrier<Unused>();
         else if (kind == Block) __syncthreads();
+        else if (kind == Warps) sync_warps<Unused>(threads);
         else __lw_sub_group_barrier(lanes);
     }
 
 protected:
-    enum Kind { Grid, Block, Lanes } kind;
+    enum Kind { Grid, Block, Warps, Lanes } kind;
     unsigned threads, rank, lanes;
 
     __LW_DEVICE thread_group(Kind kind, unsigned threads, unsigned rank, unsigned lanes = ~0u)
         : kind(kind), threads(threads), rank(rank), lanes(lanes) {}
     friend class coalesced_group;
+
+    // Counts as `grid_barrier` does.
+    template <class Unused> static __LW_DEVICE void sync_warps(unsigned size) {
+        unsigned *count = &__lw::tile_scratch<Unused>().arrivals[(1024 + __lw::block_rank()) / size];
+        unsigned rank = __lw::block_rank() % size, share = rank ? 1 : 0x80000001 - size / 32;
+        __lw_sub_group_barrier(~0u);
+        if (rank % 32 == 0) {
+            unsigned before = __atomic_fetch_add(count, share, __ATOMIC_ACQ_REL);
+            while (int(__atomic_load_n(count, __ATOMIC_ACQUIRE) ^ before) >= 0) {}
+        }
+        __lw_sub_group_barrier(~0u);
+    }
 };
 
 class grid_group : public thread_group {
@@ -136,8 +159,8 @@ protected:
 };
 
 /// `Size` consecutive lanes of a warp. Its members replace the general ones with shifts and masks.
-template <unsigned Size, class Parent = void> class thread_block_tile : public coalesced_group {
-    static_assert(Size && Size <= 32 && !(Size & (Size - 1)), "a tile's size is a power of two, at most 32");
+template <unsigned Size, class Parent = void, bool = (Size > 32)> class thread_block_tile : public coalesced_group {
+    static_assert(Size && !(Size & (Size - 1)), "a tile's size is a power of two");
     static __LW_DEVICE unsigned first() { return __lw_lane() & -Size; }
 
 public:
@@ -163,6 +186,53 @@ public:
     __LW_DEVICE __lw_mask ballot(int vote) const { return __lw_ballot(lanes, vote) >> first(); }
 };
 
+/// `Size` consecutive threads in several warps, which pass values of up to 32 bytes through shared memory.
+template <unsigned Size, class Parent> class thread_block_tile<Size, Parent, true> : public thread_group {
+    static_assert(Size <= 1024 && !(Size & (Size - 1)), "a tile's size is a power of two, at most 1024");
+    template <unsigned, class, bool> friend class thread_block_tile;
+    unsigned index, count;
+
+public:
+    __LW_DEVICE thread_block_tile(unsigned rank, unsigned threads)
+        : thread_group(Warps, Size, rank % Size), index(rank / Size), count(threads / Size) {}
+    template <class Other>
+    __LW_DEVICE thread_block_tile(const thread_block_tile<Size, Other> &other)
+        : thread_group(other), index(other.index), count(other.count) {}
+
+    static __LW_DEVICE constexpr unsigned size() { return Size; }
+    static __LW_DEVICE constexpr unsigned num_threads() { return Size; }
+    __LW_DEVICE unsigned meta_group_rank() const { return index; }
+    __LW_DEVICE unsigned meta_group_size() const { return count; }
+    __LW_DEVICE void sync() const { sync_warps<void>(Size); }
+
+    /// Each warp offers the `value` of its lane `from`. Returns those of its warps `first` up to `end`, combined.
+    template <class T, class Combine>
+    __LW_DEVICE T __across_warps(T value, unsigned from, unsigned first, unsigned end, Combine combine) const {
+        auto values = __lw::tile_scratch<void>().values + __lw::block_rank() / Size * (Size / 32);
+        static_assert(sizeof(T) <= sizeof *values, "a tile of several warps passes at most 32 bytes");
+        if (rank % 32 == from) __builtin_memcpy(values[rank / 32], &value, sizeof value);
+        sync();
+        for (unsigned warp = first; warp < end; warp++) {
+            T other = value;
+            __builtin_memcpy(&other, values[warp], sizeof other);
+            value = warp == first ? other : combine(value, other);
+        }
+        sync();
+        return value;
+    }
+    template <class T> __LW_DEVICE T shfl(T value, unsigned from) const {
+        return __across_warps(value, from % 32, from % Size / 32, from % Size / 32 + 1, [](T, T it) { return it; });
+    }
+    __LW_DEVICE int any(int vote) const {
+        return __across_warps(__any_sync(~0u, vote), 0, 0, Size / 32, [](int a, int b) { return a | b; });
+    }
+    __LW_DEVICE int all(int vote) const { return !any(!vote); }
+};
+
+/// Tiles have shared memory of their own, so this is only a name.
+template <unsigned MaxBlockSize = 1024> struct block_tile_memory {};
+template <unsigned Size> __LW_DEVICE thread_block this_thread_block(block_tile_memory<Size> &) { return {}; }
+
 __LW_DEVICE grid_group this_grid() { return grid_group(); }
 __LW_DEVICE thread_block this_thread_block() { return thread_block(); }
 __LW_DEVICE coalesced_group coalesced_threads() { return coalesced_group(__lw_active_mask()); }
@@ -170,6 +240,12 @@ __LW_DEVICE thread_block_tile<1> this_thread() { return {__lw::block_rank(), __l
 
 template <unsigned Size, class Parent>
 __LW_DEVICE thread_block_tile<Size, Parent> tiled_partition(const Parent &parent) {
+    // Shared memory starts with any contents. The first thread of each tile clears its count, then all meet.
+    if constexpr (Size > 32) {
+        parent.sync();
+        if (parent.thread_rank() % Size == 0) __lw::tile_scratch<void>().arrivals[(1024 + __lw::block_rank()) / Size] = 0;
+        parent.sync();
+    }
     return {parent.thread_rank(), parent.size()};
 }
 __LW_DEVICE coalesced_group tiled_partition(const thread_group &parent, unsigned size) { return {parent, size}; }

@@ -4,6 +4,7 @@
 //! describes, and passes the results to a plain function.
 
 mod pointer;
+pub mod routine;
 
 use std::ffi::{CStr, c_char, c_void};
 

@@ -65,6 +65,7 @@ impl Checker {
                 [(from, false), (to, true)].into_iter().for_each(|(place, writes)| rows(place, *extent, writes))
             }
             Command::Fill { to, extent, .. } => rows(to, *extent, true),
+            Command::Routine(routine) => routine.operands.iter().for_each(|it| rows(&it.place, it.extent, it.writes)),
             Command::Migrate { ranges, access, to_host: true } => {
                 for (buffer, range) in ranges {
                     buffer

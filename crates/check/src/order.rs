@@ -69,6 +69,7 @@ impl Order {
         let predecessors = predecessors.iter().map(|earlier| self.id_of(earlier)).collect();
         let what = match command {
             Command::Launch(_) => "a launch",
+            Command::Routine(routine) => routine.name,
             Command::Fill { .. } => "a fill",
             Command::Migrate { .. } => "a map",
             _ => "a copy",

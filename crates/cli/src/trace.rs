@@ -61,7 +61,11 @@ fn timeline(spans: &[Span]) -> Vec<Value> {
             commands.insert((span.process, span.number), (thread, span.start));
         }
         let (start, duration) = (micros(span.start - origin), micros(span.end.saturating_sub(span.start)));
-        let args = if span.bytes > 0 { json!({ "bytes": span.bytes }) } else { json!({}) };
+        let args = match span.grid {
+            Some([items, group]) => json!({ "items": items, "group": group }),
+            None if span.bytes > 0 => json!({ "bytes": span.bytes }),
+            None => json!({}),
+        };
         events.push(json!({ "ph": "X", "cat": span.kind, "name": span.name, "pid": span.process, "tid": thread, "ts": start, "dur": duration, "args": args }));
         for &(from, time) in span.after.iter().filter_map(|&earlier| commands.get(&(span.process, earlier))) {
             let id = events.len();
@@ -77,6 +81,7 @@ fn table(spans: &[Span], out: &mut impl Write) -> io::Result<()> {
     for span in spans.iter().filter(|span| !matches!(span.kind, Kind::Call | Kind::Other)) {
         let name = match span.kind {
             Kind::Kernel => format!("kernel {}", span.name),
+            Kind::Range => format!("range {}", span.name),
             Kind::Build => "builds".into(),
             _ => format!("{} of {} bytes", span.name, span.bytes),
         };

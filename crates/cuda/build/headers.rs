@@ -9,7 +9,7 @@ use crate::spelling::{NOT_IN_CUDA, RESPELT, WORDS};
 /// Returns their names.
 pub fn write_all(shared: &Path, into: &Path) -> Result<Vec<String>> {
     let mut headers = Vec::new();
-    for folder in ["", "cuda_detail/", "cooperative_groups/"] {
+    for folder in ["", "cuda_detail/", "cooperative_groups/", "nvtx3/"] {
         fs::create_dir_all(into.join(folder))?;
         for entry in fs::read_dir(Path::new("include").join(folder))? {
             let entry = entry?;

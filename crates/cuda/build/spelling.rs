@@ -7,7 +7,14 @@ pub const RESPELT: &[(&str, &str, Changes)] = &[
     ("driver_types.h", "cuda_detail/copy_types.h", &[(",\n    hipMemcpyDeviceToDeviceNoCU = 1024", "")]),
     ("channel_descriptor.h", "cuda_detail/channel_descriptor.h", &[]),
     ("texture_types.h", "cuda_detail/texture_types.h", &[("struct __hip_texture *", "unsigned long long ")]),
-    ("surface_types.h", "cuda_detail/surface_types.h", &[("struct __hip_surface *", "unsigned long long ")]),
+    (
+        "surface_types.h",
+        "cuda_detail/surface_types.h",
+        &[
+            ("struct __hip_surface *", "unsigned long long "),
+            ("hipBoundaryModeTrap, hipBoundaryModeClamp", "hipBoundaryModeClamp, hipBoundaryModeTrap"),
+        ],
+    ),
     ("detail/texture_fetch.h", "cuda_detail/texture_fetch.h", &[("= hipBoundaryModeZero", "= hipBoundaryModeTrap")]),
     (
         "detail/device_api.h",

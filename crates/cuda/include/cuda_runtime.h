@@ -7,6 +7,11 @@
 /* clang has a built-in of this name for NVIDIA's GPUs alone. */
 #define __syncthreads __lw_syncthreads
 #include <lanewise/prelude.h>
+
+/* Every lambda is an ordinary one, with none of the limits that libraries ask about. */
+#define __nv_is_extended_device_lambda_closure_type(...) false
+#define __nv_is_extended_host_device_lambda_closure_type(...) false
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
 #endif
 
 #include <cuda_runtime_api.h>

@@ -26,7 +26,17 @@ typedef enum cudaError {
     cudaErrorInvalidHostPointer = 16, cudaErrorInvalidDevicePointer = 17, cudaErrorInvalidTexture = 18,
     cudaErrorInvalidChannelDescriptor = 20, cudaErrorInvalidMemcpyDirection = 21, cudaErrorNotYetImplemented = 31,
     cudaErrorInsufficientDriver = 35, cudaErrorMissingConfiguration = 52, cudaErrorPriorLaunchFailure = 53,
-    cudaErrorInvalidDeviceFunction = 98, cudaErrorStartupFailure = 127
+    cudaErrorInvalidDeviceFunction = 98, cudaErrorStartupFailure = 127,
+    /* Never returned. Programs and libraries name them. */
+    cudaErrorProfilerNotInitialized = 6, cudaErrorProfilerAlreadyStarted = 7, cudaErrorProfilerAlreadyStopped = 8,
+    cudaErrorInvalidTextureBinding = 19, cudaErrorAddressOfConstant = 22, cudaErrorTextureFetchFailed = 23,
+    cudaErrorTextureNotBound = 24, cudaErrorSynchronizationError = 25, cudaErrorInvalidFilterSetting = 26,
+    cudaErrorInvalidNormSetting = 27, cudaErrorMixedDeviceExecution = 28, cudaErrorMemoryValueTooLarge = 32,
+    cudaErrorCallRequiresNewerDriver = 36, cudaErrorInvalidSurface = 37, cudaErrorDuplicateVariableName = 43,
+    cudaErrorDuplicateTextureName = 44, cudaErrorDuplicateSurfaceName = 45, cudaErrorIncompatibleDriverContext = 49,
+    cudaErrorLaunchMaxDepthExceeded = 65, cudaErrorLaunchFileScopedTex = 66, cudaErrorLaunchFileScopedSurf = 67,
+    cudaErrorSyncDepthExceeded = 68, cudaErrorLaunchPendingCountExceeded = 69, cudaErrorNvlinkUncorrectable = 220,
+    cudaErrorCompatNotSupportedOnDevice = 804, cudaErrorApiFailureBase = 10000
 } cudaError_t;
 #undef __LW_ERROR
 

@@ -11,7 +11,9 @@ mod api;
 mod error;
 pub mod ffi;
 pub mod properties;
+mod ranges;
 mod registration;
+mod routines;
 
 pub use api::{channel_description, rtc};
 

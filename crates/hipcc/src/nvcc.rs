@@ -136,7 +136,10 @@ const OPTIONS: &[(&str, &str, Meaning)] = &[
 /// The short names that a value may follow with nothing between.
 const JOIN_THEIR_VALUE: [&str; 7] = ["I", "D", "U", "l", "L", "O", "t"];
 /// NVIDIA's libraries whose part liblanewise plays.
-const REPLACED_LIBRARIES: [&str; 5] = ["cudart", "cudart_static", "cudadevrt", "cuda", "nvrtc"];
+const REPLACED_LIBRARIES: [&str; 7] =
+    ["cudart", "cudart_static", "cudadevrt", "culibos", "cuda", "nvrtc", "nvToolsExt"];
+/// Those whose part liblanewise_libraries plays, also with `_static` after the name.
+const NUMERICAL_LIBRARIES: [&str; 5] = ["cublas", "cublasLt", "cufft", "curand", "cusparse"];
 
 /// Runs `nvcc` with the arguments that follow its name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -285,6 +288,9 @@ impl Translation {
             }
             "library" => {
                 let others = list.into_iter().filter(|name| !REPLACED_LIBRARIES.iter().any(|own| name == own));
+                let is_numerical =
+                    |name: &OsString| NUMERICAL_LIBRARIES.contains(&name.to_string_lossy().trim_end_matches("_static"));
+                let others = others.map(|name| if is_numerical(&name) { "lanewise_libraries".into() } else { name });
                 self.words.extend(others.flat_map(|name| ["-l".into(), name]));
             }
             _ => {

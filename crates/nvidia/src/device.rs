@@ -104,6 +104,12 @@ impl Device for NvidiaDevice {
         current.check((current.set_limit)(limit, bytes), "change a limit of the GPU")
     }
 
+    fn lend(&self, call: &mut dyn FnMut()) -> Result<()> {
+        let current = self.context().enter()?;
+        call();
+        current.check((current.wait_for_stream)(Default::default()), "wait for NVIDIA's library")
+    }
+
     fn load(&self, variants: &Arc<Variants>) -> Result<Box<dyn LoadedProgram>> {
         Ok(Box::new(NvidiaProgram::load(self.context(), variants.clone())?))
     }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::memory::check_range;
 use crate::{
     Access, Allocation, AllocationKind, Buffer, DeviceKind, DeviceRef, Error, Event, Launch, Queue, QueueOptions,
-    Result,
+    Result, Routine,
 };
 
 pub type HostFunction = Arc<dyn Fn() -> Result<()> + Send + Sync>;
@@ -37,6 +37,7 @@ pub enum Command {
         access: Access,
         to_host: bool,
     },
+    Routine(Routine),
     /// Runs on a thread of its own, and so may block.
     Host(HostFunction),
     /// Does nothing, once its dependencies are met.
@@ -136,7 +137,7 @@ impl Place {
             && (extent.slices == 1 || self.slice_pitch == extent.row_bytes.saturating_mul(extent.rows))
     }
 
-    fn bind(&mut self, extent: Extent, device: DeviceRef) -> Result<()> {
+    pub(crate) fn bind(&mut self, extent: Extent, device: DeviceRef) -> Result<()> {
         let span = self.span(extent).max(if extent.bytes() == usize::MAX { usize::MAX } else { 0 });
         let (start, offset, size) = match &self.memory {
             Memory::Buffer { buffer, offset } => (buffer.address_on(Some(device))?, *offset, buffer.bytes()),
@@ -149,7 +150,7 @@ impl Place {
     }
 
     /// The GPU that alone can reach the place, if any.
-    fn gpu(&self) -> Option<DeviceRef> {
+    pub(crate) fn gpu(&self) -> Option<DeviceRef> {
         let Memory::Allocation { allocation, .. } = &self.memory else { return None };
         let is_on_gpu =
             allocation.kind() == AllocationKind::Device && allocation.device().info().kind == DeviceKind::Gpu;
@@ -201,6 +202,7 @@ impl Command {
                 check_range(range.start, range.len(), buffer.bytes())?;
                 buffer.address_on((!*to_host).then_some(device)).map(drop)
             }),
+            Self::Routine(routine) => routine.bind(device),
             Self::Host(_) | Self::Marker => Ok(()),
         }
     }
@@ -254,6 +256,9 @@ impl Command {
             Self::Migrate { ranges, access, .. } => {
                 ranges.iter().for_each(|(buffer, range)| visit(buffer, range.clone(), *access));
             }
+            Self::Routine(routine) => routine.operands.iter().for_each(|it| {
+                place(&it.place, it.extent, if it.writes { Access::ReadWrite } else { Access::Read });
+            }),
             Self::Host(_) | Self::Marker => {}
         }
     }

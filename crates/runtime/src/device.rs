@@ -113,6 +113,11 @@ pub trait Device: Any + Send + Sync {
         Ok(())
     }
 
+    /// Lets `call` use the device through its vendor's own libraries, and waits for the work that they start.
+    fn lend(&self, _call: &mut dyn FnMut()) -> Result<()> {
+        Err(crate::Error::WrongDevice { device: self.info().name.clone() })
+    }
+
     /// A device that shares this one's memory and runs on only these of its compute units, if it can be divided.
     fn part(&self, _units: Range<u32>) -> Option<DeviceRef> {
         None

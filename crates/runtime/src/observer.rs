@@ -34,6 +34,9 @@ pub trait Observer: Send + Sync {
     /// An API call that began at `start` has returned.
     fn called(&self, name: &str, start: u64) {}
 
+    /// A stretch of its own run that the program named, and that began at `start`, has ended.
+    fn range_ended(&self, name: &str, start: u64) {}
+
     /// An API call was used wrongly.
     fn refused(&self, call: &str, reason: &str) {}
 

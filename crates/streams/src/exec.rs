@@ -109,7 +109,7 @@ impl Exec {
     }
 
     pub fn is_enabled(&mut self, key: Key) -> Result<bool> {
-        valid(matches!(self.steps.get(key)?.work, Work::Kernel(..) | Work::Transfer(..)))?;
+        valid(matches!(self.steps.get(key)?.work, Work::Kernel(..) | Work::Routine(_) | Work::Transfer(..)))?;
         Ok(!self.disabled.contains(&key))
     }
 

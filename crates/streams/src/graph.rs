@@ -29,6 +29,8 @@ pub enum Work {
     /// With the address or handle by which the program named the kernel.
     Kernel(Trusted<Launch>, Address),
     Transfer(Trusted, Transfer),
+    /// A numerical library's.
+    Routine(Trusted),
     Host(HostFunction, Option<Arc<dyn Any + Send + Sync>>),
     /// The handle of an event.
     Record(usize),

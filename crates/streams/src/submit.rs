@@ -26,7 +26,7 @@ impl Work {
     pub(crate) fn command(&self) -> Option<Command> {
         match self {
             Self::Kernel(launch, _) => (!launch.is_cooperative()).then(|| Command::Launch((**launch).clone())),
-            Self::Transfer(command, _) => Some(Command::clone(command)),
+            Self::Transfer(command, _) | Self::Routine(command) => Some(Command::clone(command)),
             Self::Host(function, _) => Some(Command::Host(function.clone())),
             Self::Allocate(_) | Self::Free(_) | Self::Empty => Some(Command::Marker),
             Self::Record(_) | Self::Wait(_) | Self::Child(_) => None,
@@ -50,7 +50,7 @@ impl Stream {
                 return self.enqueue(launch.into(), last.clone()).map(|end| *last = Some(end));
             }
             Work::Kernel(launch, _) => launch.into(),
-            Work::Transfer(command, _) => command,
+            Work::Transfer(command, _) | Work::Routine(command) => command,
             Work::Host(function, _) => Trusted::host(function),
             Work::Record(event) => return EVENTS.get(event)?.record(self),
             Work::Wait(event) => return EVENTS.get(event)?.hold_up(self),

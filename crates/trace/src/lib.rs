@@ -26,6 +26,8 @@ pub enum Kind {
     Other,
     Build,
     Call,
+    /// Named by the program, through NVTX or roctx.
+    Range,
 }
 
 /// Something that took time. Times are nanoseconds on the monotonic clock.
@@ -39,6 +41,8 @@ pub struct Span {
     pub start: u64,
     pub end: u64,
     pub bytes: u64,
+    /// For a kernel, its items and its group size along each axis.
+    pub grid: Option<[[u64; 3]; 2]>,
     /// For a command, its number in its process, from 1, and those of the commands in other queues that it waits for.
     pub number: u64,
     pub after: Vec<u64>,
@@ -59,7 +63,18 @@ struct State {
 }
 
 fn span(kind: Kind, name: String, track: u64, start: u64, end: u64) -> Span {
-    Span { kind, name, process: std::process::id(), track, start, end, bytes: 0, number: 0, after: Vec::new() }
+    Span {
+        kind,
+        name,
+        process: std::process::id(),
+        track,
+        start,
+        end,
+        bytes: 0,
+        grid: None,
+        number: 0,
+        after: Vec::new(),
+    }
 }
 
 fn thread() -> u64 {
@@ -97,6 +112,7 @@ impl Observer for Tracer {
             Command::Fill { extent, .. } => (Kind::Fill, "fill", extent.bytes()),
             Command::Migrate { .. } => (Kind::Other, "map or migrate", 0),
             Command::Host(_) => (Kind::Other, "host function", 0),
+            Command::Routine(routine) => (Kind::Kernel, routine.name, 0),
             Command::Marker => (Kind::Other, "marker", 0),
         };
         let state = &mut *lock(&self.state);
@@ -104,7 +120,10 @@ impl Observer for Tracer {
         let elsewhere = predecessors.iter().filter(|earlier| earlier.queue_id().is_some_and(|other| other != queue));
         let after = elsewhere.filter_map(|earlier| state.numbers.get(&earlier.id()).copied()).collect();
         state.numbers.insert(event.id(), state.commands);
-        let span = Span { bytes: bytes as u64, number: state.commands, after, ..span(kind, name.into(), queue, 0, 0) };
+        let grid = if let Command::Launch(launch) = command { Some(launch.grid()) } else { None };
+        let grid = grid.map(|grid| [grid.global.map(|it| it as u64), grid.local.map(|it| it as u64)]);
+        let span =
+            Span { bytes: bytes as u64, grid, number: state.commands, after, ..span(kind, name.into(), queue, 0, 0) };
         state.unfinished.insert(event.id(), span);
     }
 
@@ -131,6 +150,10 @@ impl Observer for Tracer {
 
     fn called(&self, name: &str, start: u64) {
         self.record(&span(Kind::Call, name.into(), thread(), start, runtime::now()));
+    }
+
+    fn range_ended(&self, name: &str, start: u64) {
+        self.record(&span(Kind::Range, name.into(), thread(), start, runtime::now()));
     }
 
     fn exiting(&self) {

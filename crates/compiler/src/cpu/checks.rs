@@ -145,7 +145,8 @@ impl Instrumenter<'_> {
         let name = base.filter(|base| base.is_variable()).map(Value::name).unwrap_or_default();
         let name = cpp_demangle::Symbol::new(&name).ok().and_then(|symbol| symbol.demangle().ok()).unwrap_or(name);
         let (file, line) = super::report::users_place(instruction);
-        let align = if is_call { 1 } else { instruction.alignment() };
+        // No GPU has an access that needs more than 16, and CUB casts storage of that alignment to types that claim more.
+        let align = if is_call { 1 } else { instruction.alignment().min(16) };
         let numbers = [
             self.sites,
             action as u64,

@@ -164,6 +164,9 @@ fn access(body: &Body, instruction: &mut Instruction) -> Result {
     let ([first, second], is_store) = (instruction.operands()?, instruction.operation == "st");
     let (address, data) = if is_store { (first, second) } else { (second, first) };
     let (start, bytes) = (pointer(body, &address, space)?, scalar.bits / 8);
+    if count > 1 && (is_volatile || order.ordering.is_some()) && bytes * count as u32 <= 16 {
+        return access_whole(body, members(&data, count)?, scalar, start, is_store, &order);
+    }
     for (member, index) in members(&data, count)?.iter().zip(0..) {
         // The vector is aligned as a whole, which lets a GPU move it at once.
         let alignment = 1 << (bytes * (count as u32 + index)).trailing_zeros();
@@ -179,6 +182,38 @@ fn access(body: &Body, instruction: &mut Instruction) -> Result {
         }
     }
     Ok(())
+}
+
+/// A vector that other threads watch moves in one piece. PTX promises that only for each element, but every GPU does it, and
+/// CUB passes a status and a value between blocks so. LLVM has no atomic vectors, so fences give it its order.
+fn access_whole(
+    body: &Body,
+    members: &[Operand],
+    scalar: Scalar,
+    place: Value,
+    is_store: bool,
+    order: &Order,
+) -> Result {
+    let (ty, bytes) = (scalar.ty().vector(members.len() as u32), scalar.bits / 8 * members.len() as u32);
+    let keep_order = || {
+        if order.ordering.is_some_and(|it| it != LLVMAtomicOrderingMonotonic) {
+            body.fence(LLVMAtomicOrderingAcquireRelease).set_scope(order.scope);
+        }
+    };
+    if is_store {
+        let insert = |vector, (member, index)| Result::Ok(body.insert_lane(vector, body.read(member, scalar)?, index));
+        let vector = members.iter().zip(0..).try_fold(ty.poison(), insert)?;
+        keep_order();
+        body.store_aligned(vector, place, bytes).set_volatile(true);
+        return Ok(());
+    }
+    let vector = body.load_aligned(ty, place, bytes);
+    vector.set_volatile(true);
+    keep_order();
+    members
+        .iter()
+        .zip(0..)
+        .try_for_each(|(it, index)| body.write_extended(it, body.extract_lane(vector, index), scalar.is_signed))
 }
 
 /// `tex`, on a texture object.

@@ -7,7 +7,7 @@ mod transfer;
 use std::ops::Range;
 
 use kernel::Groups;
-use runtime::{Command, Result};
+use runtime::{Command, Result, Routine};
 use transfer::Transfer;
 
 use crate::slot::Slot;
@@ -16,6 +16,7 @@ use crate::tuning::LONE_ITEMS;
 pub enum Work<'a> {
     Groups(Groups<'a>),
     Transfer(Transfer<'a>),
+    Routine(&'a Routine),
     Nothing,
 }
 
@@ -24,6 +25,7 @@ impl<'a> Work<'a> {
     pub fn of(command: &'a Command) -> Self {
         match command {
             Command::Launch(launch) => Groups::of(launch).map_or(Self::Nothing, Self::Groups),
+            Command::Routine(routine) if routine.tasks > 0 => Self::Routine(routine),
             _ => Transfer::of(command).map_or(Self::Nothing, Self::Transfer),
         }
     }
@@ -32,6 +34,7 @@ impl<'a> Work<'a> {
         match self {
             Self::Groups(groups) => groups.count(),
             Self::Transfer(transfer) => transfer.pieces(),
+            Self::Routine(routine) => routine.tasks,
             Self::Nothing => 1,
         }
     }
@@ -47,6 +50,7 @@ impl<'a> Work<'a> {
         match self {
             Self::Groups(groups) => groups.pace().get().map(|nanos| nanos * groups.items() as f32),
             Self::Transfer(transfer) => Some(transfer.expected_nanos()),
+            Self::Routine(routine) => Some(routine.expected_nanos),
             Self::Nothing => Some(0.0),
         }
     }
@@ -90,6 +94,7 @@ impl<'a> Work<'a> {
         match self {
             Self::Groups(groups) => return groups.run(slot, units, has_failed),
             Self::Transfer(transfer) => transfer.run(units),
+            Self::Routine(routine) => return (routine.run)(units),
             Self::Nothing => {}
         }
         Ok(())

@@ -25,4 +25,9 @@ template <class Group, class T, class Combine> __LW_DEVICE T reduce(const Group 
     return group.shfl(value, 0);
 }
 
+template <unsigned Size, class Parent, class T, class Combine>
+__LW_DEVICE T reduce(const thread_block_tile<Size, Parent, true> &tile, T value, Combine combine) {
+    return tile.__across_warps(reduce(tiled_partition<32>(tile), value, combine), 0, 0, Size / 32, combine);
+}
+
 }  // namespace cooperative_groups

@@ -77,7 +77,7 @@ pub fn hipGraphNodeGetDependentNodes(node: Node, nodes: NodesOut, count: Out<usi
 
 pub fn hipGraphNodeGetType(node: Node, node_type: Out<hipGraphNodeType>) -> Result {
     node_type.set(match node.work()? {
-        Work::Kernel(..) => hipGraphNodeTypeKernel,
+        Work::Kernel(..) | Work::Routine(_) => hipGraphNodeTypeKernel,
         work if work.is_fill() => hipGraphNodeTypeMemset,
         Work::Transfer(..) => hipGraphNodeTypeMemcpy,
         Work::Host(..) => hipGraphNodeTypeHost,

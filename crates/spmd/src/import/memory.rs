@@ -19,6 +19,18 @@ impl Importer {
                 smallvec![self.out().push(Op::Alloca { bytes, align: instruction.alignment() }, flat(ty), &[])]
             }
             LLVMGetElementPtr if ty.is_pointer() => smallvec![self.address(instruction)],
+            LLVMLoad if let Some(word) = indivisible(instruction, ty) => {
+                let (access, pointer) = (self.access(instruction, operands[0]), self.scalar(operands[0]));
+                let whole = self.load(word, access, pointer);
+                self.bit_cast(&[whole], word, ty)
+            }
+            LLVMStore if let Some(word) = indivisible(instruction, operands[0].ty()) => {
+                let (access, pointer) = (self.access(instruction, operands[1]), self.scalar(operands[1]));
+                let scalars = self.scalars(operands[0]);
+                let whole = self.bit_cast(&scalars, operands[0].ty(), word)[0];
+                self.out().store(access, pointer, whole);
+                Scalars::new()
+            }
             LLVMLoad => {
                 let fields = self.fields(instruction, ty, operands[0]);
                 let loaded = fields.into_iter().map(|(ty, access, pointer)| self.load(ty, access, pointer)).collect();
@@ -234,6 +246,14 @@ impl Importer {
         self.block = done;
         Some(())
     }
+}
+
+/// The integer as which a volatile vector is accessed, if a GPU would access it in one piece: programs keep a flag and its
+/// data together in one.
+fn indivisible(access: Value, ty: Type) -> Option<Type> {
+    let element = ty.scalar().scalar_bits().filter(|&bits| bits >= 8 && !ty.scalar().is_pointer())?;
+    let bits = ty.lanes()? * element;
+    (access.is_volatile() && bits.is_power_of_two() && bits <= 128).then(|| Type::int(bits))
 }
 
 /// A `bool` takes a byte in memory.

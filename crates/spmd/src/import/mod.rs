@@ -222,7 +222,10 @@ impl Importer {
             _ if let Some(op) = arithmetic(instruction) => self.each(&op, ty, &operands),
             LLVMPHI => self.each(&Op::Phi, ty, &[]),
             LLVMFreeze | LLVMAddrSpaceCast => self.frozen(operands[0]),
-            LLVMBitCast => self.bit_cast(operands[0], ty),
+            LLVMBitCast => {
+                let scalars = self.scalars(operands[0]);
+                self.bit_cast(&scalars, operands[0].ty(), ty)
+            }
             LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector | LLVMExtractValue | LLVMInsertValue => {
                 self.rearrange(instruction, &operands)
             }
@@ -259,9 +262,8 @@ impl Importer {
     }
 
     /// Regroups the bits of a value, through integers.
-    fn bit_cast(&mut self, value: Value, to: Type) -> Scalars {
-        let scalars = self.scalars(value);
-        let [from_bits, to_bits] = [value.ty(), to].map(|ty| i64::from(ty.scalar().scalar_bits().unwrap_or(64)));
+    fn bit_cast(&mut self, scalars: &[Id], from: Type, to: Type) -> Scalars {
+        let [from_bits, to_bits] = [from, to].map(|ty| i64::from(ty.scalar().scalar_bits().unwrap_or(64)));
         let mut out = self.out();
         if from_bits == to_bits {
             return scalars.iter().map(|&id| out.cast(Opcode::LLVMBitCast, id, flat(to.scalar()))).collect();

@@ -74,6 +74,17 @@ void groups() {
         auto third = cg::labeled_partition(cg::tiled_partition<32>(cg::this_thread_block()), t % 32 % 3);
         assert(cg::reduce(third, 1u, cg::plus<unsigned>()) == (t % 32 % 3 == 2 ? 10 : 11));
     });
+    on_device(256, [](unsigned t) {
+        namespace cg = cooperative_groups;
+        __shared__ cg::block_tile_memory<256> scratch;
+        auto half = cg::tiled_partition<128>(cg::this_thread_block(scratch));
+        // The halves meet a different number of times.
+        for (unsigned round = 0; round <= 2 * half.meta_group_rank(); round++)
+            assert(cg::reduce(half, t + round, cg::greater<unsigned>()) == (t | 127) + round);
+        assert(half.shfl(t, 70) == t / 128 * 128 + 70 && half.any(t == 200) == (t >= 128));
+        auto quarter = cg::tiled_partition<64>(half);
+        assert(cg::inclusive_scan(quarter, 1u) == t % 64 + 1 && cg::exclusive_scan(half, 3u) == t % 128 * 3);
+    });
 }
 
 template <int M, int N, int K, class T, class Sum> void product() {

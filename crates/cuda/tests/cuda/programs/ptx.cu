@@ -133,7 +133,30 @@ void barriers_in_memory() {
     });
 }
 
+// Some blocks write pairs of equal numbers while the others read them.
+__global__ void exchange_pairs(uint2 *narrow, ulonglong2 *wide) {
+    narrow += threadIdx.x, wide += threadIdx.x;
+    for (unsigned step = 0; step < 20000; step++) {
+        unsigned a = step, b = step;
+        unsigned long long c = step, d = step;
+        if (blockIdx.x % 2 != (blockIdx.x >= gridDim.x / 2)) {
+            asm volatile("st.relaxed.gpu.v2.u32 [%0], {%1, %1};" ::"l"(narrow), "r"(a) : "memory");
+            asm volatile("st.release.gpu.v2.u64 [%0], {%1, %1};" ::"l"(wide), "l"(c) : "memory");
+        } else {
+            asm volatile("ld.acquire.gpu.v2.u32 {%0, %1}, [%2];" : "=r"(a), "=r"(b) : "l"(narrow) : "memory");
+            asm volatile("ld.volatile.v2.u64 {%0, %1}, [%2];" : "=l"(c), "=l"(d) : "l"(wide) : "memory");
+            assert(a == b && c == d);
+        }
+    }
+}
+
+void vectors_do_not_tear() {
+    exchange_pairs<<<16, 8>>>(managed<uint2>(8), managed<ulonglong2>(8));
+    OK(cudaDeviceSynchronize());
+}
+
 int main() {
+    vectors_do_not_tear();
     arithmetic_and_bits();
     floats_and_branches();
     warps_and_memory();

@@ -2,7 +2,7 @@
 
 use llvm::{Builder, Type, Value};
 
-use super::memory::{Request, concatenate, is_owned};
+use super::memory::{Request, concatenate, is_owned, load_piece, store_piece};
 use super::{Mask, Values, Widener};
 use crate::ir::{Id, Op};
 use crate::options::Gathers;
@@ -131,11 +131,7 @@ impl Widener<'_> {
     /// Reads each lane's fields in one piece, and transposes.
     pub(super) fn gather_from(&self, request: &Request, addresses: &[Value]) -> Values {
         let (b, fields) = (self.b, request.fields as u32);
-        let load = |ty: Type, address: Value| {
-            let load = b.load_aligned(ty, address, 1);
-            load.set_volatile(request.access.polled);
-            load
-        };
+        let load = |ty: Type, address: Value| load_piece(b, ty, address, 1, request.access.polled);
         if fields == 1 {
             return [self.lanes_from(addresses.iter().map(|&address| load(request.ty, address)))][..].into();
         }
@@ -204,7 +200,7 @@ impl Widener<'_> {
                 1 => b.extract_lane(all, lane),
                 fields => b.shuffle(all, all.ty().poison(), (0..fields).map(|field| Some(field * lanes + lane))),
             };
-            b.store_aligned(piece, address, 1).set_volatile(request.access.polled);
+            store_piece(b, piece, address, 1, request.access.polled);
         }
     }
 
@@ -220,7 +216,7 @@ impl Widener<'_> {
         self.by_lanes(&Mask(Some(masks)), &inputs, &[], |lane| {
             for (field, &value) in lane[1..].iter().enumerate() {
                 let address = self.b.offset(lane[0], first.displacement + field as i64 * first.bytes());
-                self.b.store_aligned(value, address, 1).set_volatile(first.access.polled);
+                store_piece(self.b, value, address, 1, first.access.polled);
             }
             Values::new()
         });

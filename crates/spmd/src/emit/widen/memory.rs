@@ -271,12 +271,10 @@ impl Widener<'_> {
                 let sharing = (part..part + step).filter_map(|part| self.shared_mask(mask, part, count));
                 address = self.b.select(self.any(sharing), address, self.frame.dummy);
             }
-            let instruction = match args.get(1) {
-                Some(&value) => self.b.store_aligned(self.scalar(value), address, access.align),
-                None => self.b.load_aligned(ty, address, access.align),
-            };
-            instruction.set_volatile(access.polled);
-            instruction
+            match args.get(1) {
+                Some(&value) => store_piece(self.b, self.scalar(value), address, access.align, access.polled),
+                None => load_piece(self.b, ty, address, access.align, access.polled),
+            }
         };
         self.reps[id].bases = self.base_parts(shape).map(one).collect();
     }
@@ -337,7 +335,8 @@ impl Widener<'_> {
         let (low, high) = (*offsets.iter().min()?, *offsets.iter().max()?);
         let length = (high.checked_sub(low)? / bytes).saturating_add(request.fields as i64);
         let most = SHUFFLED_VECTORS.max(request.fields.next_power_of_two() as i64) * self.tile.lanes as i64;
-        let is_regular = request.ty.scalar_bits().is_some_and(|bits| bits.is_power_of_two() && bits >= 8);
+        let is_regular = request.ty.scalar_bits().is_some_and(|bits| bits.is_power_of_two() && bits >= 8)
+            && piece_type(request.ty, request.access.polled) == request.ty;
         (is_regular && length <= most && offsets.iter().all(|offset| offset % bytes == 0)).then(|| Window {
             start: low + request.displacement,
             length: length as usize,
@@ -477,6 +476,24 @@ impl Widener<'_> {
                 .set_volatile(request.access.polled);
         }
     }
+}
+
+/// Only as a vector do 16 bytes move with one instruction, which other threads cannot see half done.
+fn piece_type(ty: Type, is_polled: bool) -> Type {
+    if is_polled && ty == Type::int(128) { Type::int(64).vector(2) } else { ty }
+}
+
+/// Loads what one lane reads.
+pub fn load_piece(b: &llvm::Builder, ty: Type, address: Value, align: u32, is_polled: bool) -> Value {
+    let load = b.load_aligned(piece_type(ty, is_polled), address, align);
+    load.set_volatile(is_polled);
+    b.reinterpret(load, ty)
+}
+
+pub fn store_piece(b: &llvm::Builder, value: Value, address: Value, align: u32, is_polled: bool) -> Value {
+    let store = b.store_aligned(b.reinterpret(value, piece_type(value.ty(), is_polled)), address, align);
+    store.set_volatile(is_polled);
+    store
 }
 
 pub fn is_owned(access: Access) -> bool {

@@ -1,0 +1,88 @@
+/* Products of a sparse matrix, in CSR or COO form, and a dense vector or matrix. Link with -lcusparse. */
+#pragma once
+
+#include <stdint.h>
+
+#include <cuComplex.h>
+#include <cuda_runtime_api.h>
+#include <library_types.h>
+
+#define CUSPARSE_H_
+#define CUSPARSE_VERSION 12507
+
+typedef struct cusparseContext *cusparseHandle_t;
+typedef struct cusparseSpMatDescr *cusparseSpMatDescr_t;
+typedef struct cusparseDnVecDescr *cusparseDnVecDescr_t;
+typedef struct cusparseDnMatDescr *cusparseDnMatDescr_t;
+typedef const struct cusparseSpMatDescr *cusparseConstSpMatDescr_t;
+typedef const struct cusparseDnVecDescr *cusparseConstDnVecDescr_t;
+typedef const struct cusparseDnMatDescr *cusparseConstDnMatDescr_t;
+typedef enum {
+    CUSPARSE_STATUS_SUCCESS, CUSPARSE_STATUS_NOT_INITIALIZED, CUSPARSE_STATUS_ALLOC_FAILED, CUSPARSE_STATUS_INVALID_VALUE,
+    CUSPARSE_STATUS_ARCH_MISMATCH, CUSPARSE_STATUS_MAPPING_ERROR, CUSPARSE_STATUS_EXECUTION_FAILED,
+    CUSPARSE_STATUS_INTERNAL_ERROR, CUSPARSE_STATUS_MATRIX_TYPE_NOT_SUPPORTED, CUSPARSE_STATUS_ZERO_PIVOT,
+    CUSPARSE_STATUS_NOT_SUPPORTED, CUSPARSE_STATUS_INSUFFICIENT_RESOURCES
+} cusparseStatus_t;
+typedef enum {
+    CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_TRANSPOSE, CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE
+} cusparseOperation_t;
+typedef enum { CUSPARSE_POINTER_MODE_HOST, CUSPARSE_POINTER_MODE_DEVICE } cusparsePointerMode_t;
+typedef enum { CUSPARSE_INDEX_BASE_ZERO, CUSPARSE_INDEX_BASE_ONE } cusparseIndexBase_t;
+typedef enum { CUSPARSE_INDEX_32I = 2, CUSPARSE_INDEX_64I } cusparseIndexType_t;
+typedef enum { CUSPARSE_ORDER_COL = 1, CUSPARSE_ORDER_ROW } cusparseOrder_t;
+typedef enum {
+    CUSPARSE_SPMV_ALG_DEFAULT, CUSPARSE_SPMV_COO_ALG1, CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2, CUSPARSE_SPMV_COO_ALG2
+} cusparseSpMVAlg_t;
+typedef enum {
+    CUSPARSE_SPMM_ALG_DEFAULT, CUSPARSE_SPMM_COO_ALG1, CUSPARSE_SPMM_COO_ALG2, CUSPARSE_SPMM_COO_ALG3,
+    CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_COO_ALG4, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3 = 12
+} cusparseSpMMAlg_t;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+const char *cusparseGetErrorName(cusparseStatus_t status);
+const char *cusparseGetErrorString(cusparseStatus_t status);
+cusparseStatus_t cusparseCreate(cusparseHandle_t *handle);
+cusparseStatus_t cusparseDestroy(cusparseHandle_t handle);
+cusparseStatus_t cusparseSetStream(cusparseHandle_t handle, cudaStream_t stream);
+cusparseStatus_t cusparseGetStream(cusparseHandle_t handle, cudaStream_t *stream);
+cusparseStatus_t cusparseSetPointerMode(cusparseHandle_t handle, cusparsePointerMode_t mode);
+cusparseStatus_t cusparseGetPointerMode(cusparseHandle_t handle, cusparsePointerMode_t *mode);
+
+#define __LW_CREATE(Const, Data) \
+    cusparseStatus_t cusparseCreate##Const##Csr(cusparse##Const##SpMatDescr_t *matrix, int64_t rows, int64_t columns, \
+                                                int64_t count, Data rowOffsets, Data columnIndices, Data values, \
+                                                cusparseIndexType_t offsetType, cusparseIndexType_t indexType, \
+                                                cusparseIndexBase_t base, cudaDataType element); \
+    cusparseStatus_t cusparseCreate##Const##Coo(cusparse##Const##SpMatDescr_t *matrix, int64_t rows, int64_t columns, \
+                                                int64_t count, Data rowIndices, Data columnIndices, Data values, \
+                                                cusparseIndexType_t indexType, cusparseIndexBase_t base, \
+                                                cudaDataType element); \
+    cusparseStatus_t cusparseCreate##Const##DnVec(cusparse##Const##DnVecDescr_t *vector, int64_t size, Data values, \
+                                                  cudaDataType element); \
+    cusparseStatus_t cusparseCreate##Const##DnMat(cusparse##Const##DnMatDescr_t *matrix, int64_t rows, int64_t columns, \
+                                                  int64_t ld, Data values, cudaDataType element, cusparseOrder_t order);
+__LW_CREATE(, void *)
+__LW_CREATE(Const, const void *)
+#undef __LW_CREATE
+cusparseStatus_t cusparseDestroySpMat(cusparseConstSpMatDescr_t matrix);
+cusparseStatus_t cusparseDestroyDnVec(cusparseConstDnVecDescr_t vector);
+cusparseStatus_t cusparseDestroyDnMat(cusparseConstDnMatDescr_t matrix);
+cusparseStatus_t cusparseSpMatSetValues(cusparseSpMatDescr_t matrix, void *values);
+cusparseStatus_t cusparseDnVecSetValues(cusparseDnVecDescr_t vector, void *values);
+cusparseStatus_t cusparseDnMatSetValues(cusparseDnMatDescr_t matrix, void *values);
+
+#define __LW_PRODUCTS(name, ...) \
+    cusparseStatus_t cusparse##name##_bufferSize(cusparseHandle_t handle, __VA_ARGS__, size_t *bufferBytes); \
+    cusparseStatus_t cusparse##name##_preprocess(cusparseHandle_t handle, __VA_ARGS__, void *buffer); \
+    cusparseStatus_t cusparse##name(cusparseHandle_t handle, __VA_ARGS__, void *buffer);
+__LW_PRODUCTS(SpMV, cusparseOperation_t trans, const void *alpha, cusparseConstSpMatDescr_t a, cusparseConstDnVecDescr_t x,
+              const void *beta, cusparseDnVecDescr_t y, cudaDataType compute, cusparseSpMVAlg_t algorithm)
+__LW_PRODUCTS(SpMM, cusparseOperation_t transa, cusparseOperation_t transb, const void *alpha, cusparseConstSpMatDescr_t a,
+              cusparseConstDnMatDescr_t b, const void *beta, cusparseDnMatDescr_t c, cudaDataType compute,
+              cusparseSpMMAlg_t algorithm)
+#undef __LW_PRODUCTS
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,104 @@
+//! The types that matrices hold, and those among them that arithmetic is done in.
+
+use std::ops::Neg;
+
+use half::{bf16, f16};
+use matrixmultiply::CGemmOption::Standard;
+use num_complex::Complex;
+use num_traits::NumAssign;
+
+pub type C32 = Complex<f32>;
+pub type C64 = Complex<f64>;
+
+pub trait Element: Copy + Default + Send + Sync + 'static {
+    fn widen(self) -> C64;
+
+    /// Rounds to nearest. An integer saturates, and a real type drops the imaginary part.
+    fn narrow(wide: C64) -> Self;
+
+    fn conjugate(self) -> Self {
+        self
+    }
+
+    fn cast<T: Element>(self) -> T {
+        T::narrow(self.widen())
+    }
+}
+
+macro_rules! elements {
+    ($($type:ty: $widen:expr, $narrow:expr $(, $conjugate:ident)?;)*) => {$(
+        impl Element for $type {
+            #[inline]
+            fn widen(self) -> C64 {
+                let widen: fn(Self) -> C64 = $widen;
+                widen(self)
+            }
+
+            #[inline]
+            fn narrow(wide: C64) -> Self {
+                let narrow: fn(C64) -> Self = $narrow;
+                narrow(wide)
+            }
+            $(
+                #[inline]
+                fn conjugate(self) -> Self {
+                    self.$conjugate()
+                }
+            )?
+        }
+    )*};
+}
+
+elements! {
+    f16: |it| f64::from(it.to_f32()).into(), |it| f16::from_f32(it.re as f32);
+    bf16: |it| f64::from(it.to_f32()).into(), |it| bf16::from_f32(it.re as f32);
+    i8: |it| f64::from(it).into(), |it| it.re.round_ties_even() as i8;
+    i32: |it| f64::from(it).into(), |it| it.re.round_ties_even() as i32;
+    i64: |it| (it as f64).into(), |it| it.re as i64;
+    usize: |it| (it as f64).into(), |it| it.re as usize;
+    f32: |it| f64::from(it).into(), |it| it.re as f32;
+    f64: |it| it.into(), |it| it.re;
+    C32: |it| C64::new(it.re.into(), it.im.into()), |it| C32::new(it.re as f32, it.im as f32), conj;
+    C64: |it| it, |it| it, conj;
+}
+
+/// A matrix's first element, and the distances between its rows and between its columns.
+pub type Strided<T> = (*mut T, [isize; 2]);
+
+pub trait Number: Element + NumAssign + Neg<Output = Self> {
+    type Real: Number + PartialOrd;
+
+    /// `c = alpha a b + beta c`, where `a` is m by k and `b` is k by n. A zero `beta` leaves `c` unread.
+    ///
+    /// # Safety
+    /// The matrices must be that large, and nothing else may use `c` meanwhile.
+    unsafe fn gemm(mkn: [usize; 3], alpha: Self, a: Strided<Self>, b: Strided<Self>, beta: Self, c: Strided<Self>);
+
+    /// The measure by which BLAS sums and compares: the magnitudes of the two parts, added.
+    fn magnitude(self) -> f64 {
+        self.widen().l1_norm()
+    }
+}
+
+macro_rules! numbers {
+    ($($type:ty, $real:ty: $gemm:ident($($option:expr),*), $pass:expr;)*) => {$(
+        impl Number for $type {
+            type Real = $real;
+
+            unsafe fn gemm(mkn: [usize; 3], alpha: Self, a: Strided<Self>, b: Strided<Self>, beta: Self, c: Strided<Self>) {
+                let ([m, k, n], (a, [ar, ac]), (b, [br, bc]), (c, [cr, cc]), pass) = (mkn, a, b, c, $pass);
+                // SAFETY: the caller's promise. A complex number is a pair of reals.
+                unsafe {
+                    matrixmultiply::$gemm($($option,)* m, k, n, pass(alpha), a.cast(), ar, ac, b.cast(), br, bc, pass(beta), c.cast(), cr, cc)
+                }
+            }
+        }
+    )*};
+}
+
+numbers! {
+    f32, f32: sgemm(), |it: f32| it;
+    f64, f64: dgemm(), |it: f64| it;
+    C32, f32: cgemm(Standard, Standard), |it: C32| [it.re, it.im];
+    C64, f64: zgemm(Standard, Standard), |it: C64| [it.re, it.im];
+}

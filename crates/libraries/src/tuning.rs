@@ -1,0 +1,23 @@
+//! The constants that cut work into tasks. The rates are rough: they only decide how many threads are woken.
+
+/// Multiply-adds in a nanosecond, in a matrix product on one core.
+pub const PRODUCT_RATE: f64 = 25.0;
+/// Elements in a nanosecond, in a loop that streams through memory.
+pub const STREAM_RATE: f64 = 1.0;
+/// Work below this is not worth another thread's waking.
+pub const TASK_NANOS: f64 = 8_000.0;
+/// The elements of one task of a streaming loop. It does not depend on the machine, so neither do sums.
+pub const TASK_ELEMENTS: usize = 1 << 14;
+/// Each tile of a product packs its own operands, so tiles are as large as the threads allow. But a task cannot be
+/// interrupted, and urgent work must wait for one: this edge keeps that to tens of milliseconds.
+pub const MOST_TILE_EDGE: usize = 1024;
+/// A multiple of every vector width, so that no tile but the last has a ragged edge.
+pub const TILE_STEP: usize = 16;
+/// The rows of a triangular, banded or packed matrix that are expanded at once.
+pub const PANEL: usize = 64;
+/// Strided lines of a Fourier transform are gathered this many at a time, so that whole cache lines are used.
+pub const LINES_TOGETHER: usize = 16;
+/// The scratch memory that a thread keeps between Fourier transforms.
+pub const KEPT_SCRATCH_BYTES: usize = 16 << 20;
+/// The subsequences of a random generator that one task draws from.
+pub const LANES_TOGETHER: usize = 256;

@@ -1,0 +1,83 @@
+//! On a GPU, a call goes as it is to NVIDIA's library, whose handles the program then holds.
+//!
+//! That library knows nothing of our streams. So the call waits for the handle's stream, runs on the GPU's own default
+//! stream, and is waited for.
+
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::sync::Mutex;
+
+use libloading::os::unix::{self, RTLD_NOW};
+
+use crate::error::{Error, Library, Result, valid};
+use crate::handle::{self, lock};
+use crate::host::{self, Stream};
+
+/// Keeps NVIDIA's libraries calling each other, and not ours of the same names.
+const RTLD_DEEPBIND: i32 = 8;
+
+/// A library, and a call's first argument.
+type Key = (&'static Library, usize);
+
+static STREAMS: Mutex<BTreeMap<(&str, usize), Stream>> = Mutex::new(BTreeMap::new());
+static OPENED: Mutex<BTreeMap<&str, Option<unix::Library>>> = Mutex::new(BTreeMap::new());
+
+pub fn is_wanted((_, first): Key) -> bool {
+    !handle::was_given(first) && Stream::default().facts().is_ok_and(|facts| facts.is_gpu)
+}
+
+pub fn set_stream((library, handle): Key, stream: usize) -> Result<u32> {
+    Stream(stream).facts()?;
+    lock(&STREAMS).insert((library.file, handle), Stream(stream));
+    Ok(0)
+}
+
+fn stream_of((library, handle): Key) -> Stream {
+    lock(&STREAMS).get(&(library.file, handle)).copied().unwrap_or_default()
+}
+
+pub unsafe fn get_stream(key: Key, stream: *mut Stream) -> Result<u32> {
+    valid(!stream.is_null())?;
+    // SAFETY: the program gave it to be written.
+    unsafe { stream.write(stream_of(key)) };
+    Ok(0)
+}
+
+fn open(Library { file, versions, .. }: &Library) -> Option<unix::Library> {
+    // SAFETY: loading NVIDIA's library does what a program that linked it would do.
+    let open =
+        |version| unsafe { unix::Library::open(Some(format!("{file}.{version}")), RTLD_NOW | RTLD_DEEPBIND) }.ok();
+    versions.iter().find_map(open).or_else(|| {
+        let version = versions[0];
+        eprintln!(
+            "lanewise: on a GPU this call needs NVIDIA's {file}.{version}: install it, or set LANEWISE_DEVICES=cpu"
+        );
+        None
+    })
+}
+
+fn find(library: &Library, name: &str) -> Result<usize> {
+    let mut opened = lock(&OPENED);
+    let library = opened.entry(library.file).or_insert_with(|| open(library)).as_ref().ok_or(Error::BadHandle)?;
+    // SAFETY: only the address is taken. Where cuBLAS has both names, the plain one is its first API's.
+    let find = |name: &str| unsafe { library.get::<*const c_void>(name.as_bytes()) }.ok().map(|it| *it as usize);
+    find(&format!("{name}_v2")).or_else(|| find(name)).ok_or(Error::Unsupported)
+}
+
+/// Has `call` call NVIDIA's function, whose address it is given, and returns its status.
+pub fn forward(key: Key, name: &str, stream: Option<usize>, call: &mut dyn FnMut(usize) -> u32) -> Result<u32> {
+    unsafe extern "C" fn run(closure: *mut c_void) {
+        // SAFETY: it is the closure below, which outlives the call.
+        unsafe { (*closure.cast::<&mut dyn FnMut()>())() }
+    }
+    let (address, mut status) = (find(key.0, name)?, 0);
+    // A handle outlives its stream in many programs.
+    if name.contains("Destroy") {
+        lock(&STREAMS).remove(&(key.0.file, key.1));
+    }
+    let stream = stream.map_or_else(|| stream_of(key), Stream);
+    let mut closure: &mut dyn FnMut() = &mut || status = call(address);
+    // SAFETY: `run` takes that closure.
+    host::outcome(unsafe { (host::calls()?.lanewise_lend_gpu)(stream, run, (&raw mut closure).cast()) })?;
+    Ok(status)
+}

@@ -1,0 +1,82 @@
+//! The numerical libraries as their users meet them: programs built by the compilers in `dist/`.
+
+#[path = "../../../hip/tests/hip/project.rs"]
+mod project;
+
+use project::{Project, dist};
+
+const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/libraries/programs");
+
+/// Each file in `programs/` checks its own results. The second run is on a GPU where there is one.
+fn passes(name: &str, options: &str) -> String {
+    let project = Project::new(&[]);
+    project.run(&format!("lanewise-nvcc -O1 -Xcompiler -Wall,-Werror '{PROGRAMS}/{name}.cu' {options}"));
+    project.run("for devices in cpu cuda,cpu-discrete; do LANEWISE_DEVICES=$devices timeout 300 ./a.out; done")
+}
+
+#[test]
+fn blas() {
+    passes("blas", "-lcublas -lcublasLt");
+}
+
+#[test]
+fn fourier_transforms() {
+    passes("fft", "-lcufft_static");
+}
+
+#[test]
+fn sparse_products() {
+    passes("sparse", "-lcusparse");
+}
+
+#[test]
+fn random_integers_are_curands() {
+    let digests = "f413b252 f1021ec7 58857144 c10f0555 \ncab1d961 c9217f0a b2ce5e45 bdb19c7a \n4463fbe9 5db02f33 07cc150a 50eb645b \n";
+    assert_eq!(passes("rand", "-lcurand"), digests.repeat(2));
+}
+
+#[test]
+fn thrust_and_cub() {
+    if !dist().join("cuda/include/thrust").exists() {
+        return eprintln!("skipped: this build has no CCCL");
+    }
+    passes("cccl", "--extended-lambda");
+}
+
+#[test]
+fn hip_has_the_same_calls_and_a_trace_shows_them() {
+    let project = Project::new(&[]);
+    project
+        .run(&format!("hipcc -Wall -Werror '{PROGRAMS}/twins.hip' -lhipblas -lhipfft -lhiprand -lhipsparse -lroctx64"));
+    assert_eq!(project.run("lanewise trace -- ./a.out"), "10 -2 624778773 624778773 HIPBLAS_STATUS_NOT_INITIALIZED\n");
+    let trace = project.run("cat lanewise-trace.json");
+    for text in ["\"cufftExecR2C\"", "\"all <four>\"", "\"group\":[1,1,1]"] {
+        assert!(trace.contains(text), "{text}");
+    }
+}
+
+#[test]
+fn a_program_that_uses_no_library_loads_none() {
+    let source = "#include <nvtx3/nvToolsExt.h>\nint main() { nvtxRangePushA(\"idle\"); return nvtxRangePop(); }";
+    let project = Project::new(&[("plain.cu", source), ("plain.c", source)]);
+    let include = dist().join("cuda/include");
+    project.run(&format!("cc -Wall -Wextra -Werror -I'{}' plain.c && ./a.out", include.display()));
+    assert!(!project.run("lanewise-nvcc plain.cu && ./a.out && ldd a.out").contains("libraries"));
+}
+
+#[test]
+fn check_sees_a_race_with_a_librarys_work() {
+    let source = "#include <cublas_v2.h>
+        __global__ void touch(float *x) { *x = 1; }
+        int main() {
+            float *x, two = 2; cublasHandle_t handle; cudaStream_t streams[2];
+            cudaMalloc(&x, 4); cudaMemset(x, 0, 4); cudaDeviceSynchronize(); cublasCreate(&handle);
+            for (auto &stream : streams) cudaStreamCreate(&stream);
+            cublasSetStream(handle, streams[0]); cublasSscal(handle, 1, &two, x, 1);
+            touch<<<1, 1, 0, streams[1]>>>(x);
+            return cudaDeviceSynchronize();
+        }";
+    let project = Project::new(&[("race.cu", source)]);
+    let report = project.fail("lanewise-nvcc race.cu -lcublas && lanewise check -- ./a.out");
+    assert!(report.contains("nothing to order them") && report.contains("cublasSscal"), "{report}");
+}
