@@ -82,8 +82,14 @@ __LW_DEVICE void atomicAddNoRet(float *address, float value) { atomicAdd(address
 #undef __LW_SCOPE_system
 #undef __LW_SCOPE
 
+#if defined(__CUDA__) && __LW_ON_DEVICE
+// For this target clang makes every scope the system's, whose fence waits for the bus.
+__LW_DEVICE void __threadfence_block() { asm volatile("fence.acq_rel.cta;" ::: "memory"); }
+__LW_DEVICE void __threadfence() { asm volatile("fence.sc.gpu;" ::: "memory"); }
+#else
 __LW_DEVICE void __threadfence_block() { __scoped_atomic_thread_fence(__ATOMIC_ACQ_REL, __MEMORY_SCOPE_WRKGRP); }
 __LW_DEVICE void __threadfence() { __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_DEVICE); }
+#endif
 __LW_DEVICE void __threadfence_system() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
 __LW_DEVICE void __syncthreads() { __lw_barrier(); }

@@ -20,6 +20,8 @@ fn run() -> io::Result<()> {
 }
 
 pub fn main() {
-    let outcome = run().inspect_err(|error| eprintln!("lanewise-compiler: {error}"));
+    // A client may leave before it has asked for anything, or heard the answer.
+    let outcome = run().or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) });
+    let outcome = outcome.inspect_err(|error| eprintln!("lanewise-compiler: {error}"));
     llvm::process::exit_now(outcome.is_err().into())
 }

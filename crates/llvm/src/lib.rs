@@ -76,6 +76,7 @@ pub fn scoped<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         }
     }
     let _restore = Restore(CONTEXT.replace(ffi!(LLVMContextCreate())));
+    module::stop_at_errors();
     work()
 }
 

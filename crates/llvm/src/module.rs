@@ -19,7 +19,18 @@ pub struct Module(pub(crate) LLVMModuleRef);
 #[derive(Clone, Copy)]
 pub struct Layout(LLVMTargetDataRef);
 
-/// Runs a call that reports through the context, whose default answer to an error is to end the process.
+/// Replaces LLVM's own handler, which would also print warnings about loops to the terminal of `hipcc`'s user.
+pub(crate) fn stop_at_errors() {
+    extern "C" fn report(info: LLVMDiagnosticInfoRef, _: *mut c_void) {
+        if ffi!(LLVMGetDiagInfoSeverity(info)) == LLVMDiagnosticSeverity::LLVMDSError {
+            eprintln!("error: {}", owned_text(ffi!(LLVMGetDiagInfoDescription(info))));
+            crate::process::exit_now(1);
+        }
+    }
+    ffi!(LLVMContextSetDiagnosticHandler(context(), Some(report), null_mut()));
+}
+
+/// Runs a call that reports through the context, whose usual answer to an error is to end the process.
 pub(crate) fn diagnosed(call: impl FnOnce() -> LLVMBool) -> Result<(), String> {
     extern "C" fn record(info: LLVMDiagnosticInfoRef, log: *mut c_void) {
         if ffi!(LLVMGetDiagInfoSeverity(info)) == LLVMDiagnosticSeverity::LLVMDSError {
@@ -30,7 +41,7 @@ pub(crate) fn diagnosed(call: impl FnOnce() -> LLVMBool) -> Result<(), String> {
     let mut log = String::new();
     ffi!(LLVMContextSetDiagnosticHandler(context(), Some(record), (&raw mut log).cast()));
     let failed = call() != 0;
-    ffi!(LLVMContextSetDiagnosticHandler(context(), None, null_mut()));
+    stop_at_errors();
     if failed || !log.is_empty() { Err(log) } else { Ok(()) }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::slice;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use artifact::target::Target;
 use runtime::memory::Storage;
@@ -28,6 +28,8 @@ pub struct NvidiaDevice {
     info: DeviceInfo,
     engine: &'static Engine,
     virtual_memory: GpuVirtualMemory,
+    /// The driver takes half a millisecond to tell it, and libraries ask for a device's properties at every call.
+    megahertz: OnceLock<u32>,
 }
 
 impl NvidiaDevice {
@@ -55,7 +57,7 @@ impl NvidiaDevice {
         };
         let new_engine = || &*Box::leak(Box::new(Engine::new(Context::new(gpu))));
         let engine = *lock(&ENGINES).entry(gpu.id).or_insert_with(new_engine);
-        Self { info, engine, virtual_memory: GpuVirtualMemory(&engine.context) }
+        Self { info, engine, virtual_memory: GpuVirtualMemory(&engine.context), megahertz: OnceLock::new() }
     }
 
     fn context(&self) -> &'static Context {
@@ -69,7 +71,7 @@ impl Device for NvidiaDevice {
     }
 
     fn megahertz(&self) -> u32 {
-        self.context().gpu.attribute(Attribute::Kilohertz) / 1000
+        *self.megahertz.get_or_init(|| self.context().gpu.attribute(Attribute::Kilohertz) / 1000)
     }
 
     fn cache_bytes(&self) -> u64 {

@@ -181,7 +181,7 @@ unsafe fn generate<T: Element>(
     shape: Shape,
     [mean, deviation]: [f64; 2],
 ) -> Result {
-    if matches!(shape, Shape::Normal | Shape::LogNormal) && count % 2 == 1 {
+    if matches!(shape, Shape::Normal | Shape::LogNormal) && count % 2 == 1 && generator.get().kind != Kind::Philox {
         return Err(Error::BadSize);
     }
     valid(count <= isize::MAX as usize / size_of::<T>())?;

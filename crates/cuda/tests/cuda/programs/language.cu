@@ -1,5 +1,6 @@
 // What retargeting must keep, and what CUDA's library has that HIP's lacks.
 #include <cooperative_groups/memcpy_async.h>
+#include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
 #include <cuComplex.h>
 #include <cuda_fp8.h>

@@ -108,6 +108,7 @@ void warps_and_memory() {
               start + t % 8 * 16, 0, 0);
         __syncthreads();
         if (t == 0) asm volatile("cp.async.ca.shared.global [%0], [%1+4], 8, 5;" ::"r"(start), "l"(words) : "memory");
+        asm volatile("cp.async.wait_all;" ::: "memory");
         __syncthreads();
         GIVES(2, "ld.volatile.shared.u32 %0, [%1+4];", start, 0, 0);
         asm volatile("red.relaxed.gpu.global.add.u32 [%0], %1;" ::"l"(words), "r"(t) : "memory");

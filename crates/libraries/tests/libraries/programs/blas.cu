@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include <cublasLt.h>
+#include <cublas_v2.h>
 
 #include "common.h"
 

@@ -50,7 +50,7 @@ template <class State> void generator(curandRngType_t kind) {
     check_moments(floats, N, 0.5, 1 / 12.0), check_moments(doubles, N, 3, 4), check_moments(counts, N, 50, 50);
     OK(curandGenerateLogNormal(it, floats, N, 0, 0.5));
     check_moments(floats, N, exp(0.125), (exp(0.25) - 1) * exp(0.25));
-    CHECK(curandGenerateNormal(it, floats, 3, 0, 1) == CURAND_STATUS_LENGTH_NOT_MULTIPLE);
+    CHECK(curandGenerateNormal(it, floats, 3, 0, 1) == (kind == CURAND_RNG_PSEUDO_PHILOX4_32_10 ? 0 : CURAND_STATUS_LENGTH_NOT_MULTIPLE));
     OK(curandDestroyGenerator(it) | curandDestroyGenerator(on_host));
 }
 
