@@ -33,9 +33,10 @@ def crate_notices() -> Iterator[tuple[str, str]]:
 
 
 def toolchain_notices() -> dict[str, Path]:
-    """Of Rust's standard library, and of lld, which stands for clang's headers too."""
+    """Of Rust's standard library, of lld, which stands for clang's headers too, and of CCCL if the build has it."""
     rust = Path(output("rustc", "--print=sysroot").strip())
-    return {
+    cccl = {"NOTICES-cccl": path for path in Path("dist/cuda").glob("LICENSE-cccl")}
+    return cccl | {
         "NOTICES-rust.html": rust / "share/doc/rust/COPYRIGHT-library.html",
         "NOTICES-llvm": Path("/usr/share/doc/liblld-22-dev/copyright"),
     }

@@ -54,6 +54,8 @@ class Machine(unittest.TestCase):
 
     def check_cuda(self) -> None:
         self.shell("lanewise-nvcc nbody.cu -o nbody && ./nbody")
+        blas = "#include <cublas_v2.h>\nint main() { cublasHandle_t it; return cublasCreate(&it); }"
+        self.shell('echo "$1" > blas.cu && lanewise-nvcc blas.cu -lcublas -o blas && ./blas', blas)
         self.shell('lanewise run --cuda -- python3 -c "$1"', "import ctypes; ctypes.CDLL('libcuda.so.1').cuInit")
 
     def check_wheel(self, requirement: str | Path) -> None:

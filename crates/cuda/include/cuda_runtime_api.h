@@ -68,7 +68,8 @@ extern "C" {
 
 typedef enum cudaLaunchAttributeID {
     cudaLaunchAttributeIgnore = 0, cudaLaunchAttributeAccessPolicyWindow = 1, cudaLaunchAttributeCooperative = 2,
-    cudaLaunchAttributeProgrammaticStreamSerialization = 6, cudaLaunchAttributePriority = 8
+    cudaLaunchAttributeClusterDimension = 4, cudaLaunchAttributeProgrammaticStreamSerialization = 6,
+    cudaLaunchAttributePriority = 8
 } cudaLaunchAttributeID;
 
 typedef enum cudaAccessProperty {
@@ -85,6 +86,7 @@ typedef struct cudaAccessPolicyWindow {
 typedef union cudaLaunchAttributeValue {
     char pad[64];
     cudaAccessPolicyWindow accessPolicyWindow;
+    struct { unsigned x, y, z; } clusterDim;
     int cooperative, programmaticStreamSerializationAllowed, priority;
 } cudaLaunchAttributeValue;
 

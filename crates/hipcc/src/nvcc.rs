@@ -135,9 +135,9 @@ const OPTIONS: &[(&str, &str, Meaning)] = &[
 ];
 /// The short names that a value may follow with nothing between.
 const JOIN_THEIR_VALUE: [&str; 7] = ["I", "D", "U", "l", "L", "O", "t"];
-/// NVIDIA's libraries whose part liblanewise plays.
-const REPLACED_LIBRARIES: [&str; 7] =
-    ["cudart", "cudart_static", "cudadevrt", "culibos", "cuda", "nvrtc", "nvToolsExt"];
+/// NVIDIA's libraries whose part liblanewise plays. NVML's header finds its library by itself.
+const REPLACED_LIBRARIES: [&str; 8] =
+    ["cudart", "cudart_static", "cudadevrt", "culibos", "cuda", "nvrtc", "nvToolsExt", "nvidia-ml"];
 /// Those whose part liblanewise_libraries plays, also with `_static` after the name.
 const NUMERICAL_LIBRARIES: [&str; 5] = ["cublas", "cublasLt", "cufft", "curand", "cusparse"];
 
@@ -165,6 +165,10 @@ fn run(arguments: Vec<OsString>) -> Result {
     let installation = Installation::find()?;
     if read.has("verbose") || read.has("dryrun") {
         describe(&installation)?;
+    }
+    // Build files learn what the host's compiler is by passing it these, with any file name.
+    if let Some(question) = read.words.iter().find(|it| *it == "--version" || *it == "-dumpversion") {
+        return error::run("clang", installation.clang().arg(question));
     }
     let line = read.command_line()?;
     if line.items.iter().all(|item| matches!(item, Item::LinkerOption(_))) {

@@ -3,7 +3,7 @@
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
 #include <cuComplex.h>
-#include <cuda_fp8.h>
+#include <cuda_fp4.h>
 #include <cuda_pipeline.h>
 #include <math_constants.h>
 #include <mma.h>
@@ -111,7 +111,16 @@ template <int M, int N, int K, class T, class Sum> void product() {
     }
 }
 
+void four_bit_floats() {
+    on_device(1, [](unsigned t) {
+        float4 rounded = float4(__nv_fp4x4_e2m1(make_float4(0.3f + t, -2.5f, 100, NAN)));
+        assert(rounded.x == 0.5f && rounded.y == -2 && rounded.z == 6 && rounded.w == 6);
+        assert(float(__nv_bfloat16(__nv_cvt_e8m0_to_bf16raw(130 + t))) == 8);
+    });
+}
+
 int main() {
+    four_bit_floats();
     objects_and_pointers();
     intrinsics();
     groups();
