@@ -120,6 +120,7 @@ cudaError_t cudaGetDriverEntryPoint(const char *name, void **call, unsigned long
 cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **call, unsigned version, unsigned long long flags,
                                              cudaDriverEntryPointQueryResult *status __LW_OR(0));
 cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute, const cudaStreamAttrValue *value);
+cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t node, cudaLaunchAttributeID which, cudaLaunchAttributeValue *value);
 cudaError_t cudaCtxResetPersistingL2Cache(void);
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel, void **arguments);
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphExecUpdateResultInfo *info);

@@ -16,6 +16,7 @@ const WORD: Scalar = Scalar::WORD;
 pub fn lower(body: &Body, instruction: &mut Instruction) -> Result<bool> {
     let lower = match instruction.operation.clone().as_str() {
         "ldmatrix" => load_rows,
+        "movmatrix" => transpose,
         "mma" => |body: &Body, instruction: &mut Instruction| multiply(body, instruction, true),
         "wmma" if instruction.take("mma") => |body: &Body, it: &mut Instruction| multiply(body, it, false),
         "wmma" => transfer,
@@ -46,6 +47,20 @@ fn load_rows(body: &Body, instruction: &mut Instruction) -> Result {
         body.write(destination, pair)?;
     }
     Ok(())
+}
+
+/// `movmatrix`, on a matrix that is held as `ldmatrix` leaves it.
+fn transpose(body: &Body, instruction: &mut Instruction) -> Result {
+    instruction.require_all(&["m8n8", "trans", "b16"])?;
+    let (row, part) = (body.lshr(body.lane(), word(2)), body.and(body.lane(), word(3)));
+    body.compute(instruction, [WORD], |[own]| {
+        let across = |which: i64| {
+            let holder = body.add(body.add(body.shl(part, word(3)), word(4 * which)), body.lshr(row, word(1)));
+            let pair = shuffle(body, word(-1), own, holder);
+            body.and(body.lshr(pair, body.shl(body.and(row, word(1)), word(4))), word(0xffff))
+        };
+        body.or(across(0), body.shl(across(1), word(16)))
+    })
 }
 
 fn shape(instruction: &mut Instruction) -> Result<[u32; 3]> {

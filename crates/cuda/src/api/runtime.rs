@@ -5,6 +5,7 @@ use std::mem::transmute;
 use artifact::cuda_flags::VERSION;
 use capi::FromC;
 use hip::properties;
+use streams::graph::Work;
 
 use super::prelude::*;
 use crate::status::{self, IS_REPORTING, LAST_ERROR};
@@ -182,6 +183,22 @@ pub unsafe fn cudaLaunchKernelExC(
             false => calls::hipLaunchKernel(kernel, grid, block, arguments, shared, stream),
         }
     }
+}
+
+/// A node keeps no attribute but whether it is cooperative.
+pub fn cudaGraphKernelNodeGetAttribute(
+    node: cudaGraphNode_t,
+    which: cudaLaunchAttributeID,
+    out: Out<cudaLaunchAttributeValue>,
+) -> Result {
+    let mut value = cudaLaunchAttributeValue::default();
+    match streams::graph::Node::find(node as usize)?.work()? {
+        Work::Kernel(launch, _) if which == cudaLaunchAttributeCooperative => {
+            value.cooperative = launch.is_cooperative().into()
+        }
+        work => valid(matches!(work, Work::Kernel(..) | Work::Routine(_)))?,
+    }
+    Ok(out.set(value)?)
 }
 
 pub fn cudaGraphExecUpdate(

@@ -106,6 +106,7 @@ void warps_and_memory() {
         const unsigned first = t % 4 * 16 + t / 4;
         GIVES(first | (first + 8) << 16, "ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {%0}, [%1];",
               start + t % 8 * 16, 0, 0);
+        GIVES(first | (first + 8) << 16, "movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;", 2 * t | (2 * t + 1) << 16, 0, 0);
         __syncthreads();
         if (t == 0) asm volatile("cp.async.ca.shared.global [%0], [%1+4], 8, 5;" ::"r"(start), "l"(words) : "memory");
         asm volatile("cp.async.wait_all;" ::: "memory");
