@@ -19,8 +19,18 @@ pub fn link(line: &CommandLine, installation: &Installation, items: &[Item]) -> 
         // -Xlinker, unlike -Wl, leaves a comma in the path alone.
         command.arg("-L").arg(installation.lib()).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(installation.lib());
         command.args(["-llanewise", "-pthread"]);
+        if line.has_option(|option| option == b"-v") {
+            command.args(run_path_for_cmake(&installation.lib()).into_iter().flatten());
+        }
     }
     error::run("clang", &mut command)
+}
+
+/// CMake learns from a verbose link what to add when another language's compiler links our objects, and keeps only what
+/// follows each `-l`, unquoted. To the linker, these are the names of symbols to trace.
+fn run_path_for_cmake(folder: &Path) -> Option<[String; 2]> {
+    let folder = folder.to_str().filter(|it| it.chars().all(|it| it.is_alphanumeric() || "/._-+".contains(it)))?;
+    Some(["-Wl,-y,-l-Xlinker".into(), format!("-Wl,-y,-l-rpath={folder}")])
 }
 
 fn word(item: &Item) -> &OsStr {

@@ -188,8 +188,7 @@ fn describe(installation: &Installation) -> Result {
     eprintln!("#$ _HERE_={toolkit}/bin\n#$ TOP={toolkit}\n#$ PATH={toolkit}/bin");
     eprintln!("#$ NVVMIR_LIBRARY_DIR={toolkit}/nvvm/libdevice");
     eprintln!("#$ INCLUDES=\"-I{toolkit}/include\"\n#$ LIBRARIES={libraries}\n#$ lanewise-compiler -arch compute_80");
-    // From a `-l`, CMake keeps the whole path, and so gives a program that another compiler links its run path.
-    eprintln!("#$ \"{root}/bin/hipcc\" {libraries} \"-l{root}/lib/liblanewise.so\"");
+    eprintln!("#$ \"{root}/bin/hipcc\" {libraries} \"{root}/lib/liblanewise.so\"");
     Ok(())
 }
 

@@ -21,3 +21,5 @@ pub const LINES_TOGETHER: usize = 16;
 pub const KEPT_SCRATCH_BYTES: usize = 16 << 20;
 /// The subsequences of a random generator that one task draws from.
 pub const LANES_TOGETHER: usize = 256;
+/// The terms of a dot product that are summed in its own precision: sixteen to each chain.
+pub const DOT_RUN: usize = 256;

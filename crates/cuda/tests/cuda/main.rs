@@ -135,7 +135,7 @@ fn cmake_builds_with_it() {
         set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)\nadd_library(twice STATIC twice.cu)
         add_executable(app main.cu)\ntarget_link_libraries(app twice)
         add_executable(plain plain.c)\ntarget_link_libraries(plain CUDA::cudart)
-        add_executable(mixed main.cu empty.cpp)\ntarget_link_libraries(mixed twice)";
+        add_executable(mixed main.cu twice.cu empty.cpp)";
     let project = Project::new(&[&SEPARATE[..], &[("CMakeLists.txt", lists), ("empty.cpp", "")]].concat());
     project.run(&format!("CUDACXX='{}/cuda/bin/nvcc' cmake -B build .; cmake --build build", dist().display()));
     assert_eq!(project.run("build/plain; build/app; build/mixed"), "4242");

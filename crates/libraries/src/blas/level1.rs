@@ -10,7 +10,7 @@ use crate::job::{Job, Pieces};
 use crate::matrix::{Operation, Pointer};
 use crate::mixed::{DataType, Typed};
 use crate::number::{C64, Element};
-use crate::tuning::{STREAM_RATE, TASK_ELEMENTS};
+use crate::tuning::{DOT_RUN, STREAM_RATE, TASK_ELEMENTS};
 
 unsafe fn vector<T: Element>(at: Pointer<T>, n: isize, step: isize) -> Result<View<T>> {
     at.vector(n.max(0) as usize, step)
@@ -118,7 +118,9 @@ unsafe fn dot_in<T: Precision, E: Typed>(mut job: Job, x: View<E>, y: View<E>, r
         let (mut x_space, mut y_space) = (Vec::new(), Vec::new());
         let (x, y) =
             (x.block(piece.clone(), 0..1).as_type::<T>(&mut x_space), y.block(piece, 0..1).as_type(&mut y_space));
-        x.sum(y, |x, y| x * y).widen()
+        // Short runs keep the rounding error near that of a GPU's tree of sums.
+        let runs = Pieces { total: x.rows, length: DOT_RUN };
+        (0..runs.count()).map(|run| x.rows(runs.get(run)).sum(y.rows(runs.get(run)), |x, y| x * y).widen()).sum::<C64>()
     };
     reduce(job, x.shape()[0], part, move |parts| result.set(0, 0, parts.iter().sum::<C64>().cast()))
 }
