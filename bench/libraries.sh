@@ -2,7 +2,7 @@
 # Prints how many times as fast as the best CPU library each row of libraries.cu is. Run peers.sh first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-peers=${OPENCL_PEERS:-$HOME/.cache/opencl-peers}/numerics
+peers=${OPENCL_PEERS:-$HOME/.cache/opencl-peers}-numerics
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 

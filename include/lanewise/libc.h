@@ -10,7 +10,8 @@ static __LW_DEVICE void *memset(void *to, int value, size_t bytes) { return __bu
 static __LW_DEVICE __attribute__((noreturn)) void abort() { __builtin_trap(); }
 static __LW_DEVICE long clock() { return __lw_clock(); }
 
-// What the C library's `assert` calls.
+// What the C library's `assert` calls. A template, since libcu++ declares the plain function for host and device at once.
+template <class = void>
 static __LW_DEVICE __attribute__((noreturn)) void __assert_fail(const char *condition, const char *file, unsigned line,
                                                                 const char *function) {
     __lw_service(__lw::assert_failed, (size_t)condition, (size_t)file, line, (size_t)function);

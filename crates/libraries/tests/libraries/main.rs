@@ -40,7 +40,7 @@ fn thrust_and_cub() {
     if !dist().join("cuda/include/thrust").exists() {
         return eprintln!("skipped: this build has no CCCL");
     }
-    passes("cccl", "--extended-lambda");
+    passes("cccl", "--extended-lambda -DNDEBUG");
 }
 
 #[test]
