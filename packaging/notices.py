@@ -35,8 +35,8 @@ def crate_notices() -> Iterator[tuple[str, str]]:
 def toolchain_notices() -> dict[str, Path]:
     """Of Rust's standard library, of lld, which stands for clang's headers too, and of CCCL if the build has it."""
     rust = Path(output("rustc", "--print=sysroot").strip())
-    cccl = {"NOTICES-cccl": path for path in Path("dist/cuda").glob("LICENSE-cccl")}
-    return cccl | {
+    cccl = Path("dist/cuda/LICENSE-cccl")
+    return ({"NOTICES-cccl": cccl} if cccl.exists() else {}) | {
         "NOTICES-rust.html": rust / "share/doc/rust/COPYRIGHT-library.html",
         "NOTICES-llvm": Path("/usr/share/doc/liblld-22-dev/copyright"),
     }

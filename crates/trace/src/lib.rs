@@ -121,7 +121,7 @@ impl Observer for Tracer {
         let after = elsewhere.filter_map(|earlier| state.numbers.get(&earlier.id()).copied()).collect();
         state.numbers.insert(event.id(), state.commands);
         let grid = if let Command::Launch(launch) = command { Some(launch.grid()) } else { None };
-        let grid = grid.map(|grid| [grid.global.map(|it| it as u64), grid.local.map(|it| it as u64)]);
+        let grid = grid.map(|grid| [grid.global, grid.local.map(u64::from)]);
         let span =
             Span { bytes: bytes as u64, grid, number: state.commands, after, ..span(kind, name.into(), queue, 0, 0) };
         state.unfinished.insert(event.id(), span);

@@ -154,11 +154,14 @@ impl<T: Number> Structured<T> {
         let pieces = Pieces { total: c.columns, length: c.columns.div_ceil(job.threads()?).min(8 * PANEL) };
         job.run(pieces.count(), self.nanos(c.columns), move |piece| {
             let (alpha, [b, c]) = (alpha.get(), [b, c].map(|it| it.columns(pieces.get(piece))));
-            if inverts {
-                c.scale(alpha);
-                return if alpha.is_zero() { () } else { self.solve(c) };
+            match inverts {
+                true if alpha.is_zero() => c.scale(alpha),
+                true => {
+                    c.scale(alpha);
+                    self.solve(c);
+                }
+                false => self.multiply_rows(0..c.rows, alpha, b.copied(&mut Vec::new()), T::zero(), c),
             }
-            self.multiply_rows(0..c.rows, alpha, b.copied(&mut Vec::new()), T::zero(), c);
         })
     }
 

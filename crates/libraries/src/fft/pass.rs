@@ -33,12 +33,9 @@ impl<T: Element> Array<T> {
     pub unsafe fn new(at: Pointer<T>, axes: Vec<(usize, usize)>) -> Result<Self> {
         let span =
             axes.iter().try_fold(1usize, |span, &(length, step)| span.checked_add((length - 1).checked_mul(step)?));
+        let span = span.filter(|&it| it < 1 << 56).ok_or(Error::BadValue)?;
         // SAFETY: the caller's promise.
-        Ok(Self {
-            whole: unsafe { at.vector(span.filter(|&it| it < 1 << 56).ok_or(Error::BadValue)?, 1) }?,
-            axes,
-            owner: None,
-        })
+        Ok(Self { whole: unsafe { at.vector(span, 1) }?, axes, owner: None })
     }
 
     /// The other axis along which lines are taken together: the innermost that has more than one.

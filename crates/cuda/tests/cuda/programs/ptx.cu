@@ -108,10 +108,10 @@ void warps_and_memory() {
               start + t % 8 * 16, 0, 0);
         GIVES(first | (first + 8) << 16, "movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;", 2 * t | (2 * t + 1) << 16, 0, 0);
         __syncthreads();
-        if (t == 0) asm volatile("cp.async.ca.shared.global [%0], [%1+4], 8, 5;" ::"r"(start), "l"(words) : "memory");
+        if (t == 0) asm volatile("cp.async.ca.shared.global [%0], [%1+8], 8, 5;" ::"r"(start), "l"(words) : "memory");
         asm volatile("cp.async.wait_all;" ::: "memory");
         __syncthreads();
-        GIVES(2, "ld.volatile.shared.u32 %0, [%1+4];", start, 0, 0);
+        GIVES(3, "ld.volatile.shared.u32 %0, [%1+4];", start, 0, 0);
         asm volatile("red.relaxed.gpu.global.add.u32 [%0], %1;" ::"l"(words), "r"(t) : "memory");
         asm volatile("red.global.inc.u32 [%0+8], 9;" ::"l"(words) : "memory");
     });
