@@ -68,4 +68,6 @@ pub enum Service {
     Malloc = 3,
     /// `a`: an address from [`Service::Malloc`], or 0.
     Free = 4,
+    /// Returns the time. Only a CPU's code asks for it.
+    Nanoseconds = 5,
 }

@@ -40,6 +40,7 @@ primitives! {
     MatrixMultiply "__lw_matrix_multiply"
     AddressSpace "__lw_address_space"
     Clock "__lw_clock"
+    Nanoseconds "__lw_nanoseconds"
     Service "__lw_service"
     Exit "__lw_exit"
     HasFma "__lw_has_fma"
@@ -87,6 +88,6 @@ pub fn as_vectorised(function: Function) -> Option<spmd::Primitive> {
         Ballot => spmd::Primitive::Ballot,
         SubGroupBarrier => spmd::Primitive::WarpBarrier,
         MatrixLoad | MatrixStore | MatrixMultiply => return None,
-        WorkDim | AddressSpace | Clock | Service | Exit | HasFma | Trap => return None,
+        WorkDim | AddressSpace | Clock | Nanoseconds | Service | Exit | HasFma | Trap => return None,
     })
 }

@@ -70,6 +70,7 @@ impl<'a> Services<'a> {
         const ASSERT_FAILED: u32 = Service::AssertFailed as u32;
         const MALLOC: u32 = Service::Malloc as u32;
         const FREE: u32 = Service::Free as u32;
+        const NANOSECONDS: u32 = Service::Nanoseconds as u32;
         // SAFETY: the caller's promise covers each address below.
         unsafe {
             match service {
@@ -94,6 +95,7 @@ impl<'a> Services<'a> {
                     let kernel = self.kernel.into();
                     self.failure = Some(Error::Assertion { kernel, condition, file, line: c as u32, function });
                 }
+                NANOSECONDS => return runtime::now(),
                 MALLOC => {
                     let address = libc::malloc(a as usize) as usize;
                     observer::tell(|observer| {

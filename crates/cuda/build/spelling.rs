@@ -51,7 +51,15 @@ pub const RESPELT: &[(&str, &str, Changes)] = &[
     ("hip_fp8.h", "cuda_detail/float8.h", &[("__hip_", "__nv_"), ("__HIP_", "__NV_")]),
     ("hip_complex.h", "cuda_detail/complex.h", &[("hipC", "cuC"), ("hipF", "cuF"), ("hipD", "cuD")]),
     ("hip_math_constants.h", "math_constants.h", &[("HIP_", "CUDART_")]),
-    ("library_types.h", "library_types.h", &[("HIP_", "CUDA_"), ("} hipDataType", "} cudaDataType, cudaDataType_t")]),
+    (
+        "library_types.h",
+        "library_types.h",
+        &[
+            ("HIP_C_64U", "HIP_C_64U, HIP_R_8F_E4M3, HIP_R_8F_E5M2"),
+            ("HIP_", "CUDA_"),
+            ("} hipDataType", "} cudaDataType, cudaDataType_t"),
+        ],
+    ),
 ];
 
 /// A declaration that has one of these words is left out. A star stands for any ending.

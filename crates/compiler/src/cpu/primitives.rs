@@ -72,17 +72,20 @@ impl Reader<'_> {
             HasFma => unreachable!("preparing a program resolves it"),
             MatrixLoad | MatrixStore | MatrixMultiply => unreachable!("matrices are lowered first"),
             Clock => b.intrinsic("llvm.readcyclecounter", &[], &[]),
+            Nanoseconds => self.plain_service(artifact::launch::Service::Nanoseconds),
             Service => self.service(args),
             Barrier => return effect(spmd::Primitive::Barrier),
             SubGroupBarrier => return effect(spmd::Primitive::WarpBarrier),
             Exit => return effect(spmd::Primitive::Exit),
             Trap => {
-                self.service(
-                    &[&[word.const_int(artifact::launch::Service::Trap as i64)][..], &[long.zero(); 4]].concat(),
-                );
+                self.plain_service(artifact::launch::Service::Trap);
                 return effect(spmd::Primitive::Exit);
             }
         })
+    }
+
+    fn plain_service(&self, service: artifact::launch::Service) -> Value {
+        self.service(&[&[Type::int(32).const_int(service as i64)][..], &[Type::int(64).zero(); 4]].concat())
     }
 
     fn service(&self, args: &[Value]) -> Value {

@@ -152,6 +152,7 @@ impl Reader<'_> {
                 b.select(is_in("isspacep.shared"), word.const_int(LOCAL.into()), elsewhere)
             }
             MatrixLoad | MatrixStore | MatrixMultiply => unreachable!("matrices are lowered first"),
+            Nanoseconds => self.nvvm("read.ptx.sreg.globaltimer", &[]),
             Clock => self.nvvm("read.ptx.sreg.clock64", &[]),
             Service => self.service(args),
             Barrier => return effect("barrier.cta.sync.aligned.all", &[word.zero()]),

@@ -119,6 +119,7 @@ impl<'a> Body<'a> {
             "%lanemask_lt" => self.not(from_lane(-1)),
             "%lanemask_le" => self.not(from_lane(-2)),
             "%clock" | "%clock64" => self.primitive(Primitive::Clock, Type::int(64), &[]),
+            "%globaltimer" => self.primitive(Primitive::Nanoseconds, Type::int(64), &[]),
             "%warpid" => {
                 let rank = [1, 0].into_iter().fold(coordinate(Primitive::LocalId, 2), |rank, axis| {
                     let before = self.mul(rank, coordinate(Primitive::LocalSize, axis));

@@ -21,7 +21,9 @@ impl Effects {
     fn of(primitive: Primitive) -> Self {
         use Primitive::*;
         match primitive {
-            GlobalId | GlobalSize | GlobalOffset | WorkDim | AddressSpace | Clock | Exit | HasFma => Self::empty(),
+            GlobalId | GlobalSize | GlobalOffset | WorkDim | AddressSpace | Clock | Nanoseconds | Exit | HasFma => {
+                Self::empty()
+            }
             LocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups | Lane => Self::OBSERVES_GROUPS,
             Barrier | ActiveMask | Shuffle | Ballot | SubGroupBarrier => Self::OBSERVES_GROUPS | Self::SYNCHRONISES,
             MatrixLoad | MatrixStore | MatrixMultiply => Self::OBSERVES_GROUPS | Self::SYNCHRONISES,

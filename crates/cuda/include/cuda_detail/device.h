@@ -131,3 +131,12 @@ __LW_EXTREMES(u, unsigned)
 __LW_EXTREMES(ll, long long)
 __LW_EXTREMES(ull, unsigned long long)
 #undef __LW_EXTREMES
+
+#define __LW_TEST(name, test) \
+    static __LW_DEVICE int __##name##f(float x) { return __builtin_##test(x); } \
+    static __LW_DEVICE int __##name(double x) { return __builtin_##test(x); }
+__LW_TEST(isnan, isnan)
+__LW_TEST(isinf, isinf)
+__LW_TEST(finite, isfinite)
+__LW_TEST(signbit, signbit)
+#undef __LW_TEST

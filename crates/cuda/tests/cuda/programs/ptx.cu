@@ -157,7 +157,18 @@ void vectors_do_not_tear() {
     OK(cudaDeviceSynchronize());
 }
 
+void the_timer_rises() {
+    on_device(32, [](unsigned) {
+        unsigned long long start, now;
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+        do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+        while (now - start < 1000);
+        assert(now > start && __isnanf(NAN) && !__isinff(float(now)));
+    });
+}
+
 int main() {
+    the_timer_rises();
     vectors_do_not_tear();
     arithmetic_and_bits();
     floats_and_branches();

@@ -1,15 +1,18 @@
 //! The work that a queue takes. A command is plain data, so that it can be recorded and replayed.
 
+mod routine;
+
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use routine::{Operand, Routine};
 use smallvec::SmallVec;
 
 use crate::memory::check_range;
 use crate::{
     Access, Allocation, AllocationKind, Buffer, DeviceKind, DeviceRef, Error, Event, Launch, Queue, QueueOptions,
-    Result, Routine,
+    Result,
 };
 
 pub type HostFunction = Arc<dyn Fn() -> Result<()> + Send + Sync>;
@@ -137,7 +140,7 @@ impl Place {
             && (extent.slices == 1 || self.slice_pitch == extent.row_bytes.saturating_mul(extent.rows))
     }
 
-    pub(crate) fn bind(&mut self, extent: Extent, device: DeviceRef) -> Result<()> {
+    fn bind(&mut self, extent: Extent, device: DeviceRef) -> Result<()> {
         let span = self.span(extent).max(if extent.bytes() == usize::MAX { usize::MAX } else { 0 });
         let (start, offset, size) = match &self.memory {
             Memory::Buffer { buffer, offset } => (buffer.address_on(Some(device))?, *offset, buffer.bytes()),
@@ -150,7 +153,7 @@ impl Place {
     }
 
     /// The GPU that alone can reach the place, if any.
-    pub(crate) fn gpu(&self) -> Option<DeviceRef> {
+    fn gpu(&self) -> Option<DeviceRef> {
         let Memory::Allocation { allocation, .. } = &self.memory else { return None };
         let is_on_gpu =
             allocation.kind() == AllocationKind::Device && allocation.device().info().kind == DeviceKind::Gpu;

@@ -25,7 +25,7 @@ pub struct Operand {
 }
 
 impl Routine {
-    pub(crate) fn bind(&mut self, device: DeviceRef) -> Result<()> {
+    pub(super) fn bind(&mut self, device: DeviceRef) -> Result<()> {
         if device.info().kind == DeviceKind::Gpu || self.operands.iter().any(|it| it.place.gpu().is_some()) {
             return Err(Error::WrongDevice { device: device.info().name.clone() });
         }
