@@ -58,7 +58,7 @@ impl Binary {
         if self.variants_or(device, || Err(())).is_ok() {
             return;
         }
-        let (binary, done) = (Arc::downgrade(self), Event::user());
+        let (binary, done) = (Arc::downgrade(self), Event::build());
         lock(&PREPARATIONS).push(done.clone());
         background::start(Purpose::Speculation, move || {
             if let Some(Ok(variants)) = binary.upgrade().map(|binary| binary.variants(device)) {

@@ -76,6 +76,7 @@ fn check_sees_a_race_with_a_librarys_work() {
             touch<<<1, 1, 0, streams[1]>>>(x);
             return cudaDeviceSynchronize();
         }";
+    // The cache is empty, so the launch also waits for its code.
     let project = Project::new(&[("race.cu", source)]);
     let report = project.fail("lanewise-nvcc race.cu -lcublas && lanewise check -- ./a.out");
     assert!(report.contains("nothing to order them") && report.contains("cublasSscal"), "{report}");

@@ -85,6 +85,7 @@ impl Event {
             is_timed,
             may_fail_late,
             is_dismissed: false.into(),
+            is_build: false.into(),
             has_its_buffers: false.into(),
             may_be_cancelled: false.into(),
             awaited_by: 0.into(),
@@ -93,6 +94,13 @@ impl Event {
             links: Default::default(),
             finished: Default::default(),
         }))
+    }
+
+    /// An event that the runtime signals when it has compiled something. Observers are not told what waits for it.
+    pub(crate) fn build() -> Self {
+        let event = Self::user();
+        event.0.is_build.store(true, Relaxed);
+        event
     }
 
     /// An event that finishes when the program calls [`Event::signal`].
@@ -114,7 +122,8 @@ impl Event {
     /// Makes a held node wait for others.
     pub(crate) fn depend_on<'a>(&self, predecessors: impl Iterator<Item = (&'a Event, Link)> + Clone) {
         observer::tell(|observer| {
-            let all: Vec<_> = predecessors.clone().map(|(event, _)| event.clone()).collect();
+            let own = predecessors.clone().filter(|(event, _)| !event.0.is_build.load(Relaxed));
+            let all: Vec<_> = own.map(|(event, _)| event.clone()).collect();
             // SAFETY: the node is held, so the caller owns the command.
             if let Some(command) = unsafe { &*self.0.command.get() } {
                 observer.enqueued(self, command, &all);

@@ -50,7 +50,7 @@ pub fn complete_builds(events: &[Event]) {
 impl FirstCode {
     pub fn new(maker: Arc<Maker>, kernel: usize, variant: Variant) -> Arc<Self> {
         let (outcome, is_demanded, progressed) = Default::default();
-        let (done, progress) = (Event::user(), Progress::Untouched.into());
+        let (done, progress) = (Event::build(), Progress::Untouched.into());
         Arc::new(Self { maker, kernel, variant, outcome, done, is_demanded, progress, progressed })
     }
 
