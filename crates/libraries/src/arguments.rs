@@ -43,6 +43,10 @@ pub fn choice<T: Copy>(number: u32, values: &[T]) -> Result<T> {
     values.get(number as usize).copied().ok_or(Error::BadValue)
 }
 
+pub fn operation(number: u32) -> Result<Operation> {
+    choice(number, &[Operation::None, Operation::Transpose, Operation::Adjoint])
+}
+
 fn pointer<T>(address: usize) -> Result<Pointer<T>> {
     valid(address.is_multiple_of(align_of::<T>())).map(|()| Pointer::at(address))
 }
@@ -53,7 +57,7 @@ conversions! {
     [i32] => isize = |it| Ok(it as isize);
     [i64] => isize = |it| Ok(it as isize);
     [u32] => bool = |it| choice(it, &[false, true]);
-    [u32] => Operation = |it| choice(it, &[Operation::None, Operation::Transpose, Operation::Adjoint]);
+    [u32] => Operation = operation;
     [u32] => DataType = DataType::of;
     [*mut c_void] => Stream = |it| Stream(it as usize).facts().map(|_| Stream(it as usize)).or(Err(Error::BadValue));
     for<C, T> [*const C] => Pointer<T> = |it| pointer(it as usize);

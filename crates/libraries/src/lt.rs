@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 
-use crate::arguments::{In, Out, choice, create};
+use crate::arguments::{In, Out, choice, create, operation};
 use crate::error::{Error, Result, valid};
 use crate::handle::Handle;
 use crate::host::Stream;
@@ -35,7 +35,7 @@ impl Description {
     }
 
     fn operation(&self, which: u32) -> Result<Operation> {
-        choice(self.get(which)? as u32, &[Operation::None, Operation::Transpose, Operation::Adjoint])
+        operation(self.get(which)? as u32)
     }
 
     /// The matrices at an address, as this layout has them.

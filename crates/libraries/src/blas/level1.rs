@@ -7,7 +7,7 @@ use super::{Blas, Precision, View};
 use crate::error::{Error, Result};
 use crate::handle::lock;
 use crate::job::{Job, Pieces};
-use crate::matrix::{Operation, Pointer};
+use crate::matrix::Pointer;
 use crate::mixed::{DataType, Typed};
 use crate::number::{C64, Element};
 use crate::tuning::{DOT_RUN, STREAM_RATE, TASK_ELEMENTS};
@@ -272,7 +272,7 @@ pub unsafe fn rotm<T: Precision>(
     parameters: Pointer<T>,
 ) -> Result {
     let mut job = handle.job();
-    let given = parameters.operand(Operation::None, [5, 1], 5)?;
+    let given = parameters.vector(5, 1)?;
     let given =
         (0..5).map(|at| job.factor::<T, T>(Pointer::at(given.rows(at..5).address()))).collect::<Result<Vec<_>>>()?;
     mix_pairs(job, vector(x, n, incx)?, vector(y, n, incy)?, move || {

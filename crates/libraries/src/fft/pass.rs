@@ -1,7 +1,7 @@
 //! One pass of a Fourier transform: every line of an array along one axis, a few lines to a task.
 
 use std::cell::RefCell;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use num_complex::Complex;
 use realfft::{ComplexToReal, RealToComplex};
@@ -24,7 +24,7 @@ pub struct Array<T: 'static> {
     whole: Matrix<'static, T>,
     axes: Vec<(usize, usize)>,
     /// The memory, if it is ours.
-    owner: Option<Arc<Mutex<Vec<T>>>>,
+    owner: Option<Arc<Vec<T>>>,
 }
 
 impl<T: Element> Array<T> {
@@ -96,7 +96,7 @@ pub fn separate<T: Element, U: Element>(job: &mut Job, input: Array<T>, output: 
     space.resize(input.whole.rows, T::default());
     // SAFETY: the array holds the memory, and lends it only while it lives.
     let copy = unsafe { Array::new(Pointer::at(space.as_mut_ptr() as usize), input.axes.clone()) }?;
-    let copy = Array { owner: Some(Arc::new(Mutex::new(space))), ..copy };
+    let copy = Array { owner: Some(Arc::new(space)), ..copy };
     let target = copy.clone();
     job.stream(input.whole.rows, 1, move |piece| {
         let Array { whole, owner: _kept, .. } = &target;
