@@ -1,9 +1,9 @@
 //! The first step of every code generator.
 
-use llvm::{Function, Machine, Module, Opcode, Place};
+use llvm::{Builder, Function, IntPredicate, Machine, Module, Opcode, Place, Type, Value};
 
 use crate::primitive::Primitive;
-use crate::signature;
+use crate::signature::{self, calls::CallGraph, calls::Effects, calls::is_address_taken};
 
 /// Leaves only what recursion, a pointer or a rare slow path keeps a function of its own.
 pub fn inline_all(module: &Module, machine: &Machine) -> Result<(), String> {
@@ -28,4 +28,53 @@ pub fn inline_all(module: &Module, machine: &Machine) -> Result<(), String> {
         }
     }
     module.run_passes("always-inline,globaldce", Some(machine))
+}
+
+/// Makes each call through a pointer test for the functions that have any of these effects, and call those by name, so
+/// that they can be inlined.
+pub fn devirtualise(module: &Module, effects: Effects) {
+    let instructions = module.functions().into_iter().flat_map(Function::instructions);
+    let calls: Vec<Value> = instructions.filter(|&call| is_indirect_call(call)).collect();
+    if calls.is_empty() {
+        return;
+    }
+    let mut targets = CallGraph::of(module).functions_with(module, effects);
+    targets.retain(|&function| is_address_taken(function));
+    for call in calls {
+        let fitting: Vec<Function> =
+            targets.iter().copied().filter(|it| it.value_type() == call.called_type()).collect();
+        if !fitting.is_empty() {
+            let args = [call.args(), vec![call.called_value()]].concat();
+            call.replace(Builder::before(call).call(dispatcher(module, call, &fitting), &args));
+        }
+    }
+}
+
+pub fn is_indirect_call(call: Value) -> bool {
+    call.is(Opcode::LLVMCall) && call.callee().is_none()
+}
+
+/// A function that takes the call's arguments and then its pointer.
+fn dispatcher(module: &Module, call: Value, targets: &[Function]) -> Function {
+    let (ty, pointer_type) = (call.called_type(), call.called_value().ty());
+    let function =
+        module.add_function("dispatch", Type::function(ty.result(), &[ty.params(), vec![pointer_type]].concat()));
+    function.internalise();
+    function.add_attribute(Place::Function, "convergent", 0);
+    let (b, mut args) = (Builder::at_end(function.append_block()), function.params());
+    let pointer = args.pop().expect("it takes the pointer");
+    let call_and_return = |callee: Value| {
+        let result = b.call_pointer(ty, callee, &args);
+        result.copy_call_attributes(call);
+        b.ret((!ty.result().is_void()).then_some(result));
+    };
+    for &target in targets {
+        let (found, other) = (b.new_block(), b.new_block());
+        b.branch(b.icmp(IntPredicate::LLVMIntEQ, pointer, b.reinterpret(*target, pointer_type)), found, other);
+        b.move_to(found);
+        call_and_return(*target);
+        b.move_to(other);
+    }
+    call_and_return(pointer);
+    function
 }

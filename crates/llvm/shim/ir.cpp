@@ -31,6 +31,17 @@ extern "C" void lanewise_move_body(LLVMValueRef from, LLVMValueRef to) {
     fresh.takeName(&old);
 }
 
+extern "C" LLVMBasicBlockRef lanewise_split_before(LLVMValueRef instruction) {
+    auto *first = unwrap<Instruction>(instruction);
+    return wrap(first->getParent()->splitBasicBlock(first));
+}
+
+extern "C" void lanewise_move_blocks(LLVMValueRef from, LLVMValueRef to) {
+    unwrap<Function>(to)->splice(unwrap<Function>(to)->end(), unwrap<Function>(from));
+}
+
+extern "C" void lanewise_clear_body(LLVMValueRef function) { unwrap<Function>(function)->dropAllReferences(); }
+
 extern "C" void lanewise_copy_call_attributes(LLVMValueRef from, LLVMValueRef to) {
     CallBase &old = *unwrap<CallBase>(from), &fresh = *unwrap<CallBase>(to);
     fresh.setAttributes(old.getAttributes());

@@ -7,6 +7,9 @@ use crate::{NO_NAME, Type, Value, ValueKind, borrowed_text, context, list};
 
 unsafe extern "C" {
     fn lanewise_move_body(from: LLVMValueRef, to: LLVMValueRef);
+    fn lanewise_move_blocks(from: LLVMValueRef, to: LLVMValueRef);
+    fn lanewise_clear_body(function: LLVMValueRef);
+    fn lanewise_split_before(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
     fn lanewise_set_result_range(function: LLVMValueRef, low: u64, end: u64);
 }
 
@@ -175,12 +178,26 @@ impl Function {
         ffi!(lanewise_move_body(from.raw(), self.raw()));
     }
 
+    /// Moves the other's blocks to the end of this one's.
+    pub fn take_blocks(self, from: Function) {
+        ffi!(lanewise_move_blocks(from.raw(), self.raw()));
+    }
+
+    pub fn clear_body(self) {
+        ffi!(lanewise_clear_body(self.raw()));
+    }
+
     pub fn erase(self) {
         ffi!(LLVMDeleteFunction(self.raw()));
     }
 }
 
 impl Block {
+    /// Moves an instruction and those after it to a new block, to which theirs then jumps.
+    pub fn split_before(instruction: Value) -> Self {
+        Self(ffi!(lanewise_split_before(instruction.0)))
+    }
+
     pub fn function(self) -> Function {
         Function(Value(ffi!(LLVMGetBasicBlockParent(self.0))))
     }

@@ -9,6 +9,7 @@ mod matrices;
 mod outlined;
 mod policy;
 mod primitives;
+mod recursion;
 mod report;
 mod state;
 mod symbols;
@@ -22,8 +23,9 @@ use artifact::target::{CpuLevel, CpuTarget};
 use llvm::{Effort, Machine, Module, Output};
 
 use crate::diagnostic::compiler_error;
-use crate::inline::inline_all;
+use crate::inline::{devirtualise, inline_all};
 use crate::primitive::as_vectorised;
+use crate::signature::calls::{CallGraph, Effects};
 use crate::{rounding, signature};
 use policy::{Policy, Size};
 use state::Source;
@@ -115,8 +117,10 @@ fn kernel(
     let (item, known_arguments) = entry::item_function(module, kernel, &params, variant);
     let source = Source::Item(variant);
     symbols.hide_variables(module);
+    devirtualise(module, recursion::WAITING);
     inline_all(module, &machine)?;
     settle_rounding(module, &machine, level, policy.keeps_variables)?;
+    recursion::remove(module, item, &machine)?;
     known_arguments.into_iter().for_each(|(stand_in, value)| stand_in.replace(value));
     matrices::lower_transfers(module);
     if variant.checked {
@@ -184,6 +188,8 @@ fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
     let machine = machine::for_llvm(level, Effort::Some)?;
     let symbols = Symbols::of(module);
     symbols.define_table(module);
+    let meeting = CallGraph::of(module).functions_with(module, Effects::SYNCHRONISES);
+    meeting.into_iter().for_each(|function| recursion::retire(module, function));
     inline_all(module, &machine)?;
     settle_rounding(module, &machine, level, false)?;
     outlined::lower(module, None, &symbols, &machine)?;

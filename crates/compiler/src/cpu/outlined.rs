@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::primitives;
 use super::state::{Reader, Source};
 use super::symbols::Symbols;
+use crate::inline::is_indirect_call;
 use crate::primitive::Primitive;
 
 /// Finishes every function but `item`, in which it only mends the calls.
@@ -52,10 +53,6 @@ pub fn lower(
         disarm_divisions(function);
     }
     Ok(())
-}
-
-fn is_indirect_call(call: Value) -> bool {
-    call.is(Opcode::LLVMCall) && call.callee().is_none()
 }
 
 fn needing_context(module: &Module, functions: Vec<Function>, symbols: &Symbols) -> FxHashSet<Function> {

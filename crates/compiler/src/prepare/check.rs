@@ -100,18 +100,12 @@ fn instruction(value: Value, faults: &mut Faults) {
     }
 }
 
-/// A function that cannot be inlined is called for one item at a time, so items cannot meet in it.
+/// Lanes that recurse to different depths do not come together again where their calls return.
 fn synchronisation(function: Function, calls: &CallGraph, faults: &mut Faults) {
-    let how = if signature::calls::is_address_taken(function) {
-        "called through a pointer"
-    } else if calls.is_recursive(function) {
-        "recursive"
-    } else {
-        return;
-    };
-    if calls.effects(function).contains(Effects::SYNCHRONISES) {
+    if calls.is_recursive(function) && calls.effects(function).contains(Effects::NEEDS_CONVERGENCE) {
         let name = source_name(*function);
-        faults.add(*function, format!("`{name}` is {how}, so it cannot reach a barrier or a sub-group operation"));
+        faults
+            .add(*function, format!("`{name}` is recursive, so a warp operation in it must name its lanes in a mask"));
     }
 }
 

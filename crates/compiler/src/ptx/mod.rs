@@ -19,9 +19,9 @@ use artifact::target::PtxTarget;
 use llvm::{Effort, Linkage, Machine, Module, Output, Value};
 
 use crate::diagnostic::compiler_error;
-use crate::inline::inline_all;
+use crate::inline::{devirtualise, inline_all};
 use crate::rounding::{self, Rules};
-use crate::signature::{self, calls::CallGraph};
+use crate::signature::{self, calls::CallGraph, calls::Effects};
 use entry::Entry;
 
 /// What the portable module's private, global, constant, local and generic spaces become. Constant memory holds
@@ -74,6 +74,7 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
     memory::merge_dynamic_locals(module);
 
     let mut kernels = entry::define_all(module, unit)?;
+    devirtualise(module, Effects::SYNCHRONISES);
     inline_all(module, &machine)?;
     matrices::lower(module);
     rounding::settle(

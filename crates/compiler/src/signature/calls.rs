@@ -1,6 +1,6 @@
 //! Who calls whom, and what each function does itself. A kernel's properties are sums over what it reaches.
 
-use llvm::{Function, Module, Opcode, Ordering, Value, ValueKind};
+use llvm::{Function, Module, Opcode, Ordering, Type, Value, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{GENERIC, GLOBAL, LOCAL};
@@ -14,6 +14,10 @@ bitflags::bitflags! {
         const SYNCHRONISES = 2;
         const POLLS_MEMORY = 4;
         const USES_SERVICES = 8;
+        /// A fence, or an atomic or volatile access to any memory.
+        const COMMUNICATES = 16;
+        /// A sub-group operation among whichever lanes are there.
+        const NEEDS_CONVERGENCE = 32;
     }
 }
 
@@ -25,7 +29,8 @@ impl Effects {
                 Self::empty()
             }
             LocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups | Lane => Self::OBSERVES_GROUPS,
-            Barrier | ActiveMask | Shuffle | Ballot | SubGroupBarrier => Self::OBSERVES_GROUPS | Self::SYNCHRONISES,
+            ActiveMask => Self::OBSERVES_GROUPS | Self::SYNCHRONISES | Self::NEEDS_CONVERGENCE,
+            Barrier | Shuffle | Ballot | SubGroupBarrier => Self::OBSERVES_GROUPS | Self::SYNCHRONISES,
             MatrixLoad | MatrixStore | MatrixMultiply => Self::OBSERVES_GROUPS | Self::SYNCHRONISES,
             Service | Trap => Self::USES_SERVICES,
         }
@@ -35,7 +40,8 @@ impl Effects {
 #[derive(Default)]
 struct Node {
     callees: FxHashSet<Function>,
-    calls_pointers: bool,
+    /// The types of the functions that it calls through pointers.
+    pointer_types: FxHashSet<Type>,
     effects: Effects,
     frame_bytes: u64,
     local_variables: Vec<Value>,
@@ -66,7 +72,8 @@ impl CallGraph {
 
     fn callees(&self, function: Function) -> impl Iterator<Item = Function> {
         let node = &self.nodes[&function];
-        node.callees.iter().chain(self.address_taken.iter().filter(|_| node.calls_pointers)).copied()
+        let pointed_to = self.address_taken.iter().filter(|callee| node.pointer_types.contains(&callee.value_type()));
+        node.callees.iter().chain(pointed_to).copied()
     }
 
     /// What a call of `function` may call in turn.
@@ -92,6 +99,12 @@ impl CallGraph {
 
     pub fn effects(&self, function: Function) -> Effects {
         self.reached(function).map(|node| node.effects).collect()
+    }
+
+    /// The functions with bodies, other than kernels, that have any of these effects.
+    pub fn functions_with(&self, module: &Module, effects: Effects) -> Vec<Function> {
+        let defined = module.functions().into_iter().filter(|&it| !it.is_declaration() && !super::is_kernel(it));
+        defined.filter(|&function| self.effects(function).intersects(effects)).collect()
     }
 
     pub fn local_variables(&self, function: Function) -> FxHashSet<Value> {
@@ -121,13 +134,16 @@ fn node(module: &Module, function: Function) -> Node {
         if let Some(callee) = instruction.callee() {
             node.callees.insert(callee);
         } else if instruction.is(Opcode::LLVMCall) {
-            node.calls_pointers = true;
+            node.pointer_types.insert(instruction.called_type());
         } else if instruction.is(Opcode::LLVMAlloca) {
             let count = instruction.operand(0).as_int().unwrap_or(1) as u64;
             let bytes = module.layout().size(instruction.allocated_type()).saturating_mul(count);
             node.frame_bytes = node.frame_bytes.saturating_add(bytes);
-        } else if polled_address(instruction).is_some_and(may_be_global) {
-            node.effects |= Effects::POLLS_MEMORY;
+        } else if let Some(address) = polled_address(instruction) {
+            node.effects |= Effects::COMMUNICATES;
+            node.effects |= if may_be_global(address) { Effects::POLLS_MEMORY } else { Effects::empty() };
+        } else if instruction.is(Opcode::LLVMFence) {
+            node.effects |= Effects::COMMUNICATES;
         }
     }
     node

@@ -110,7 +110,11 @@ fn faults_name_their_line_and_their_cause() {
         ),
         ("extern constant int far;\nkernel void k(global int *o) { *o = far; }", 2, "`far`"),
         ("kernel void k() {\n __asm__(\"nop\"); }", 2, "assembly"),
-        ("\nvoid f(int n) { barrier(0); if (n) f(n - 1); }\nkernel void k(int n) { f(n); }", 2, "`f` is recursive"),
+        (
+            "\nint f(int n) { return n ? f(sub_group_any(n)) : 0; }\nkernel void k(global int *o) { *o = f(*o); }",
+            2,
+            "`f` is recursive",
+        ),
         ("\nkernel void k(global int *o) { local int a[1 << 28]; a[o[1]] = 1; *o = a[o[2]]; }", 2, "local memory"),
         ("\nkernel void k(global int *o) { int a[1 << 20]; a[o[1]] = 1; *o = a[o[2]]; }", 2, "private memory"),
     ] {

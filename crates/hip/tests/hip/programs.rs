@@ -37,6 +37,11 @@ fn progress_and_lock_step() {
 }
 
 #[test]
+fn waiting_and_meeting_in_functions_that_are_not_inlined() {
+    passes("calls");
+}
+
+#[test]
 fn maths_and_short_floats() {
     passes("maths");
 }
