@@ -18,8 +18,6 @@ static __LW_DEVICE void __sincosf(float x, float *sine, float *cosine) { *sine =
 __LW_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }
 __LW_DEVICE float __frsqrt_rn(float x) { return float(1 / sqrt(double(x))); }
 
-#pragma float_control(precise, on, push)
-#pragma clang fp contract(off)
 namespace __lw {
 enum Rounding { rn, rz, rd, ru };
 
@@ -58,6 +56,11 @@ template <class T, class I> __LW_DEVICE T from_integer(Rounding mode, I n) {
     T nearest = T(n);
     return settle(mode, nearest, nearest >= past ? -1 : (n > I(nearest)) - (n < I(nearest)));
 }
+
+__LW_DEVICE float narrow(Rounding mode, double x) {
+#pragma clang fp contract(off)
+    return settle(mode, float(x), x - float(x));
+}
 }  // namespace __lw
 
 #define __LW_ARITHMETIC(mode, prefix, T) \
@@ -81,7 +84,7 @@ template <class T, class I> __LW_DEVICE T from_integer(Rounding mode, I n) {
     __LW_CONVERSIONS(mode, ull, unsigned long long) \
     __LW_DEVICE float __fmaf_##mode(float a, float b, float c) { return __lw::fuse(a, b, c, __lw::mode); } \
     __LW_DEVICE double __fma_##mode(double a, double b, double c) { return __lw::fuse(a, b, c, __lw::mode); } \
-    __LW_DEVICE float __double2float_##mode(double x) { return __lw::settle(__lw::mode, float(x), x - float(x)); }
+    __LW_DEVICE float __double2float_##mode(double x) { return __lw::narrow(__lw::mode, x); }
 __LW_ROUNDED(rn)
 __LW_ROUNDED(rz)
 __LW_ROUNDED(rd)
@@ -89,4 +92,3 @@ __LW_ROUNDED(ru)
 #undef __LW_ROUNDED
 #undef __LW_CONVERSIONS
 #undef __LW_ARITHMETIC
-#pragma float_control(pop)

@@ -34,6 +34,11 @@ pub enum Request {
         program: Linked,
         kernel: String,
     },
+    /// Asks which group size a kernel was written for, if it shows one.
+    GuessGroupSize {
+        program: Linked,
+        kernel: String,
+    },
     Generate {
         program: Linked,
         target: Target,
@@ -60,6 +65,7 @@ pub enum Reply {
     Linked(Module),
     Prepared(Prepared),
     Extracted(Linked),
+    Guessed(Option<[u32; 3]>),
     Generated(Code),
     Explained(Explanation),
 }
@@ -238,7 +244,7 @@ pub struct Strategy {
 }
 
 /// Machine code: for a CPU, an ELF shared object; for a GPU, a [`ptx::Image`](crate::ptx::Image).
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Code {
     #[serde(with = "serde_bytes")]
     pub image: Vec<u8>,
@@ -253,6 +259,8 @@ pub struct Code {
     pub densest_axis: u8,
     /// Whether it has a loop that may wait for another group.
     pub waits: bool,
+    /// Whether a group might wait for another in any way, so that groups must start in ascending order.
+    pub is_ordered: bool,
     /// How long it took to make, which says what trying those would cost.
     pub build_nanos: u64,
 }

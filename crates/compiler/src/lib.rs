@@ -36,6 +36,7 @@ pub fn answer(request: &Request) -> Response {
         Request::Link { modules } => link(modules).map(Reply::Linked),
         Request::Prepare { module, target } => prepare(module, *target).map(Reply::Prepared),
         Request::Extract { program, kernel } => extract::extract(program, kernel).map(Reply::Extracted),
+        Request::GuessGroupSize { program, kernel } => cpu::guess_group_size(program, kernel).map(Reply::Guessed),
         Request::Generate { program, target: Target::Cpu(target), unit } => {
             cpu::generate(program, *target, unit).map(Reply::Generated)
         }

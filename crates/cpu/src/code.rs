@@ -17,6 +17,7 @@ pub struct KernelCode {
     pub pace: Pace,
     /// Whether it has a loop that may wait for another group.
     pub waits: bool,
+    pub is_ordered: bool,
 }
 
 impl KernelCode {
@@ -26,6 +27,7 @@ impl KernelCode {
             tuner: Tuner::new(new),
             pace: Pace::default(),
             waits: new.generated.code.waits,
+            is_ordered: new.generated.code.is_ordered,
         })
     }
 }

@@ -112,9 +112,13 @@ fn compile(installation: &Installation, first: Compiler, prepared: Prepared, tar
     let work = |compiler: Result<Compiler>| {
         let Ok(compiler) = compiler.and_then(|it| it.with_time_limit(UNIT_TIME_LIMIT)) else { return Vec::new() };
         let next = || worklist.lock().ok()?.next(&compiler);
-        let make = |(unit, share)| {
+        let make = |(mut unit, share)| {
+            let place = wanted.iter().position(|other| *other == unit);
+            if let (Unit::Kernel(variant @ Variant { group_size: None, .. }), Target::Cpu(_)) = (&mut unit, target) {
+                variant.group_size = compiler.guess_group_size(&share, &variant.kernel).ok()?;
+            }
             let code = Code { build_nanos: 0, ..compiler.generate(share, target, &unit).ok()? };
-            Some(ReadyUnit { cubin: assemble(&code, target).unwrap_or_default(), unit, code })
+            Some((place, ReadyUnit { cubin: assemble(&code, target).unwrap_or_default(), unit, code }))
         };
         std::iter::from_fn(next).map_while(make).collect()
     };
@@ -124,8 +128,8 @@ fn compile(installation: &Installation, first: Compiler, prepared: Prepared, tar
         units.extend(others.into_iter().flat_map(|other| other.join().expect("compiling does not panic")));
         units
     });
-    units.sort_by_key(|made| wanted.iter().position(|unit| *unit == made.unit));
-    ReadyProgram { target, info: prepared.info, units }
+    units.sort_by_key(|&(place, _)| place);
+    ReadyProgram { target, info: prepared.info, units: units.into_iter().map(|(_, unit)| unit).collect() }
 }
 
 /// A cubin, if the code is PTX and NVIDIA's assembler is on the path.

@@ -72,6 +72,10 @@ impl Compiler {
         ask_for!(self, Reply::Extracted, Request::Extract { program: program.clone(), kernel: kernel.into() })
     }
 
+    pub fn guess_group_size(&self, program: &Linked, kernel: &str) -> Result<Option<[u32; 3]>> {
+        ask_for!(self, Reply::Guessed, Request::GuessGroupSize { program: program.clone(), kernel: kernel.into() })
+    }
+
     pub fn generate(&self, program: Linked, target: Target, unit: &Unit) -> Result<Code> {
         ask_for!(self, Reply::Generated, Request::Generate { program, target, unit: unit.clone() })
     }

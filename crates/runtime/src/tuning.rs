@@ -15,6 +15,8 @@ pub const READY_HOT_NANOS: u64 = 200_000_000;
 pub const WARM_NANOS: u64 = 10_000_000;
 /// A kernel that is slow to build must also have run this many times as long as its first code took to build.
 pub const HOT_BUILDS: u64 = 2;
+/// About what LLVM takes for each byte of code. Ready code does not say, so that one source gives one object.
+pub const BUILD_NANOS_PER_BYTE: u64 = 8_000;
 /// The most launch shapes of one kernel whose use is tracked. A sweep of sizes must not make each launch's search long.
 pub const MOST_SHAPES: usize = 64;
 /// The most sets of image formats that get code of their own.

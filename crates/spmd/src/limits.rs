@@ -8,3 +8,5 @@ pub const MOST_TILE_ITEMS: u64 = 128;
 pub const MOST_GROUPS: u64 = 1024;
 /// How far before and after local memory, and the scratch memory, the code may read and write back.
 pub const SLACK_BYTES: u64 = 4096;
+/// Memory is mapped in pieces of at least this size.
+pub const PAGE_BYTES: i64 = 4096;

@@ -49,6 +49,8 @@ pub struct Options {
     pub debug: bool,
     /// Whether whole vectors are stored past the caches, if nothing in the kernel could publish them too early.
     pub streams: bool,
+    /// Whether a kernel with barriers asks ahead for the memory of later groups.
+    pub prefetches: bool,
     /// Whether the items of a warp may pass values through local memory with no barrier between.
     pub lock_step: bool,
     /// Whether items of different groups may take turns, as they may if they have no memory of their own.

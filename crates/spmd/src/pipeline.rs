@@ -9,7 +9,7 @@ use crate::ir::verify::verify;
 use crate::ir::{Func, Op};
 use crate::kernel::{Kernel, Phase};
 use crate::options::{Machine, Options};
-use crate::passes::{axes, cut, distribute, layout, lock_step, majority, park, private, tiling, trim};
+use crate::passes::{axes, cut, distribute, layout, lock_step, majority, park, pin, private, tiling, trim};
 use crate::primitive::Primitive;
 use crate::report::GroupFunction;
 use crate::tile::Reason;
@@ -21,6 +21,7 @@ const PASSES: &[Pass] = &[
     ("lock-step", mark_lock_step),
     ("private", place_private_arrays),
     ("axes", choose_axes),
+    ("pin", pin_ids),
     ("cut", cut::cut_at_barriers),
     ("constrain", find_constraints),
     ("park", park::add_parking),
@@ -63,6 +64,7 @@ pub fn work_group_function(
     };
     let lanes = choose_lanes(options, import)?;
     let (mut kernel, mut listing) = (import(lanes)?, String::new());
+    let may_wait = waits::may_wait(kernel.whole());
     for &(name, run) in PASSES {
         run(&mut kernel);
         if inspection.lists_after == Some(name) {
@@ -81,6 +83,7 @@ pub fn work_group_function(
         densest_axis,
         walks_rows,
         waits,
+        may_wait,
         scratch_bytes,
         scratch_align,
         regions,
@@ -129,6 +132,12 @@ fn choose_axes(kernel: &mut Kernel) {
     }
     (kernel.lane_axis, kernel.options.group_size) = (axis, Some(size));
     kernel.walks_rows = strides::walks_rows(kernel.whole(), size);
+}
+
+fn pin_ids(kernel: &mut Kernel) {
+    if !kernel.options.debug {
+        pin::pin_ids(kernel.whole());
+    }
 }
 
 fn find_constraints(kernel: &mut Kernel) {

@@ -15,8 +15,10 @@ pub struct GroupFunction {
     pub densest_axis: usize,
     /// Whether [`Options::joins_turns`](crate::Options::joins_turns) looks promising.
     pub walks_rows: bool,
-    /// Whether it has a loop that may wait for another group.
+    /// Whether it has a loop that polls what another group may write.
     pub waits: bool,
+    /// Whether it could wait for another group in any way.
+    pub may_wait: bool,
     pub scratch_bytes: u64,
     /// The greatest alignment of anything in the scratch memory.
     pub scratch_align: u64,

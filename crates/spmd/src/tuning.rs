@@ -11,6 +11,10 @@ pub const RECOMPUTED_OPERATIONS: u32 = 48;
 /// mispredictions cost about as much.
 pub const SPECULATED_OPERATIONS: usize = 8;
 
+/// The operations that are repeated wherever a guarded pattern's vector is needed: an index, its extension and an address
+/// with a field.
+pub const LAZY_OPERATIONS: u32 = 4;
+
 /// Lanes whose elements lie within this many vectors of each other are read whole and shuffled, instead of one by one.
 pub const SHUFFLED_VECTORS: i64 = 4;
 
@@ -25,8 +29,15 @@ pub const HOT_UNROLLED_COST: u32 = 400;
 /// In hot code with barriers, where a stage whose stride is known needs no gather: a sort or a transform of 512.
 pub const STAGED_UNROLLED_COST: u32 = 1000;
 
-/// Divergent code of up to this many instructions, times the vectors in flight, gets an unmasked copy when hot.
+/// Divergent code of up to this many instructions, times the vectors in flight, gets an unmasked copy when hot...
 pub const VERSIONED_INSTRUCTIONS: usize = 1200;
+/// ...unless it has no loop, and this many instructions for each access. Masks then cost it a few percent.
+pub const OPERATIONS_HIDING_A_MASK: usize = 12;
+
+/// How far ahead a kernel with barriers prefetches. Its groups touch a short piece of many rows and then compute for a
+/// while, which the processor's own prefetchers do not follow. Tiled stencils and filters gain a fifth; at 1,024, less.
+pub const PREFETCH_BYTES: i64 = 256;
+pub const CACHE_LINE_BYTES: i64 = 64;
 
 /// Addresses this close are as good as neighbours: a `float4` apart.
 pub const NEAR_BYTES: u64 = 16;
@@ -47,6 +58,8 @@ pub const NARROWEST_ROW: usize = 4;
 
 /// The turns of a waiting loop after which its items park. In lock-step, the lane that took a lock stands still meanwhile.
 pub const TURNS_IN_LOCK_STEP: i64 = 8;
+/// The same where it only reads global memory, and so takes no lock and mostly waits for another core: a few microseconds.
+pub const TURNS_WATCHING: i64 = 128;
 /// The same for an item that runs by itself: about as long as the scheduler takes.
 pub const TURNS_ALONE: i64 = 64;
 

@@ -82,6 +82,15 @@ fn lanes_run_along_the_axis_that_is_consecutive_in_memory() {
 }
 
 #[test]
+fn an_address_under_a_test_of_the_id_no_longer_varies() {
+    let body = "%is = icmp eq i32 %x, 7; br i1 %is, label %one, label %all; one:; store i32 %x, ptr addrspace(1) %own; \
+        br label %all; all:; store i32 %x, ptr addrspace(3) %shared";
+    let listing = after("pin", Options::default(), body);
+    expect(listing.lines().find(|line| line.contains("store.global")).unwrap(), &[(", 7", 1)]);
+    expect(listing.split("  b0").nth(1).unwrap(), &[("index", 1)]);
+}
+
+#[test]
 fn a_loaded_value_crosses_a_cut_in_an_array_and_an_id_is_computed_again() {
     let body = format!("%v = load i32, ptr addrspace(1) %own; {BARRIER}; store i32 %v, ptr addrspace(3) %shared");
     let counts = [("region", 3), ("yield to region 1", 1), ("store.context", 1), ("load.context", 1), ("localid", 2)];

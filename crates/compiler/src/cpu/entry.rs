@@ -97,7 +97,6 @@ fn with_format(b: &Builder, descriptor: Value, format: Format, constant: &mut im
 }
 
 /// The arena before its dynamic local memory.
-#[derive(Default)]
 pub struct Arena {
     pub bytes: u64,
     /// How much of that, at its end, is local memory.

@@ -17,14 +17,14 @@ mod symbols;
 use std::time::Instant;
 
 use artifact::explain::{Explanation, Region};
-use artifact::request::{Code, Failure, FailureKind, Linked, Strategy, Unit, Variant};
+use artifact::request::{Code, Failure, FailureKind, Linked, Unit, Variant};
 use artifact::signature::ParamKind;
 use artifact::target::{CpuLevel, CpuTarget};
 use llvm::{Effort, Machine, Module, Output};
 
 use crate::diagnostic::compiler_error;
 use crate::inline::{devirtualise, inline_all};
-use crate::primitive::as_vectorised;
+use crate::primitive::{Primitive, as_vectorised};
 use crate::signature::calls::{CallGraph, Effects};
 use crate::{rounding, signature};
 use policy::{Policy, Size};
@@ -36,12 +36,10 @@ const VERIFY_VARIABLE: &str = "LANEWISE_VERIFY";
 
 struct Built {
     machine: Machine,
-    arena: entry::Arena,
+    /// All but the image.
+    code: Code,
     listing: String,
     regions: Vec<Region>,
-    alternatives: Vec<Strategy>,
-    densest_axis: u8,
-    waits: bool,
 }
 
 pub fn generate(program: &Linked, target: CpuTarget, unit: &Unit) -> Result<Code, Failure> {
@@ -65,17 +63,28 @@ pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, uni
             Unit::Kernel(variant) => kernel(&module, target, level, variant, None)?,
         };
         let image = link::shared_object(&built.machine.emit(&module, Output::Object)?)?;
-        Ok::<_, String>(Code {
-            image,
-            arena_bytes: built.arena.bytes,
-            local_bytes: built.arena.local_bytes,
-            alternatives: built.alternatives,
-            densest_axis: built.densest_axis,
-            waits: built.waits,
-            build_nanos: start.elapsed().as_nanos() as u64,
-        })
+        Ok::<_, String>(Code { image, build_nanos: start.elapsed().as_nanos() as u64, ..built.code })
     };
     llvm::scoped(generate).map_err(compiler_error)
+}
+
+/// A kernel that never asks for its group's size, nor for an id along y or z, has that size built in: its launch bound.
+pub fn guess_group_size(program: &Linked, kernel: &str) -> Result<Option<[u32; 3]>, Failure> {
+    let guess = || {
+        let module = Module::from_bitcode(&program.bitcode)?;
+        let function = module.function(kernel).ok_or("the program has no such kernel")?;
+        let Some(bound) = signature::max_group_size(function) else { return Ok(None) };
+        let params = signature::params::describe(module.layout(), function);
+        entry::item_function(&module, function, &params, &Variant::default());
+        module.strip_debug_info();
+        inline_all(&module, &machine::for_llvm(CpuLevel::Baseline, Effort::None)?)?;
+        module.run_passes("function(sroa,instsimplify,simplifycfg,adce)", None)?;
+        let calls = |primitive: Primitive| primitive.find(&module).into_iter().flat_map(|it| it.calls());
+        let across = calls(Primitive::LocalId).filter(|call| call.operand(0).as_int() != Some(0));
+        let adapts = calls(Primitive::LocalSize).chain(across).any(llvm::Value::is_used);
+        Ok::<_, String>((!adapts).then_some([bound, 1, 1]))
+    };
+    llvm::scoped(guess).map_err(compiler_error)
 }
 
 /// `after` names the pass whose result is to be listed.
@@ -144,11 +153,11 @@ fn kernel(
     spmd::normalise(item, &machine, policy.scalar_effort(&as_written), &options)?;
     symbols.lower(module, &[item], source);
     let size = as_written.once_optimised(item);
-    let effort = policy.back_end_effort(&size);
-    let machine = if effort == policy.effort { machine } else { machine::for_llvm(level, effort)? };
     let inspection = spmd::Inspection { verifies: std::env::var_os(VERIFY_VARIABLE).is_some(), lists_after };
     let group = spmd::work_group_function(module, item, &machine::for_spmd(target), &options, inspection)?;
     primitives::define_scheduler(module, source);
+    let effort = policy.back_end_effort(&size, group.function);
+    let machine = if effort == policy.effort { machine } else { machine::for_llvm(level, effort)? };
     spmd::tidy(&group, &machine, effort, size.longest_vector > 1)?;
     let arena = entry::entry_function(module, &group, &variant.kernel, &params, &symbols);
     let alternatives = policy.alternatives(&group, &size, &options);
@@ -157,15 +166,16 @@ fn kernel(
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);
-    Ok(Built {
-        machine,
-        arena,
-        listing: group.listing,
-        regions,
+    let code = Code {
+        arena_bytes: arena.bytes,
+        local_bytes: arena.local_bytes,
         alternatives,
         densest_axis: group.densest_axis as u8,
         waits: group.waits,
-    })
+        is_ordered: group.may_wait,
+        ..Code::default()
+    };
+    Ok(Built { machine, code, listing: group.listing, regions })
 }
 
 /// Keeps LLVM from moving or dropping the stores that other items of a warp in lock-step may read.
@@ -195,13 +205,5 @@ fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
     outlined::lower(module, None, &symbols, &machine)?;
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);
-    Ok(Built {
-        machine,
-        arena: entry::Arena::default(),
-        listing: String::new(),
-        regions: Vec::new(),
-        alternatives: Vec::new(),
-        densest_axis: 0,
-        waits: false,
-    })
+    Ok(Built { machine, code: Code::default(), listing: String::new(), regions: Vec::new() })
 }

@@ -10,6 +10,8 @@ use crate::signature::{DEBUG_SETTING, LOCK_STEP_SETTING, UNOPTIMISED_SETTING};
 
 /// At this size the optimising back end takes about a second.
 const HUGE_INSTRUCTIONS: usize = 4000;
+/// The same after widening, where gathers and warps in lock-step can make a small kernel large.
+const HUGE_WIDENED_INSTRUCTIONS: usize = 25_000;
 /// LLVM's passes over loops take the cube of their depth or more: at 140, many seconds.
 const DEEPEST_OPTIMISED_LOOP: usize = 24;
 /// A short vector of this many components fills a register by itself.
@@ -119,6 +121,7 @@ impl<'a> Policy<'a> {
             lines: self.keeps_lines,
             debug: self.keeps_variables,
             streams: strategy.streams,
+            prefetches: self.effort != Effort::None && !is_modest,
             lock_step: self.lock_step,
             merge_groups,
             lane_axis: strategy.lane_axis.map(usize::from),
@@ -133,8 +136,13 @@ impl<'a> Policy<'a> {
     }
 
     /// LLVM's optimising back end is slow, and worse than linear, so a huge kernel has it only once it is hot.
-    pub fn back_end_effort(&self, size: &Size) -> Effort {
-        if size.is_huge() && self.strategy.is_none() { Effort::None } else { self.scalar_effort(size) }
+    pub fn back_end_effort(&self, size: &Size, widened: Function) -> Effort {
+        let would_keep_waiting = self.variant.quick && widened.instructions().len() > HUGE_WIDENED_INSTRUCTIONS;
+        if would_keep_waiting || size.is_huge() && self.strategy.is_none() {
+            Effort::None
+        } else {
+            self.scalar_effort(size)
+        }
     }
 
     /// The strategies that are worth timing against this code.

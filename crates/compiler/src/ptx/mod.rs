@@ -42,15 +42,7 @@ const UNROLLING: &[&str] = &[
 
 pub fn generate(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Code, Failure> {
     let image = llvm::scoped(|| image(program, target, unit)).map_err(compiler_error)?;
-    Ok(Code {
-        image: image.to_bytes(),
-        arena_bytes: 0,
-        local_bytes: 0,
-        alternatives: Vec::new(),
-        densest_axis: 0,
-        waits: false,
-        build_nanos: 0,
-    })
+    Ok(Code { image: image.to_bytes(), ..Code::default() })
 }
 
 pub fn explain(program: &Linked, target: PtxTarget, variant: &Variant) -> Result<Explanation, Failure> {

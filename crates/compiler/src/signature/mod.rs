@@ -65,7 +65,7 @@ fn describe_kernel(module: &Module, kernel: Function, calls: &CallGraph) -> Kern
         required_sub_groups: kernel
             .metadata("required_num_sub_groups")
             .and_then(|it| Some(it.operands().next()?.as_int()? as u32)),
-        max_group_size: kernel.setting(MAX_GROUP_SIZE_SETTING).and_then(|bound| bound.parse().ok()),
+        max_group_size: max_group_size(kernel),
         attributes: attributes(kernel),
         static_local_bytes: local_sizes.fold(0, u64::saturating_add),
         private_bytes: calls.private_bytes(kernel),
@@ -77,6 +77,10 @@ fn describe_kernel(module: &Module, kernel: Function, calls: &CallGraph) -> Kern
         uses_services: effects.contains(Effects::USES_SERVICES),
         params,
     }
+}
+
+pub(crate) fn max_group_size(kernel: Function) -> Option<u32> {
+    kernel.setting(MAX_GROUP_SIZE_SETTING)?.parse().ok()
 }
 
 pub(crate) fn required_group_size(kernel: Function) -> Option<[u32; 3]> {

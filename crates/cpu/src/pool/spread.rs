@@ -97,7 +97,11 @@ impl Spread {
         let is_ordered = work.is_ordered() || work.is_cooperative() || may_meet;
         let shares = Shares::new(steps, if is_ordered { 1 } else { slots as u64 });
         // Every slot gets a part even if the estimate is far too low.
-        let max_chunk = if may_meet { 1 } else { (steps / (if is_ordered { 4 } else { 2 } * slots as u64)).max(1) };
+        let max_chunk = if work.is_chained() && slots > 1 || may_meet {
+            1
+        } else {
+            (steps / (if is_ordered { 4 } else { 2 } * slots as u64)).max(1)
+        };
         let expected = work.expected_nanos().map_or(1.0, |nanos| CHUNK_NANOS / nanos * steps as f32);
         let first_chunk = (expected as u64).clamp(1, max_chunk);
         let begun = if first > 0 { ().into() } else { OnceLock::new() };

@@ -24,6 +24,7 @@ pub struct Groups<'a> {
     /// That of the best code so far.
     pace: &'a Pace,
     pub(super) waits: bool,
+    pub(super) is_ordered: bool,
     /// In each dimension, how many groups are full, and the size of the one that follows them, or 0.
     full: [u64; 3],
     rest: [u64; 3],
@@ -33,12 +34,13 @@ impl<'a> Groups<'a> {
     #[inline]
     pub fn of(launch: &'a Launch) -> Option<Self> {
         let (parts, choice) = (launch.grid().divided(), launch.choice()?);
-        let KernelCode { pace, waits, .. } = choice.best()?;
+        let KernelCode { pace, waits, is_ordered, .. } = choice.best()?;
         Some(Self {
             launch,
             choice,
             pace,
             waits: *waits,
+            is_ordered: *is_ordered && launch.kernel().info().polls_memory,
             full: parts.map(|(full, _)| full),
             rest: parts.map(|(_, rest)| rest),
         })

@@ -69,7 +69,12 @@ impl<'a> Work<'a> {
 
     /// Whether a unit may wait for an earlier one, so that units must start in ascending order.
     pub fn is_ordered(&self) -> bool {
-        matches!(self, Self::Groups(groups) if groups.launch.kernel().info().polls_memory)
+        matches!(self, Self::Groups(groups) if groups.is_ordered)
+    }
+
+    /// Whether a unit probably waits for the one before it. In chunks, each slot would wait for all of another's.
+    pub fn is_chained(&self) -> bool {
+        matches!(self, Self::Groups(groups) if groups.waits)
     }
 
     /// Whether its units may all wait for each other though the program has not said so, as they can on a GPU if they fit.

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use artifact::request::{Unit, Variant};
 
 use crate::build::{Executable, Generated};
-use crate::tuning::{HOT_BUILDS, HOT_NANOS, READY_HOT_NANOS, WARM_NANOS};
+use crate::tuning::{BUILD_NANOS_PER_BYTE, HOT_BUILDS, HOT_NANOS, READY_HOT_NANOS, WARM_NANOS};
 use crate::{DeviceKind, DeviceRef, Result};
 
 /// A loaded variant. Only its device looks inside.
@@ -74,7 +74,7 @@ impl Maker {
         let hot_nanos = if variant.quick {
             WARM_NANOS.max(generated.code.build_nanos / 2)
         } else if self.executable.is_ready(&Unit::Kernel(variant.clone())) {
-            READY_HOT_NANOS
+            READY_HOT_NANOS.max(HOT_BUILDS * BUILD_NANOS_PER_BYTE * generated.code.image.len() as u64)
         } else {
             HOT_NANOS.max(HOT_BUILDS * generated.code.build_nanos)
         };

@@ -93,12 +93,17 @@ impl Variants {
     fn usual_variant(&self, kernel: usize) -> Option<Variant> {
         let info = &self.executable().info().kernels[kernel];
         let has_formats = info.params.iter().any(|it| matches!(it.kind, ParamKind::Image { .. } | ParamKind::Sampler));
-        (kernel < self.kernels.len() && !has_formats).then(|| self.to_start_with(Variant::first_of(info)))
+        let bound = info.max_group_size.map(|items| [items, 1, 1]);
+        (kernel < self.kernels.len() && !has_formats).then(|| self.to_start_with(Variant::first_of(info), bound))
     }
 
     /// Code that is not ready may keep a launch waiting, so a CPU starts with the kind that builds quickly.
-    fn to_start_with(&self, variant: Variant) -> Variant {
+    fn to_start_with(&self, variant: Variant, group_size: Option<[u32; 3]>) -> Variant {
         let variant = Variant { checked: observer::checks_kernels(), ..variant };
+        let for_size = Variant { group_size, ..variant.clone() };
+        if self.executable().is_ready(&Unit::Kernel(for_size.clone())) {
+            return for_size;
+        }
         let is_replaced_when_used =
             self.device().info().kind == DeviceKind::Cpu && !variant.wide_ids && !variant.checked;
         let quick = is_replaced_when_used && !self.executable().is_ready(&Unit::Kernel(variant.clone()));
@@ -173,7 +178,7 @@ impl Variants {
             known.choices.retain(|choice| choice.is_warm());
         }
         let general = shape.first_variant(&self.executable().info().kernels[kernel]);
-        let variant = self.to_start_with(Variant { formats: formats.to_vec(), ..general });
+        let variant = self.to_start_with(Variant { formats: formats.to_vec(), ..general }, shape.only_group());
         let choice = Choice::new(shape, self.first_code(known, kernel, variant));
         known.choices.push_mut(choice).clone()
     }

@@ -42,6 +42,11 @@ impl Shape {
         Self { group: grid.local, is_uniform, ids }
     }
 
+    /// The size of its groups, if all have the same.
+    pub fn only_group(self) -> Option<[u32; 3]> {
+        self.is_uniform.then_some(self.group)
+    }
+
     /// A variant that runs every group of such a launch, and of as many others as can be.
     pub fn first_variant(self, kernel: &KernelInfo) -> Variant {
         Variant {

@@ -49,6 +49,20 @@ pub fn waiting_loops(func: &Func) -> Vec<PollingLoop> {
     polling_loops(func).into_iter().filter(|found| found.waits).collect()
 }
 
+/// Whether any loop might wait, even one whose items learn from each other what one of them has polled.
+pub fn may_wait(func: &Func) -> bool {
+    let tree = Tree::of(func);
+    let used: FxHashSet<Id> = func.placed().flat_map(|id| func[id].args.iter().copied()).collect();
+    let relays = |header: BlockId| {
+        let body = tree.body(header);
+        let insts = || body.iter().flat_map(|&block| &func[block].insts);
+        let shares = |&id: &Id| matches!(func[id].op, Op::Store(access) if access.space != Space::Global);
+        let watches = |&id: &Id| func[id].op.polls() && used.contains(&id) || matches!(func[id].op, Op::Fence(_));
+        insts().any(watches) && (body.iter().any(|&block| func[block].barrier) || insts().any(shares))
+    };
+    tree.headers().filter(|&header| tree.outer[header].is_none()).any(relays) || !waiting_loops(func).is_empty()
+}
+
 fn is_private(func: &Func, access: Id) -> bool {
     func[access].op.access().is_some_and(|access| access.space != Space::Context)
         && matches!(func[func.root(func[access].args[0])].op, Op::Alloca { .. } | Op::Scratch)

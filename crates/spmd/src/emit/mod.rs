@@ -49,7 +49,8 @@ pub fn emit(module: &Module, function: Function, kernel: &Kernel) -> Vec<RegionR
     let frame = Frame::new(&b, scratch, size, &kernel.slots);
     let parking = kernel.scratch.table.map(|table| Parking::new(module, &b, &frame, table));
     let streams = kernel.options.streams && !regions.iter().any(|region| may_publish(&region.start.func));
-    let writer = Writer { b, frame, parking, kernel, options: Options { streams, ..kernel.options } };
+    let options = Options { streams, prefetches: kernel.options.prefetches && regions.len() > 1, ..kernel.options };
+    let writer = Writer { b, frame, parking, kernel, options };
 
     let mut reports = Vec::new();
     if kernel.lanes == Lanes::Groups {
@@ -111,7 +112,8 @@ impl Writer<'_> {
 
     /// Runs a region for all items of `group`, or if `row_end` is given, of all groups from it up to that x id.
     fn region(&self, index: usize, group: [Value; 3], row_end: Option<Value>) -> RegionReport {
-        let (b, region, seldom) = (&self.b, &self.kernel.regions[index], Options { hot: false, ..self.options });
+        let (b, region, seldom) =
+            (&self.b, &self.kernel.regions[index], Options { hot: false, prefetches: false, ..self.options });
         let mut resumes: Vec<Widener> = region.resumes.iter().map(|phase| self.widener(phase, &seldom)).collect();
         // Now, since an item that finishes changes the slots.
         resumes.iter_mut().for_each(|resume| resume.emit_floating(group));

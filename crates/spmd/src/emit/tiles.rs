@@ -104,11 +104,12 @@ impl Tiles<'_> {
 
     /// Warps cannot be shared out, so `bulk` runs all of a group whose size suits it, and `rest` all of any other.
     pub fn cover_with_either<'w>(&self, bulk: &mut Widener<'w>, rest: &mut Widener<'w>) {
-        let b = self.b;
-        let odd = b.or(
-            b.and(self.frame.size[0], word(bulk.tile.row_multiple - 1)),
-            b.and(self.frame.items(b), word(WARP - 1)),
-        );
+        let (b, [x, y, z]) = (self.b, self.frame.size);
+        let mut odd = b.or(b.and(x, word(bulk.tile.row_multiple - 1)), b.and(self.frame.items(b), word(WARP - 1)));
+        if bulk.tile.flat {
+            let past_power = |extent| b.and(extent, b.sub(extent, word(1)));
+            odd = b.or(b.or(odd, past_power(x)), b.select(b.icmp(LLVMIntEQ, z, word(1)), word(0), past_power(y)));
+        }
         let [usual, rare, done] = [(); 3].map(|()| b.new_block());
         b.branch_likely(b.icmp(LLVMIntEQ, odd, word(0)), usual, rare);
         for (start, phase) in [(usual, bulk), (rare, rest)] {

@@ -1,6 +1,6 @@
 //! Spells an item's ids in the coordinates of its tile.
 
-use llvm::{Opcode, Type};
+use llvm::{IntPredicate, Opcode, Type};
 
 use crate::ir::{Cursor, ENTRY, Flags, Func, Id, Op};
 use crate::tile::Tile;
@@ -39,15 +39,30 @@ fn local_id(out: &mut Cursor, tile: &Tile, axis: usize, extents: [Id; 3]) -> Id 
     }
     let linear = out.push(Op::Axis(0), word, &[]);
     if tile.row_multiple > 1 {
+        // Rows are a power of two long, and so is their number unless the group has one plane.
+        let shift = |out: &mut Cursor, extent: Id| {
+            let never_zero = out.func.int(Type::int(1), 1);
+            out.push(Op::Intrinsic("cttz".into(), Flags::default()), word, &[extent, never_zero])
+        };
+        let [x_bits, y_bits] = [extents[0], extents[1]].map(|extent| shift(out, extent));
         // No vector straddles two rows, so each has one row number.
         let bits = tile.row_multiple.ilog2().into();
-        let [vector, vectors] = [linear, extents[0]].map(|items| out.binary_const(Opcode::LLVMLShr, items, bits));
-        let row = out.binary(Opcode::LLVMUDiv, vector, vectors);
-        let start = out.binary(Opcode::LLVMMul, row, extents[0]);
+        let vector = out.binary_const(Opcode::LLVMLShr, linear, bits);
+        let rest = out.binary_const(Opcode::LLVMSub, x_bits, bits);
+        let row = out.binary(Opcode::LLVMLShr, vector, rest);
+        let (is_flat, all_bits) = (out.compare_const(IntPredicate::LLVMIntEQ, extents[2], 1), out.func.int(word, 31));
+        let y_bits = out.push(Op::Select, word, &[is_flat, all_bits, y_bits]);
+        let plane = out.binary(Opcode::LLVMLShr, row, y_bits);
         return match axis {
-            0 => out.push(Op::Binary(Opcode::LLVMSub, Flags::EXACT), word, &[linear, start]),
-            1 => out.binary(Opcode::LLVMURem, row, extents[1]),
-            _ => out.binary(Opcode::LLVMUDiv, row, extents[1]),
+            0 => {
+                let start = out.binary(Opcode::LLVMMul, row, extents[0]);
+                out.push(Op::Binary(Opcode::LLVMSub, Flags::EXACT), word, &[linear, start])
+            }
+            1 => {
+                let start = out.binary(Opcode::LLVMShl, plane, y_bits);
+                out.binary(Opcode::LLVMSub, row, start)
+            }
+            _ => plane,
         };
     }
     let above = extents[..axis].iter().fold(linear, |id, &extent| out.binary(Opcode::LLVMUDiv, id, extent));

@@ -7,6 +7,7 @@ pub mod layout;
 pub mod lock_step;
 pub mod majority;
 pub mod park;
+pub mod pin;
 pub mod private;
 pub mod tiling;
 pub mod trim;

@@ -98,7 +98,7 @@ pub fn for_rest(any_size: &Tile) -> Tile {
 }
 
 /// In groups of unknown size, a tile with no idle lanes for the usual sizes: rows of whole warps, or if the kernel
-/// `is_planar`, of whole vectors.
+/// `is_planar`, of whole vectors. In lock-step the latter must be a power of two long, which spares each vector a division.
 pub fn for_bulk(any_size: &Tile, is_planar: bool) -> Tile {
     let whole = Tile { ragged: false, ..any_size.clone() };
     match (whole.reason, is_planar) {

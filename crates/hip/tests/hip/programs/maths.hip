@@ -96,4 +96,14 @@ void short_floats() {
     CHECK(sums[0] == 240 && sums[1] == 256);
 }
 
-int main() { functions_agree_with_the_hosts(), roundings_agree_with_the_processors(), short_floats(); }
+// A product is fused with its sum wherever the device can do that, but never with a rounded intrinsic.
+void products_are_fused() {
+    float *x = managed<float>(3);
+    x[0] = 1 + 0x1p-13f;
+    on_device(1, [=] __device__(int) { x[1] = x[0] * x[0] - 1, x[2] = __fadd_rn(x[0] * x[0], -1); });
+    const char *target = getenv("LANEWISE_CPU_TARGET");
+    bool can_fuse = __builtin_cpu_supports("avx2") && !(target && !strcmp(target, "x86-64"));
+    CHECK(x[2] == 0x1p-12f && (!can_fuse || x[1] == 0x1p-12f + 0x1p-26f));
+}
+
+int main() { functions_agree_with_the_hosts(), roundings_agree_with_the_processors(), short_floats(), products_are_fused(); }

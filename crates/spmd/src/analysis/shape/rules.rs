@@ -32,6 +32,9 @@ pub fn derive(func: &Func, id: Id, args: &[Option<&Pattern>], lanes: usize) -> O
     let by_vector: Vec<Pattern> = by_vector.collect();
     match exact(inst, &by_vector.iter().collect::<Vec<_>>(), from, width) {
         Some(pattern) => Some((pattern, Guard::None)),
+        None if by_vector.iter().all(Pattern::is_flat) => {
+            Some((Pattern::new(vec![0], 0, Some(lanes), width), Guard::None))
+        }
         None => guarded(inst, &args, from, width),
     }
 }

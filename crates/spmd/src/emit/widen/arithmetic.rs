@@ -5,8 +5,23 @@ use llvm::Opcode::{self, *};
 use llvm::{Builder, Type, Value};
 
 use super::{Mask, Rep, Values, Widener};
-use crate::analysis::shape::Guard;
-use crate::ir::{Id, Op};
+use crate::analysis::shape::{Guard, Shapes};
+use crate::ir::tree::Tree;
+use crate::ir::{Func, Id, Op, Table};
+use crate::tuning::LAZY_OPERATIONS;
+
+/// The guarded values that are cheap enough to compute again for each use.
+pub fn lazy_values(func: &Func, tree: &Tree, shapes: &Shapes) -> Table<bool> {
+    let (mut is_lazy, mut costs) = (Table::of_values(func, false), Table::of_values(func, 0));
+    for &id in tree.order.iter().flat_map(|&block| &func[block].insts) {
+        let cost = 1 + func[id].args.iter().map(|&arg| costs[arg]).sum::<u32>();
+        let is_cheap = func[id].op.is_pure() && !matches!(func[id].op, Op::Binary(opcode, _) if is_division(opcode));
+        if shapes[id].guarded && is_cheap && cost <= LAZY_OPERATIONS {
+            (is_lazy[id], costs[id]) = (true, cost);
+        }
+    }
+    is_lazy
+}
 
 pub fn is_division(opcode: Opcode) -> bool {
     matches!(opcode, LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMFDiv | LLVMFRem)
@@ -43,7 +58,7 @@ impl Widener<'_> {
             _ => self.operate_on_bases(id, part),
         };
         let mut rep = Rep { bases: self.base_parts(shape).map(base).collect(), ..Rep::default() };
-        if shape.certain().is_none() {
+        if shape.certain().is_none() && !self.is_lazy[id] {
             rep.vectors = self.vector_parts(shape).map(|part| self.operate_on_part(id, part)).collect();
         }
         if shape.guarded {
@@ -129,7 +144,7 @@ impl Widener<'_> {
         }
     }
 
-    fn operate_on_part(&self, id: Id, part: usize) -> Value {
+    pub(super) fn operate_on_part(&self, id: Id, part: usize) -> Value {
         let inst = &self.func[id];
         let is_bool = |ty: Type| ty.int_bits() == Some(1);
         let vector = |position: usize| self.vector(inst.args[position], part);

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Mask, Rep, Values, Widener};
 use crate::ir::{BlockId, End, Func, Id, Op, Space, Table};
-use crate::tuning::{SPECULATED_OPERATIONS, VERSIONED_INSTRUCTIONS};
+use crate::tuning::{OPERATIONS_HIDING_A_MASK, SPECULATED_OPERATIONS, VERSIONED_INSTRUCTIONS};
 
 pub struct Flow {
     labels: Table<Option<llvm::Block>>,
@@ -81,22 +81,28 @@ impl Widener<'_> {
 
     /// Whether masks cost something in what hangs under a block, and that is small enough to copy.
     fn is_worth_two_versions(&self, block: BlockId, with_after: bool) -> bool {
-        let (mut work, mut size, mut touches_memory) = (vec![block], 0, false);
+        let (mut work, mut size, mut accesses, mut has_loop) = (vec![block], 0, 0, false);
         while let Some(next) =
             work.pop().filter(|_| self.options.hot && !self.flow.in_fallback && size <= VERSIONED_INSTRUCTIONS)
         {
             size += self.func[next].insts.len() * self.tile.parts() + 1;
-            touches_memory |= self.func[next].insts.iter().any(|&id| match self.func[id].op {
-                Op::Load(access) | Op::Store(access) => {
-                    access.space != Space::Context && !self.shapes[self.func[id].args[0]].is_uniform()
-                }
-                Op::Atomic(_, access) => access.space == Space::Owned,
-                _ => false,
-            });
+            has_loop |= self.tree.is_header(next);
+            accesses += self.func[next]
+                .insts
+                .iter()
+                .filter(|&&id| match self.func[id].op {
+                    Op::Load(access) | Op::Store(access) => {
+                        access.space != Space::Context && !self.shapes[self.func[id].args[0]].is_uniform()
+                    }
+                    Op::Atomic(_, access) => access.space == Space::Owned,
+                    _ => false,
+                })
+                .count();
             work.extend(&self.tree.children[next]);
             work.extend(self.tree.after[next].iter().filter(|_| with_after || next != block));
         }
-        touches_memory && size <= VERSIONED_INSTRUCTIONS
+        let is_mostly_arithmetic = !has_loop && size > OPERATIONS_HIDING_A_MASK * accesses * self.tile.parts();
+        accesses > 0 && !is_mostly_arithmetic && size <= VERSIONED_INSTRUCTIONS
     }
 
     /// Writes a block, or the loop that it heads, with all that hangs under it.

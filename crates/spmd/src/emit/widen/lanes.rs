@@ -215,16 +215,13 @@ impl Widener<'_> {
 
     /// A locked instruction waits alone for its cache line, so scattered lanes first ask for all of theirs at once.
     fn claim_lines(&self, pointer: Id, mask: &Mask) {
-        let (b, access) = (self.b, Access::plain(Space::Global, 1));
+        let access = Access::plain(Space::Global, 1);
         for part in (0..self.tile.parts())
             .filter(|_| self.options.hot && self.tile.items() > 1 && self.shapes[pointer].pattern.is_none())
         {
             let mask = mask.0.as_ref().map(|parts| parts[part]);
             let request = Request { pointer, displacement: 0, ty: Type::int(8), fields: 1, access, part, mask };
-            for address in self.addresses(&request) {
-                let [writes, nearest_cache, data] = [1, 3, 1].map(|flag| Type::int(32).const_int(flag));
-                b.intrinsic("llvm.prefetch", &[address.ty()], &[address, writes, nearest_cache, data]);
-            }
+            self.addresses(&request).into_iter().for_each(|address| self.prefetch(address, true));
         }
     }
 

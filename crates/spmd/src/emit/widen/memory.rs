@@ -1,8 +1,8 @@
 //! Loads and stores whose addresses have a pattern.
 //!
 //! Consecutive lanes are one vector access. Lanes that lie close together are wide accesses and shuffles, and so are the
-//! neighbouring fields of a `float4` or a structure, which are first bundled. Inactive lanes never touch memory that
-//! others may use, or that may be unmapped.
+//! neighbouring fields of a `float4` or a structure, which are first bundled. Inactive lanes never write memory that
+//! others may use, and read only from a page that an active lane reads.
 
 use llvm::{Type, Value};
 use rustc_hash::FxHashMap;
@@ -11,9 +11,9 @@ use smallvec::smallvec;
 use super::{Mask, Values, Widener};
 use crate::analysis::shape::Pattern;
 use crate::ir::{Access, BlockId, Id, Op, Space};
-use crate::limits::SLACK_BYTES;
+use crate::limits::{PAGE_BYTES, SLACK_BYTES};
 use crate::report::Cost;
-use crate::tuning::SHUFFLED_VECTORS;
+use crate::tuning::{CACHE_LINE_BYTES, PREFETCH_BYTES, SHUFFLED_VECTORS};
 
 /// Accesses to consecutive fields, in the order of their addresses.
 #[derive(Clone)]
@@ -175,7 +175,7 @@ impl Widener<'_> {
         };
         let (access, ty) = self.accessed(members[0]);
         let stored: Vec<Id> = members.iter().filter_map(|&member| self.func[member].args.get(1).copied()).collect();
-        if self.shapes[pointer].is_flat() && stored.iter().all(|&value| self.shapes[value].is_uniform()) {
+        if self.shapes[pointer].is_flat() && stored.iter().all(|&value| self.shapes[value].is_flat()) {
             return self.access_scalars(id, mask);
         }
         // Small fields travel as one word.
@@ -195,6 +195,9 @@ impl Widener<'_> {
             mask: self.shared_mask(mask, part, count),
         };
         let requests: Vec<Request> = (0..count).map(request).collect();
+        if self.options.prefetches && access.space == Space::Global && !access.polled {
+            requests.iter().for_each(|request| self.prefetch_ahead(request));
+        }
         let (field, element) = (self.vector_type(Type::int(bits)), self.vector_type(ty));
         let shift = |index: usize| element.const_int(i64::from(bits) * index as i64);
 
@@ -225,6 +228,19 @@ impl Widener<'_> {
             let has_pattern = self.shapes[pointer].pattern.is_some();
             self.note(id, if stored.is_empty() { Cost::Gather { has_pattern } } else { Cost::Scatter { has_pattern } });
         }
+    }
+
+    /// Asks for what the next groups along the row will touch, about once for each cache line.
+    fn prefetch_ahead(&self, request: &Request) {
+        let Some(window) = self.window(request).filter(|window| window.length > 1) else { return };
+        if (request.part % self.tile.columns * window.length) as i64 * request.bytes() % CACHE_LINE_BYTES == 0 {
+            self.prefetch(self.b.offset(self.first(request.pointer, request.part), PREFETCH_BYTES), false);
+        }
+    }
+
+    pub(super) fn prefetch(&self, address: Value, writes: bool) {
+        let [writes, nearest_cache, data] = [writes.into(), 3, 1].map(|flag| Type::int(32).const_int(flag));
+        self.b.intrinsic("llvm.prefetch", &[address.ty()], &[address, writes, nearest_cache, data]);
     }
 
     /// Whether the items' fields follow each other with no gap.
@@ -262,21 +278,22 @@ impl Widener<'_> {
     /// An access whose address and value are each the same throughout a vector.
     fn access_scalars(&mut self, id: Id, mask: &Mask) {
         let ((access, ty), args) = (self.accessed(id), &self.func[id].args);
-        let shape = &self.shapes[args[0]];
-        let count = self.vector_parts(shape).len();
-        let step = count / self.base_parts(shape).count();
+        let shapes = || args.iter().map(|&arg| &self.shapes[arg]);
+        let count = shapes().map(|shape| self.vector_parts(shape).len()).max().unwrap_or(1);
+        let step = if args.iter().any(|&arg| self.pattern(arg).run.is_some()) { 1 } else { self.tile.columns };
+        let is_uniform = shapes().all(|shape| shape.is_uniform());
         let one = |part: usize| {
             let mut address = self.base(args[0], part);
-            if !shape.is_uniform() && mask.0.is_some() && access.space != Space::Context {
+            if !is_uniform && mask.0.is_some() && (access.space != Space::Context || args.len() > 1) {
                 let sharing = (part..part + step).filter_map(|part| self.shared_mask(mask, part, count));
                 address = self.b.select(self.any(sharing), address, self.frame.dummy);
             }
             match args.get(1) {
-                Some(&value) => store_piece(self.b, self.scalar(value), address, access.align, access.polled),
+                Some(&value) => store_piece(self.b, self.base(value, part), address, access.align, access.polled),
                 None => load_piece(self.b, ty, address, access.align, access.polled),
             }
         };
-        self.reps[id].bases = self.base_parts(shape).map(one).collect();
+        self.reps[id].bases = (0..count).step_by(step).map(one).collect();
     }
 
     /// The fields of each part in turn.
@@ -294,9 +311,24 @@ impl Widener<'_> {
         }
         let can_mask = requests.iter().all(|request| self.can_mask(request, false));
         let whole: Vec<Request> = requests.iter().map(|&request| Request { mask: None, ..request }).collect();
-        let full = (!can_mask).then(|| self.all(requests.iter().filter_map(|request| request.mask)));
-        let usual = self.all_of(self.reps[requests[0].pointer].guard.into_iter().chain(full));
+        let is_safe = (!can_mask).then(|| self.may_read_whole(requests));
+        let usual = self.all_of(self.reps[requests[0].pointer].guard.into_iter().chain(is_safe));
         self.either(usual, || by_pattern(if can_mask { requests } else { &whole }), || gather(true))
+    }
+
+    /// Whether all lanes are active, or each part's window lies in one page with an active lane.
+    fn may_read_whole(&self, requests: &[Request]) -> Value {
+        let (b, long) = (self.b, Type::int(64));
+        let full = self.all(requests.iter().filter_map(|request| request.mask));
+        let is_in_mapped_page = |request: &Request| {
+            let window = self.window(request).filter(|_| !request.access.polled)?;
+            let start = b.reinterpret(b.offset(self.first(request.pointer, request.part), window.start), long);
+            let last_start = long.const_int(PAGE_BYTES - window.length as i64 * request.bytes());
+            let fits = b.icmp(llvm::IntPredicate::LLVMIntSLE, b.and(start, long.const_int(PAGE_BYTES - 1)), last_start);
+            Some(b.and(fits, self.any(request.mask)))
+        };
+        let tests: Option<Values> = requests.iter().map(is_in_mapped_page).collect();
+        tests.map_or(full, |tests| b.or(full, self.all_of(tests)))
     }
 
     fn store(&self, requests: &[Request], values: &[Values]) {

@@ -59,6 +59,8 @@ pub struct Widener<'a> {
     floating: Vec<Id>,
     /// How many operands and branches take each value.
     uses: Table<u32>,
+    /// The guarded values whose vectors are made only where they are needed, which is mostly where a guard has failed.
+    is_lazy: Table<bool>,
     /// For a tile of several rows, how each value seems to move from one to the next.
     row_strides: Option<Table<Stride>>,
     reps: Table<Rep>,
@@ -81,8 +83,10 @@ impl<'a> Widener<'a> {
         let mut uses = Table::of_values(func, 0);
         let conditions = func.blocks.iter().filter_map(|block| block.end.condition());
         func.placed().flat_map(|id| func[id].args.iter().copied()).chain(conditions).for_each(|id| uses[id] += 1);
+        let shapes = Shapes::in_tile(func, &tree, tile);
         Self {
-            shapes: Shapes::in_tile(func, &tree, tile),
+            is_lazy: arithmetic::lazy_values(func, &tree, &shapes),
+            shapes,
             row_strides: (tile.rows > 1).then(|| strides(func, &tree, |id| (func[id].op == Op::Axis(1)).then_some(1))),
             floating: func.ids().filter(|&id| live[id] && func[id].block.is_none()).collect(),
             reps: Table::of_values(func, Rep::default()),
@@ -306,6 +310,9 @@ impl<'a> Widener<'a> {
         let (vectors, ty) = (&self.reps[id].vectors, self.func[id].ty);
         if !vectors.is_empty() {
             return vectors[part % vectors.len()];
+        }
+        if self.is_lazy[id] {
+            return self.operate_on_part(id, part);
         }
         let pattern = self.pattern(id);
         if ty.int_bits() == Some(1) {

@@ -28,7 +28,7 @@ use sites::Site;
 
 pub fn add_parking(kernel: &mut Kernel) {
     let all_sites: Vec<Vec<Site>> = kernel.regions.iter().map(|region| find_sites(kernel, region)).collect();
-    kernel.waits = all_sites.iter().flatten().any(|site| matches!(site, Site::Poll(_, Kind::Poll)));
+    kernel.waits = all_sites.iter().flatten().any(|site| matches!(site, Site::Poll(_, Kind::Poll, _)));
     let scratch = &mut kernel.scratch;
     // The table is counted in bytes for each item, so that arrays can follow it.
     let table = (scratch.item_bytes * scratch.items).next_multiple_of(align_of::<warp::Table>() as u64);
@@ -36,8 +36,7 @@ pub fn add_parking(kernel: &mut Kernel) {
     let mut places = 0;
     for (region, sites) in kernel.regions.iter_mut().zip(all_sites) {
         if !sites.is_empty() {
-            let turns = if region.reason == Reason::LockStep { TURNS_IN_LOCK_STEP } else { TURNS_ALONE };
-            let mut writer = Writer { func: std::mem::take(&mut region.start.func), table, turns, cuts: Vec::new() };
+            let mut writer = Writer { func: std::mem::take(&mut region.start.func), table, cuts: Vec::new() };
             sites.iter().for_each(|&site| writer.add(site));
             let bytes = writer.split(region, places, arrays, scratch.items);
             places += region.resumes.len() as u32;
@@ -54,13 +53,13 @@ fn find_sites(kernel: &Kernel, region: &Region) -> Vec<Site> {
     let func = &region.start.func;
     match region.reason {
         Reason::Free | Reason::Uniform => Vec::new(),
-        Reason::SpinLock => sites::polls(func, &waiting_loops(func)),
+        Reason::SpinLock => sites::polls(func, &waiting_loops(func), TURNS_ALONE),
         Reason::LockStep => {
             let (tree, loops) = (Tree::of(func), waiting_loops(func));
             if loops.is_empty() && !may_meet_apart(kernel, func, &tree) {
                 return Vec::new();
             }
-            [sites::in_lock_step(func, &tree, &loops), sites::polls(func, &loops)].concat()
+            [sites::in_lock_step(func, &tree, &loops), sites::polls(func, &loops, TURNS_IN_LOCK_STEP)].concat()
         }
     }
 }
@@ -96,8 +95,6 @@ struct Writer {
     func: Func,
     /// Where the table is in the scratch memory.
     table: u64,
-    /// How often a waiting loop goes round before its items park.
-    turns: i64,
     cuts: Vec<Cut>,
 }
 
@@ -113,7 +110,7 @@ impl Writer {
                 let block = self.new_latch(header).0;
                 self.add_hold(block, 0, kind);
             }
-            Site::Poll(header, kind) => self.add_poll(header, kind),
+            Site::Poll(header, kind, turns) => self.add_poll(header, kind, turns),
         }
     }
 
@@ -219,11 +216,11 @@ impl Writer {
         self.func.substitute(&FxHashMap::from_iter([(id, result)]));
     }
 
-    fn add_poll(&mut self, header: BlockId, kind: Kind) {
+    fn add_poll(&mut self, header: BlockId, kind: Kind, most_turns: i64) {
         let ((latch, position), zero) = (self.new_latch(header), self.func.int(Type::int(32), 0));
         let turns = self.add_phi(header, [zero; 2]);
         let next = self.func.at(latch).binary_const(Opcode::LLVMAdd, turns, 1);
-        let cut = self.cut(latch, 1, kind, |this| this.func.at(latch).compare_const(LLVMIntEQ, next, this.turns));
+        let cut = self.cut(latch, 1, kind, |this| this.func.at(latch).compare_const(LLVMIntEQ, next, most_turns));
         self.func[turns].args[position] = self.add_phi(cut.join, [zero, next]);
     }
 

@@ -9,6 +9,7 @@ use crate::analysis::shape::Shapes;
 use crate::analysis::waits::{PollingLoop, critical_sections};
 use crate::ir::tree::Tree;
 use crate::ir::{BlockId, ENTRY, Func, Id, Op, Table};
+use crate::tuning::TURNS_WATCHING;
 
 #[derive(Clone, Copy)]
 pub enum Site {
@@ -18,8 +19,8 @@ pub enum Site {
     Hold(Id, Kind),
     /// On the back edge of the loop with this header, so that no lane gets a turn ahead of those that are parked.
     LatchHold(BlockId, Kind),
-    /// On the back edge of a waiting loop.
-    Poll(BlockId, Kind),
+    /// On the back edge of a waiting loop, after this many turns.
+    Poll(BlockId, Kind, i64),
 }
 
 /// Whether lanes that a branch has parted may come to warp operations that name their lanes, while they are apart.
@@ -50,9 +51,16 @@ pub fn may_meet_apart(func: &Func, tree: &Tree, shapes: &Shapes) -> bool {
     order.iter().any(|&block| shapes.diverges(func[block].end) && parts_a_meeting(block))
 }
 
-pub fn polls(func: &Func, loops: &[PollingLoop]) -> Vec<Site> {
-    let kind = |found: &PollingLoop| if found.is_local(func) { Kind::LocalPoll } else { Kind::Poll };
-    loops.iter().map(|found| Site::Poll(found.header, kind(found))).collect()
+/// `turns` is for a loop that may wait for its own group.
+pub fn polls(func: &Func, loops: &[PollingLoop], turns: i64) -> Vec<Site> {
+    let site = |found: &PollingLoop| match found.is_local(func) {
+        true => Site::Poll(found.header, Kind::LocalPoll, turns),
+        false => {
+            let only_reads = found.polls.iter().all(|&poll| matches!(func[poll].op, Op::Load(_)));
+            Site::Poll(found.header, Kind::Poll, if only_reads { TURNS_WATCHING } else { turns })
+        }
+    };
+    loops.iter().map(site).collect()
 }
 
 /// The sites of a region in lock-step, other than its polls. Once some lanes may be parked, the rest must wait for them
