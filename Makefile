@@ -26,7 +26,7 @@ dist: packages
 	install -D $(BUILD)/lanewise dist/bin/lanewise
 	install -D $(BUILD)/../$(LIBRARY_PROFILE)/liblanewise_driver.so dist/lib/liblanewise.so
 	install $(BUILD)/liblanewise_libraries.so dist/lib
-	install $(BUILD)/hipcc $(BUILD)/hipconfig $(BUILD)/lanewise-nvcc dist/bin
+	install $(BUILD)/hipcc $(BUILD)/hipconfig $(BUILD)/lanewise-nvcc crates/hipcc/rocm_agent_enumerator dist/bin
 	rm -rf dist/include dist/lib/cmake dist/cuda
 	cp -R include dist/include
 	cp -R cmake dist/lib/cmake
@@ -39,6 +39,7 @@ dist: packages
 	cp -R include/lanewise dist/cuda/include
 	scripts/lay-out-libraries dist
 	scripts/install-cccl $(BUILD) dist/cuda
+	scripts/lay-out-cccl-for-hip dist
 
 # In the profile of dist/, so that nothing is built twice. Examples in the docs find the compiler through PATH.
 test: dist

@@ -12,7 +12,7 @@ from project import ROOT, SUMMARY, install, output, version
 
 LLVM = Path(os.environ.get("LLVM_SYS_221_PREFIX", "/usr/lib/llvm-22"))
 RESOURCES = "lib/clang/22"
-COMMANDS = ["lanewise", "hipcc", "hipconfig", "lanewise-nvcc", "lanewise-compiler"]
+COMMANDS = ["lanewise", "hipcc", "hipconfig", "rocm_agent_enumerator", "lanewise-nvcc", "lanewise-compiler"]
 # What the manylinux tag lets a wheel expect of the system.
 SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 # PyOpenCL's wheels have a loader of their own, which also reads the folder that it lies in.

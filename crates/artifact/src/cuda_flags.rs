@@ -27,3 +27,7 @@ pub const LANGUAGE: &[&str] = &[
 
 /// For `clang -cc1`, after HIP's.
 pub const DEVICE: &[&str] = &["-triple=nvptx64-nvidia-cuda", "-target-cpu", "sm_80", "-mno-constructor-aliases"];
+
+/// For both passes over a HIP source that includes Thrust or hipCUB.
+pub const FOR_CCCL_IN_HIP: &[&str] =
+    &["-fgpu-defer-diag", "-D__syncthreads=__lw_syncthreads", "-include", "hip/cccl/prelude.h"];

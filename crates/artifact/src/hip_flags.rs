@@ -20,6 +20,9 @@ pub const DEVICE: &[&str] = &[
 /// Before the user's options, which may override them. clang's driver and `-cc1` spell these alike.
 pub const DEFAULTS: &[&str] = &["-ffp-contract=fast-honor-pragmas"];
 
+/// The attribute of each function that may rely on the lanes of a warp running together.
+pub const LOCK_STEP: &str = "lanewise-lock-step";
+
 /// The attribute of each function that was compiled with [`LongDouble::Double`].
 pub const NARROW_LONG_DOUBLE: &str = "lanewise-narrow-long-double";
 

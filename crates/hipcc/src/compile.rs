@@ -14,6 +14,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use artifact::container::{self, Module, Stage};
 use artifact::hip_flags::{self, LongDouble};
@@ -37,7 +38,8 @@ pub fn without_input(line: &CommandLine, installation: &Installation) -> Result 
 pub fn source(line: &CommandLine, installation: &Installation, source: &Source, output: Option<&Path>) -> Result {
     let stream = if source.language == "hip" { Stream::save(&source.path)? } else { None };
     let rule = Rule::new(line, &source.path, output)?;
-    let job = Job { line, installation, source, stream, output, rule, copies: Mutex::default() };
+    let job =
+        Job { line, installation, source, stream, output, rule, copies: Mutex::default(), has_cccl: false.into() };
     loop {
         match job.run() {
             Err(Error::Again) => {}
@@ -79,6 +81,15 @@ struct Job<'a> {
     output: Option<&'a Path>,
     rule: Option<Rule<'a>>,
     copies: Mutex<Copies>,
+    /// Whether a HIP source has turned out to include Thrust or hipCUB.
+    has_cccl: AtomicBool,
+}
+
+/// Whether clang's log says that it looked in vain for a header of Thrust or hipCUB.
+fn misses_cccl(log: &[u8]) -> bool {
+    let is_miss =
+        |line: &str| line.contains("' file not found") && (line.contains("'thrust/") || line.contains("'hipcub/"));
+    String::from_utf8_lossy(log).lines().any(is_miss)
 }
 
 impl Job<'_> {
@@ -94,7 +105,11 @@ impl Job<'_> {
                 let has_output = matches!(self.line.goal, Goal::Assembly | Goal::Preprocess);
                 if has_output { write_output(self.output, &device.stdout) } else { Ok(()) }
             }
-            Goal::Preprocess if self.prints_plain_text() => error::run("clang", self.aim(&mut self.host_pass()?)),
+            Goal::Preprocess if self.prints_plain_text() => {
+                let host = wait(spawn(self.host_pass()?.arg("-E").stdout(Stdio::piped()))?)?;
+                self.report(&[&host])?;
+                write_output(self.output, &host.stdout)
+            }
             Goal::Preprocess => {
                 let [host, device] = self.run_both_passes()?;
                 let trailer = preprocessed::trailer(&host.stdout, &device.stdout);
@@ -103,6 +118,11 @@ impl Job<'_> {
             Goal::Check | Goal::Dependencies => self.run_both_passes().map(drop),
             Goal::Link | Goal::Object | Goal::Assembly => self.object(),
         }
+    }
+
+    /// CCCL has inline PTX, which clang reads only for NVIDIA's target.
+    fn is_for_nvptx(&self) -> bool {
+        self.line.dialect == Dialect::Cuda || self.has_cccl.load(Relaxed)
     }
 
     /// Whether `-E` is to print the host's text with nothing after it, and no rule needs the device's headers.
@@ -207,7 +227,7 @@ impl Job<'_> {
             is_debug && (self.line.dialect == Dialect::Cuda || self.line.last_option(b"-O") == Some(b"-O0"));
         let mut device =
             self.run_device_pass(&[&goal[..], if is_unoptimised { &unoptimised } else { &[] }].concat())?;
-        if self.line.dialect == Dialect::Cuda && device.status.success() {
+        if self.is_for_nvptx() && device.status.success() {
             let module = Module { bitcode: std::mem::take(&mut device.stdout) };
             match Compiler::start(self.installation).and_then(|compiler| compiler.retarget(module)) {
                 Ok(module) => device.stdout = module.bitcode,
@@ -251,6 +271,11 @@ impl Job<'_> {
                 Dialect::Hip => command.args(["-include", "hip/detail/prelude.h"]),
                 Dialect::Cuda => command.args(cuda_flags::LANGUAGE).args(["-include", "cuda_runtime.h"]),
             };
+            if self.has_cccl.load(Relaxed) {
+                command.arg("-isystem").arg(self.installation.include().join("hip/cccl"));
+                command.arg("-isystem").arg(self.installation.cuda_toolkit()?.join("include"));
+                command.args(cuda_flags::FOR_CCCL_IN_HIP);
+            }
             command.arg("-isystem").arg(self.installation.standard_library_wrappers());
             command.args(self.copies.lock().expect("nothing panics").options());
             command.arg(format!("-cuid={}", self.unit_id()));
@@ -300,7 +325,10 @@ impl Job<'_> {
         // The device has no fortified C library, and no `errno`.
         command.args(["--cuda-device-only", "-U_FORTIFY_SOURCE", "-fno-math-errno"]);
         command.args(hip_flags::DEVICE.iter().chain(long_double.flags()).flat_map(|&flag| ["-Xclang", flag]));
-        if self.line.dialect == Dialect::Cuda {
+        if self.line.dialect == Dialect::Hip {
+            command.args(["-Xclang", "-default-function-attr", "-Xclang", hip_flags::LOCK_STEP]);
+        }
+        if self.is_for_nvptx() {
             command.args(cuda_flags::DEVICE.iter().flat_map(|&flag| ["-Xclang", flag]));
         }
         command.args((long_double == LongDouble::Double).then_some("-fstrict-aliasing"));
@@ -310,7 +338,10 @@ impl Job<'_> {
     /// Prints what the passes said, and whether all succeeded.
     fn report(&self, passes: &[&Output]) -> Result {
         let logs: Vec<_> = passes.iter().map(|pass| pass.stderr.as_slice()).collect();
-        if self.line.dialect == Dialect::Cuda && self.copies.lock().expect("nothing panics").add_from(&logs.concat())? {
+        let needs_cccl = self.line.dialect == Dialect::Hip && misses_cccl(&logs.concat());
+        if needs_cccl && !self.has_cccl.swap(true, Relaxed)
+            || self.is_for_nvptx() && self.copies.lock().expect("nothing panics").add_from(&logs.concat())?
+        {
             return Err(Error::Again);
         }
         diagnostics::print_once(&logs);

@@ -14,7 +14,7 @@ pub enum Error {
     /// A tool has failed and has said why.
     #[error("the build failed")]
     Reported,
-    /// The sources have been mended, and nothing has been said.
+    /// The sources or the options have been mended, and nothing has been said.
     #[error("the build must start again")]
     Again,
     #[error("{program} stopped with {status}")]

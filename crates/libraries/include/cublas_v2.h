@@ -159,7 +159,8 @@ __LW_CALL(SetWorkspace, void *workspace, size_t bytes)
 
 #define __LW_REAL(P, p, T) \
     __LW_GENERAL(P, p, P, T, T) __LW_BANDED_AND_PACKED(P##s, T, T) __LW_DOT_AND_GER(P, , T) \
-    __LW_CALL(P##rotm, int n, __LW_VECTOR(T, x), __LW_VECTOR(T, y), const T *parameters)
+    __LW_CALL(P##rotm, int n, __LW_VECTOR(T, x), __LW_VECTOR(T, y), const T *parameters) \
+    __LW_CALL(P##rotmg, T *d1, T *d2, T *x, const T *y, T *parameters)
 #define __LW_COMPLEX(P, p, N, M, T, R) \
     __LW_GENERAL(P, p, N, T, R) __LW_SELF_ADJOINT(P##he, T, R) __LW_BANDED_AND_PACKED(P##h, T, R) \
     __LW_DOT_AND_GER(P, u, T) __LW_DOT_AND_GER(P, c, T) \

@@ -9,7 +9,7 @@ use crate::ir::verify::verify;
 use crate::ir::{Func, Op};
 use crate::kernel::{Kernel, Phase};
 use crate::options::{Machine, Options};
-use crate::passes::{axes, cut, distribute, layout, lock_step, majority, park, pin, private, tiling, trim};
+use crate::passes::{axes, cut, distribute, dot, layout, lock_step, majority, park, pin, private, tiling, trim};
 use crate::primitive::Primitive;
 use crate::report::GroupFunction;
 use crate::tile::Reason;
@@ -22,6 +22,7 @@ const PASSES: &[Pass] = &[
     ("private", place_private_arrays),
     ("axes", choose_axes),
     ("pin", pin_ids),
+    ("dot", pair_products),
     ("cut", cut::cut_at_barriers),
     ("constrain", find_constraints),
     ("park", park::add_parking),
@@ -137,6 +138,12 @@ fn choose_axes(kernel: &mut Kernel) {
 fn pin_ids(kernel: &mut Kernel) {
     if !kernel.options.debug {
         pin::pin_ids(kernel.whole());
+    }
+}
+
+fn pair_products(kernel: &mut Kernel) {
+    if kernel.lanes != Lanes::Components && kernel.options.lanes != Some(1) {
+        dot::pair_products(kernel.whole());
     }
 }
 

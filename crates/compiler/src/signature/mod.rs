@@ -16,7 +16,7 @@ pub const GENERIC: u32 = 4;
 /// The string attribute that holds a kernel's launch bound.
 pub(crate) const MAX_GROUP_SIZE_SETTING: &str = "lanewise-max-group-size";
 /// The string attribute of a kernel whose warps run in lock-step.
-pub(crate) const LOCK_STEP_SETTING: &str = "lanewise-lock-step";
+pub(crate) const LOCK_STEP_SETTING: &str = artifact::hip_flags::LOCK_STEP;
 /// That of a kernel that was built with `-g`.
 pub(crate) const DEBUG_SETTING: &str = "lanewise-debug";
 pub(crate) const UNOPTIMISED_SETTING: &str = "lanewise-unoptimised";

@@ -36,6 +36,7 @@ __LW_FORWARD __hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *sharedBy
 
 #include <cuda_detail/packed.h>
 #include <cuda_detail/texture_fetch.h>
+#include <cuda_detail/threads.h>
 
 #define __grid_constant__
 #define __maxnreg__(count)
@@ -73,32 +74,12 @@ __LW_REDUCE(xor, unsigned, a ^ b)
 #undef __LW_REDUCE
 
 __LW_DEVICE int __uni_sync(unsigned mask, int vote) { return __all_sync(mask, vote) | __all_sync(mask, !vote); }
-__LW_DEVICE __attribute__((noreturn)) void __trap() { __builtin_trap(); }
-__LW_DEVICE void __nanosleep(unsigned) {}
-
 template <class T> __LW_DEVICE T __ldlu(const T *address) { return *address; }
 template <class T> __LW_DEVICE T __ldcv(const T *address) { return __threadfence(), *address; }
 template <class T> __LW_DEVICE void __stwb(T *address, typename __lw::Same<T>::type value) { *address = value; }
 template <class T> __LW_DEVICE void __stcg(T *address, typename __lw::Same<T>::type value) { *address = value; }
 template <class T> __LW_DEVICE void __stcs(T *address, typename __lw::Same<T>::type value) { *address = value; }
 template <class T> __LW_DEVICE void __stwt(T *address, typename __lw::Same<T>::type value) { *address = value; }
-
-__LW_DEVICE unsigned __isGlobal(const void *pointer) { return __lw_address_space(pointer) == 1; }
-__LW_DEVICE unsigned __isShared(const void *pointer) { return __lw_address_space(pointer) == 3; }
-__LW_DEVICE unsigned __isLocal(const void *pointer) { return __lw_address_space(pointer) == 0; }
-
-__LW_DEVICE size_t __cvta_generic_to_global(const void *pointer) { return size_t(pointer); }
-__LW_DEVICE void *__cvta_global_to_generic(size_t address) { return (void *)address; }
-__LW_DEVICE size_t __cvta_generic_to_shared(const void *pointer) {
-    size_t address;
-    asm("cvta.to.shared.u64 %0, %1;" : "=l"(address) : "l"(pointer));
-    return address;
-}
-__LW_DEVICE void *__cvta_shared_to_generic(size_t address) {
-    void *pointer;
-    asm("cvta.shared.u64 %0, %1;" : "=l"(pointer) : "l"(address));
-    return pointer;
-}
 
 // The atomics that take an order and a scope. Every scope is given the widest.
 enum {

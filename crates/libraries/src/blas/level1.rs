@@ -336,3 +336,46 @@ pub unsafe fn rotg<T: Precision>(
     })?;
     job.deliver()
 }
+
+/// The modified rotation that clears `y`, as the reference BLAS defines it.
+pub unsafe fn rotmg<T: Precision>(
+    handle: Blas,
+    d1: Pointer<T>,
+    d2: Pointer<T>,
+    x: Pointer<T>,
+    y: Pointer<T>,
+    parameters: Pointer<T>,
+) -> Result {
+    /// The factor by which the scales are kept near 1.
+    const STEP: f64 = 4096.0;
+    let mut job = handle.job();
+    let changed = [d1.vector(1, 1)?, d2.vector(1, 1)?, x.vector(1, 1)?].map(|place| job.writes(place));
+    let (y, parameters) = (job.reads(y.vector(1, 1)?), job.writes(parameters.vector(5, 1)?));
+    job.run(1, 0.0, move |_| {
+        let ([d1, d2, x], y) = (changed.map(|place| place.get(0, 0).widen().re), y.get(0, 0).widen().re);
+        let (p, q) = (d1 * x, d2 * y);
+        let (mut flag, mut rows, mut scales, mut length) = match () {
+            () if d1 >= 0.0 && q == 0.0 => return parameters.set(0, 0, (-2.0).cast()),
+            () if d1 >= 0.0 && (p * x).abs() > (q * y).abs() => {
+                let growth = 1.0 + q / p * y / x;
+                (0.0, [[1.0, q / p], [-y / x, 1.0]], [d1 / growth, d2 / growth], x * growth)
+            }
+            () if d1 >= 0.0 && d2 >= 0.0 => {
+                let growth = 1.0 + p / q * x / y;
+                (1.0, [[p / q, 1.0], [-1.0, x / y]], [d2 / growth, d1 / growth], y * growth)
+            }
+            () => (-1.0, [[0.0; 2]; 2], [0.0; 2], 0.0),
+        };
+        for (index, (scale, row)) in scales.iter_mut().zip(&mut rows).enumerate() {
+            while scale.is_normal() && scale.abs().max(scale.abs().recip()) >= STEP * STEP {
+                let factor = if scale.abs() < 1.0 { STEP.recip() } else { STEP };
+                (flag, *scale, *row) = (-1.0, *scale / (factor * factor), row.map(|entry| entry * factor));
+                length *= if index == 0 { factor } else { 1.0 };
+            }
+        }
+        changed.iter().zip([scales[0], scales[1], length]).for_each(|(place, value)| place.set(0, 0, value.cast()));
+        let entries = [flag, rows[0][0], rows[1][0], rows[0][1], rows[1][1]];
+        entries.into_iter().enumerate().for_each(|(at, value)| parameters.set(at, 0, value.cast()));
+    })?;
+    job.deliver()
+}

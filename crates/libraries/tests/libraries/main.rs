@@ -41,6 +41,9 @@ fn thrust_and_cub() {
         return eprintln!("skipped: this build has no CCCL");
     }
     passes("cccl", "--extended-lambda -DNDEBUG");
+    let project = Project::new(&[]);
+    project.run(&format!("hipcc -std=c++17 -O1 -MD -Wall -Werror '{PROGRAMS}/thrust.hip'"));
+    assert_eq!(project.run("./a.out"), "512 999\n");
 }
 
 #[test]

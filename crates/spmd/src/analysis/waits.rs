@@ -52,12 +52,12 @@ pub fn waiting_loops(func: &Func) -> Vec<PollingLoop> {
 /// Whether any loop might wait, even one whose items learn from each other what one of them has polled.
 pub fn may_wait(func: &Func) -> bool {
     let tree = Tree::of(func);
-    let used: FxHashSet<Id> = func.placed().flat_map(|id| func[id].args.iter().copied()).collect();
+    let uses = func.use_counts();
     let relays = |header: BlockId| {
         let body = tree.body(header);
         let insts = || body.iter().flat_map(|&block| &func[block].insts);
         let shares = |&id: &Id| matches!(func[id].op, Op::Store(access) if access.space != Space::Global);
-        let watches = |&id: &Id| func[id].op.polls() && used.contains(&id) || matches!(func[id].op, Op::Fence(_));
+        let watches = |&id: &Id| func[id].op.polls() && uses[id] > 0 || matches!(func[id].op, Op::Fence(_));
         insts().any(watches) && (body.iter().any(|&block| func[block].barrier) || insts().any(shares))
     };
     tree.headers().filter(|&header| tree.outer[header].is_none()).any(relays) || !waiting_loops(func).is_empty()

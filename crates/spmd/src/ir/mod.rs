@@ -58,6 +58,8 @@ pub enum Op {
     Select,
     /// An LLVM intrinsic that works lane by lane.
     Intrinsic(Rc<str>, Flags),
+    /// The product of these fields of two words' low halves, plus that of the same fields of their high halves.
+    Dot([BitField; 2]),
     /// `pointer + index * scale`, for an index of 32 or 64 bits.
     Index {
         scale: i64,
@@ -95,6 +97,13 @@ pub enum Op {
     Describe(llvm::VariableRecord),
     /// Takes a value for each of the block's predecessors, in their order.
     Phi,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BitField {
+    pub shift: u32,
+    pub bits: u32,
+    pub signed: bool,
 }
 
 /// How an index of 32 bits becomes one of 64.
@@ -211,7 +220,7 @@ impl Op {
         match self {
             Int(_) | Fixed(_) | GroupId(_) | GroupSize(_) | Scratch | PrivateStride | Slot(_) => true,
             Binary(..) | Negate | Cast(_) | ICmp(_) | FCmp(..) | Select | Intrinsic(..) | Index { .. } => true,
-            Extract | Insert | Permute(_) => true,
+            Dot(_) | Extract | Insert | Permute(_) => true,
             Load(access) => access.space == Space::Invariant,
             _ => false,
         }
@@ -383,6 +392,26 @@ impl Func {
             address = self[address].args[0];
         }
         address
+    }
+
+    /// The address that this one is a constant distance from, and that distance.
+    pub fn without_offset(&self, mut address: Id) -> (Id, i64) {
+        let mut offset = 0i64;
+        while let Op::Index { scale, extension } = self[address].op
+            && extension.is_signed()
+            && let Some(index) = self.as_int(self[address].args[1])
+        {
+            (address, offset) = (self[address].args[0], offset.wrapping_add(index.wrapping_mul(scale)));
+        }
+        (address, offset)
+    }
+
+    /// How many operands and branches take each value.
+    pub fn use_counts(&self) -> Table<u32> {
+        let mut uses = Table::of_values(self, 0);
+        let conditions = self.blocks.iter().filter_map(|block| block.end.condition());
+        self.placed().flat_map(|id| self[id].args.iter().copied()).chain(conditions).for_each(|id| uses[id] += 1);
+        uses
     }
 
     /// Whether an instruction is a shuffle or a vote, and does not merely ask which lanes are here.

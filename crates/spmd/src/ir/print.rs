@@ -48,6 +48,7 @@ impl Display for Op {
             Op::Atomic(op, access) => write!(f, "atomic.{}.{access}", short(op, "LLVMAtomicRMWBinOp")),
             Op::CompareExchange(access) => write!(f, "cmpxchg.{access}"),
             Op::Fence(ordering) => write!(f, "fence.{}", short(ordering, "LLVMAtomicOrdering")),
+            Op::Dot(_) => f.write_str("dot"),
             Op::Call(_) => f.write_str("call"),
             Op::Describe(_) => f.write_str("describe"),
             other => f.write_str(&short(other, "")),

@@ -52,7 +52,7 @@ impl History {
                 (self.written | self.updated) & access.locals != 0 || self.has_published && !access.polled
             }
             Op::Store(access) if is_shared(access) => {
-                let base = Some(without_constants(func, func[id].args[0]));
+                let base = Some(func.without_offset(func[id].args[0]).0);
                 let variables = (0..32).filter(|variable| access.locals >> variable & 1 == 1);
                 let clashes = variables.filter(|&variable| self.write(variable, base)).count() > 0;
                 self.has_stored = true;
@@ -69,13 +69,6 @@ impl History {
             _ => false,
         }
     }
-}
-
-fn without_constants(func: &Func, mut address: Id) -> Id {
-    while matches!(func[address].op, Op::Index { .. }) && func.as_int(func[address].args[1]).is_some() {
-        address = func[address].args[0];
-    }
-    address
 }
 
 pub fn mark_accesses(func: &mut Func) {

@@ -3,6 +3,7 @@
 pub mod axes;
 pub mod cut;
 pub mod distribute;
+pub mod dot;
 pub mod layout;
 pub mod lock_step;
 pub mod majority;

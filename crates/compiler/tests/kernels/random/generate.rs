@@ -125,8 +125,24 @@ impl Generator<'_> {
         }
     }
 
+    /// The sum of the products of two words' bytes or shorts, or of some of their bits.
+    fn dot_product(&mut self, scope: &Scope, depth: u32) -> Expr {
+        let bits = self.pick([8, 8, 16]);
+        let sides = [depth - 1, 0].map(|depth| {
+            let word = binary(Multiply, UINT, self.value(scope, depth), Expr::Constant(0x9e37_79b1));
+            (word, Int { bits, signed: self.random.bool() }, self.pick([0, 0, 4]), self.pick([-1, -1, 15]))
+        });
+        let term = |place: i64| {
+            let [left, right] = sides.clone().map(|(word, ty, skipped, mask)| {
+                binary(And, ty, binary(Right, UINT, word, Expr::Constant(place + skipped)), Expr::Constant(mask))
+            });
+            binary(Multiply, UINT, left, right)
+        };
+        (0..32).step_by(bits as usize).map(term).reduce(|sum, term| binary(Add, UINT, sum, term)).unwrap()
+    }
+
     fn value(&mut self, scope: &Scope, depth: u32) -> Expr {
-        match self.random.u32(..if depth == 0 { 4 } else { 17 }) {
+        match self.random.u32(..if depth == 0 { 4 } else { 18 }) {
             0 | 1 => Expr::Variable(self.random.usize(..VARIABLES)),
             2 if !scope.counters.is_empty() => Expr::Counter(self.random.usize(..scope.counters.len())),
             2 => self.uniform(scope),
@@ -144,6 +160,7 @@ impl Generator<'_> {
             9 => Expr::Real(self.random.bool(), self.value(scope, depth - 1).into(), self.value(scope, 0).into()),
             15 => Expr::Inexact(if self.random.bool() { self.small() } else { self.value(scope, 0) }.into()),
             16 => Expr::Ring(self.random.bool(), Expr::Affine(self.id().into(), 1, self.uniform(scope).into()).into()),
+            17 => self.dot_product(scope, depth),
             10 => {
                 let (ty, [a, b, c]) = (self.int(), [(); 3].map(|()| self.value(scope, 0)));
                 let (join, either) =

@@ -66,6 +66,13 @@ void level_1() {
     x[0] = 1, x[1] = 10;
     OK(cublasDrotm(h, 1, x, 1, x + 1, 1, parameters));
     CHECK(x[0] == 31 && x[1] == 12);
+    for (double weight : {1e-12, 0.5, 9.0, 1e12}) {
+        double first = 2, second = weight, length = x[0] = 3;
+        x[1] = -2;
+        OK(cublasDrotmg(h, &first, &second, &length, x + 1, parameters));
+        OK(cublasDrotm(h, 1, x, 1, x + 1, 1, parameters));
+        CHECK(is_near(x[0], length) && fabs(x[1]) < 1e-9 && is_near(first * length * length, 18 + 4 * weight));
+    }
 }
 
 void general() {

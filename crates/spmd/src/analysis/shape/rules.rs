@@ -212,7 +212,7 @@ fn guarded(inst: &Inst, args: &[&Pattern], from: u32, width: u32) -> Option<(Pat
             (exactly(same(0), name.starts_with('s')), slides(name.starts_with('s')))
         }
         &Op::Binary(LLVMAnd, _) if seldom(constant) => (same(0), Guard::LowMask { moving }),
-        &Op::Binary(LLVMXor | LLVMOr, _) if constant.is_none() && a.is_confined() => {
+        &Op::Binary(LLVMXor | LLVMOr, _) if constant.is_none() && a.is_confined() && a.varying_bits() < width => {
             (same(a.varying_bits()), Guard::Clear { other: 1 - moving, bits: a.varying_bits() })
         }
         &Op::Binary(opcode, _) if moving == 0 => match opcode {

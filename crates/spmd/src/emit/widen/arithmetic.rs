@@ -7,7 +7,7 @@ use llvm::{Builder, Type, Value};
 use super::{Mask, Rep, Values, Widener};
 use crate::analysis::shape::{Guard, Shapes};
 use crate::ir::tree::Tree;
-use crate::ir::{Func, Id, Op, Table};
+use crate::ir::{BitField, Func, Id, Op, Table};
 use crate::tuning::LAZY_OPERATIONS;
 
 /// The guarded values that are cheap enough to compute again for each use.
@@ -183,6 +183,7 @@ impl Widener<'_> {
                 return call_by_lane(b, name, ty, &[value, value, args[2]]);
             }
             Op::Intrinsic(name, flags) => (call_by_lane(b, name, ty, args), *flags),
+            &Op::Dot(fields) => return dot(b, [args[0], args[1]], fields),
             Op::Negate => return b.fneg(args[0]),
             &Op::Cast(opcode @ (LLVMSIToFP | LLVMUIToFP))
                 if ty.lanes().is_some()
@@ -243,6 +244,22 @@ impl Widener<'_> {
         let quotient = b.freeze(b.cast(back, exact, ty));
         if matches!(opcode, LLVMUDiv | LLVMSDiv) { quotient } else { b.sub(dividend, b.mul(quotient, divisor)) }
     }
+}
+
+/// [`Op::Dot`], in the form that LLVM makes one instruction of.
+fn dot(b: &Builder, words: [Value; 2], fields: [BitField; 2]) -> Value {
+    let lanes = words[0].ty().lanes().unwrap_or(1);
+    let (halves, wide) = (Type::int(16).vector(2 * lanes), Type::int(32).vector(2 * lanes));
+    let [left, right] = [0, 1].map(|side| {
+        let BitField { shift, bits, signed } = fields[side];
+        let at_top = b.shl(b.reinterpret(words[side], halves), halves.const_int((16 - shift - bits).into()));
+        let field = b.binary(if signed { LLVMAShr } else { LLVMLShr }, at_top, halves.const_int((16 - bits).into()));
+        b.resize(field, wide, true)
+    });
+    let products = b.mul(left, right);
+    let [low, high] =
+        [0, 1].map(|half| b.shuffle(products, wide.poison(), (0..lanes).map(|lane| Some(2 * lane + half))));
+    b.reinterpret(b.add(low, high), words[0].ty())
 }
 
 /// Whether this is a rotation that is one shuffle. LLVM would move it up through a bitwise operation, to merge it with

@@ -134,13 +134,7 @@ impl Widener<'_> {
     }
 
     fn field(&self, id: Id, order: usize) -> Field {
-        let (mut root, mut offset) = (self.func[id].args[0], 0i64);
-        while let Op::Index { scale, extension } = self.func[root].op
-            && extension.is_signed()
-            && let Some(index) = self.func.as_int(self.func[root].args[1])
-        {
-            (root, offset) = (self.func[root].args[0], offset.wrapping_add(index.wrapping_mul(scale)));
-        }
+        let (root, offset) = self.func.without_offset(self.func[id].args[0]);
         Field { root, offset, bytes: self.bytes(id), order }
     }
 

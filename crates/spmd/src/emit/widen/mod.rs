@@ -80,9 +80,6 @@ impl<'a> Widener<'a> {
         let Phase { func, tile, bounds } = phase;
         let live = func.live(bounds.iter().copied().flatten());
         let tree = Tree::of(func);
-        let mut uses = Table::of_values(func, 0);
-        let conditions = func.blocks.iter().filter_map(|block| block.end.condition());
-        func.placed().flat_map(|id| func[id].args.iter().copied()).chain(conditions).for_each(|id| uses[id] += 1);
         let shapes = Shapes::in_tile(func, &tree, tile);
         Self {
             is_lazy: arithmetic::lazy_values(func, &tree, &shapes),
@@ -97,7 +94,7 @@ impl<'a> Widener<'a> {
             notes: Vec::new(),
             func,
             tree,
-            uses,
+            uses: func.use_counts(),
             tile,
             bounds: *bounds,
             machine,

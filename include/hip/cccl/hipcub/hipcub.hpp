@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cub/cub.cuh>
+
+#define HIPCUB_DEVICE_WARP_THREADS 32
+#define HIPCUB_HOST_WARP_THREADS 32
+#define HIPCUB_WARP_THREADS 32
+#define HipcubDebug CubDebug
+
+namespace hipcub {
+using namespace cub;
+}
