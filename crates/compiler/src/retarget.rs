@@ -28,5 +28,6 @@ pub fn module(module: &Module) -> Result<(), Failure> {
     }
     ptx_reader::lower(module, &mut faults)?;
     faults.into_result()?;
+    ptx_reader::system_calls::lower(module).map_err(program_error)?;
     module.verify().map_err(|why| program_error(format!("the program is not well formed: {why}")))
 }

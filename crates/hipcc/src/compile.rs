@@ -233,7 +233,7 @@ impl Job<'_> {
                 Ok(module) => device.stdout = module.bitcode,
                 // As if clang had found the fault, so that the host's pass is waited for and its output removed.
                 Err(error) => {
-                    device.stderr.extend(format!("nvcc: error: {error}\n").bytes());
+                    device.stderr.extend(format!("error: {error}\n").bytes());
                     device.status = ExitStatus::from_raw(1 << 8);
                 }
             }

@@ -25,7 +25,7 @@ const IRREGULAR: &str = "
     cublasScnrm2=nrm2<C32> cublasDznrm2=nrm2<C64> cublasCsscal=scal<C32,f32> cublasZdscal=scal<C64,f64>
     cublasCsrot=rot<C32,f32> cublasZdrot=rot<C64,f64> cublasHgemm=gemm<f16> cublasHgemmBatched=gemmBatched<f16>
     cublasHgemmStridedBatched=gemmStridedBatched<f16> cublasGetVector=SetVector cublasGetMatrix=SetMatrix
-    cublasGetVectorAsync=SetVectorAsync cublasGetMatrixAsync=SetMatrixAsync cublasSgemmEx=SgemmEx
+    cublasGetVectorAsync=SetVectorAsync cublasGetMatrixAsync=SetMatrixAsync cublasSgemmEx=SgemmEx cublasDotEx_64=DotEx
     cublasLtMatmulDescDestroy=Destroy<Description> cublasLtMatrixLayoutDestroy=Destroy<Description>
     cublasLtMatmulPreferenceDestroy=Destroy<Description> cublasLtDestroy=Destroy<()>
     cublasLtMatmulDescSetAttribute=SetAttribute cublasLtMatrixLayoutSetAttribute=SetAttribute

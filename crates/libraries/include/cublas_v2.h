@@ -202,6 +202,8 @@ __LW_CALL(SgemmEx, __LW_PRODUCT, const float *alpha, __LW_TYPED(const void, a), 
           const float *beta, __LW_TYPED(void, c))
 __LW_CALL(DotEx, int n, __LW_TYPED(const void, x), __LW_TYPED(const void, y), void *result, cudaDataType resultType,
           cudaDataType compute)
+__LW_CALL(DotEx_64, int64_t n, const void *x, cudaDataType xType, int64_t incx, const void *y, cudaDataType yType,
+          int64_t incy, void *result, cudaDataType resultType, cudaDataType compute)
 #ifdef __cplusplus
 }
 #endif

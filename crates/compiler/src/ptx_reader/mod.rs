@@ -20,7 +20,7 @@ mod scalar;
 mod scope;
 mod statements;
 mod syntax;
-mod system_calls;
+pub mod system_calls;
 mod variables;
 mod warp;
 

@@ -1,4 +1,4 @@
-//! The functions that PTX may call without defining them: `vprintf`, `malloc`, `free` and `__assertfail`.
+//! The functions that PTX and CUDA may call without defining them: `vprintf`, `malloc`, `free` and `__assertfail`.
 
 use artifact::launch::Service;
 use llvm::{Builder, Module, Opcode, Type, Value};
@@ -19,13 +19,15 @@ pub fn lower(module: &Module) -> Result {
     let long = Type::int(64);
     for (name, service, count) in SERVICES {
         let Some(function) = module.function(name).filter(|it| it.is_declaration()) else { continue };
-        let (ty, is_integer) = (function.value_type(), |ty: &Type| ty.int_bits().is_some());
-        if ty.params().len() != count || !ty.params().iter().all(is_integer) || ty.result().member_count().is_some() {
+        let (ty, is_word) = (function.value_type(), |ty: &Type| ty.int_bits().is_some() || ty.is_pointer());
+        if ty.params().len() != count || !ty.params().iter().all(is_word) || ty.result().member_count().is_some() {
             return Err(format!("`{name}` is not declared as the system's is"));
         }
         for call in function.calls() {
             let b = Builder::before(call);
-            let mut arguments: Vec<_> = call.args().into_iter().map(|it| b.resize(it, long, false)).collect();
+            let widened =
+                |it: Value| if it.ty().is_pointer() { b.reinterpret(it, long) } else { b.resize(it, long, false) };
+            let mut arguments: Vec<_> = call.args().into_iter().map(widened).collect();
             if name == "vprintf" {
                 let (start, bytes) = repack(&b, arguments[0], arguments[1])?;
                 arguments.splice(1.., [start, long.const_int(bytes)]);
@@ -35,7 +37,11 @@ pub fn lower(module: &Module) -> Result {
             if name == "__assertfail" {
                 Primitive::Exit.call(module, &b, Type::void(), &[]);
             }
-            if call.ty().is_void() { call.erase() } else { call.replace(b.resize(answer, call.ty(), true)) }
+            match call.ty() {
+                ty if ty.is_void() => call.erase(),
+                ty if ty.is_pointer() => call.replace(b.reinterpret(answer, ty)),
+                ty => call.replace(b.resize(answer, ty, true)),
+            }
         }
     }
     Ok(())

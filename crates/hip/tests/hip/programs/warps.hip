@@ -14,6 +14,7 @@ void plain_shared_memory_is_in_step() {
         for (int d = 1; d < int(blockDim.x) / 3; d *= 2) {
             int below = t % 32 >= d ? s[t - d] : 0;
             __builtin_amdgcn_wave_barrier();
+            assert(__builtin_amdgcn_sdot4(0xff020304, 0x05fe0101, 1, false) == -1 && __builtin_amdgcn_udot4(~0u, 2, ~0u, true) == ~0u);
             s[t] += below;
         }
         assert(s[t] == t % 32 + 1);
