@@ -21,6 +21,7 @@ pub const LANGUAGE: &[&str] = &[
     // nvcc lets these pass.
     "-fgpu-defer-diag",
     "-Wno-c++11-narrowing",
+    "-Wno-deprecated-attributes",
     "-Wno-register",
     "-Wno-reserved-user-defined-literal",
 ];

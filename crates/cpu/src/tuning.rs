@@ -8,6 +8,14 @@ use runtime::Throttle;
 
 /// Work expected to take less runs on one slot: sharing it out would cost more than it saves.
 pub const SMALL_NANOS: f32 = 6_000.0;
+/// What each further slot adds to a launch, in turns at the pool's lock. The best width is the root of the work over this.
+pub const JOINING_NANOS: f32 = 700.0;
+/// A launch that was given few slots, and has taken this long, was misjudged and gets them all.
+pub const WIDENING_NANOS: u64 = 150_000;
+/// How long a worker leaves a place in a narrow launch to the one that had it last, whose cache holds its data.
+pub const DEFERRING_NANOS: u64 = 1_000;
+/// Tries at the pool's lock before a thread sleeps on it: some 20 µs, in which every other slot can have had its turn.
+pub const LOCKING_TRIES: u32 = 100;
 /// How long a slot runs before it looks for more urgent work. A look costs about 0.1% of this.
 pub const CHUNK_NANOS: f32 = 50_000.0;
 /// Chunks after which a job lets others of its own priority have a turn.

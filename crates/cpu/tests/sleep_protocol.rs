@@ -4,9 +4,17 @@
 #[path = "../src/pool/sleep.rs"]
 mod sleep;
 
+mod sync {
+    pub use loom::sync::*;
+
+    pub fn lock_eagerly<T>(mutex: &Mutex<T>) -> LockResult<MutexGuard<'_, T>> {
+        mutex.lock()
+    }
+}
+
 use std::sync::{Arc, OnceLock, Weak};
 
-use loom::sync::{self, Notify};
+use loom::sync::Notify;
 use sleep::{Demand, Held, Role, Sleep};
 
 #[derive(Default)]

@@ -78,7 +78,8 @@ fn common_properties(device: &Device) -> hipDeviceProp_t {
         maxThreadsDim: [block; 3],
         maxGridSize: [int(MAX_GRID_SIDE); 3],
         maxThreadsPerMultiProcessor: block,
-        maxBlocksPerMultiProcessor: 1,
+        // Kokkos refuses launch bounds that ask for more. The occupancy calls say how many do run at once.
+        maxBlocksPerMultiProcessor: 16,
         regsPerBlock: REGISTERS,
         regsPerMultiprocessor: REGISTERS,
         concurrentKernels: 1,

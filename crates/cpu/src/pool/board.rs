@@ -77,6 +77,10 @@ impl Item {
         if let Self::Spread(spread) = self { spread.width(slots) } else { 1 }
     }
 
+    fn limit(&self) -> Option<usize> {
+        if let Self::Spread(spread) = self { spread.limit() } else { None }
+    }
+
     /// Whether a listed item has work to claim, and fewer slots than it would have if it had the pool to itself, or
     /// than groups that may all be waiting for each other and that `spares` would make room for.
     fn lacks_slots(&self, slots: usize, spares: usize) -> bool {
@@ -153,6 +157,8 @@ impl Job {
 struct Entry {
     /// Rises with each listing, from 1.
     ticket: u64,
+    /// The slots that it could use, as of its listing.
+    width: usize,
     item: Item,
 }
 
@@ -268,25 +274,26 @@ impl Board {
         if self.occupied.of_level(class.level).0 == 0 {
             self.passed_over[class.level] = 0;
         }
-        self.demand[usize::from(class.is_throttled)] += item.width(self.slots);
+        let (width, limit) = (item.width(self.slots), item.limit().filter(|_| self.entries == 0));
+        self.demand[usize::from(class.is_throttled)] += width;
         self.entries += 1;
         self.tickets += 1;
         let ticket = self.tickets;
-        self.list_of(class).push_back(Entry { ticket, item });
+        self.list_of(class).push_back(Entry { ticket, width, item });
         self.occupied.0 |= 1 << class.place();
         self.publish();
         if is_pressing {
-            self.hints.signal.0.store(ticket, Relaxed);
+            self.hints.signal.0.raise(ticket, limit);
         }
     }
 
     fn unlist(&mut self, class: Class, index: usize) -> Option<Item> {
         let list = self.list_of(class);
-        let item = if index == 0 { list.pop_front() } else { list.remove(index) }?.item;
+        let Entry { width, item, .. } = if index == 0 { list.pop_front() } else { list.remove(index) }?;
         if list.is_empty() {
             self.occupied.0 &= !(1 << class.place());
         }
-        self.demand[usize::from(class.is_throttled)] -= item.width(self.slots);
+        self.demand[usize::from(class.is_throttled)] -= width;
         self.entries -= 1;
         self.pressing -= usize::from(item.is_pressing());
         self.publish();
@@ -324,7 +331,10 @@ impl Board {
             return None;
         }
         let class = self.open_lists().of_level(self.next_level()?).min_by_key(|&class| self.first_ticket(class))?;
-        let slot = self.take_slot(preferred)?;
+        let limit = self.lists[class.place()][0].item.limit().unwrap_or(self.slots);
+        // The first slot is the one that waiters prefer.
+        let suits = |index: usize| (index < limit, index == preferred, index != 0);
+        let slot = self.take_slot(self.free.iter().map(|slot| slot.index).max_by_key(|&index| suits(index))?)?;
         self.begin_turn(slot, class, 0)
     }
 
@@ -370,7 +380,10 @@ impl Board {
 
     fn begin_turn(&mut self, slot: Box<Slot>, class: Class, index: usize) -> Option<Turn> {
         let item = match &self.list_of(class)[index].item {
-            Item::Spread(spread) => Item::Spread(spread.clone()),
+            // The list has one reference, and each slot at work on it another.
+            Item::Spread(spread) if spread.limit().is_none_or(|limit| Arc::strong_count(spread) < limit) => {
+                Item::Spread(spread.clone())
+            }
             _ => self.unlist(class, index)?,
         };
         self.passed_over[class.level] = 0;
@@ -393,7 +406,7 @@ impl Board {
         }
     }
 
-    /// Called by each slot that leaves a spread job: the job stays listed exactly while it has something to claim, and
+    /// Called by each slot that leaves a spread job: the job stays listed while it has something to claim and room, and
     /// goes to the back of its list if `has_had_its_turn`.
     pub fn leave(&mut self, spread: &Arc<Spread>, has_had_its_turn: bool) {
         let is_it = |entry: &Entry| matches!(&entry.item, Item::Spread(other) if Arc::ptr_eq(other, spread));

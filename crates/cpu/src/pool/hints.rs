@@ -3,22 +3,58 @@
 //! Spinning on a line makes each write to it a cache miss for the writer. So only the signal for large work is polled
 //! tightly, and the lines that every small launch writes are read once in a while.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use runtime::now;
 
-use crate::tuning::{BURST_LAUNCHES, BURST_NANOS, LOOK_NANOS};
+use crate::tuning::{BURST_LAUNCHES, BURST_NANOS, DEFERRING_NANOS, LOOK_NANOS};
 
 /// Keeps its contents off other data's cache line, and off the neighbour that is prefetched with it.
 #[derive(Default)]
 #[repr(align(128))]
 pub struct Padded<T>(pub T);
 
+/// Tells those on watch of work that should start at once.
+#[derive(Default)]
+pub struct Signal {
+    /// The ticket of its listing.
+    ticket: AtomicU64,
+    /// How many slots the work wants, or 0 for any number.
+    limit: AtomicUsize,
+    /// How many more workers may then come for it.
+    places: AtomicUsize,
+}
+
+impl Signal {
+    pub fn raise(&self, ticket: u64, limit: Option<usize>) {
+        self.limit.store(limit.unwrap_or(0), Relaxed);
+        // The thread that lists it will probably take part.
+        self.places.store(limit.map_or(0, |limit| limit - 1), Relaxed);
+        self.ticket.store(ticket, Release);
+    }
+
+    pub fn ticket(&self) -> u64 {
+        self.ticket.load(Acquire)
+    }
+
+    /// Whether a worker that prefers this slot should go and look.
+    fn invites(&self, slot: usize) -> bool {
+        let limit = self.limit.load(Relaxed);
+        if limit == 0 {
+            return true;
+        }
+        let turn = if slot < limit { 0 } else { now() + DEFERRING_NANOS };
+        while self.places.load(Relaxed) > 0 && now() < turn {
+            std::hint::spin_loop();
+        }
+        self.places.fetch_update(Relaxed, Relaxed, |places| places.checked_sub(1)).is_ok()
+    }
+}
+
 #[derive(Default)]
 pub struct Hints {
-    /// Counts listings of work that should start at once.
-    pub signal: Padded<AtomicU64>,
+    pub signal: Padded<Signal>,
     /// The ticket of the entry that has waited longest, or 0.
     pub oldest: AtomicU64,
     /// Counts small jobs from outside the pool.
@@ -39,20 +75,24 @@ pub enum Seen {
 pub struct Watch {
     /// The signal, as read under the lock.
     pub signal: u64,
+    /// The slot that a worker prefers.
+    pub slot: Option<usize>,
     pub nanos: u64,
     /// Whether to stay for as long as small jobs keep coming, so that their enqueuers need wake nobody.
     pub stays: bool,
 }
 
 impl Hints {
-    pub fn watch(&self, watch: Watch, is_done: impl Fn() -> bool) -> Seen {
+    pub fn watch(&self, mut watch: Watch, is_done: impl Fn() -> bool) -> Seen {
         let start = now();
         let (mut deadline, mut next_look) = (start + watch.nanos, start + LOOK_NANOS.min(watch.nanos));
         let (mut oldest, mut small_jobs) = (self.oldest.load(Relaxed), self.small_jobs.load(Relaxed));
         let (mut streak, mut oldest_since) = (self.streak.load(Relaxed), start);
         loop {
             for _ in 0..16 {
-                if self.signal.0.load(Relaxed) != watch.signal || is_done() {
+                let signal = &self.signal.0;
+                let is_new = std::mem::replace(&mut watch.signal, signal.ticket()) != watch.signal;
+                if is_new && watch.slot.is_none_or(|slot| signal.invites(slot)) || is_done() {
                     return Seen::Work;
                 }
                 std::hint::spin_loop();

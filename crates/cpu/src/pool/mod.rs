@@ -2,7 +2,7 @@
 //!
 //! Waking a thread costs more than a small kernel, so a thread that waits takes a slot and runs the work that it waits
 //! for. Enqueueing never relies on that: one worker stays on watch while small jobs keep coming, and takes any that is
-//! left lying. Large jobs call every worker at once. All of them sleep soon after the last job. Kernels that
+//! left lying. Larger jobs call at once as many workers as are worth their cost. All of them sleep soon after the last job. Kernels that
 //! poll cannot shut other work out, since that is then given spare slots.
 
 mod board;
@@ -12,11 +12,12 @@ mod placement;
 mod relief;
 mod sleep;
 mod spread;
+mod sync;
 
 use std::cell::Cell;
 use std::num::NonZero;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{self, Arc, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use board::{Board, Class, Item, Turn};
 pub(crate) use fence::Gate;
@@ -126,9 +127,11 @@ impl Pool {
         board.unlock();
     }
 
-    fn watch(&'static self, board: Held, role: Role, nanos: u64, is_done: impl Fn() -> bool) -> (Held, Seen) {
+    /// A worker names the slot that it prefers.
+    fn watch(&'static self, board: Held, slot: Option<usize>, nanos: u64, is_done: impl Fn() -> bool) -> (Held, Seen) {
+        let role = if slot.is_some() { Role::Worker } else { Role::Waiter };
         let stays = matches!(role, Role::Worker) && board.watching(role) == 0;
-        let watch = Watch { signal: self.hints.signal.0.load(Relaxed), nanos, stays };
+        let watch = Watch { signal: self.hints.signal.0.ticket(), slot, nanos, stays };
         board.watch(role, || {
             if matches!(role, Role::Worker) {
                 placement::occupy();
@@ -164,7 +167,7 @@ impl Pool {
             };
             if tries > 0 && nanos > 0 && has_room {
                 let seen;
-                (board, seen) = self.watch(board, Role::Worker, nanos, || false);
+                (board, seen) = self.watch(board, Some(preferred), nanos, || false);
                 tries = if seen == Seen::Work { tries - 1 } else { 0 };
             } else {
                 let is_needed = board.vacancies() > 0;
@@ -191,7 +194,7 @@ impl Pool {
             if (has_watched || nanos == 0) && (board.has_workers() || board.vacancies() == 0) {
                 break;
             }
-            (board, has_watched) = (self.watch(board, Role::Waiter, nanos, || waiter.is_done()).0, true);
+            (board, has_watched) = (self.watch(board, None, nanos, || waiter.is_done()).0, true);
         }
         board.unlock();
     }

@@ -7,7 +7,7 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::PoisonError;
 
-use super::sync::{Condvar, Mutex, MutexGuard};
+use super::sync::{Condvar, Mutex, MutexGuard, lock_eagerly};
 
 /// What the protocol needs to know about the work.
 pub trait Demand {
@@ -65,7 +65,7 @@ impl<B: Demand> Sleep<B> {
     }
 
     pub fn lock(&self) -> Held<'_, B> {
-        Held { sleep: self, state: self.state.lock().unwrap_or_else(PoisonError::into_inner) }
+        Held { sleep: self, state: lock_eagerly(&self.state).unwrap_or_else(PoisonError::into_inner) }
     }
 
     pub fn report(&self) -> Held<'_, B> {

@@ -2,19 +2,19 @@
 //!
 //! Each slot starts with the same contiguous range launch after launch, so its data is still in its cache, and claims
 //! chunks from the front of that range on a line of its own. A slot that runs dry steals the back half of another's.
-//! Work whose units wait for earlier ones has a single range, from whose front everyone claims.
+//! Brief work gets only the first few slots. Work whose units wait for earlier ones has a single range, from whose front everyone claims.
 
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use runtime::{Error, Result, now};
 
 use super::hints::Padded;
 use super::{Job, placement};
 use crate::slot::Slot;
-use crate::tuning::{CHUNK_NANOS, SPARE_SLOTS};
+use crate::tuning::{CHUNK_NANOS, JOINING_NANOS, SPARE_SLOTS, WIDENING_NANOS};
 use crate::work::Work;
 
 /// Ranges of steps, each packed in one word. Nothing is published through them: jobs are handed over under the lock.
@@ -80,6 +80,8 @@ pub struct Spread {
     shares: Shares,
     first_chunk: u64,
     max_chunk: u64,
+    /// The most slots that are worth their cost, if that is not all.
+    limit: AtomicUsize,
     begun: OnceLock<()>,
     failure: OnceLock<Error>,
     busy_nanos: AtomicU64,
@@ -95,6 +97,9 @@ impl Spread {
         let stride = (units.end - first).div_ceil(u32::MAX.into()).max(together);
         let steps = (units.end - first).div_ceil(stride);
         let is_ordered = work.is_ordered() || work.is_cooperative() || may_meet;
+        let worthwhile = work.expected_nanos().map(|nanos| ((nanos / JOINING_NANOS).sqrt() as usize).max(2));
+        let limit = worthwhile.filter(|&width| width < slots && !is_ordered && !job.may_poll());
+        let slots = limit.unwrap_or(slots);
         let shares = Shares::new(steps, if is_ordered { 1 } else { slots as u64 });
         // Every slot gets a part even if the estimate is far too low.
         let max_chunk = if work.is_chained() && slots > 1 || may_meet {
@@ -112,6 +117,7 @@ impl Spread {
             shares,
             first_chunk,
             max_chunk,
+            limit: limit.unwrap_or(usize::MAX).into(),
             begun,
             failure: OnceLock::new(),
             busy_nanos: 0.into(),
@@ -120,7 +126,11 @@ impl Spread {
 
     /// How many slots could work on it at once.
     pub fn width(&self, slots: usize) -> usize {
-        (self.units.end - self.units.start).div_ceil(self.stride).min(slots as u64) as usize
+        (self.units.end - self.units.start).div_ceil(self.stride).min(self.limit().unwrap_or(slots) as u64) as usize
+    }
+
+    pub fn limit(&self) -> Option<usize> {
+        Some(self.limit.load(Relaxed)).filter(|&limit| limit != usize::MAX)
     }
 
     /// Whether nothing is left to claim. A slot that is in the middle of a theft will find out otherwise, and say so.
@@ -145,7 +155,11 @@ impl Spread {
             let fitting = CHUNK_NANOS / (time - before).max(1) as f32 * (steps.end - steps.start) as f32;
             wanted = (fitting as u64).clamp(1, self.max_chunk.min(wanted * 4));
             chunks += 1;
-            if should_leave(chunks) {
+            let was_misjudged = time - start > WIDENING_NANOS && self.limit().is_some();
+            if was_misjudged {
+                self.limit.store(usize::MAX, Relaxed);
+            }
+            if should_leave(chunks) || was_misjudged {
                 break;
             }
         }

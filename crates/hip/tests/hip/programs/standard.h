@@ -1,6 +1,7 @@
 // What must hold of the standard headers, whoever supplies them.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cassert>
 #include <cfloat>
@@ -15,6 +16,7 @@
 #include <initializer_list>
 #include <limits>
 #include <new>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -28,6 +30,9 @@ HOLDS(Limits<long>::digits10 == 18 && Limits<std::uint8_t>::digits == 8 && !Limi
 HOLDS(Limits<float>::lowest() == -FLT_MAX && Limits<double>::epsilon() == 1. / (1ull << 52) && DBL_MANT_DIG == 53);
 HOLDS(Limits<float>::infinity() == INFINITY && Limits<float>::is_signed && Limits<double>::max_digits10 == 17);
 HOLDS(sizeof(std::int_fast16_t) == 8 && alignof(std::max_align_t) == 16 && UINT32_C(1) << 31 == 2147483648);
+
+HOLDS(std::get<1>(std::make_tuple(1, 2.5)) == 2.5 && std::tuple<long, int>(1, 2) < std::make_tuple(1, 3));
+SAME(std::tuple_element<1, std::tuple<int, char &>>::type, char &);
 
 enum class Small : char {};
 struct Base { int member; };
@@ -66,6 +71,14 @@ extern "C" __global__ void compute(int *out) {
     std::swap(values[0], values.back());
     for (int factor : {2, 3}) values[1] *= factor;
     assert(values.size() == 3);
+#ifdef __HIPCC_RTC__
+    int first, seen = 6;
+    std::tie(first, std::ignore) = std::make_tuple(values[2], 0);
+    std::atomic<int> count{4};
+    std::atomic<int *> place{out};
+    assert(first == 1 && count++ == 4 && !count.compare_exchange_strong(seen, 9) && seen == 5 && (count |= 2) == 7);
+    assert(++place == out + 1 && count.exchange(1, std::memory_order_relaxed) == 7 && count == 1);
+#endif
     *out = std::max(values[0], values[1]) + std::sqrt(16.f * values[2]) + std::abs(-100);
 }
 #endif
