@@ -160,10 +160,11 @@ impl Pool {
                 continue;
             }
             let (watching, nanos) = (board.watching(Role::Worker), spin_nanos(board.throttle));
-            // One CPU is left to the host, since a crowd of spinners misleads the system's scheduler.
+            // Once all is done, one CPU is left to the host, since a crowd of spinners misleads the system's scheduler.
+            // Until then, a worker that slept would have to be woken for each launch of a series.
             let has_room = match watching {
                 0 => board.free_slots() > 0 || board.expects_small_jobs,
-                _ => board.free_slots() > watching + 1,
+                _ => board.free_slots() > watching + usize::from(board.free_slots() == self.slots),
             };
             if tries > 0 && nanos > 0 && has_room {
                 let seen;

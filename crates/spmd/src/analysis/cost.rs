@@ -87,6 +87,7 @@ impl Model<'_> {
             Op::Atomic(..) | Op::CompareExchange(_) => by_lane(2.0, 0.0),
             Op::Call(_) => by_lane(10.0, 0.0),
             Op::Binary(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem, _) => vector(4.0, 20.0),
+            Op::MultiplyHigh => vector(4.0, 12.0),
             Op::Binary(LLVMMul, _) if registers > 1.0 => vector(2.0, 10.0),
             Op::Binary(LLVMMul, _) => vector(0.75, 7.0),
             Op::Binary(LLVMFDiv | LLVMFRem, _) => vector(4.0, 12.0),

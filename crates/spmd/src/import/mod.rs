@@ -219,6 +219,7 @@ impl Importer {
         let operands: SmallVec<[Value; 3]> = instruction.operands().collect();
         Ok(match opcode {
             LLVMAShr if let Some(extended) = self.shifted_extension(instruction) => smallvec![extended],
+            LLVMTrunc if let Some(half) = self.half_of_product(instruction) => smallvec![half],
             _ if let Some(op) = arithmetic(instruction) => self.each(&op, ty, &operands),
             LLVMPHI => self.each(&Op::Phi, ty, &[]),
             LLVMFreeze | LLVMAddrSpaceCast => self.frozen(operands[0]),
@@ -259,6 +260,26 @@ impl Importer {
         let sum = out.binary_const(Opcode::LLVMAdd, scaled, addend);
         let extended = out.resize(sum, long, true);
         Some(out.binary_const(Opcode::LLVMShl, extended, 32 - by))
+    }
+
+    /// Either half of the product of two unsigned 64-bit numbers, since LLVM would multiply 128 bits lane by lane.
+    fn half_of_product(&mut self, truncation: Value) -> Option<Id> {
+        let (long, source, folder) = (Type::int(64), truncation.operand(0), llvm::Builder::nowhere());
+        let is_high = source.is(Opcode::LLVMLShr) && source.operand(1) == source.ty().const_int(64);
+        let product = Some(if is_high { source.operand(0) } else { source }).filter(|it| it.is(Opcode::LLVMMul))?;
+        let narrow = |factor: Value| {
+            let low = if factor.is_constant() {
+                folder.resize(factor, long, false)
+            } else {
+                factor.is(Opcode::LLVMZExt).then(|| factor.operand(0))?
+            };
+            (low.ty() == long && (!factor.is_constant() || folder.resize(low, factor.ty(), false) == factor))
+                .then_some(low)
+        };
+        (truncation.ty() == long && product.ty() == Type::int(128)).then_some(())?;
+        let factors = [narrow(product.operand(0))?, narrow(product.operand(1))?].map(|factor| self.scalar(factor));
+        let op = if is_high { Op::MultiplyHigh } else { Op::Binary(Opcode::LLVMMul, Flags::default()) };
+        Some(self.out().push(op, long, &factors))
     }
 
     /// Regroups the bits of a value, through integers.

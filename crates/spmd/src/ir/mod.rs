@@ -58,6 +58,8 @@ pub enum Op {
     Select,
     /// An LLVM intrinsic that works lane by lane.
     Intrinsic(Rc<str>, Flags),
+    /// The high half of the product of two unsigned 64-bit numbers.
+    MultiplyHigh,
     /// The product of these fields of two words' low halves, plus that of the same fields of their high halves.
     Dot([BitField; 2]),
     /// `pointer + index * scale`, for an index of 32 or 64 bits.
@@ -220,7 +222,7 @@ impl Op {
         match self {
             Int(_) | Fixed(_) | GroupId(_) | GroupSize(_) | Scratch | PrivateStride | Slot(_) => true,
             Binary(..) | Negate | Cast(_) | ICmp(_) | FCmp(..) | Select | Intrinsic(..) | Index { .. } => true,
-            Dot(_) | Extract | Insert | Permute(_) => true,
+            MultiplyHigh | Dot(_) | Extract | Insert | Permute(_) => true,
             Load(access) => access.space == Space::Invariant,
             _ => false,
         }

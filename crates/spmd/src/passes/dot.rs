@@ -5,7 +5,7 @@
 
 use llvm::Opcode::*;
 use llvm::Type;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::strides::along;
 use crate::ir::tree::Tree;
@@ -29,7 +29,10 @@ pub fn pair_products(func: &mut Func) {
         factors.sort_by_key(|&(word, _)| word);
         let is_high = factors[0].1.shift >= HALF;
         let fits = |field: BitField| field.shift % HALF + field.bits <= HALF && (field.signed || field.bits < HALF);
-        if !factors.iter().all(|&(_, field)| fits(field) && (field.shift >= HALF) == is_high) {
+        if !factors
+            .iter()
+            .all(|&(word, field)| func[word].ty == Type::int(32) && fits(field) && (field.shift >= HALF) == is_high)
+        {
             continue;
         }
         let factors = factors.map(|(word, field)| (word, BitField { shift: field.shift % HALF, ..field }));
@@ -65,44 +68,45 @@ fn sums_of(func: &Func) -> Table<Id> {
     sums
 }
 
-/// The word that a value is cut from, and where.
+/// What a value is cut from, and where. If the field is as wide as the value, it may count as signed or not.
 fn field_of(func: &Func, id: Id) -> (Id, BitField) {
-    let (args, whole) = (&func[id].args, (id, BitField { shift: 0, bits: 32, signed: true }));
-    let constant = |id: Id| func.as_int(*func[id].args.get(1)?).and_then(|number| u32::try_from(number).ok());
+    let (args, width) = (&func[id].args, |id: Id| func[id].ty.int_bits().unwrap_or(0));
+    let constant = |id: Id| u32::try_from(func.as_int(*func[id].args.get(1)?)?).ok().filter(|_| width(id) <= 32);
+    // With no count of `bits`, all that is left of the operand, which is then extended.
     let part = |of: Id, skipped: u32, bits: Option<u32>, signed: bool| {
         let (word, outer) = field_of(func, of);
-        let is_exact = bits.is_some() || outer.bits == 32 || !outer.signed && !signed;
+        let is_extended = bits.is_none() && outer.bits < width(of);
+        let (signed, is_exact) = if is_extended { (outer.signed, signed || !outer.signed) } else { (signed, true) };
         let bits = bits.or(outer.bits.checked_sub(skipped))?;
         let field = BitField { shift: outer.shift + skipped, bits, signed };
-        (is_exact && bits > 0 && skipped + bits <= outer.bits && func[word].ty == Type::int(32))
-            .then_some((word, field))
+        (is_exact && bits > 0 && skipped + bits <= outer.bits).then_some((word, field))
     };
     let found = match (&func[id].op, constant(id)) {
         (Op::Binary(LLVMAnd, _), Some(mask)) if mask.wrapping_add(1).is_power_of_two() => {
             part(args[0], 0, Some(mask.count_ones()), false)
         }
-        (Op::Binary(LLVMLShr, _), Some(by @ 0..32)) => part(args[0], by, None, false),
-        (Op::Binary(LLVMAShr, _), Some(by @ 0..32)) => match (&func[args[0]].op, constant(args[0])) {
+        (Op::Binary(LLVMLShr, _), Some(by)) if by < width(id) => part(args[0], by, None, false),
+        (Op::Binary(LLVMAShr, _), Some(by)) if by < width(id) => match (&func[args[0]].op, constant(args[0])) {
             (Op::Binary(LLVMShl, _), Some(left)) if left <= by => {
-                part(func[args[0]].args[0], by - left, Some(32 - by), true)
+                part(func[args[0]].args[0], by - left, Some(width(id) - by), true)
             }
             _ => part(args[0], by, None, true),
         },
-        (&Op::Cast(cast @ (LLVMSExt | LLVMZExt)), _) if func[args[0]].op == Op::Cast(LLVMTrunc) => {
-            part(func[args[0]].args[0], 0, func[args[0]].ty.int_bits(), cast == LLVMSExt)
+        (&Op::Cast(cast @ (LLVMSExt | LLVMZExt)), _) => part(args[0], 0, None, cast == LLVMSExt),
+        (Op::Cast(LLVMTrunc), _) if width(args[0]) <= 32 => {
+            let (word, field) = field_of(func, args[0]);
+            Some((word, BitField { bits: field.bits.min(width(id)), ..field }))
         }
         _ => None,
     };
-    found.filter(|_| func[id].ty == Type::int(32)).unwrap_or(whole)
+    found.unwrap_or((id, BitField { shift: 0, bits: width(id), signed: true }))
 }
 
 /// Reads the factors that fill a word of memory as that word, unless neighbouring items' words would overlap.
 fn load_words(func: &mut Func, products: &[Id]) {
-    let is_extension = |&id: &Id| matches!(func[id].op, Op::Cast(LLVMSExt | LLVMZExt));
-    let narrow =
-        products.iter().flat_map(|&id| func[id].args.iter().copied()).filter(is_extension).map(|id| func[id].args[0]);
+    let narrow = products.iter().flat_map(|&id| &func[id].args).map(|&factor| field_of(func, factor).0);
     let is_plain_load = |&id: &Id| matches!(func[id].op, Op::Load(access) if !access.polled && !access.in_step);
-    let factors: Vec<Id> = narrow.filter(is_plain_load).collect();
+    let factors: FxHashSet<Id> = narrow.filter(is_plain_load).filter(|&id| func[id].ty.int_bits() < Some(32)).collect();
     if factors.is_empty() {
         return;
     }

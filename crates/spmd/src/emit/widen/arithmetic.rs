@@ -81,7 +81,7 @@ impl Widener<'_> {
             Op::Binary(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem, _) => {
                 self.func.as_int(self.func[id].args[1]).is_none() || self.func[id].ty.int_bits() > Some(32)
             }
-            Op::Binary(LLVMMul, _) => self.func[id].ty.int_bits() > Some(32),
+            Op::Binary(LLVMMul, _) | Op::MultiplyHigh => self.func[id].ty.int_bits() > Some(32),
             _ => false,
         };
         let in_loops = self.func.block_ids().filter(|&block| self.tree.loop_of[block].is_some());
@@ -183,6 +183,7 @@ impl Widener<'_> {
                 return call_by_lane(b, name, ty, &[value, value, args[2]]);
             }
             Op::Intrinsic(name, flags) => (call_by_lane(b, name, ty, args), *flags),
+            Op::MultiplyHigh => return multiply_high(b, args[0], args[1]),
             &Op::Dot(fields) => return dot(b, [args[0], args[1]], fields),
             Op::Negate => return b.fneg(args[0]),
             &Op::Cast(opcode @ (LLVMSIToFP | LLVMUIToFP))
@@ -244,6 +245,19 @@ impl Widener<'_> {
         let quotient = b.freeze(b.cast(back, exact, ty));
         if matches!(opcode, LLVMUDiv | LLVMSDiv) { quotient } else { b.sub(dividend, b.mul(quotient, divisor)) }
     }
+}
+
+/// Vectors multiply only halves.
+fn multiply_high(b: &Builder, x: Value, y: Value) -> Value {
+    let ty = x.ty();
+    if ty.lanes().is_none() {
+        let [x, y] = [x, y].map(|factor| b.resize(factor, Type::int(128), false));
+        return b.resize(b.lshr(b.mul(x, y), x.ty().const_int(64)), ty, false);
+    }
+    let (low, high) = (|it| b.and(it, ty.const_int(0xffff_ffff)), |it| b.lshr(it, ty.const_int(32)));
+    let first = b.add(b.mul(high(x), low(y)), high(b.mul(low(x), low(y))));
+    let second = b.add(b.mul(low(x), high(y)), low(first));
+    b.add(b.add(b.mul(high(x), high(y)), high(first)), high(second))
 }
 
 /// [`Op::Dot`], in the form that LLVM makes one instruction of.
