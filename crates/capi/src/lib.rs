@@ -26,6 +26,19 @@ pub trait FromC<C, F: Front>: Sized {
     unsafe fn from_c(raw: C) -> Result<Self, F::Error>;
 }
 
+/// Lets a front's calls take the Rust type where C passes the one in brackets.
+#[macro_export]
+macro_rules! conversions {
+    ($front:ty: $($(for<$($generic:ident $(: [$($bound:tt)*])?),*>)? [$c:ty] => $rust:ty = $convert:expr;)*) => {$(
+        impl<$($($generic $(: $($bound)*)?),*)?> $crate::FromC<$c, $front> for $rust {
+            unsafe fn from_c(raw: $c) -> ::std::result::Result<Self, <$front as $crate::Front>::Error> {
+                let convert: fn($c) -> ::std::result::Result<Self, <$front as $crate::Front>::Error> = $convert;
+                convert(raw)
+            }
+        }
+    )*};
+}
+
 impl<T, F: Front> FromC<T, F> for T {
     unsafe fn from_c(raw: T) -> Result<Self, F::Error> {
         Ok(raw)

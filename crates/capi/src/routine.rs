@@ -41,3 +41,5 @@ pub struct StreamFacts {
 }
 
 pub type Callback = unsafe extern "C" fn(data: *mut c_void);
+/// A call of the vendor's library, which is to use this one of the vendor's streams, or the default if it is 0.
+pub type VendorCall = unsafe extern "C" fn(data: *mut c_void, stream: usize);

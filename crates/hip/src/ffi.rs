@@ -58,34 +58,24 @@ pub fn guard<S: Status, E: Into<S>>(name: &str, call: impl FnOnce() -> Result<()
     status
 }
 
-/// Lets a call take the Rust type where C passes one of the others.
-macro_rules! conversions {
-    ($($($c:ty),+ => $rust:ty = $convert:expr;)*) => {$($(
-        impl capi::FromC<$c, $crate::ffi::Hip> for $rust {
-            unsafe fn from_c(raw: $c) -> streams::Result<Self> {
-                let convert: fn($c) -> streams::Result<Self> = $convert;
-                convert(raw)
-            }
-        }
-    )+)*};
-}
-pub(crate) use conversions;
-
-conversions! {
-    c_int => &'static Device = Device::at;
-    hipCtx_t => &'static Device = device_of;
-    hipStream_t => Arc<Stream> = |it| Stream::find(it as usize);
-    hipEvent_t => Arc<Event> = event;
-    hipEvent_t => Option<Arc<Event>> = |it| (!it.is_null()).then(|| event(it)).transpose();
-    hipArray_t, hipArray_const_t => Arc<Array> = |it| ARRAYS.get(it as usize).or(Err(Error::InvalidHandle));
-    hipArray_t, hipArray_const_t => Side = |it| Side::of_array(it as usize);
-    hipModule_t => Arc<Module> = |it| MODULES.get(it as usize).or(Err(Error::InvalidHandle));
-    hipMemPool_t => Arc<Pool> = |it| POOLS.get(it as usize).or(Err(Error::InvalidValue));
-    hipGraph_t => Arc<Graph> = |it| GRAPHS.get(it as usize).or(Err(Error::InvalidValue));
-    hipGraphExec_t => SharedExec = |it| EXECS.get(it as usize).or(Err(Error::InvalidValue));
-    hipGraphNode_t => Node = |it| Node::find(it as usize);
-    hipMemcpyKind => Direction = direction;
-    hipLimit_t => Limit = |it| LIMITS.get(it.0 as usize).copied().ok_or(Error::UnsupportedLimit);
+capi::conversions! {
+    Hip:
+    [c_int] => &'static Device = Device::at;
+    [hipCtx_t] => &'static Device = device_of;
+    [hipStream_t] => Arc<Stream> = |it| Stream::find(it as usize);
+    [hipEvent_t] => Arc<Event> = event;
+    [hipEvent_t] => Option<Arc<Event>> = |it| (!it.is_null()).then(|| event(it)).transpose();
+    [hipArray_t] => Arc<Array> = |it| ARRAYS.get(it as usize).or(Err(Error::InvalidHandle));
+    [hipArray_const_t] => Arc<Array> = |it| ARRAYS.get(it as usize).or(Err(Error::InvalidHandle));
+    [hipArray_t] => Side = |it| Side::of_array(it as usize);
+    [hipArray_const_t] => Side = |it| Side::of_array(it as usize);
+    [hipModule_t] => Arc<Module> = |it| MODULES.get(it as usize).or(Err(Error::InvalidHandle));
+    [hipMemPool_t] => Arc<Pool> = |it| POOLS.get(it as usize).or(Err(Error::InvalidValue));
+    [hipGraph_t] => Arc<Graph> = |it| GRAPHS.get(it as usize).or(Err(Error::InvalidValue));
+    [hipGraphExec_t] => SharedExec = |it| EXECS.get(it as usize).or(Err(Error::InvalidValue));
+    [hipGraphNode_t] => Node = |it| Node::find(it as usize);
+    [hipMemcpyKind] => Direction = direction;
+    [hipLimit_t] => Limit = |it| LIMITS.get(it.0 as usize).copied().ok_or(Error::UnsupportedLimit);
 }
 
 /// These two are in the order of HIP's numbers.

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use capi::routine::{self, Callback, StreamFacts};
+use capi::routine::{self, Callback, StreamFacts, VendorCall};
 use runtime::{Command, DeviceKind, Extent, Memory, Operand, Place, Routine, observer};
 use streams::Result;
 use streams::graph::Work;
@@ -55,7 +55,8 @@ unsafe extern "C" fn lanewise_enqueue_routine(stream: usize, given: &routine::Ro
     });
     status(|| {
         let operands = operands.iter().map(operand).collect();
-        let routine = Routine { name, tasks: given.tasks, expected_nanos: given.expected_nanos, operands, run };
+        let routine =
+            Routine { name, tasks: given.tasks, expected_nanos: given.expected_nanos, operands, run, recorded: None };
         // SAFETY: the program answers for the memory that it gave to the library.
         Stream::find(stream)?.submit(Work::Routine(unsafe { Trusted::new(Command::Routine(routine)) }))
     })
@@ -71,13 +72,20 @@ extern "C" fn lanewise_describe_stream(stream: usize, facts: &mut StreamFacts) -
     })
 }
 
-/// Runs a call of NVIDIA's own library after the stream's work, and waits for it.
+/// Runs a call of NVIDIA's own library after the stream's work, and waits for it; or adds it to the stream's capture.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn lanewise_lend_gpu(stream: usize, call: Callback, data: *mut c_void) -> hipError_t {
+unsafe extern "C" fn lanewise_lend_gpu(stream: usize, call: VendorCall, data: *mut c_void) -> hipError_t {
     status(|| {
-        let stream = Stream::find(stream)?;
-        stream.synchronize()?;
         // SAFETY: the library gave the two together.
-        Ok(stream.device.core.lend(&mut || unsafe { call(data) })?)
+        let (stream, mut call) = (Stream::find(stream)?, |vendors_stream| unsafe { call(data, vendors_stream) });
+        if !stream.is_capturing() {
+            stream.synchronize()?;
+            return Ok(stream.device.core.lend(&mut || call(0))?);
+        }
+        let (recorded, run) = (Some(stream.device.core.record(&mut call)?), Arc::new(|_| Ok(())));
+        let routine =
+            Routine { name: "library call", tasks: 0, expected_nanos: 0.0, operands: Vec::new(), run, recorded };
+        // SAFETY: the program answers for the memory that it gave to the library.
+        stream.submit(Work::Routine(unsafe { Trusted::new(Command::Routine(routine)) }))
     })
 }

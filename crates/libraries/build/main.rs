@@ -95,10 +95,10 @@ fn entry_points(Signature { ident: name, inputs, output, .. }: &Signature) -> St
         None if call.ends_with("GetStream") => Some(quote! { unsafe { vendor::get_stream(key, stream.cast()) } }),
         _ => {
             let (given, hidden) =
-                stream.map(|it| (quote! { Some(#it as usize) }, quote! { let #it = null_mut(); })).unzip();
+                stream.map(|it| (quote! { Some(#it as usize) }, quote! { let #it = _vendors_stream as _; })).unzip();
             let given = given.unwrap_or(quote! { None });
             Some(quote! {
-                vendor::forward(key, #call, #given, &mut |address| unsafe {
+                vendor::forward(key, #call, #given, &mut |address, _vendors_stream| unsafe {
                     #hidden
                     transmute::<usize, unsafe extern "C" fn(#(#types),*) -> u32>(address)(#(#arguments),*)
                 })

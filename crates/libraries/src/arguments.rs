@@ -26,18 +26,6 @@ pub fn create<C, T: Send + 'static>(out: Out<*mut C>, object: T) -> Result {
     out.set(handle::add(object) as _)
 }
 
-/// Lets a call take the Rust type where C passes the other.
-macro_rules! conversions {
-    ($($(for<$($generic:ident $(: [$($bound:tt)*])?),*>)? [$c:ty] => $rust:ty = $convert:expr;)*) => {$(
-        impl<$($($generic $(: $($bound)*)?),*)?> capi::FromC<$c, Libraries> for $rust {
-            unsafe fn from_c(raw: $c) -> Result<Self> {
-                let convert: fn($c) -> Result<Self> = $convert;
-                convert(raw)
-            }
-        }
-    )*};
-}
-
 /// The value that an enumeration's number stands for.
 pub fn choice<T: Copy>(number: u32, values: &[T]) -> Result<T> {
     values.get(number as usize).copied().ok_or(Error::BadValue)
@@ -51,7 +39,8 @@ fn pointer<T>(address: usize) -> Result<Pointer<T>> {
     valid(address.is_multiple_of(align_of::<T>())).map(|()| Pointer::at(address))
 }
 
-conversions! {
+capi::conversions! {
+    Libraries:
     [i32] => usize = |it| it.try_into().or(Err(Error::BadValue));
     [i64] => usize = |it| it.try_into().or(Err(Error::BadValue));
     [i32] => isize = |it| Ok(it as isize);

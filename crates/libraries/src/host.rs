@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::LazyLock;
 
-use capi::routine::{Callback, Routine, StreamFacts};
+use capi::routine::{Routine, StreamFacts, VendorCall};
 use libloading::Library;
 
 use crate::error::{Error, Result};
@@ -34,7 +34,7 @@ macro_rules! calls {
 calls! {
     lanewise_enqueue_routine: unsafe extern "C" fn(Stream, &Routine) -> u32;
     lanewise_describe_stream: extern "C" fn(Stream, &mut StreamFacts) -> u32;
-    lanewise_lend_gpu: unsafe extern "C" fn(Stream, Callback, *mut c_void) -> u32;
+    lanewise_lend_gpu: unsafe extern "C" fn(Stream, VendorCall, *mut c_void) -> u32;
     cudaStreamSynchronize: extern "C" fn(Stream) -> u32;
     cudaMemcpy2DAsync: unsafe extern "C" fn(usize, usize, usize, usize, usize, usize, u32, Stream) -> u32;
     hipGetDevice: extern "C" fn(&mut i32) -> u32;

@@ -36,7 +36,6 @@ mod sys {
 #[allow(unused_unsafe, clippy::undocumented_unsafe_blocks)]
 mod entries {
     use std::mem::transmute;
-    use std::ptr::null_mut;
 
     use capi::FromC;
     use half::f16;

@@ -1,7 +1,7 @@
 //! On a GPU, a call goes as it is to NVIDIA's library, whose handles the program then holds.
 //!
 //! That library knows nothing of our streams. So the call waits for the handle's stream, runs on the GPU's own default
-//! stream, and is waited for.
+//! stream, and is waited for. If the handle's stream is capturing, the call's work becomes a node of its graph.
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -64,19 +64,33 @@ fn find(library: &Library, name: &str) -> Result<usize> {
     find(&format!("{name}_v2")).or_else(|| find(name)).ok_or(Error::Unsupported)
 }
 
-/// Has `call` call NVIDIA's function, whose address it is given, and returns its status.
-pub fn forward(key: Key, name: &str, stream: Option<usize>, call: &mut dyn FnMut(usize) -> u32) -> Result<u32> {
-    unsafe extern "C" fn run(closure: *mut c_void) {
+/// Has `call` call NVIDIA's function, given its address and NVIDIA's stream, and returns its status. `stream` is the
+/// call's own argument, if it has one.
+pub fn forward(key: Key, name: &str, stream: Option<usize>, call: &mut dyn FnMut(usize, usize) -> u32) -> Result<u32> {
+    unsafe extern "C" fn run(closure: *mut c_void, stream: usize) {
         // SAFETY: it is the closure below, which outlives the call.
-        unsafe { (*closure.cast::<&mut dyn FnMut()>())() }
+        unsafe { (*closure.cast::<&mut dyn FnMut(usize)>())(stream) }
     }
-    let (address, mut status) = (find(key.0, name)?, 0);
+    let ((library, handle), mut status) = (key, 0);
+    let address = find(library, name)?;
     // A handle outlives its stream in many programs.
     if name.contains("Destroy") {
-        lock(&STREAMS).remove(&(key.0.file, key.1));
+        lock(&STREAMS).remove(&(library.file, handle));
     }
+    let set_stream = |vendors_stream: usize| {
+        let prefix = library.file.trim_start_matches("lib").trim_end_matches(".so");
+        let address = find(library, &format!("{prefix}SetStream")).ok()?;
+        // SAFETY: each library's call of this name takes its handle, which the program has given a stream, and a stream.
+        Some(unsafe {
+            std::mem::transmute::<usize, unsafe extern "C" fn(usize, usize) -> u32>(address)(handle, vendors_stream)
+        })
+    };
+    let mut closure: &mut dyn FnMut(usize) = &mut |vendors_stream| {
+        let is_redirected = vendors_stream != 0 && stream.is_none() && set_stream(vendors_stream).is_some();
+        status = call(address, vendors_stream);
+        is_redirected.then(|| set_stream(0));
+    };
     let stream = stream.map_or_else(|| stream_of(key), Stream);
-    let mut closure: &mut dyn FnMut() = &mut || status = call(address);
     // SAFETY: `run` takes that closure.
     host::outcome(unsafe { (host::calls()?.lanewise_lend_gpu)(stream, run, (&raw mut closure).cast()) })?;
     Ok(status)

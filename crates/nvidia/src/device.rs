@@ -112,6 +112,10 @@ impl Device for NvidiaDevice {
         current.check((current.wait_for_stream)(Default::default()), "wait for NVIDIA's library")
     }
 
+    fn record(&self, call: &mut dyn FnMut(usize)) -> Result<Arc<dyn std::any::Any + Send + Sync>> {
+        Ok(Arc::new(crate::recorded::Recorded::new(&self.context().enter()?, call)?))
+    }
+
     fn load(&self, variants: &Arc<Variants>) -> Result<Box<dyn LoadedProgram>> {
         Ok(Box::new(NvidiaProgram::load(self.context(), variants.clone())?))
     }

@@ -8,7 +8,7 @@ use std::ffi::{CStr, c_char, c_void};
 /// A context, stream, event, module or function.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Handle(usize);
+pub struct Handle(pub(crate) usize);
 
 #[repr(transparent)]
 #[must_use]
@@ -173,6 +173,13 @@ driver! {
     set_limit = c"cuCtxSetLimit": extern "C" fn(Limit, usize) -> Status;
 
     new_stream = c"cuStreamCreateWithPriority": extern "C" fn(&mut Handle, u32, i32) -> Status;
+    destroy_stream = c"cuStreamDestroy_v2": extern "C" fn(Handle) -> Status;
+    begin_capture = c"cuStreamBeginCapture_v2": extern "C" fn(Handle, u32) -> Status;
+    end_capture = c"cuStreamEndCapture": extern "C" fn(Handle, &mut Handle) -> Status;
+    instantiate_graph = c"cuGraphInstantiateWithFlags": extern "C" fn(&mut Handle, Handle, u64) -> Status;
+    launch_graph = c"cuGraphLaunch": extern "C" fn(Handle, Handle) -> Status;
+    destroy_graph = c"cuGraphDestroy": extern "C" fn(Handle) -> Status;
+    destroy_executable_graph = c"cuGraphExecDestroy": extern "C" fn(Handle) -> Status;
     query_stream = c"cuStreamQuery": extern "C" fn(Handle) -> Status;
     wait_for_stream = c"cuStreamSynchronize": extern "C" fn(Handle) -> Status;
     hold_stream = c"cuStreamWaitEvent": extern "C" fn(Handle, Handle, u32) -> Status;

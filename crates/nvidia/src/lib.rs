@@ -23,6 +23,7 @@ mod operation;
 mod pageable;
 mod pool;
 mod program;
+mod recorded;
 mod residency;
 mod streams;
 mod transfer;

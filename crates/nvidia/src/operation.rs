@@ -1,7 +1,7 @@
 //! One command, from being handed to a stream until its event finishes.
 
 use runtime::memory::Storage;
-use runtime::{Command, Error, Extent, Place, Result, Task};
+use runtime::{Command, Error, Extent, Place, Result, Routine, Task};
 
 use crate::clock::Clock;
 use crate::context::{Context, Current, Mark};
@@ -11,6 +11,7 @@ use crate::log::Log;
 use crate::memory::Block;
 use crate::pageable::{Copier, Pageable, copy_on_host};
 use crate::program::NvidiaProgram;
+use crate::recorded::Recorded;
 use crate::transfer::{Rows, Transfers, is_pageable, simplest};
 use crate::tuning::SMALL_COPY_BYTES;
 
@@ -73,6 +74,10 @@ impl Operation {
             Command::Fill { to, extent, pattern } if extent.bytes() > 0 => {
                 // SAFETY: the enqueuer vouched for the box, which the GPU can reach.
                 unsafe { transfers.fill(Rows::of(to), simplest(*extent, &[to]), pattern, held) }?;
+                Ending::Nothing
+            }
+            Command::Routine(Routine { recorded: Some(recorded), .. }) => {
+                recorded.downcast_ref().map_or(Ok(()), |recorded| Recorded::issue(recorded, current, stream))?;
                 Ending::Nothing
             }
             _ => Ending::Nothing,

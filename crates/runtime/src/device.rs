@@ -118,6 +118,12 @@ pub trait Device: Any + Send + Sync {
         Err(crate::Error::WrongDevice { device: self.info().name.clone() })
     }
 
+    /// Gives `call` one of the vendor's own streams, and keeps the work that it puts there for a
+    /// [`Routine`](crate::Routine) to start, any number of times.
+    fn record(&self, _call: &mut dyn FnMut(usize)) -> Result<Arc<dyn Any + Send + Sync>> {
+        Err(crate::Error::WrongDevice { device: self.info().name.clone() })
+    }
+
     /// A device that shares this one's memory and runs on only these of its compute units, if it can be divided.
     fn part(&self, _units: Range<u32>) -> Option<DeviceRef> {
         None

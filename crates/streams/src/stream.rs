@@ -173,7 +173,7 @@ impl Stream {
         }
     }
 
-    pub(crate) fn is_capturing(&self) -> bool {
+    pub fn is_capturing(&self) -> bool {
         self.is_capturing.load(Relaxed)
     }
 

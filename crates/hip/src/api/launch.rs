@@ -8,7 +8,7 @@ use streams::registration;
 use streams::stream::Trusted;
 
 use super::prelude::*;
-use crate::ffi::conversions;
+use crate::ffi::Hip;
 use crate::properties::capability;
 
 pub(super) type Arguments = In<*mut c_void>;
@@ -16,9 +16,10 @@ pub(super) type Arguments = In<*mut c_void>;
 /// A kernel, with the pointer or handle by which the program named it.
 pub struct Named(Arc<Function>, Address);
 
-conversions! {
-    *const c_void => Named = |it| Named::find(it as Address);
-    hipFunction_t => Named = |it| Named::find(it as Address).or(Err(Error::InvalidHandle));
+capi::conversions! {
+    Hip:
+    [*const c_void] => Named = |it| Named::find(it as Address);
+    [hipFunction_t] => Named = |it| Named::find(it as Address).or(Err(Error::InvalidHandle));
 }
 
 impl Named {

@@ -12,7 +12,7 @@ use runtime::build::{self, Executable};
 use streams::handle::Table;
 
 use super::prelude::*;
-use crate::ffi::{Status, conversions};
+use crate::ffi::{Hip, Status};
 
 type Outcome<T = ()> = Result<T, hiprtcResult>;
 type Shared<T> = Arc<Mutex<T>>;
@@ -21,9 +21,10 @@ type Strings = In<*const c_char>;
 static PROGRAMS: Table<Shared<Program>> = Table::new();
 static LINKS: Table<Shared<Link>> = Table::new();
 
-conversions! {
-    hiprtcProgram => Shared<Program> = |it| Program::find(it as usize);
-    hiprtcLinkState => Shared<Link> = |it| LINKS.get(it as usize).or(Err(Error::InvalidValue));
+capi::conversions! {
+    Hip:
+    [hiprtcProgram] => Shared<Program> = |it| Program::find(it as usize);
+    [hiprtcLinkState] => Shared<Link> = |it| LINKS.get(it as usize).or(Err(Error::InvalidValue));
 }
 
 impl Status for hiprtcResult {

@@ -5,7 +5,7 @@ use streams::virtual_memory::{self, Access, GRANULARITY, PHYSICAL, Physical};
 use super::memory::hand_over;
 use super::pools::{device_at, pinned_on};
 use super::prelude::*;
-use crate::ffi::conversions;
+use crate::ffi::Hip;
 
 type Handle = hipMemGenericAllocationHandle_t;
 
@@ -15,8 +15,9 @@ const ACCESS: [(hipMemAccessFlags, Access); 3] = [
     (hipMemAccessFlagsProtReadWrite, Access::ReadWrite),
 ];
 
-conversions! {
-    Handle => Arc<Physical> = |it| PHYSICAL.get(it as usize).or(Err(Error::InvalidValue));
+capi::conversions! {
+    Hip:
+    [Handle] => Arc<Physical> = |it| PHYSICAL.get(it as usize).or(Err(Error::InvalidValue));
 }
 
 fn device_of(properties: &hipMemAllocationProp) -> Result<&'static Device> {

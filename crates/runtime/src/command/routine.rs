@@ -1,5 +1,6 @@
 //! Host code that runs on a CPU device's compute units, as a kernel does: how numerical libraries use the pool.
 
+use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,6 +15,8 @@ pub struct Routine {
     pub expected_nanos: f32,
     pub operands: Vec<Operand>,
     pub run: Arc<dyn Fn(Range<u64>) -> Result<()> + Send + Sync>,
+    /// For a GPU, in place of the tasks: what [`Device::record`](crate::Device::record) gave.
+    pub recorded: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 /// Memory that a routine uses, which is checked against its allocation and kept until the routine has finished.
@@ -26,7 +29,9 @@ pub struct Operand {
 
 impl Routine {
     pub(super) fn bind(&mut self, device: DeviceRef) -> Result<()> {
-        if device.info().kind == DeviceKind::Gpu || self.operands.iter().any(|it| it.place.gpu().is_some()) {
+        if (device.info().kind == DeviceKind::Gpu) != self.recorded.is_some()
+            || self.operands.iter().any(|it| it.place.gpu().is_some())
+        {
             return Err(Error::WrongDevice { device: device.info().name.clone() });
         }
         self.operands.iter_mut().try_for_each(|operand| operand.place.bind(operand.extent, device))

@@ -272,17 +272,17 @@ void order_and_errors() {
     work();
     OK(cudaStreamSynchronize(stream));
     CHECK(*factor == 20 && told == stream);
+    cudaGraph_t graph;
+    cudaGraphExec_t exec;
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == 0);
+    work();
+    OK(cudaStreamEndCapture(stream, &graph) | cudaGraphInstantiate(&exec, graph));
+    CHECK(*factor == 20);
+    OK(cudaGraphLaunch(exec, stream) | cudaGraphLaunch(exec, stream));
+    CHECK(*factor == 80);
     cudaDeviceProp device;
     OK(cudaGetDeviceProperties(&device, 0));
     if (!strstr(device.name, "NVIDIA")) {
-        cudaGraph_t graph;
-        cudaGraphExec_t exec;
-        CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == 0);
-        work();
-        OK(cudaStreamEndCapture(stream, &graph) | cudaGraphInstantiate(&exec, graph));
-        CHECK(*factor == 20);
-        OK(cudaGraphLaunch(exec, stream) | cudaGraphLaunch(exec, stream));
-        CHECK(*factor == 80);
         CHECK(cublasSscal(h, 100, factor, x, 1) == CUBLAS_STATUS_INVALID_VALUE);
         CHECK(cublasSscal((cublasHandle_t)x, 1, factor, x, 1) == CUBLAS_STATUS_NOT_INITIALIZED);
     }
