@@ -14,6 +14,7 @@ from project import SUMMARY, install, output, version
 HOME = "usr/lib/lanewise"
 # Rust programs look for the compiler in ../libexec from each folder on PATH.
 LINKED = ["bin/lanewise", "bin/hipcc", "bin/hipconfig", "bin/lanewise-nvcc", "libexec/lanewise-compiler"]
+LINKED_SCRIPTS = ["bin/rocm_agent_enumerator"]
 
 
 def library_packages(work: Path, binaries: list[Path]) -> str:
@@ -29,7 +30,7 @@ def build(work: Path, folder: Path) -> None:
     shutil.move(home / "share", root / "usr/share")
     (root / "usr/share/zsh/site-functions").rename(root / "usr/share/zsh/vendor-completions")
     (root / "usr/share/doc/lanewise/LICENSE").rename(root / "usr/share/doc/lanewise/copyright")
-    for place in LINKED:
+    for place in LINKED + LINKED_SCRIPTS:
         (root / "usr" / place).parent.mkdir(exist_ok=True)
         (root / "usr" / place).symlink_to(f"../lib/lanewise/{place}")
     (root / "etc/OpenCL/vendors").mkdir(parents=True)
@@ -47,7 +48,7 @@ def build(work: Path, folder: Path) -> None:
         "Priority": "optional",
         "Depends": f"{libraries}, clang-22, libclang-rt-22-dev, ocl-icd-libopencl1 | libopencl1",
         "Provides": "opencl-icd",
-        "Conflicts": "hipcc",
+        "Conflicts": "hipcc, rocminfo",
         "Description": SUMMARY,
     }
     (root / "DEBIAN/control").write_text("".join(f"{field}: {value}\n" for field, value in control.items()))
