@@ -9,7 +9,9 @@ use llvm::{Effort, Function, Machine, Value};
 use crate::options::Options;
 use crate::primitive::Primitive;
 use crate::report::{GroupFunction, RegionReport};
-use crate::tuning::{COLD_UNROLLED_COST, HOT_UNROLLED_COST, JOINED_COST, JOINED_TURNS, STAGED_UNROLLED_COST};
+use crate::tuning::{
+    COLD_UNROLLED_COST, HOT_UNROLLED_COST, JOINED_COST, JOINED_TURNS, PROMOTING_INSTRUCTIONS, STAGED_UNROLLED_COST,
+};
 
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
@@ -66,5 +68,9 @@ pub fn tidy(group: &GroupFunction, machine: &Machine, effort: Effort, has_short_
         Effort::Full if has_loop => format!("{clean},loop-mssa(licm),loop-vectorize,sink"),
         _ => format!("{clean},loop-mssa(licm),sink"),
     };
-    group.function.run_passes(&passes, Some(machine))
+    let promote = |promotes: bool| llvm::set_options(&[&format!("-disable-licm-promotion={}", !promotes)]);
+    promote(group.function.instructions().len() <= PROMOTING_INSTRUCTIONS);
+    let result = group.function.run_passes(&passes, Some(machine));
+    promote(true);
+    result
 }

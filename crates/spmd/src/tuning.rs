@@ -81,3 +81,6 @@ pub const MOST_GUESSED_IN_FLIGHT: usize = 4;
 pub const GUESSED_INSTRUCTIONS: usize = 1600;
 /// Most groups that have rows have a multiple of this many.
 pub const MOST_BULK_ROWS: usize = 4;
+
+/// In a work-group function larger than this, a loop's stores are not kept in registers: LLVM walks the whole function for each.
+pub const PROMOTING_INSTRUCTIONS: usize = 30_000;

@@ -276,10 +276,11 @@ impl Importer {
             (low.ty() == long && (!factor.is_constant() || folder.resize(low, factor.ty(), false) == factor))
                 .then_some(low)
         };
-        (truncation.ty() == long && product.ty() == Type::int(128)).then_some(())?;
+        (truncation.ty().scalar_bits()? <= 64 && product.ty() == Type::int(128)).then_some(())?;
         let factors = [narrow(product.operand(0))?, narrow(product.operand(1))?].map(|factor| self.scalar(factor));
         let op = if is_high { Op::MultiplyHigh } else { Op::Binary(Opcode::LLVMMul, Flags::default()) };
-        Some(self.out().push(op, long, &factors))
+        let half = self.out().push(op, long, &factors);
+        Some(self.out().resize(half, truncation.ty(), false))
     }
 
     /// Regroups the bits of a value, through integers.
