@@ -111,7 +111,7 @@ fn faults_name_their_line_and_their_cause() {
         ("extern constant int far;\nkernel void k(global int *o) { *o = far; }", 2, "`far`"),
         ("kernel void k() {\n __asm__(\"nop\"); }", 2, "assembly"),
         (
-            "\nint f(int n) { return n ? f(n / 2) ^ f(n / 3) * sub_group_any(n) : 1; }\nkernel void k(global int *o) { *o = f(*o); }",
+            "\nint f(int n) { return n ? f(n / 2) ^ f(n / 3) * sub_group_non_uniform_any(n) : 1; }\nkernel void k(global int *o) { *o = f(*o); }",
             2,
             "`f` is recursive",
         ),
