@@ -15,7 +15,7 @@ pub const MOST_TILE_EDGE: usize = 1024;
 pub const TILE_STEP: usize = 16;
 /// The rows of a triangular, banded or packed matrix that are expanded at once.
 pub const PANEL: usize = 64;
-/// Strided lines of a Fourier transform are gathered this many at a time, so that whole cache lines are used.
+/// Strided lines of a Fourier transform are gathered in multiples of this many, so that whole cache lines are used.
 pub const LINES_TOGETHER: usize = 16;
 /// The scratch memory that a thread keeps between Fourier transforms.
 pub const KEPT_SCRATCH_BYTES: usize = 16 << 20;

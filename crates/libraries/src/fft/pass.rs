@@ -1,5 +1,6 @@
 //! One pass of a Fourier transform: every line of an array along one axis, a few lines to a task.
 
+use std::array::from_fn;
 use std::cell::RefCell;
 use std::sync::Arc;
 
@@ -67,7 +68,9 @@ fn each_lines<T: Element, U: Element>(
     let (from, to) = (from.clone(), to.clone());
     let ((length, step), width) = (from.axes[axis], from.axes[from.across(axis)].0);
     let sheets = from.axes.iter().map(|&(length, _)| length).product::<usize>() / length / width;
-    let together = if step == 1 && to.axes[axis].1 == 1 { TASK_ELEMENTS / 2 / length } else { LINES_TOGETHER };
+    let fitting = TASK_ELEMENTS / 2 / length;
+    let together =
+        if step == 1 && to.axes[axis].1 == 1 { fitting } else { fitting.max(1).next_multiple_of(LINES_TOGETHER) };
     let pieces = Pieces { total: width, length: together };
     let nanos = (sheets * width * length) as f64 * f64::from(length.ilog2() + 2) / 4.0;
     job.run(sheets * pieces.count(), nanos, move |index| {
@@ -137,16 +140,40 @@ fn copy<T: Element>(to: Matrix<T>, from: Matrix<T>) {
     }
     let ((target, [to_down, to_across]), (source, [from_down, from_across])) = (to.raw(), from.raw());
     assert_eq!(to.shape(), from.shape());
-    for first in (0..to.rows as isize).step_by(8) {
-        for column in 0..to.columns as isize {
-            for row in first..(first + 8).min(to.rows as isize) {
-                // SAFETY: the element is in both views.
-                unsafe {
-                    *target.offset(row * to_down + column * to_across) =
-                        *source.offset(row * from_down + column * from_across)
-                };
+    // SAFETY: every element that is named below is in both views.
+    let one = |row: isize, column: isize| unsafe {
+        *target.offset(row * to_down + column * to_across) = *source.offset(row * from_down + column * from_across);
+    };
+    let (rows, columns) = (to.rows as isize, to.columns as isize);
+    let (is_gather, is_scatter) = ([from_across, to_down] == [1, 1], [from_down, to_across] == [1, 1]);
+    for row in (0..rows).step_by(BLOCK) {
+        let has_blocks = (is_gather || is_scatter) && row + BLOCK as isize <= rows;
+        let in_blocks = if has_blocks { columns - columns % BLOCK as isize } else { 0 };
+        for column in (0..in_blocks).step_by(BLOCK) {
+            let [to_step, from_step] = if is_gather { [to_across, from_down] } else { [to_down, from_across] };
+            // SAFETY: the block is in both views, and its lines are adjacent elements in each.
+            unsafe {
+                let source = source.offset(row * from_down + column * from_across);
+                transpose(target.offset(row * to_down + column * to_across), to_step, source, from_step);
             }
         }
+        for column in in_blocks..columns {
+            (row..rows.min(row + BLOCK as isize)).for_each(|row| one(row, column));
+        }
+    }
+}
+
+/// The edge of a square that is transposed in registers.
+const BLOCK: usize = 4;
+
+/// # Safety
+/// Both must have [`BLOCK`] lines of that many elements, a step apart.
+unsafe fn transpose<T: Element>(to: *mut T, to_step: isize, from: *const T, from_step: isize) {
+    // SAFETY: the caller's promise.
+    let lines: [[T; BLOCK]; BLOCK] = from_fn(|line| unsafe { *from.offset(line as isize * from_step).cast() });
+    for place in 0..BLOCK {
+        // SAFETY: likewise.
+        unsafe { *to.offset(place as isize * to_step).cast() = lines.map(|line| line[place]) };
     }
 }
 
