@@ -3,7 +3,6 @@
 use std::ops::Neg;
 
 use half::{bf16, f16};
-use matrixmultiply::CGemmOption::Standard;
 use num_complex::Complex;
 use num_traits::NumAssign;
 
@@ -68,37 +67,24 @@ pub type Strided<T> = (*mut T, [isize; 2]);
 pub trait Number: Element + NumAssign + Neg<Output = Self> {
     type Real: Number + PartialOrd;
 
-    /// `c = alpha a b + beta c`, where `a` is m by k and `b` is k by n. A zero `beta` leaves `c` unread.
-    ///
-    /// # Safety
-    /// The matrices must be that large, and nothing else may use `c` meanwhile.
-    unsafe fn gemm(mkn: [usize; 3], alpha: Self, a: Strided<Self>, b: Strided<Self>, beta: Self, c: Strided<Self>);
-
     /// The measure by which BLAS sums and compares: the magnitudes of the two parts, added.
     fn magnitude(self) -> f64 {
         self.widen().l1_norm()
     }
 }
 
-macro_rules! numbers {
-    ($($type:ty, $real:ty: $gemm:ident($($option:expr),*), $pass:expr;)*) => {$(
-        impl Number for $type {
-            type Real = $real;
-
-            unsafe fn gemm(mkn: [usize; 3], alpha: Self, a: Strided<Self>, b: Strided<Self>, beta: Self, c: Strided<Self>) {
-                let ([m, k, n], (a, [ar, ac]), (b, [br, bc]), (c, [cr, cc]), pass) = (mkn, a, b, c, $pass);
-                // SAFETY: the caller's promise. A complex number is a pair of reals.
-                unsafe {
-                    matrixmultiply::$gemm($($option,)* m, k, n, pass(alpha), a.cast(), ar, ac, b.cast(), br, bc, pass(beta), c.cast(), cr, cc)
-                }
-            }
-        }
-    )*};
+impl Number for f32 {
+    type Real = f32;
 }
 
-numbers! {
-    f32, f32: sgemm(), |it: f32| it;
-    f64, f64: dgemm(), |it: f64| it;
-    C32, f32: cgemm(Standard, Standard), |it: C32| [it.re, it.im];
-    C64, f64: zgemm(Standard, Standard), |it: C64| [it.re, it.im];
+impl Number for f64 {
+    type Real = f64;
+}
+
+impl Number for C32 {
+    type Real = f32;
+}
+
+impl Number for C64 {
+    type Real = f64;
 }

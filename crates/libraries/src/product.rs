@@ -21,11 +21,19 @@ pub fn multiply<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Mat
     } else if a.columns == 1 {
         (0..c.columns).for_each(|column| multiply_vector(alpha, a, b.column(column), beta, c.column(column)));
     } else {
-        let (mut a_space, mut b_space) = (Vec::new(), Vec::new());
-        let a = if a.is_conjugate { a.copied(&mut a_space) } else { a };
-        let b = if b.is_conjugate { b.copied(&mut b_space) } else { b };
+        let [(a_first, [a_down, a_across]), (b_first, [b_down, b_across]), (c_first, [c_down, c_across])] =
+            [a, b, c].map(Matrix::raw);
         // SAFETY: the shapes agree, and no other task has these elements of `c`.
-        unsafe { T::gemm([c.rows, a.columns, c.columns], alpha, a.raw(), b.raw(), beta, c.raw()) }
+        #[rustfmt::skip]
+        unsafe {
+            gemm::gemm(
+                c.rows, c.columns, a.columns,
+                c_first, c_across, c_down, !beta.is_zero(),
+                a_first, a_across, a_down,
+                b_first, b_across, b_down,
+                beta, alpha, false, a.is_conjugate, b.is_conjugate, gemm::Parallelism::None,
+            )
+        };
     }
 }
 
