@@ -6,7 +6,7 @@ use std::ops::Range;
 use capi::routine::Operand;
 
 use crate::error::{Result, valid};
-use crate::number::{Element, Number, Strided};
+use crate::number::{Element, Number};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Operation {
@@ -118,7 +118,8 @@ impl<'a, T: Element> Matrix<'a, T> {
         Self { address: self.address.wrapping_add_signed(elements.wrapping_mul(size_of::<T>() as isize)), ..self }
     }
 
-    pub fn raw(self) -> Strided<T> {
+    /// The first element, and the distances between rows and between columns.
+    pub fn raw(self) -> (*mut T, [isize; 2]) {
         (self.address as *mut T, self.strides)
     }
 

@@ -61,9 +61,6 @@ elements! {
     C64: |it| it, |it| it, conj;
 }
 
-/// A matrix's first element, and the distances between its rows and between its columns.
-pub type Strided<T> = (*mut T, [isize; 2]);
-
 pub trait Number: Element + NumAssign + Neg<Output = Self> {
     type Real: Number + PartialOrd;
 

@@ -2,8 +2,8 @@
 //!
 //! Waking a thread costs more than a small kernel, so a thread that waits takes a slot and runs the work that it waits
 //! for. Enqueueing never relies on that: one worker stays on watch while small jobs keep coming, and takes any that is
-//! left lying. Larger jobs call at once as many workers as are worth their cost. All of them sleep soon after the last job. Kernels that
-//! poll cannot shut other work out, since that is then given spare slots.
+//! left lying. Larger jobs call at once as many workers as are worth their cost. All of them sleep soon after the last
+//! job. Kernels that poll cannot shut other work out, since that is then given spare slots.
 
 mod board;
 mod fence;
