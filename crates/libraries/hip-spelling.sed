@@ -7,7 +7,7 @@ s|<cuda_runtime(_api)?\.h>|<hip/hip_runtime\1.h>|
 s|<library_types.h>|<hip/library_types.h>|
 s|<cublas_v2.h>|<hipblas/hipblas.h>|
 s|<curand.h>|<hiprand/hiprand.h>|
-s/cu(blas|fft|rand|sparse|Complex|DoubleComplex)/hip\1/g
-s/CU(BLAS|FFT|RAND|SPARSE)/HIP\1/g
+s/cu(blas|fft|rand|solver|sparse|Complex|DoubleComplex)/hip\1/g
+s/CU(BLAS|FFT|RAND|SOLVER|SPARSE)/HIP\1/g
 s/cuda/hip/g
 s/CUDA_/HIP_/g

@@ -142,7 +142,7 @@ const JOIN_THEIR_VALUE: [&str; 7] = ["I", "D", "U", "l", "L", "O", "t"];
 const REPLACED_LIBRARIES: [&str; 8] =
     ["cudart", "cudart_static", "cudadevrt", "culibos", "cuda", "nvrtc", "nvToolsExt", "nvidia-ml"];
 /// Those whose part liblanewise_libraries plays, also with `_static` after the name.
-const NUMERICAL_LIBRARIES: [&str; 5] = ["cublas", "cublasLt", "cufft", "curand", "cusparse"];
+const NUMERICAL_LIBRARIES: [&str; 6] = ["cublas", "cublasLt", "cufft", "curand", "cusolver", "cusparse"];
 
 /// Runs `nvcc` with the arguments that follow its name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {

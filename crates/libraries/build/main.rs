@@ -5,7 +5,7 @@ mod targets;
 
 use std::error::Error;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use quote::{ToTokens, format_ident, quote};
 use syn::{FnArg, ForeignItem, Item, ReturnType, Signature};
@@ -19,7 +19,7 @@ const PRELUDE: &str = "
     typedef struct { double x, y; } cuDoubleComplex;
 ";
 const STOOD_IN_FOR: [&str; 4] = ["cuComplex.h", "cuda_runtime.h", "cuda_runtime_api.h", "library_types.h"];
-const HEADERS: &str = "#include <cublasLt.h>\n#include <cufft.h>\n#include <curand.h>\n#include <cusparse.h>\n";
+const HEADERS: [&str; 5] = ["cublasLt", "cufft", "curand", "cusolverDn", "cusparse"];
 /// Calls that are ours on a GPU too.
 const NEVER_FORWARDED: [&str; 5] =
     ["cublasSetVector", "cublasGetVector", "cublasSetMatrix", "cublasGetMatrix", "curandCreateGeneratorHost"];
@@ -34,13 +34,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     generators.include("../../include").file("src/rand/generate.cpp").compile("generate");
 
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
+    depend_on_runtime(&out)?;
     STOOD_IN_FOR
         .iter()
         .try_for_each(|name| fs::write(out.join(name), format!("#ifndef SEEN\n#define SEEN{PRELUDE}#endif")))?;
     let bindings = bindgen::builder()
-        .header_contents("all.h", HEADERS)
+        .header_contents("all.h", &HEADERS.map(|it| format!("#include <{it}.h>\n")).concat())
         .clang_args(["-I", "include", "-I", &out.to_string_lossy()])
-        .allowlist_item("cu[a-z].*|CU.*")
+        .allowlist_item("cu[a-z].*|CU.*|csrilu02.*")
         .prepend_enum_name(false)
         .layout_tests(false)
         .generate_comments(false)
@@ -68,6 +69,19 @@ fn main() -> Result<(), Box<dyn Error>> {
     types += &format!("pub const STATUS_NAMES: &[(u32, &std::ffi::CStr)] = &[{statuses}];");
     fs::write(out.join("types.rs"), types)?;
     Ok(fs::write(out.join("entries.rs"), entries)?)
+}
+
+/// Programs that name only a library to the linker reach the runtime's calls through it. Cargo cannot link to another
+/// crate's shared object, so an empty one of that name stands in.
+fn depend_on_runtime(out: &Path) -> Result<(), Box<dyn Error>> {
+    let stand_in = out.join("stand-in.so");
+    let mut link = cc::Build::new().get_compiler().to_command();
+    link.args(["-shared", "-Wl,-soname,liblanewise.so", "-xc", "/dev/null", "-o"]).arg(&stand_in);
+    link.status()?.success().then_some(()).ok_or("the C compiler failed")?;
+    for argument in ["-Wl,--no-as-needed", &stand_in.to_string_lossy()] {
+        println!("cargo::rustc-cdylib-link-arg={argument}");
+    }
+    Ok(())
 }
 
 fn entry_points(Signature { ident: name, inputs, output, .. }: &Signature) -> String {

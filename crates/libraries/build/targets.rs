@@ -1,8 +1,14 @@
 //! Which Rust function answers each C call.
 
 /// The start of a call's name, and its module.
-const MODULES: [(&str, &str); 5] =
-    [("cublasLt", "lt"), ("cublas", "blas"), ("cufft", "fft"), ("curand", "rand"), ("cusparse", "sparse")];
+const MODULES: [(&str, &str); 6] = [
+    ("cublasLt", "lt"),
+    ("cublas", "blas"),
+    ("cufft", "fft"),
+    ("curand", "rand"),
+    ("cusolverDn", "solver"),
+    ("cusparse", "sparse"),
+];
 
 /// What names a precision in BLAS, with the element's type and its real type.
 const PRECISIONS: [(char, &str, &str); 4] =
@@ -44,12 +50,16 @@ fn look_up(table: &'static str, key: &str) -> Option<&'static str> {
 pub fn of(call: &str) -> Option<(&'static str, String)> {
     let (library, module, rest) =
         MODULES.iter().find_map(|&(library, module)| Some((library, module, call.strip_prefix(library)?)))?;
-    let typed = PRECISIONS.iter().filter(|_| module == "blas").find_map(|&(letter, element, real)| {
-        let is_plain = ["Set", "Create", "Destroy", "DotEx"].iter().any(|it| rest.starts_with(it));
-        let operation = rest.strip_prefix(letter).filter(|_| !is_plain)?;
-        let function = look_up(SHARED, operation).map_or_else(|| format!("{operation}<$T>"), Into::into);
-        Some(function.replace("$T", element).replace("$R", real))
-    });
+    let typed = PRECISIONS.iter().filter(|_| ["blas", "solver", "sparse"].contains(&module)).find_map(
+        |&(letter, element, real)| {
+            let is_plain = ["Set", "Create", "Destroy", "DotEx", "SpM", "SpSV", "DnMat", "DnVec"]
+                .iter()
+                .any(|it| rest.starts_with(it));
+            let operation = rest.strip_prefix(letter).filter(|_| !is_plain)?;
+            let function = look_up(SHARED, operation).map_or_else(|| format!("{operation}<$T>"), Into::into);
+            Some(function.replace("$T", element).replace("$R", real))
+        },
+    );
     let function = look_up(IRREGULAR, call).map(Into::into).or(typed).unwrap_or_else(|| rest.into());
     Some((library, format!("{module}::{}", function.replace('<', "::<"))))
 }

@@ -1,4 +1,4 @@
-/* Products of a sparse matrix, in CSR or COO form, and a dense vector or matrix. Link with -lcusparse. */
+/* Products and triangular solves with a sparse matrix in CSR or COO form, and ILU(0). Link with -lcusparse. */
 #pragma once
 
 #include <stdint.h>
@@ -14,6 +14,9 @@ typedef struct cusparseContext *cusparseHandle_t;
 typedef struct cusparseSpMatDescr *cusparseSpMatDescr_t;
 typedef struct cusparseDnVecDescr *cusparseDnVecDescr_t;
 typedef struct cusparseDnMatDescr *cusparseDnMatDescr_t;
+typedef struct cusparseSpSVDescr *cusparseSpSVDescr_t;
+typedef struct cusparseMatDescr *cusparseMatDescr_t;
+typedef struct csrilu02Info *csrilu02Info_t;
 typedef const struct cusparseSpMatDescr *cusparseConstSpMatDescr_t;
 typedef const struct cusparseDnVecDescr *cusparseConstDnVecDescr_t;
 typedef const struct cusparseDnMatDescr *cusparseConstDnMatDescr_t;
@@ -37,6 +40,15 @@ typedef enum {
     CUSPARSE_SPMM_ALG_DEFAULT, CUSPARSE_SPMM_COO_ALG1, CUSPARSE_SPMM_COO_ALG2, CUSPARSE_SPMM_COO_ALG3,
     CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_COO_ALG4, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3 = 12
 } cusparseSpMMAlg_t;
+typedef enum { CUSPARSE_SPSV_ALG_DEFAULT } cusparseSpSVAlg_t;
+typedef enum { CUSPARSE_SPMAT_FILL_MODE, CUSPARSE_SPMAT_DIAG_TYPE } cusparseSpMatAttribute_t;
+typedef enum { CUSPARSE_FILL_MODE_LOWER, CUSPARSE_FILL_MODE_UPPER } cusparseFillMode_t;
+typedef enum { CUSPARSE_DIAG_TYPE_NON_UNIT, CUSPARSE_DIAG_TYPE_UNIT } cusparseDiagType_t;
+typedef enum { CUSPARSE_SOLVE_POLICY_NO_LEVEL, CUSPARSE_SOLVE_POLICY_USE_LEVEL } cusparseSolvePolicy_t;
+typedef enum {
+    CUSPARSE_MATRIX_TYPE_GENERAL, CUSPARSE_MATRIX_TYPE_SYMMETRIC, CUSPARSE_MATRIX_TYPE_HERMITIAN,
+    CUSPARSE_MATRIX_TYPE_TRIANGULAR
+} cusparseMatrixType_t;
 
 #ifdef __cplusplus
 extern "C" {
@@ -83,6 +95,40 @@ __LW_PRODUCTS(SpMM, cusparseOperation_t transa, cusparseOperation_t transb, cons
               cusparseConstDnMatDescr_t b, const void *beta, cusparseDnMatDescr_t c, cudaDataType compute,
               cusparseSpMMAlg_t algorithm)
 #undef __LW_PRODUCTS
+
+cusparseStatus_t cusparseSpMatSetAttribute(cusparseSpMatDescr_t matrix, cusparseSpMatAttribute_t which, void *value,
+                                           size_t bytes);
+cusparseStatus_t cusparseSpSV_createDescr(cusparseSpSVDescr_t *analysis);
+cusparseStatus_t cusparseSpSV_destroyDescr(cusparseSpSVDescr_t analysis);
+#define __LW_SOLVE \
+    cusparseHandle_t handle, cusparseOperation_t trans, const void *alpha, cusparseConstSpMatDescr_t a, \
+        cusparseConstDnVecDescr_t x, cusparseDnVecDescr_t y, cudaDataType compute, cusparseSpSVAlg_t algorithm, \
+        cusparseSpSVDescr_t analysis
+cusparseStatus_t cusparseSpSV_bufferSize(__LW_SOLVE, size_t *bufferBytes);
+cusparseStatus_t cusparseSpSV_analysis(__LW_SOLVE, void *buffer);
+cusparseStatus_t cusparseSpSV_solve(__LW_SOLVE);
+#undef __LW_SOLVE
+
+cusparseStatus_t cusparseCreateMatDescr(cusparseMatDescr_t *description);
+cusparseStatus_t cusparseDestroyMatDescr(cusparseMatDescr_t description);
+cusparseStatus_t cusparseSetMatIndexBase(cusparseMatDescr_t description, cusparseIndexBase_t base);
+cusparseStatus_t cusparseSetMatType(cusparseMatDescr_t description, cusparseMatrixType_t kind);
+cusparseStatus_t cusparseCreateCsrilu02Info(csrilu02Info_t *info);
+cusparseStatus_t cusparseDestroyCsrilu02Info(csrilu02Info_t info);
+cusparseStatus_t cusparseXcsrilu02_zeroPivot(cusparseHandle_t handle, csrilu02Info_t info, int *position);
+#define __LW_CSR(T) \
+    cusparseHandle_t handle, int m, int count, const cusparseMatDescr_t description, T *values, const int *rowOffsets, \
+        const int *columnIndices, csrilu02Info_t info
+#define __LW_ILU(P, T) \
+    cusparseStatus_t cusparse##P##csrilu02_bufferSize(__LW_CSR(T), int *bufferBytes); \
+    cusparseStatus_t cusparse##P##csrilu02_analysis(__LW_CSR(const T), cusparseSolvePolicy_t policy, void *buffer); \
+    cusparseStatus_t cusparse##P##csrilu02(__LW_CSR(T), cusparseSolvePolicy_t policy, void *buffer);
+__LW_ILU(S, float)
+__LW_ILU(D, double)
+__LW_ILU(C, cuComplex)
+__LW_ILU(Z, cuDoubleComplex)
+#undef __LW_ILU
+#undef __LW_CSR
 #ifdef __cplusplus
 }
 #endif

@@ -16,6 +16,8 @@ pub enum Error {
     BadSize,
     Unsupported,
     Failed,
+    /// Only the sparse library has this.
+    ZeroPivot,
 }
 
 pub fn valid(condition: bool) -> Result {
@@ -23,14 +25,16 @@ pub fn valid(condition: bool) -> Result {
 }
 
 pub struct Library {
+    /// How the names of its calls start.
+    pub prefix: &'static str,
     /// NVIDIA's file, and the versions of it whose interface ours has.
     pub file: &'static str,
     pub versions: &'static [u32],
     /// In the order of [`Error`].
-    statuses: [u32; 6],
+    statuses: &'static [u32],
 }
 
-const BLAS_STATUSES: [u32; 6] = [
+const BLAS_STATUSES: &[u32] = &[
     CUBLAS_STATUS_NOT_INITIALIZED,
     CUBLAS_STATUS_INVALID_VALUE,
     CUBLAS_STATUS_NOT_SUPPORTED,
@@ -38,12 +42,15 @@ const BLAS_STATUSES: [u32; 6] = [
     CUBLAS_STATUS_NOT_SUPPORTED,
     CUBLAS_STATUS_EXECUTION_FAILED,
 ];
-pub static CUBLAS: Library = Library { file: "libcublas.so", versions: &[12, 13], statuses: BLAS_STATUSES };
-pub static CUBLASLT: Library = Library { file: "libcublasLt.so", versions: &[12, 13], statuses: BLAS_STATUSES };
+pub static CUBLAS: Library =
+    Library { prefix: "cublas", file: "libcublas.so", versions: &[12, 13], statuses: BLAS_STATUSES };
+pub static CUBLASLT: Library =
+    Library { prefix: "cublasLt", file: "libcublasLt.so", versions: &[12, 13], statuses: BLAS_STATUSES };
 pub static CUFFT: Library = Library {
+    prefix: "cufft",
     file: "libcufft.so",
     versions: &[11, 12],
-    statuses: [
+    statuses: &[
         CUFFT_INVALID_PLAN,
         CUFFT_INVALID_VALUE,
         CUFFT_INVALID_TYPE,
@@ -53,9 +60,10 @@ pub static CUFFT: Library = Library {
     ],
 };
 pub static CURAND: Library = Library {
+    prefix: "curand",
     file: "libcurand.so",
     versions: &[10],
-    statuses: [
+    statuses: &[
         CURAND_STATUS_NOT_INITIALIZED,
         CURAND_STATUS_OUT_OF_RANGE,
         CURAND_STATUS_TYPE_ERROR,
@@ -65,15 +73,30 @@ pub static CURAND: Library = Library {
     ],
 };
 pub static CUSPARSE: Library = Library {
+    prefix: "cusparse",
     file: "libcusparse.so",
     versions: &[12],
-    statuses: [
+    statuses: &[
         CUSPARSE_STATUS_NOT_INITIALIZED,
         CUSPARSE_STATUS_INVALID_VALUE,
         CUSPARSE_STATUS_NOT_SUPPORTED,
         CUSPARSE_STATUS_INVALID_VALUE,
         CUSPARSE_STATUS_NOT_SUPPORTED,
         CUSPARSE_STATUS_EXECUTION_FAILED,
+        CUSPARSE_STATUS_ZERO_PIVOT,
+    ],
+};
+pub static CUSOLVERDN: Library = Library {
+    prefix: "cusolverDn",
+    file: "libcusolver.so",
+    versions: &[11, 12],
+    statuses: &[
+        CUSOLVER_STATUS_NOT_INITIALIZED,
+        CUSOLVER_STATUS_INVALID_VALUE,
+        CUSOLVER_STATUS_NOT_SUPPORTED,
+        CUSOLVER_STATUS_INVALID_VALUE,
+        CUSOLVER_STATUS_NOT_SUPPORTED,
+        CUSOLVER_STATUS_EXECUTION_FAILED,
     ],
 };
 

@@ -1,4 +1,5 @@
-//! The calls of liblanewise on which the libraries rest. It lies beside this library, and is loaded if it is not yet.
+//! The calls of liblanewise on which the libraries rest. They are looked up in it alone, since a process may hold NVIDIA's
+//! runtime too.
 
 use std::ffi::c_void;
 use std::sync::LazyLock;

@@ -1,4 +1,4 @@
-//! `liblanewise_libraries.so`: cuBLAS, cuBLASLt, cuFFT, cuRAND and cuSPARSE, and the same calls under HIP's names.
+//! `liblanewise_libraries.so`: cuBLAS, cuBLASLt, cuFFT, cuRAND, cuSOLVER and cuSPARSE, and the same calls under HIP's names.
 //!
 //! On a CPU a call checks its arguments and enqueues a routine: host code, cut into tasks for the runtime's pool. On a
 //! GPU it goes to NVIDIA's library (see `vendor`). Each C call has one plain function here, around which its entry
@@ -24,6 +24,7 @@ mod mixed;
 mod number;
 mod product;
 mod rand;
+mod solver;
 mod sparse;
 mod tuning;
 mod vendor;
@@ -45,7 +46,7 @@ mod entries {
     use crate::lt::Description;
     use crate::number::{C32, C64};
     use crate::sys::*;
-    use crate::{blas, fft, host, lt, rand, sparse, vendor};
+    use crate::{blas, fft, host, lt, rand, solver, sparse, vendor};
 
     include!(concat!(env!("OUT_DIR"), "/entries.rs"));
 }

@@ -1,13 +1,17 @@
 //! The matrix product, on which most of BLAS rests: `d = epilogue(alpha a b + beta c)`, for any types and batches.
 
 use std::ops::Range;
+use std::sync::Once;
 
 use crate::error::{Error, Result};
 use crate::job::{Job, Pieces, Scalar};
-use crate::matrix::{Matrix, Pointer};
+use crate::matrix::{Matrix, Operation, Pointer};
 use crate::mixed::{Batch, DataType};
 use crate::number::{C32, C64, Number};
-use crate::tuning::{MOST_TILE_EDGE, PRODUCT_RATE, STREAM_RATE, TASK_NANOS, TILE_STEP};
+use crate::tuning::{
+    COPY_FROM_BYTES, COPY_FROM_COLUMNS, MOST_TILE_EDGE, PACK_FROM_STRIPS, PRODUCT_RATE, SLAB, STREAM_RATE, TASK_NANOS,
+    TILE_STEP,
+};
 
 /// `c = alpha a b + beta c`, on this thread.
 pub fn multiply<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Matrix<T>) {
@@ -20,21 +24,53 @@ pub fn multiply<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Mat
         multiply(alpha, b.transposed(), a.transposed(), beta, c.transposed());
     } else if a.columns == 1 {
         (0..c.columns).for_each(|column| multiply_vector(alpha, a, b.column(column), beta, c.column(column)));
+    } else if b.columns >= COPY_FROM_COLUMNS && a.rows * a.columns * size_of::<T>() >= COPY_FROM_BYTES {
+        multiply_copies(alpha, a, b, beta, c);
     } else {
-        let [(a_first, [a_down, a_across]), (b_first, [b_down, b_across]), (c_first, [c_down, c_across])] =
-            [a, b, c].map(Matrix::raw);
-        // SAFETY: the shapes agree, and no other task has these elements of `c`.
-        #[rustfmt::skip]
-        unsafe {
-            gemm::gemm(
-                c.rows, c.columns, a.columns,
-                c_first, c_across, c_down, !beta.is_zero(),
-                a_first, a_across, a_down,
-                b_first, b_across, b_down,
-                beta, alpha, false, a.is_conjugate, b.is_conjugate, gemm::Parallelism::None,
-            )
-        };
+        multiply_blocked(alpha, a, b, beta, c);
     }
+}
+
+/// `gemm` packs `a` a cache line from each column at a time, which no prefetcher follows. So an `a` that would come from
+/// memory is first copied in its own order, a slab at a time, with a pitch that spreads over the caches' sets.
+fn multiply_copies<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Matrix<T>) {
+    let (slabs, turn) = (
+        Pieces { total: a.columns, length: SLAB },
+        if a.is_row_major() { Operation::Transpose } else { Operation::None },
+    );
+    let mut space = Vec::new();
+    for terms in (0..slabs.count()).map(|index| slabs.get(index)) {
+        let slab = a.columns(terms.clone()).apply(turn);
+        let pitch = slab.rows.next_multiple_of(2 * TILE_STEP) + TILE_STEP;
+        space.resize(pitch * slab.columns, T::zero());
+        let copy = Matrix::of(&mut space, [pitch, slab.columns]).rows(0..slab.rows);
+        copy.update(slab, |_, it| it);
+        multiply_blocked(
+            alpha,
+            copy.apply(turn),
+            b.rows(terms.clone()),
+            if terms.start == 0 { beta } else { T::one() },
+            c,
+        );
+    }
+}
+
+fn multiply_blocked<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Matrix<T>) {
+    static TUNED: Once = Once::new();
+    TUNED.call_once(|| gemm::set_rhs_packing_threshold(PACK_FROM_STRIPS));
+    let [(a_first, [a_down, a_across]), (b_first, [b_down, b_across]), (c_first, [c_down, c_across])] =
+        [a, b, c].map(Matrix::raw);
+    // SAFETY: the shapes agree, and no other task has these elements of `c`.
+    #[rustfmt::skip]
+    unsafe {
+        gemm::gemm(
+            c.rows, c.columns, a.columns,
+            c_first, c_across, c_down, !beta.is_zero(),
+            a_first, a_across, a_down,
+            b_first, b_across, b_down,
+            beta, alpha, false, a.is_conjugate, b.is_conjugate, gemm::Parallelism::None,
+        )
+    };
 }
 
 /// Reads `a` once, in the order in which it is stored.

@@ -11,6 +11,14 @@ pub const TASK_ELEMENTS: usize = 1 << 14;
 /// Each tile of a product packs its own operands, so tiles are as large as the threads allow. But a task cannot be
 /// interrupted, and urgent work must wait for one: this edge keeps that to tens of milliseconds.
 pub const MOST_TILE_EDGE: usize = 1024;
+/// A product's left operand is copied, [`SLAB`] columns at a time, if it has this size and is used for so many columns.
+/// On Zen 3 that takes `Dgemm` of 2,048 from 62 GFLOP/s to 75.
+pub const COPY_FROM_BYTES: usize = 12 << 20;
+pub const COPY_FROM_COLUMNS: usize = 512;
+pub const SLAB: usize = 512;
+/// The right operand is packed if more than this many strips of registers use it. In place, columns at a power-of-two
+/// pitch evict each other: at the crate's own 128, `Dgemm` of 4,096 is a tenth slower.
+pub const PACK_FROM_STRIPS: usize = 32;
 /// A multiple of every vector width, so that no tile but the last has a ragged edge.
 pub const TILE_STEP: usize = 16;
 /// The rows of a triangular, banded or packed matrix that are expanded at once.

@@ -78,8 +78,7 @@ pub fn forward(key: Key, name: &str, stream: Option<usize>, call: &mut dyn FnMut
         lock(&STREAMS).remove(&(library.file, handle));
     }
     let set_stream = |vendors_stream: usize| {
-        let prefix = library.file.trim_start_matches("lib").trim_end_matches(".so");
-        let address = find(library, &format!("{prefix}SetStream")).ok()?;
+        let address = find(library, &format!("{}SetStream", library.prefix)).ok()?;
         // SAFETY: each library's call of this name takes its handle, which the program has given a stream, and a stream.
         Some(unsafe {
             std::mem::transmute::<usize, unsafe extern "C" fn(usize, usize) -> u32>(address)(handle, vendors_stream)

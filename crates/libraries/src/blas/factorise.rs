@@ -23,7 +23,13 @@ unsafe fn batch<T: Precision>(
 }
 
 /// A column of `rows` numbers for each matrix, unless the pointer is null.
-unsafe fn table(job: &mut Job, at: Pointer<i32>, rows: usize, count: usize, writes: bool) -> Result<Option<View<i32>>> {
+pub unsafe fn table(
+    job: &mut Job,
+    at: Pointer<i32>,
+    rows: usize,
+    count: usize,
+    writes: bool,
+) -> Result<Option<View<i32>>> {
     let table = (at.address != 0).then(|| at.matrix([rows, count], rows.max(1))).transpose()?;
     table.into_iter().for_each(|it| job.uses(it.extent(writes)));
     Ok(table)
@@ -33,7 +39,7 @@ fn nanos([m, n]: [usize; 2], count: usize) -> f64 {
     m as f64 * n as f64 * n as f64 * count as f64
 }
 
-fn swap_rows<T: Precision>(a: Matrix<T>, first: usize, second: usize) {
+pub fn swap_rows<T: Precision>(a: Matrix<T>, first: usize, second: usize) {
     for column in 0..a.columns {
         let kept = a.get(first, column);
         a.set(first, column, a.get(second, column));
@@ -42,8 +48,27 @@ fn swap_rows<T: Precision>(a: Matrix<T>, first: usize, second: usize) {
 }
 
 /// The place, from 1, of the first zero on the diagonal, or 0.
-fn first_zero<T: Precision>(a: Matrix<T>) -> i32 {
+pub fn first_zero<T: Precision>(a: Matrix<T>) -> i32 {
     (0..a.columns).position(|at| a.get(at, at).is_zero()).map_or(0, |at| at as i32 + 1)
+}
+
+/// LU of a matrix that is no wider than tall. The pivots are numbered as if `above` rows came before it.
+pub fn eliminate<T: Precision>(a: View<T>, pivots: Option<View<i32>>, above: usize) {
+    let [m, n] = a.shape();
+    for at in 0..n {
+        if let Some(pivots) = pivots {
+            let size = |row| a.get(row, at).magnitude();
+            let pivot = (at..m).fold(at, |best, row| if size(row) > size(best) { row } else { best });
+            pivots.set(at, 0, (above + pivot + 1) as i32);
+            swap_rows(a, at, pivot);
+        }
+        let (pivot, rest) = (a.get(at, at), a.columns(at + 1..n));
+        let column = a.column(at).rows(at + 1..m);
+        if !pivot.is_zero() {
+            column.update(column, |it, _| it / pivot);
+            multiply(-T::one(), column, rest.rows(at..at + 1), T::one(), rest.rows(at + 1..m));
+        }
+    }
 }
 
 pub unsafe fn getrfBatched<T: Precision>(
@@ -60,25 +85,12 @@ pub unsafe fn getrfBatched<T: Precision>(
     let (pivots, info) = (table(&mut job, pivots, n, count, true)?, table(&mut job, info, 1, count, true)?);
     job.run(count, nanos([n, n], count), move |index| {
         let a = a.typed::<T>(index);
-        for at in 0..n {
-            if let Some(pivots) = pivots {
-                let size = |row| a.get(row, at).magnitude();
-                let pivot = (at..n).fold(at, |best, row| if size(row) > size(best) { row } else { best });
-                pivots.set(at, index, pivot as i32 + 1);
-                swap_rows(a, at, pivot);
-            }
-            let (pivot, rest) = (a.get(at, at), a.columns(at + 1..n));
-            let column = a.column(at).rows(at + 1..n);
-            if !pivot.is_zero() {
-                column.update(column, |it, _| it / pivot);
-                multiply(-T::one(), column, rest.rows(at..at + 1), T::one(), rest.rows(at + 1..n));
-            }
-        }
+        eliminate(a, pivots.map(|it| it.column(index)), 0);
         info.into_iter().for_each(|info| info.set(0, index, first_zero(a)));
     })
 }
 
-fn solve<T: Precision>(factors: View<T>, trans: Operation, pivots: Option<View<i32>>, b: View<T>) {
+pub fn solve<T: Precision>(factors: View<T>, trans: Operation, pivots: Option<View<i32>>, b: View<T>) {
     let n = factors.rows;
     let triangle = |is_upper, rest| Structured::triangle(factors, Storage::Full, rest, n, is_upper, n).apply(trans);
     let (lower, upper) = (triangle(false, Rest::ZeroAndUnit), triangle(true, Rest::Zero));

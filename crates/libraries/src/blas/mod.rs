@@ -2,13 +2,13 @@
 
 #![allow(unsafe_op_in_unsafe_fn, reason = "each call passes its own contract on to the views that it makes")]
 
-mod factorise;
+pub mod factorise;
 mod general;
 mod level1;
 mod special;
-mod structured;
+pub mod structured;
 
-pub use factorise::*;
+pub use factorise::{gelsBatched, getrfBatched, getriBatched, getrsBatched};
 pub use general::*;
 pub use level1::*;
 pub use special::*;
@@ -24,7 +24,7 @@ use crate::number::{Element, Number};
 use crate::sys::*;
 
 type Blas = Handle<Context>;
-type View<T> = Matrix<'static, T>;
+pub type View<T> = Matrix<'static, T>;
 
 /// One of BLAS's four precisions.
 pub trait Precision: Number<Real: Typed> + Typed {}

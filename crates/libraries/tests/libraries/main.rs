@@ -25,8 +25,13 @@ fn fourier_transforms() {
 }
 
 #[test]
-fn sparse_products() {
+fn sparse_products_and_solves() {
     passes("sparse", "-lcusparse");
+}
+
+#[test]
+fn dense_factorisations() {
+    passes("solver", "-lcusolver");
 }
 
 #[test]
@@ -49,8 +54,9 @@ fn thrust_and_cub() {
 #[test]
 fn hip_has_the_same_calls_and_a_trace_shows_them() {
     let project = Project::new(&[]);
-    project
-        .run(&format!("hipcc -Wall -Werror '{PROGRAMS}/twins.hip' -lhipblas -lhipfft -lhiprand -lhipsparse -lroctx64"));
+    project.run(&format!(
+        "hipcc -Wall -Werror '{PROGRAMS}/twins.hip' -lhipblas -lhipfft -lhiprand -lhipsolver -lhipsparse -lroctx64"
+    ));
     assert_eq!(project.run("lanewise trace -- ./a.out"), "10 -2 624778773 624778773 HIPBLAS_STATUS_NOT_INITIALIZED\n");
     let trace = project.run("cat lanewise-trace.json");
     for text in ["\"cufftExecR2C\"", "\"all <four>\"", "\"group\":[1,1,1]"] {
@@ -83,4 +89,19 @@ fn check_sees_a_race_with_a_librarys_work() {
     let project = Project::new(&[("race.cu", source)]);
     let report = project.fail("lanewise-nvcc race.cu -lcublas && lanewise check -- ./a.out");
     assert!(report.contains("nothing to order them") && report.contains("cublasSscal"), "{report}");
+}
+
+#[test]
+fn a_library_brings_the_runtime_to_the_linker() {
+    let sources = [
+        (
+            "part.c",
+            "int hipDeviceSynchronize(void), hipblasCreate(void **); int part(void **it) { return hipblasCreate(it) || hipDeviceSynchronize(); }",
+        ),
+        ("main.c", "int part(void **); int main(void) { void *handle; return part(&handle); }"),
+    ];
+    let folder = format!("-L'{0}' -Wl,-rpath,'{0}'", dist().join("lib").display());
+    Project::new(&sources).run(&format!(
+        "unset LD_LIBRARY_PATH; cc -shared -fPIC part.c {folder} -lhipblas -o part.so && cc main.c ./part.so && ./a.out"
+    ));
 }

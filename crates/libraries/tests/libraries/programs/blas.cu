@@ -295,9 +295,24 @@ void order_and_errors() {
     CHECK(!strcmp(cublasGetStatusName(CUBLAS_STATUS_INVALID_VALUE), "CUBLAS_STATUS_INVALID_VALUE") && cudaGetLastError() == 0);
 }
 
+// Large enough to be copied in slabs, the last of them short.
+void large() {
+    const int n = 2048, k = 1700;
+    double *a = noise<double>(n * k), *b = noise<double>(k * n), *c = noise<double>(n * n), alpha = 2, beta = -1;
+    for (auto op : {CUBLAS_OP_N, CUBLAS_OP_T}) {
+        std::vector<double> old(c, c + n * n);
+        OK(cublasDgemm(h, op, CUBLAS_OP_N, n, n, k, &alpha, a, op ? k : n, b, k, &beta, c, n));
+        for (int i = 0, j = 0; i < n; i++, j = (j + 37) % n) {
+            double sum = 0;
+            for (int l = 0; l < k; l++) sum += a[op ? l + i * k : i + l * n] * b[l + j * k];
+            CHECK(c[i + j * n] == 2 * sum - old[i + j * n]);
+        }
+    }
+}
+
 int main() {
     OK(cublasCreate(&h));
-    level_1(), general(), hermitian(), triangular(), factorisations(), epilogues();
+    level_1(), general(), hermitian(), triangular(), factorisations(), epilogues(), large();
     mixed<float, float, float>(CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F, 1);
     mixed<double, double, double>(CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F, 1);
     mixed<__half, __half, __half>(CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_16F, 1);

@@ -1,4 +1,4 @@
-// Sparse products in each form against dense ones.
+// Sparse products, solves and incomplete factors against dense products.
 #include <cusparse.h>
 
 #include "common.h"
@@ -45,10 +45,68 @@ template <class Index> void products(cusparseHandle_t h, cusparseIndexType_t ind
         }
 }
 
+void solves(cusparseHandle_t h, cusparseIndexBase_t base) {
+    using C = cuDoubleComplex;
+    const int n = 90;
+    int *offsets = managed<int>(n + 1), *rows = managed<int>(n * n), *columns = managed<int>(n * n), count = 0, bytes, row;
+    C *values = noise<C>(n * n), alpha = {2, 1};
+    auto is_stored = [](int i, int j) { return i == j || (i * 7 + j * j) % 11 == 0; };
+    auto stored = [&] {
+        count = 0;
+        return Dense(n, n, [&](int j, int i) -> Z {
+            if (j == 0) offsets[i] = count + base;
+            if (!is_stored(i, j)) return 0;
+            return rows[count] = i + base, columns[count] = j + base, wide(values[count++]);
+        }).op(1);
+    };
+    stored(), offsets[n] = count + base;
+    for (int k = 0; k < count; k++) values[k].x += 8 * (rows[k] == columns[k]);
+    auto triangle = [&](const Dense &A, bool upper, bool unit) {
+        return Dense(n, n, [&](int i, int j) { return i == j && unit ? 1 : (upper ? i <= j : i >= j) ? A(i, j) : 0; });
+    };
+    Dense A = stored();
+    void *buffer = managed<char>(1 << 22);
+    for (int variant = 0; variant < 24; variant++) {
+        int upper = variant & 1, unit = variant >> 1 & 1;
+        auto op = cusparseOperation_t(variant >> 3);
+        cusparseSpMatDescr_t form;
+        cusparseDnVecDescr_t x, y;
+        cusparseSpSVDescr_t analysis;
+        size_t size;
+        C *b = noise<C>(n), *c = noise<C>(n);
+        OK(variant & 4 ? cusparseCreateCoo(&form, n, n, count, rows, columns, values, CUSPARSE_INDEX_32I, base, CUDA_C_64F)
+                       : cusparseCreateCsr(&form, n, n, count, offsets, columns, values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, base, CUDA_C_64F));
+        OK(cusparseSpMatSetAttribute(form, CUSPARSE_SPMAT_FILL_MODE, &upper, 4) | cusparseSpMatSetAttribute(form, CUSPARSE_SPMAT_DIAG_TYPE, &unit, 4));
+        OK(cusparseCreateDnVec(&x, n, b, CUDA_C_64F) | cusparseCreateDnVec(&y, n, c, CUDA_C_64F) | cusparseSpSV_createDescr(&analysis));
+        OK(cusparseSpSV_bufferSize(h, op, &alpha, form, x, y, CUDA_C_64F, CUSPARSE_SPSV_ALG_DEFAULT, analysis, &size));
+        OK(cusparseSpSV_analysis(h, op, &alpha, form, x, y, CUDA_C_64F, CUSPARSE_SPSV_ALG_DEFAULT, analysis, buffer));
+        OK(cusparseSpSV_solve(h, op, &alpha, form, x, y, CUDA_C_64F, CUSPARSE_SPSV_ALG_DEFAULT, analysis));
+        CHECK(triangle(A, upper, unit).op(op) * vector(c, n) == vector(b, n) * wide(alpha));
+        OK(cusparseSpSV_destroyDescr(analysis));
+    }
+
+    cusparseMatDescr_t description;
+    csrilu02Info_t info;
+    OK(cusparseCreateMatDescr(&description) || cusparseSetMatIndexBase(description, base) || cusparseCreateCsrilu02Info(&info));
+    auto factorise = [&] {
+        OK(cusparseZcsrilu02_bufferSize(h, n, count, description, values, offsets, columns, info, &bytes));
+        OK(cusparseZcsrilu02_analysis(h, n, count, description, values, offsets, columns, info, CUSPARSE_SOLVE_POLICY_USE_LEVEL, buffer));
+        OK(cusparseZcsrilu02(h, n, count, description, values, offsets, columns, info, CUSPARSE_SOLVE_POLICY_USE_LEVEL, buffer));
+        return cusparseXcsrilu02_zeroPivot(h, info, &row);
+    };
+    CHECK(factorise() == CUSPARSE_STATUS_SUCCESS && row == -1);
+    Dense product = triangle(stored(), false, true) * triangle(stored(), true, false);
+    CHECK(Dense(n, n, [&](int i, int j) { return is_stored(i, j) ? product(i, j) : 0; }) == A);
+    values[0] = {0, 0};
+    CHECK(factorise() == CUSPARSE_STATUS_ZERO_PIVOT && row == base);
+    OK(cusparseDestroyCsrilu02Info(info) | cusparseDestroyMatDescr(description));
+}
+
 int main() {
     cusparseHandle_t h;
     OK(cusparseCreate(&h));
     products<int>(h, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO);
     products<long long>(h, CUSPARSE_INDEX_64I, CUSPARSE_INDEX_BASE_ONE);
+    solves(h, CUSPARSE_INDEX_BASE_ZERO), solves(h, CUSPARSE_INDEX_BASE_ONE);
     OK(cusparseDestroy(h));
 }

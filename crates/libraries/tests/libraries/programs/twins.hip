@@ -3,6 +3,7 @@
 #include <hipblaslt/hipblaslt.h>
 #include <hipfft/hipfft.h>
 #include <hiprand/hiprand_kernel.h>
+#include <hipsolver/hipsolver.h>
 #include <hipsparse/hipsparse.h>
 #include <roctracer/roctx.h>
 
@@ -19,6 +20,7 @@ int main() {
     hipblasHandle_t blas;
     hipfftHandle plan;
     hiprandGenerator_t generator;
+    hipsolverHandle_t solver;
     hipsparseHandle_t sparse;
     if (hipblasCreate(&blas) || hipMallocManaged(&data, sizeof *data)) return 1;
     *data = {};
@@ -26,7 +28,8 @@ int main() {
     draw<<<1, 1>>>(data->drawn + 1);
     if (hipfftPlan1d(&plan, 4, HIPFFT_R2C, 1) || hipfftExecR2C(plan, data->x, data->spectrum) ||
         hiprandCreateGenerator(&generator, HIPRAND_RNG_PSEUDO_DEFAULT) || hiprandSetPseudoRandomGeneratorSeed(generator, 1234) ||
-        hiprandGenerate(generator, data->drawn, 1) || hipblasSasum(blas, 4, data->x, 1, &data->norm) || hipsparseCreate(&sparse))
+        hiprandGenerate(generator, data->drawn, 1) || hipblasSasum(blas, 4, data->x, 1, &data->norm) ||
+        hipsolverDnCreate(&solver) || hipsparseCreate(&sparse))
         return 1;
     roctxRangePop();
     printf("%g %g %u %u %s\n", data->norm, data->spectrum[2].x, data->drawn[0], data->drawn[1],
