@@ -217,9 +217,25 @@ impl Variant {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tuning {
-    /// Runs only launches in which these integer parameters, by position, have these values.
-    pub constants: Vec<(u32, u64)>,
+    /// Runs only launches of which these are true.
+    pub facts: Facts,
     pub strategy: Strategy,
+}
+
+/// What is known of a launch's arguments.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Facts {
+    /// Integer parameters by position, and their values. On a GPU, the offsets of local memory count too.
+    pub constants: Vec<(u32, u64)>,
+    /// Whether every address is a multiple of [`Facts::ALIGNMENT`].
+    pub are_aligned: bool,
+    /// Whether no two addresses lead to the same memory.
+    pub are_apart: bool,
+}
+
+impl Facts {
+    /// The most that a GPU's thread loads at once.
+    pub const ALIGNMENT: u64 = 16;
 }
 
 /// Choices that never change results, and whose worth only timing shows.

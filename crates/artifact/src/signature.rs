@@ -74,6 +74,13 @@ pub struct Param {
     pub is_volatile: bool,
 }
 
+impl Param {
+    /// Whether it points to the program's own memory.
+    pub fn is_address(&self) -> bool {
+        matches!(self.kind, ParamKind::Global | ParamKind::Constant)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ParamKind {
     /// The value's own bytes.

@@ -7,7 +7,7 @@ use std::process::{Command, ExitCode};
 
 use artifact::container::{self, Module};
 use artifact::explain::Region;
-use artifact::request::{Compile, Language, Strategy, Tuning, Variant};
+use artifact::request::{Compile, Facts, Language, Strategy, Tuning, Variant};
 use artifact::signature::KernelInfo;
 use artifact::target::{CpuLevel, CpuTarget, PtxTarget, Target};
 use runtime::build::{self, Executable};
@@ -32,7 +32,7 @@ pub struct Arguments {
     #[arg(long)]
     cold: bool,
     /// Show the code for groups of any size, as hipcc makes it
-    #[arg(long, conflicts_with_all = ["group", "constants", "in_flight", "one_by_one"])]
+    #[arg(long, conflicts_with_all = ["group", "constants", "in_flight", "one_by_one", "separate_buffers"])]
     any_size: bool,
     /// An integer argument that stays the same from launch to launch, and so is folded into hot code
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = argument, conflicts_with = "cold")]
@@ -43,6 +43,9 @@ pub struct Arguments {
     /// Run items one by one, with their short vectors kept whole
     #[arg(long, conflicts_with_all = ["cold", "in_flight"])]
     one_by_one: bool,
+    /// Take each pointer for the start of a buffer of its own, as tuning would if it is
+    #[arg(long, conflicts_with = "cold")]
+    separate_buffers: bool,
     /// Print the assembly too
     #[arg(long)]
     assembly: bool,
@@ -130,8 +133,9 @@ fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Err
     for kernel in kernels {
         let size = kernel.required_group_size.or(arguments.group).unwrap_or([256, 1, 1]);
         let constants = arguments.constants.iter();
+        let constants = constants.filter_map(|(name, value)| Some((position(kernel, name)?, *value as u64))).collect();
         let tuning = Tuning {
-            constants: constants.filter_map(|(name, value)| Some((position(kernel, name)?, *value as u64))).collect(),
+            facts: Facts { constants, are_aligned: arguments.separate_buffers, are_apart: arguments.separate_buffers },
             strategy: Strategy {
                 in_flight: arguments.in_flight.unwrap_or(0),
                 scalar: arguments.one_by_one,

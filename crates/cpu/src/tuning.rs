@@ -84,12 +84,6 @@ pub const GROUPS_PER_SLOT: u64 = 4;
 
 /// A launch that takes less is not timed, since reading the clock would be a good part of it.
 pub const BRIEF_NANOS: f32 = 4_000.0;
-/// The wall time for which a hot kernel's arguments are watched, so that one which changes is not folded in.
-pub const OBSERVING_NANOS: u64 = 20_000_000;
-/// The wall time that launches with other arguments must use to earn a round of their own.
-pub const ROUND_NANOS: u64 = 100_000_000;
-/// Sets of arguments that get code of their own.
-pub const ROUNDS: usize = 3;
 /// A kernel that has not run for this long gets no more builds, which would delay those of the program's next phase.
 pub const ABANDONED_NANOS: u64 = 250_000_000;
 /// Stores go past the caches only in launches whose output could not stay there anyway.

@@ -1,7 +1,6 @@
 //! A GPU as a [`Device`].
 
 use std::collections::BTreeMap;
-use std::slice;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use artifact::target::Target;
@@ -18,8 +17,9 @@ use crate::driver::{Attribute, Limit};
 use crate::engine::Engine;
 use crate::gpu::Gpu;
 use crate::memory::{Block, Pinned};
-use crate::module::Module;
+use crate::module::Code;
 use crate::program::NvidiaProgram;
+use crate::specialiser::Specialiser;
 use crate::virtual_memory::GpuVirtualMemory;
 
 const NVIDIA: u32 = 0x10de;
@@ -120,14 +120,11 @@ impl Device for NvidiaDevice {
         Ok(Box::new(NvidiaProgram::load(self.context(), variants.clone())?))
     }
 
-    fn load_code(&self, code: &NewCode) -> Result<Option<DeviceCode>> {
-        let (context, is_exiting) = (self.context(), context::hold_off_exit());
-        let permit = (!code.is_needed && !*is_exiting).then(|| context.residency.permit_loading()).flatten();
-        if !code.is_needed && permit.is_none() {
-            return Ok(None);
-        }
-        let kernel = slice::from_ref(&code.executable.info().kernels[code.kernel]);
-        Ok(Some(Box::new(Module::load(context, code.generated, kernel)?.code(0)?)))
+    fn load_code(&self, new: &NewCode) -> Result<Option<DeviceCode>> {
+        let (context, kernel) = (self.context(), &new.executable.info().kernels[new.kernel]);
+        let Some(mut code) = Code::load(context, new.generated, kernel, new.is_needed)? else { return Ok(None) };
+        code.specialiser = Specialiser::new(context, new).filter(|_| !code.may_wait());
+        Ok(Some(Box::new(code)))
     }
 
     fn submit(&self, task: Task, waits: &[Fence]) -> Option<Fence> {

@@ -25,6 +25,7 @@ mod pool;
 mod program;
 mod recorded;
 mod residency;
+mod specialiser;
 mod streams;
 mod transfer;
 mod tuning;

@@ -9,9 +9,10 @@ use artifact::signature::KernelInfo;
 use runtime::build::Generated;
 use runtime::{Error, Result};
 
-use crate::context::{Context, Current};
+use crate::context::{self, Context, Current};
 use crate::driver::{FunctionAttribute, Handle, JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES, Limit, Status, until_nul};
 use crate::residency;
+use crate::specialiser::Specialiser;
 use crate::tuning::{OPEN_STACK_BYTES, RESIDENT_PATIENCE};
 
 const LOADING: &str = "load the compiled kernel";
@@ -78,7 +79,7 @@ impl Module {
         let current = self.context.enter()?;
         let functions = self.kernels[kernel].iter().map(|entry| self.function(&current, entry));
         let functions = self.context.residency.while_clear(RESIDENT_PATIENCE, || functions.collect::<Result<_>>())?;
-        Ok(Code { functions, module: self.clone() })
+        Ok(Code { functions, module: self.clone(), specialiser: None })
     }
 
     fn function(&self, current: &Current, entry: &ptx::Entry) -> Result<Function> {
@@ -108,9 +109,24 @@ impl Drop for Module {
 pub struct Code {
     functions: Vec<Function>,
     module: Arc<Module>,
+    /// For code of one group size.
+    pub specialiser: Option<Arc<Specialiser>>,
 }
 
 impl Code {
+    /// `None` if no launch needs it yet, and this is no time to load code.
+    pub fn load(
+        context: &'static Context,
+        generated: &Generated,
+        kernel: &KernelInfo,
+        is_needed: bool,
+    ) -> Result<Option<Self>> {
+        let is_exiting = context::hold_off_exit();
+        let permit = (!is_needed && !*is_exiting).then(|| context.residency.permit_loading()).flatten();
+        let load = || Module::load(context, generated, std::slice::from_ref(kernel))?.code(0);
+        (is_needed || permit.is_some()).then(load).transpose()
+    }
+
     /// The first of its entries that can run such a group.
     #[inline]
     pub fn function_for(&self, group: [u32; 3]) -> Result<&Function> {

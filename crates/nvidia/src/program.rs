@@ -64,7 +64,11 @@ impl NvidiaProgram {
     #[inline]
     pub fn function_for(launch: &Launch) -> Result<&Function> {
         let code = match launch.choice() {
-            Some(choice) => if launch.is_cooperative() { choice.first() } else { choice.best() }.ok_or_else(no_code)?,
+            Some(choice) if launch.is_cooperative() => choice.first().ok_or_else(no_code)?,
+            Some(choice) => {
+                let code: &Code = choice.best().ok_or_else(no_code)?;
+                code.specialiser.as_ref().and_then(|it| it.code_for(launch)).unwrap_or(code)
+            }
             None => launch.kernel().loaded::<Self>().ok_or_else(no_code)?.whole_code(launch.kernel().index())?,
         };
         code.function_for(launch.grid().local)
@@ -109,8 +113,13 @@ impl LoadedProgram for NvidiaProgram {
         if kernel.info().polls_memory && code.is_some_and(Code::may_wait) {
             return Ok(Some(Arc::new(self.0.context.residency.admit())));
         }
-        if let Some(choice) = choice.filter(|choice| choice.is_counting() && !launch.is_cooperative()) {
-            choice.charge_interval(LONGEST_CHARGED_NANOS);
+        if let Some(choice) = choice.filter(|_| !launch.is_cooperative()) {
+            let nanos = || choice.interval().min(LONGEST_CHARGED_NANOS);
+            if choice.is_counting() {
+                choice.charge(nanos());
+            } else if let Some(Code { specialiser: Some(specialiser), .. }) = choice.best() {
+                specialiser.count(launch, nanos);
+            }
         }
         Ok(None)
     }

@@ -8,8 +8,9 @@ use artifact::launch::ARENA_ALIGN;
 use artifact::signature::Param;
 use smallvec::SmallVec;
 
+use crate::tuning::FEWEST_ITEMS_APART;
 use crate::variants::{Choice, Commitment};
-use crate::{Access, Buffer, DeviceRef, Error, Kernel, Result, same_device};
+use crate::{Access, Allocation, Buffer, DeviceRef, Error, Kernel, Result, same_device};
 
 /// Unused dimensions have offset 0 and sizes 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,6 +143,35 @@ impl Arguments {
         &self.block
     }
 
+    /// The value of a parameter of up to eight bytes.
+    #[inline]
+    pub fn integer(&self, param: &Param) -> u64 {
+        let bytes = &self.block[param.offset as usize..][..param.bytes as usize];
+        bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+    }
+
+    /// The memory that an address may lead to, if that is certain.
+    fn reach(&self, param: &Param) -> Option<Range<usize>> {
+        let start = self.integer(param) as usize;
+        let bytes = match self.buffers.iter().find(|it| it.slot == Some(param.offset)) {
+            Some(argument) => argument.buffer.bytes(),
+            None if start == 0 => 0,
+            // Programs offset addresses past their allocation, so only a start is trusted; and the start of one
+            // allocation may be meant as the end of the one before.
+            None => Allocation::own_bytes_from(start)? + 1,
+        };
+        Some(start..start + bytes)
+    }
+
+    fn are_apart(&self, params: &[Param]) -> bool {
+        let addresses = || params.iter().filter(|param| param.is_address());
+        let reaches = || addresses().map(|param| self.reach(param)).collect::<Option<SmallVec<[_; 8]>>>();
+        (addresses().count() > 1).then(reaches).flatten().is_some_and(|mut reaches| {
+            reaches.sort_unstable_by_key(|reach| reach.start);
+            reaches.is_sorted_by(|lower, higher| lower.end <= higher.start)
+        })
+    }
+
     pub fn buffers(&self) -> impl Iterator<Item = (&Arc<Buffer>, Access)> {
         self.buffers.iter().map(|argument| (&argument.buffer, argument.access))
     }
@@ -164,6 +194,7 @@ pub struct Launch {
     choice: Option<Arc<Choice>>,
     commitment: Commitment,
     cooperative: bool,
+    has_addresses_apart: bool,
 }
 
 impl Launch {
@@ -195,7 +226,8 @@ impl Launch {
         if given < expected {
             return Err(Error::WrongArguments { kernel: name(), given, expected });
         }
-        Ok(Self { kernel, grid, arguments, choice: None, commitment: Commitment::default(), cooperative: false })
+        let (choice, commitment, cooperative, has_addresses_apart) = Default::default();
+        Ok(Self { kernel, grid, arguments, choice, commitment, cooperative, has_addresses_apart })
     }
 
     /// Asks that all groups run at once, so that they may wait for each other.
@@ -226,6 +258,11 @@ impl Launch {
         self.cooperative
     }
 
+    /// Whether it was known, when it was enqueued, that no two of its addresses lead to the same memory.
+    pub fn has_addresses_apart(&self) -> bool {
+        self.has_addresses_apart
+    }
+
     /// The variants that can run it. `None` before the launch is enqueued, for a grid with no items, and for a program
     /// that has no variants.
     #[inline]
@@ -249,6 +286,9 @@ impl Launch {
                 self.arguments.block[slot as usize..][..address.len()].copy_from_slice(&address);
             }
         }
+        let info = self.kernel.info();
+        self.has_addresses_apart =
+            self.grid.items() >= FEWEST_ITEMS_APART && !info.polls_memory && self.arguments.are_apart(&info.params);
         if self.grid.items() > 0 {
             let formats = self.arguments.extras.as_ref().map_or(&[][..], |extras| &extras.formats);
             self.choice = self.kernel.variants().choose(self.kernel.index(), &self.grid, formats);

@@ -15,6 +15,14 @@ pub const READY_HOT_NANOS: u64 = 200_000_000;
 pub const WARM_NANOS: u64 = 10_000_000;
 /// A kernel that is slow to build must also have run this many times as long as its first code took to build.
 pub const HOT_BUILDS: u64 = 2;
+/// The wall time for which a hot kernel's arguments are watched, so that one which changes is not folded in.
+pub const OBSERVING_NANOS: u64 = 20_000_000;
+/// The wall time that launches with other arguments must use to earn a round of their own.
+pub const ROUND_NANOS: u64 = 100_000_000;
+/// Sets of arguments that get code of their own.
+pub const ROUNDS: usize = 3;
+/// A launch of fewer items is not worth looking up where its addresses lead, at some 30 ns each.
+pub const FEWEST_ITEMS_APART: u64 = 1 << 10;
 /// About what LLVM takes for each byte of code. Ready code does not say, so that one source gives one object.
 pub const BUILD_NANOS_PER_BYTE: u64 = 8_000;
 /// The most launch shapes of one kernel whose use is tracked. A sweep of sizes must not make each launch's search long.

@@ -40,7 +40,7 @@ pub fn item_function(
     describe_state(item, params);
     item.add_attribute(Place::Function, "convergent", 0);
     let (b, state) = (Builder::at_end(item.append_block()), item.param(0));
-    let constants = variant.tuning.iter().flat_map(|tuning| &tuning.constants);
+    let constants = variant.tuning.iter().flat_map(|tuning| &tuning.facts.constants);
     let (mut formats, mut known) = (variant.formats.iter().copied(), Vec::new());
     let mut opaque = |ty: Type, value: i64| {
         let stand_in = b.call(module.declare(&format!("lanewise.known.{ty:?}"), Type::function(ty, &[])), &[]);

@@ -26,7 +26,7 @@ use crate::diagnostic::compiler_error;
 use crate::inline::{devirtualise, inline_all};
 use crate::primitive::{Primitive, as_vectorised};
 use crate::signature::calls::{CallGraph, Effects};
-use crate::{rounding, signature};
+use crate::{aliasing, rounding, signature};
 use policy::{Policy, Size};
 use state::Source;
 use symbols::Symbols;
@@ -60,7 +60,7 @@ pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, uni
         }
         let built = match unit {
             Unit::Shared => shared_unit(&module, level)?,
-            Unit::Kernel(variant) => kernel(&module, target, level, variant, None)?,
+            Unit::Kernel(variant) => kernel(program, &module, target, level, variant, None)?,
         };
         let image = link::shared_object(&built.machine.emit(&module, Output::Object)?)?;
         Ok::<_, String>(Code { image, build_nanos: start.elapsed().as_nanos() as u64, ..built.code })
@@ -100,7 +100,7 @@ pub fn explain(
     }
     let explain = || {
         let module = Module::from_bitcode(&program.bitcode)?;
-        let built = kernel(&module, target, target.level, variant, after)?;
+        let built = kernel(program, &module, target, target.level, variant, after)?;
         module.strip_debug_info();
         module.verify()?;
         let assembly = String::from_utf8_lossy(&built.machine.emit(&module, Output::Assembly)?).into_owned();
@@ -110,6 +110,7 @@ pub fn explain(
 }
 
 fn kernel(
+    program: &Linked,
     module: &Module,
     target: CpuTarget,
     level: CpuLevel,
@@ -123,6 +124,7 @@ fn kernel(
     let machine = machine::for_llvm(level, policy.effort)?;
     let mut symbols = Symbols::of(module);
 
+    aliasing::restrict(program, module, variant, &machine)?;
     let (item, known_arguments) = entry::item_function(module, kernel, &params, variant);
     let source = Source::Item(variant);
     symbols.hide_variables(module);

@@ -2,7 +2,7 @@
 
 use artifact::MAX_GROUP_SIZE;
 use artifact::ptx::{self, Launch};
-use artifact::request::{Unit, Variant};
+use artifact::request::{Facts, Unit, Variant};
 use artifact::signature::{Param, ParamKind};
 use llvm::{Builder, Function, Module, Opcode, Place, Type, Value};
 
@@ -20,6 +20,7 @@ pub struct Entry {
     pub is_in_lock_step: bool,
     /// The parameters whose memory no other pointer writes.
     restricted: Vec<u32>,
+    addresses: Vec<u32>,
 }
 
 /// What an entry promises about its groups, which settles how many registers an item may use.
@@ -125,6 +126,7 @@ impl Entry {
             is_optimised: kernel.setting(signature::UNOPTIMISED_SETTING).is_none(),
             is_in_lock_step: kernel.setting(signature::LOCK_STEP_SETTING).is_some(),
             restricted: (0..params.len() as u32).filter(is_restricted).collect(),
+            addresses: (0..).zip(&params).filter(|(_, param)| param.is_address()).map(|(index, _)| index).collect(),
         }
     }
 
@@ -143,6 +145,17 @@ impl Entry {
         }
     }
 
+    /// Call it once rounding is settled.
+    pub fn assume(&self, module: &Module, facts: &Facts) {
+        let function = self.function(module);
+        for &(index, value) in &facts.constants {
+            let param = function.param(index);
+            param.replace_uses(param.ty().const_int(value as i64));
+        }
+        let aligned = self.addresses.iter().filter(|_| facts.are_aligned);
+        aligned.for_each(|&index| function.add_attribute(Place::Param(index), "align", Facts::ALIGNMENT));
+    }
+
     /// The last steps, on optimised code.
     pub fn finish(&self, module: &Module, calls: &CallGraph) -> ptx::Entry {
         let function = self.function(module);
@@ -150,6 +163,11 @@ impl Entry {
         let unwritten =
             self.restricted.iter().filter(|&&index| function.has_attribute(Place::Param(index), "readonly"));
         unwritten.for_each(|&index| function.add_attribute(Place::Param(index), "noalias", 0));
+        // The driver copies every byte of the parameters, and most code has no use for the launch.
+        let last = function.params().len() as u32 - 1;
+        if !function.param(last).is_used() {
+            function.add_type_attribute(Place::Param(last), "byval", Type::int(64));
+        }
         ptx::Entry {
             symbol: self.symbol.clone(),
             trailing_local_bytes: memory::move_large_locals(module, function),

@@ -18,6 +18,8 @@ use artifact::request::{Code, Failure, Linked, Unit, Variant};
 use artifact::target::PtxTarget;
 use llvm::{Effort, Linkage, Machine, Module, Output, Value};
 
+use crate::aliasing;
+use crate::builtins::MAY_APPROXIMATE;
 use crate::diagnostic::compiler_error;
 use crate::inline::{devirtualise, inline_all};
 use crate::rounding::{self, Rules};
@@ -56,6 +58,9 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
     let (processor, features) = (format!("sm_{}", target.sm), format!("+ptx{}", target.isa));
     let machine = Machine::new("nvptx64-nvidia-cuda", &processor, &features, Effort::Full)?;
 
+    if let Unit::Kernel(variant) = unit {
+        aliasing::restrict(program, module, variant, &machine)?;
+    }
     export_variables(module);
     arithmetic::link_missing(module)?;
     primitives::link_services(module)?;
@@ -69,11 +74,9 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
     devirtualise(module, Effects::SYNCHRONISES);
     inline_all(module, &machine)?;
     matrices::lower(module);
-    rounding::settle(
-        module,
-        &machine,
-        &Rules { has_fma: true, kept_flags: !Value::MAY_CONTRACT, keeps_variables: false },
-    )?;
+    let kept_flags = Value::IS_FINITE | MAY_APPROXIMATE;
+    rounding::settle(module, &machine, &Rules { has_fma: true, kept_flags, keeps_variables: false })?;
+    arithmetic::choose_approximations(module)?;
     kernels.iter_mut().for_each(|entries| entry::drop_needless_twin(module, entries));
     let entries: Vec<&Entry> = kernels.iter().flatten().collect();
     entries.iter().for_each(|entry| entry.mark_as_kernel(module));
@@ -81,10 +84,13 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
         .iter()
         .try_for_each(|entry| lock_step::join_warps(module, entry.function(module), entry.is_in_lock_step))?;
     primitives::lower(module, &entries, unit);
+    if let Unit::Kernel(Variant { tuning: Some(tuning), .. }) = unit {
+        entries.iter().for_each(|entry| entry.assume(module, &tuning.facts));
+    }
     let optimise = entries.iter().any(|entry| entry.is_optimised);
     if optimise { self::optimise(module, &machine) } else { module.run_passes("function(sroa),globaldce", None) }?;
 
-    arithmetic::relax_divisions(module);
+    arithmetic::hide_constants(module);
     matrices::name_spaces(module);
     memory::lower_atomics(module);
     let calls = CallGraph::of(module);

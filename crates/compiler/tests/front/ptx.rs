@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use artifact::ptx::Image;
-use artifact::request::{Compile, Language, Reply, Request, Unit, Variant};
+use artifact::request::{Compile, Facts, Language, Reply, Request, Tuning, Unit, Variant};
 use artifact::target::{PtxTarget, Target};
 
 use crate::measure::output_of;
@@ -22,9 +22,13 @@ fn assemble(image: &Image, target: PtxTarget) {
 
 /// The whole program if it has a shared unit, and otherwise each kernel for one group size, or for any launch.
 fn images(request: &Compile, target: PtxTarget, group_size: Option<[u32; 3]>) -> Vec<Image> {
+    images_like(request, target, &Variant { group_size, no_offset: group_size.is_some(), ..Variant::default() })
+}
+
+fn images_like(request: &Compile, target: PtxTarget, model: &Variant) -> Vec<Image> {
     let module = compiler::compile(request).unwrap_or_else(|failure| panic!("{failure}")).module;
     let prepared = compiler::prepare(&module, Target::Ptx(target)).unwrap_or_else(|failure| panic!("{failure}"));
-    let variant = |kernel| Variant { kernel, group_size, no_offset: group_size.is_some(), ..Variant::default() };
+    let variant = |kernel| Variant { kernel, ..model.clone() };
     let variants = prepared.info.kernels.iter().map(|kernel| Unit::Kernel(variant(kernel.name.clone())));
     let units = if prepared.info.has_shared_unit { vec![Unit::Shared] } else { variants.collect() };
     let generate = |unit| {
@@ -62,6 +66,23 @@ fn approximations_are_used_exactly_where_they_are_allowed() {
     assert_eq!(has(text(body, "-cl-fp32-correctly-rounded-divide-sqrt")), [false; 3]);
     assert!(text(body, "-cl-fast-relaxed-math").contains("sin.approx"));
     assert!(text("vstore4(native_exp(vload4(1, o)), 0, o);", "-cl-opt-disable").contains("ex2.approx"));
+}
+
+#[test]
+fn facts_about_arguments_are_used_where_they_are_sound() {
+    let tuned = |body: &str| {
+        let source = format!("kernel void k(global float *o, global const float *in, int n) {{ {body} }}");
+        let facts = Facts { constants: vec![(2, 12)], are_aligned: true, are_apart: true };
+        let tuning = Some(Tuning { facts, ..Tuning::default() });
+        let variant = Variant { group_size: Some([64, 1, 1]), no_offset: true, tuning, ..Variant::default() };
+        images_like(&request(source, ""), TARGETS[1], &variant).remove(0).text
+    };
+    let sum = "for (int i = 0, own = get_global_id(0); i < n; i++) o[own] += in[own * n + i];";
+    let counts = |text: String| ["ld.global.nc.v4", "st.global"].map(|it| text.matches(it).count());
+    assert_eq!(counts(tuned(sum)), [3, 1]);
+    assert_eq!(counts(tuned(&format!("o = *(global float *global *)o; {sum}"))), [0, 12]);
+    let divided = tuned("o[0] = in[0] / n;");
+    assert!(divided.contains("div.full") && divided.contains("%dynamic_smem_size"), "{divided}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use artifact::explain::Explanation;
 use artifact::launch::{ARENA_SLACK, ENTRY_SYMBOL, Entry, Launch, SCHEDULE, TABLE_SYMBOL};
-use artifact::request::{Compile, Language, Prepared, Strategy, Tuning, Unit, Variant};
+use artifact::request::{Compile, Facts, Language, Prepared, Strategy, Tuning, Unit, Variant};
 use artifact::signature::ParamKind;
 use artifact::target::{CpuLevel, CpuTarget, Target};
 use libloading::Library;
@@ -153,6 +153,7 @@ impl Subject<'_> {
         let kernel = &prepared.info.kernels[0];
         let integers = (0..).zip(&kernel.params).filter(|(_, param)| param.is_integer);
         let constants = integers.map(|(position, _)| (position, self.number as u64)).collect();
+        let facts = Facts { constants, are_aligned: false, are_apart: true };
         let variant = Variant {
             kernel: kernel.name.clone(),
             group_size: form.specialised.then_some(self.grid.local),
@@ -162,7 +163,7 @@ impl Subject<'_> {
             checked: false,
             quick: form.quick,
             formats: Vec::new(),
-            tuning: form.strategy.map(|strategy| Tuning { constants, strategy }),
+            tuning: form.strategy.map(|strategy| Tuning { facts, strategy }),
         };
         (prepared, variant)
     }

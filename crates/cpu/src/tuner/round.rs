@@ -1,4 +1,4 @@
-//! The candidates for launches with one set of constants, from their builds to their winner.
+//! The candidates for launches with one set of facts, from their builds to their winner.
 //!
 //! The race starts again whenever a candidate arrives, so launches gain from the first long before the last is built.
 //! Only the last race counts, which no build disturbs.
@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use artifact::request::Strategy;
-use runtime::build::Outcome;
 use runtime::now;
 use runtime::threads::lock;
 
@@ -15,16 +14,12 @@ use super::race::Race;
 use crate::library::EntryPoint;
 use crate::tuning::ABANDONED_NANOS;
 
-/// Integer parameters by position, and their values.
-pub type Constants = Vec<(u32, u64)>;
-
 pub struct Round {
-    pub constants: Constants,
     /// The untuned code runs too, as the contestant after the last of these.
     candidates: Vec<Candidate>,
     heat: Mutex<Heat>,
     winner: OnceLock<usize>,
-    /// When a launch with these constants was last seen to run.
+    /// When a launch of this round was last seen to run.
     last_use: AtomicU64,
 }
 
@@ -51,16 +46,16 @@ impl Heat {
 }
 
 impl Round {
-    pub fn new(constants: Constants, strategies: impl Iterator<Item = Strategy>) -> Self {
+    pub fn new(strategies: impl Iterator<Item = Strategy>) -> Self {
         let unbuilt = |strategy| Candidate { strategy, is_requested: false.into(), entry_point: OnceLock::new() };
         let candidates: Vec<_> = strategies.map(unbuilt).collect();
         let heat = Heat::among(&candidates).into();
-        Self { constants, candidates, heat, winner: OnceLock::new(), last_use: now().into() }
+        Self { candidates, heat, winner: OnceLock::new(), last_use: now().into() }
     }
 
     /// One that an earlier process finished. With no winner, the untuned code won.
-    pub fn decided(constants: Constants, winner: Option<(Strategy, EntryPoint)>) -> Self {
-        let round = Self::new(constants, winner.iter().map(|&(strategy, _)| strategy));
+    pub fn decided(winner: Option<(Strategy, EntryPoint)>) -> Self {
+        let round = Self::new(winner.iter().map(|&(strategy, _)| strategy));
         winner.into_iter().for_each(|(_, entry_point)| round.admit(0, Some(entry_point)));
         Self { winner: 0.into(), ..round }
     }
@@ -69,8 +64,9 @@ impl Round {
         self.winner.get().copied()
     }
 
-    pub fn outcome(&self) -> Option<Outcome> {
-        Some((self.constants.clone(), self.candidates.get(self.winner()?).map(|candidate| candidate.strategy)))
+    /// The winner's strategy, once it is decided. The untuned code has none.
+    pub fn outcome(&self) -> Option<Option<Strategy>> {
+        Some(self.candidates.get(self.winner()?).map(|candidate| candidate.strategy))
     }
 
     /// `None` is the untuned code.
@@ -120,7 +116,7 @@ mod tests {
 
     #[test]
     fn a_round_is_decided_only_when_every_build_has_ended_and_resumes_after_a_pause() {
-        let round = Round::new(Vec::new(), [Strategy::default(); 2].into_iter());
+        let round = Round::new([Strategy::default(); 2].into_iter());
         let decisions = || (0..100).filter(|_| round.record(round.next(), 1.0)).count();
         let unrequested = || round.take_unrequested().map(|(place, _)| place).collect::<Vec<_>>();
         assert_eq!((unrequested(), unrequested()), (vec![0, 1], vec![]));
@@ -129,6 +125,6 @@ mod tests {
         round.build(1, || panic!("nothing has run for long"));
         assert_eq!((decisions(), unrequested()), (0, vec![1]));
         round.admit(1, None);
-        assert_eq!((decisions(), round.outcome()), (1, Some((Vec::new(), None))));
+        assert_eq!((decisions(), round.outcome()), (1, Some(None)));
     }
 }

@@ -143,13 +143,13 @@ impl<'a> Groups<'a> {
             None if self.choice.is_counting() => self.count_use(groups.start == 0, || run(&code.untuned)),
             None => run(&code.untuned),
             Some(tuner) => {
-                let Pick { entry_point, timing } = tuner.pick(arguments.block(), self.brief_nanos().is_some());
+                let Pick { entry_point, timing } = tuner.pick(self.launch, self.brief_nanos().is_some());
                 let Some(timing) = timing else { return run(entry_point.unwrap_or(&code.untuned)) };
                 let start = now();
                 run(entry_point.unwrap_or(&code.untuned))?;
-                let (nanos, arguments) = (now() - start, arguments.block());
+                let nanos = now() - start;
                 let wall_nanos = nanos / self.slots_at_work();
-                tuner.record(timing, &Sample { arguments, items: grid.items(), groups, nanos, wall_nanos });
+                tuner.record(timing, &Sample { launch: self.launch, groups, nanos, wall_nanos });
                 Ok(())
             }
         }

@@ -1,7 +1,9 @@
 //! Kernels stay right while they are tuned. Each test starts with an empty cache, and goes on until a race has ended.
 
-use artifact::request::{Tuning, Unit, Variant};
-use runtime::{Grid, Kernel};
+use std::sync::Arc;
+
+use artifact::request::{Facts, Tuning, Unit, Variant};
+use runtime::{Access, Arguments, Buffer, Command, DeviceKind, Grid, Kernel, Launch};
 
 use crate::rig::{Rig, buffer, in_scenes, line};
 
@@ -12,12 +14,13 @@ const MOST_LAUNCHES: usize = 100_000;
 fn is_tuned(kernel: &Kernel, group_size: [u32; 3], constants: &[(u32, u64)]) -> bool {
     let executable = kernel.program().executable();
     let first = Variant { kernel: "k".into(), group_size: Some(group_size), no_offset: true, ..Variant::default() };
+    let recalled = executable.recall(&first);
+    let Some((facts, _)) = recalled.iter().find(|(facts, _)| facts.constants == constants) else { return false };
     let is_built = |&strategy| {
-        let tuning = Some(Tuning { constants: constants.into(), strategy });
+        let tuning = Some(Tuning { facts: facts.clone(), strategy });
         executable.cached(&Unit::Kernel(Variant { tuning, ..first.clone() })).is_some()
     };
-    executable.recall(&first).iter().any(|(folded, _)| folded == constants)
-        && executable.cached(&Unit::Kernel(first.clone())).unwrap().code.alternatives.iter().any(is_built)
+    executable.cached(&Unit::Kernel(first.clone())).unwrap().code.alternatives.iter().any(is_built)
 }
 
 #[track_caller]
@@ -57,6 +60,49 @@ fn a_hot_kernel_stays_right_when_a_steady_argument_changes() {
         launch_until(launcher(301), || is_tuned(&kernel, grid.local, &[]));
         launcher(300)();
         launcher(7)();
+    });
+}
+
+/// The sum would be wrong if it stayed in a register while both arguments are one buffer, and a GPU would fault on a
+/// vector load that is not aligned. The approximations must keep their bits once their operands are constants.
+#[test]
+fn a_hot_kernel_stays_right_when_its_buffers_come_to_overlap_or_lose_their_alignment() {
+    const ITEMS: usize = 1 << 13;
+    const SOURCE: &str = "kernel void k(global uint *out, global const uint *in, uint rounds) {
+        uint own = 4 * get_global_id(0);
+        for (uint i = 0; i < rounds; i++) out[own] += in[own] + in[own + 1] + in[own + 2] + in[own + 3];
+        out[own + 1] = as_uint(own / (float)rounds + native_sin((float)rounds) + rsqrt((float)rounds) + sqrt((float)rounds));
+    }";
+    in_scenes(&["run"], || {
+        for rig in [0, 2].map(Rig::on) {
+            let (kernel, grid) = (rig.kernel(SOURCE), line(ITEMS as u64, 64));
+            let (out, ones) = (buffer(&[0; 4 * ITEMS]), buffer(&[1; 4 * ITEMS + 1]));
+            let run = |input: &Arc<Buffer>, sum: u32| {
+                let (mut arguments, params) = (Arguments::new(&kernel), &kernel.info().params);
+                arguments.set_buffer(&params[0], out.clone(), Access::ReadWrite);
+                arguments.set_buffer(&params[1], input.clone(), Access::Read);
+                arguments.set_value(&params[2], &23u32.to_ne_bytes());
+                rig.set(&out, 1, &[]);
+                rig.enqueue(Command::Launch(Launch::new(kernel.clone(), grid, arguments).unwrap()), &[]);
+                let words = rig.read(&out);
+                assert!(words.iter().step_by(4).all(|&word| word == sum));
+                words
+            };
+            let (first, is_gpu) = (run(&ones, 93), rig.device.info().kind == DeviceKind::Gpu);
+            let is_specialised = || {
+                let facts = Facts { constants: vec![(2, 23)], are_aligned: is_gpu, are_apart: true };
+                let untuned = Variant { group_size: Some(grid.local), ..Variant::first_of(kernel.info()) };
+                let tuning = Some(Tuning { facts: facts.clone(), ..Tuning::default() });
+                let executable = kernel.program().executable();
+                executable.recall(&untuned).iter().any(|(known, _)| *known == facts)
+                    || is_gpu && executable.cached(&Unit::Kernel(Variant { tuning, ..untuned })).is_some()
+            };
+            launch_until(|| assert!(run(&ones, 93) == first), is_specialised);
+            // A GPU has still to load it.
+            (0..if is_gpu { 3000 } else { 1 }).for_each(|_| assert!(run(&ones, 93) == first));
+            assert!(run(&ones.view(4, 16 * ITEMS).unwrap(), 93) == first);
+            run(&out, (4 << 23) - 3);
+        }
     });
 }
 

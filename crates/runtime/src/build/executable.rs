@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use artifact::container::{Contents, Module};
 use artifact::explain::Explanation;
 use artifact::ready::{self, ReadyUnit};
-use artifact::request::{Code, Linked, Prepared, Reply, Request, Strategy, Unit, Variant};
+use artifact::request::{Code, Facts, Linked, Prepared, Reply, Request, Strategy, Unit, Variant};
 use artifact::signature::ProgramInfo;
 use artifact::target::Target;
 
@@ -45,8 +45,8 @@ pub struct Generated {
     pub cubin: Vec<u8>,
 }
 
-/// For launches with these integer arguments, the strategy that timing found best, unless none beat the untuned code.
-pub type Outcome = (Vec<(u32, u64)>, Option<Strategy>);
+/// For launches with such arguments, the strategy that timing found best, unless none beat the untuned code.
+pub type Outcome = (Facts, Option<Strategy>);
 
 fn key_of_program(module: &Module, target: Target) -> Key {
     key_of("prepare", &(module, target))

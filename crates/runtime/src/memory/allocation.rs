@@ -22,6 +22,8 @@ pub struct Allocation {
     bytes: usize,
     kind: AllocationKind,
     device: DeviceRef,
+    /// Whether its memory has no other address, which borrowed memory may have.
+    is_own: bool,
 }
 
 /// The end of each live allocation, and the allocation, by its start.
@@ -29,7 +31,7 @@ static LIVE: RwLock<BTreeMap<usize, (usize, Weak<Allocation>)>> = RwLock::new(BT
 
 impl Allocation {
     pub fn new(device: DeviceRef, bytes: usize, kind: AllocationKind) -> Result<Arc<Self>> {
-        Self::register(device, device.allocate(bytes.max(1), kind)?, bytes, kind, kind == AllocationKind::Device)
+        Self::register(device, device.allocate(bytes.max(1), kind)?, bytes, kind, true)
     }
 
     /// Device memory that the caller has cut from a larger block. To use the range again while commands still hold
@@ -60,7 +62,7 @@ impl Allocation {
         storage: Box<dyn Storage>,
         bytes: usize,
         kind: AllocationKind,
-        is_blank: bool,
+        is_own: bool,
     ) -> Result<Arc<Self>> {
         let address = storage.address();
         let end = address + bytes.max(1);
@@ -68,7 +70,8 @@ impl Allocation {
         if live.range(..end).next_back().is_some_and(|(_, &(other_end, _))| other_end > address) {
             return Err(Error::AlreadyKnown { address });
         }
-        let allocation = Arc::new(Self { block: Block::new(storage, bytes, is_blank), bytes, kind, device });
+        let block = Block::new(storage, bytes, is_own && kind == AllocationKind::Device);
+        let allocation = Arc::new(Self { block, bytes, kind, device, is_own });
         live.insert(address, (end, Arc::downgrade(&allocation)));
         Ok(allocation)
     }
@@ -78,6 +81,11 @@ impl Allocation {
         let live = LIVE.read().unwrap_or_else(PoisonError::into_inner);
         let (start, (_, allocation)) = live.range(..=address).next_back().filter(|(_, (end, _))| address < *end)?;
         Some((allocation.upgrade()?, address - start))
+    }
+
+    /// The size of the allocation that starts at `address`, unless it is borrowed.
+    pub(crate) fn own_bytes_from(address: usize) -> Option<usize> {
+        Self::find(address).filter(|(it, offset)| *offset == 0 && it.is_own).map(|(it, _)| it.bytes)
     }
 
     /// Ends its being found by address. It stays valid for those that hold it.

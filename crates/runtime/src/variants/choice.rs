@@ -140,11 +140,11 @@ impl Choice {
         }
     }
 
-    /// For a device that does not time its launches: charges the time since the last call, up to `most_nanos`.
-    pub fn charge_interval(self: &Arc<Self>, most_nanos: u64) {
+    /// For a device that does not time its launches: the time since the last call.
+    pub fn interval(&self) -> u64 {
         let time = now();
         let last = self.last_launch.swap(time, Relaxed);
-        self.charge(if last == 0 { 0 } else { time.saturating_sub(last).min(most_nanos) });
+        if last == 0 { 0 } else { time.saturating_sub(last) }
     }
 
     fn specialised_variant(&self) -> Variant {

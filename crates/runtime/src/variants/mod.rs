@@ -3,7 +3,7 @@
 //! A kernel's first code runs groups of any size, so it can be made before any launch: ahead of time, or in the
 //! background from when the program is built. A launch waits only while its kernel has none, and then in its queue, not
 //! on the thread that enqueues. A group size that has become hot gets code of its own in the background, which launches
-//! take from their next chunk on.
+//! take from their next chunk on. After that its steady arguments get code of their own: see [`Rounds`].
 //!
 //! Code for known image formats is both faster and quicker to build, so a kernel has all that over again for each of its
 //! first few sets of formats.
@@ -11,6 +11,7 @@
 mod choice;
 mod first;
 mod maker;
+mod rounds;
 mod shape;
 
 use std::sync::atomic::AtomicUsize;
@@ -25,6 +26,7 @@ use first::FirstCode;
 pub(crate) use first::complete_builds;
 use maker::Maker;
 pub use maker::{DeviceCode, NewCode};
+pub use rounds::Rounds;
 use shape::Shape;
 
 use crate::build::Executable;

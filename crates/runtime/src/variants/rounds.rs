@@ -1,0 +1,97 @@
+//! Which arguments of a hot kernel get code of their own.
+//!
+//! Its launches are watched for a while. What has been true of them all becomes the facts of a round, for which the
+//! device makes code. Launches that fit no round are watched again, and may earn the next.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, OnceLock};
+
+use artifact::request::Facts;
+use artifact::signature::{Param, ParamKind};
+
+use crate::threads::lock;
+use crate::tuning::{OBSERVING_NANOS, ROUND_NANOS, ROUNDS};
+use crate::{DeviceKind, Launch};
+
+/// `T` is what the device keeps for each round.
+pub struct Rounds<T> {
+    started: [OnceLock<(Facts, T)>; ROUNDS],
+    /// The wall time that launches with no round have used, and how much of it starts the next round.
+    used_nanos: AtomicU64,
+    due_nanos: AtomicU64,
+    /// What has been true of all those launches.
+    steady: Mutex<Option<Facts>>,
+}
+
+fn has_constant(launch: &Launch, &(position, value): &(u32, u64)) -> bool {
+    launch.arguments().integer(&launch.kernel().info().params[position as usize]) == value
+}
+
+fn are_aligned(launch: &Launch) -> bool {
+    let mut addresses = launch.kernel().info().params.iter().filter(|param| param.is_address());
+    addresses.all(|param| launch.arguments().integer(param).is_multiple_of(Facts::ALIGNMENT))
+}
+
+fn facts_of(launch: &Launch) -> Facts {
+    // A CPU's loads need no alignment, and its local memory no fixed place.
+    let is_gpu = launch.kernel().device().info().kind != DeviceKind::Cpu;
+    let is_constant = |param: &Param| param.is_integer || is_gpu && param.kind == ParamKind::Local;
+    let constants = (0..).zip(&launch.kernel().info().params).filter(|(_, param)| is_constant(param));
+    Facts {
+        constants: constants.map(|(at, param)| (at, launch.arguments().integer(param))).collect(),
+        are_aligned: is_gpu && are_aligned(launch),
+        are_apart: launch.has_addresses_apart(),
+    }
+}
+
+impl<T> Rounds<T> {
+    /// `earlier` are the rounds that another process finished.
+    pub fn new(nanos_until_hot: u64, earlier: impl Iterator<Item = (Facts, T)>) -> Self {
+        let (started, used_nanos, steady): ([OnceLock<_>; ROUNDS], _, _) = Default::default();
+        started.iter().zip(earlier).for_each(|(place, round)| _ = place.set(round));
+        Self { started, used_nanos, due_nanos: nanos_until_hot.max(OBSERVING_NANOS).into(), steady }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &(Facts, T)> {
+        self.started.iter().map_while(OnceLock::get)
+    }
+
+    pub fn get(&self, index: usize) -> Option<&(Facts, T)> {
+        self.started[index].get()
+    }
+
+    /// The first round whose facts are true of a launch, and its index.
+    #[inline]
+    pub fn find(&self, launch: &Launch) -> Option<(usize, &T)> {
+        let fits = |facts: &Facts| {
+            facts.constants.iter().all(|constant| has_constant(launch, constant))
+                && (!facts.are_apart || launch.has_addresses_apart())
+                && (!facts.are_aligned || are_aligned(launch))
+        };
+        self.iter().enumerate().find(|(_, (facts, _))| fits(facts)).map(|(index, (_, round))| (index, round))
+    }
+
+    /// Notes the arguments of a launch that fits no round, and returns what is still true of all such.
+    pub fn observe(&self, launch: &Launch) -> Facts {
+        let mut steady = lock(&self.steady);
+        let steady = steady.get_or_insert_with(|| facts_of(launch));
+        steady.constants.retain(|constant| has_constant(launch, constant));
+        steady.are_aligned &= are_aligned(launch);
+        steady.are_apart &= launch.has_addresses_apart();
+        steady.clone()
+    }
+
+    /// Adds to the wall time that such launches have used, and starts a round if one is due.
+    pub fn charge(&self, launch: &Launch, nanos: u64, start: impl FnOnce() -> T) {
+        let (used, due) = (self.used_nanos.fetch_add(nanos, Relaxed), self.due_nanos.load(Relaxed));
+        if used >= due && self.due_nanos.compare_exchange(due, used + ROUND_NANOS, Relaxed, Relaxed).is_ok() {
+            let index = self.iter().count();
+            // The last round takes nothing for granted, so it runs every launch.
+            let facts = if index + 1 >= ROUNDS { Facts::default() } else { self.observe(launch) };
+            if let Some(place) = self.started.get(index) {
+                _ = place.set((facts, start()));
+            }
+        }
+    }
+}
