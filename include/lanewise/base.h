@@ -46,9 +46,11 @@ typedef unsigned __lw_count;
 #endif
 
 #if __LW_ON_DEVICE
-/* A function, since a macro would split the bound at a template's comma. */
+/* Functions, since a macro would split the bounds at a template's comma. */
 extern "C++" __host__ __device__ constexpr int __lw_launch_bound(int threads, int = 0, int = 0) { return threads; }
-#define __launch_bounds__(...) __attribute__((annotate("lanewise.max_group_size", __lw_launch_bound(__VA_ARGS__))))
+extern "C++" __host__ __device__ constexpr int __lw_least_blocks(int, int blocks = 0, int = 0) { return blocks; }
+#define __launch_bounds__(...) \
+    __attribute__((annotate("lanewise.max_group_size", __lw_launch_bound(__VA_ARGS__), __lw_least_blocks(__VA_ARGS__))))
 #else
 #define __launch_bounds__(...)
 #endif

@@ -14,7 +14,7 @@ use runtime::build::{self, Executable};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// OpenCL C, CUDA if its name ends in .cu, PTX if in .ptx, or HIP if `hipcc` takes it for that: .hip, .cpp and their like
+    /// A code object, OpenCL C, CUDA if its name ends in .cu, PTX if in .ptx, or HIP if `hipcc` takes it for that: .hip, .cpp and their like
     file: PathBuf,
     /// Only kernels whose name contains this
     #[arg(long, value_name = "NAME")]
@@ -92,7 +92,13 @@ pub fn explain(arguments: &Arguments) -> ExitCode {
 fn module(arguments: &Arguments) -> Result<Module, Box<dyn Error>> {
     let Arguments { file, options, .. } = arguments;
     if !hipcc::is_hip_source(file) {
-        let request = opencl::features::compile_request(std::fs::read(file)?, options.clone());
+        let source = std::fs::read(file)?;
+        if source.starts_with(b"\x7fELF") {
+            return Err("it is an executable or an object file; name its source".into());
+        } else if source.starts_with(container::MAGIC) {
+            return Ok(container::unpack(&source)?.0);
+        }
+        let request = opencl::features::compile_request(source, options.clone());
         let is_ptx = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ptx"));
         let language = if is_ptx { Language::Ptx } else { request.language };
         return Ok(build::compile(Compile { language, ..request })?.module);

@@ -210,6 +210,16 @@ impl Builder {
         call
     }
 
+    /// Inline assembly whose only effect is its result.
+    pub fn assembly(&self, text: &str, constraints: &str, result: Type, args: &[Value]) -> Value {
+        let ty = Type::function(result, &args.iter().map(|arg| arg.ty()).collect::<Vec<_>>());
+        let [(text, text_bytes), (constraints, constraint_bytes)] =
+            [text, constraints].map(|it| (it.as_ptr().cast(), it.len()));
+        let dialect = llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
+        let code = ffi!(LLVMGetInlineAsm(ty.0, text, text_bytes, constraints, constraint_bytes, 0, 0, dialect, 0));
+        self.call_pointer(ty, Value(code), args)
+    }
+
     pub fn call_pointer(&self, ty: Type, pointer: Value, args: &[Value]) -> Value {
         Value(ffi!(LLVMBuildCall2(self.0, ty.0, pointer.0, array(args), args.len() as u32, NO_NAME)))
     }

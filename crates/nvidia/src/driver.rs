@@ -51,6 +51,8 @@ pub enum Attribute {
 pub enum FunctionAttribute {
     MaxItems = 0,
     StaticSharedBytes = 1,
+    PrivateBytes = 3,
+    Registers = 4,
     MaxDynamicSharedBytes = 8,
 }
 

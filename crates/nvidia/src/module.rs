@@ -3,6 +3,7 @@
 use std::ffi::CString;
 use std::sync::Arc;
 
+use artifact::MAX_GROUP_SIZE;
 use artifact::launch::ARENA_ALIGN;
 use artifact::ptx::{self, Image};
 use artifact::signature::KernelInfo;
@@ -13,7 +14,7 @@ use crate::context::{self, Context, Current};
 use crate::driver::{FunctionAttribute, Handle, JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES, Limit, Status, until_nul};
 use crate::residency;
 use crate::specialiser::Specialiser;
-use crate::tuning::{OPEN_STACK_BYTES, RESIDENT_PATIENCE};
+use crate::tuning::{OPEN_STACK_BYTES, RESIDENT_PATIENCE, SPILLED_BYTES, SQUEEZED_REGISTERS, UNIT_REGISTERS};
 
 const LOADING: &str = "load the compiled kernel";
 
@@ -42,14 +43,22 @@ unsafe fn load_image(current: &Current, image: &[u8]) -> Result<Handle> {
     current.check(status, LOADING).map(|()| handle)
 }
 
+fn image_of(generated: &Generated) -> Result<Image> {
+    Image::from_bytes(&generated.code.image).ok_or_else(|| Error::system(LOADING, "it is damaged"))
+}
+
 impl Module {
     /// `kernels` are those that the code holds.
     pub fn load(context: &'static Context, generated: &Generated, kernels: &[KernelInfo]) -> Result<Arc<Self>> {
-        let image = Image::from_bytes(&generated.code.image).ok_or_else(|| Error::system(LOADING, "it is damaged"))?;
+        Self::load_as(context, image_of(generated)?, &generated.cubin, kernels)
+    }
+
+    /// The cubin may be empty.
+    fn load_as(context: &'static Context, image: Image, cubin: &[u8], kernels: &[KernelInfo]) -> Result<Arc<Self>> {
         let may_wait = kernels.iter().any(|kernel| kernel.polls_memory) && residency::may_wait(&image.text);
         let (current, text) = (context.enter()?, c_string(image.text)?);
         // A driver refuses the cubin of a later assembler, but still compiles its PTX.
-        let cubin = Some(&generated.cubin).filter(|cubin| !cubin.is_empty());
+        let cubin = Some(cubin).filter(|cubin| !cubin.is_empty());
         // SAFETY: the cubin is the assembler's whole output, and the text is a C string.
         let load = || unsafe {
             let assembled = cubin.and_then(|cubin| load_image(&current, cubin).ok());
@@ -84,18 +93,20 @@ impl Module {
 
     fn function(&self, current: &Current, entry: &ptx::Entry) -> Result<Function> {
         let (name, mut handle) = (c_string(&entry.symbol[..])?, Handle::default());
-        let (mut max_items, mut static_bytes) = (0, 0);
+        let (mut max_items, mut static_bytes, mut registers, mut private_bytes) = (0, 0, 0, 0);
         // SAFETY: the module is loaded, the name is a C string, and each later call gets the function found.
         unsafe {
             current.check((current.function)(&mut handle, self.handle, name.as_ptr()), LOADING)?;
             let get = |value, which| current.check((current.function_attribute)(value, which, handle), LOADING);
             get(&mut max_items, FunctionAttribute::MaxItems)?;
             get(&mut static_bytes, FunctionAttribute::StaticSharedBytes)?;
+            get(&mut registers, FunctionAttribute::Registers)?;
+            get(&mut private_bytes, FunctionAttribute::PrivateBytes)?;
             let room = self.context.gpu.local_bytes.saturating_sub(static_bytes);
             let allowed = (current.set_function_attribute)(handle, FunctionAttribute::MaxDynamicSharedBytes, room);
             current.check(allowed, LOADING)?;
         }
-        Ok(Function { handle, entry: entry.clone(), max_items })
+        Ok(Function { handle, entry: entry.clone(), max_items, registers, private_bytes })
     }
 }
 
@@ -123,8 +134,26 @@ impl Code {
     ) -> Result<Option<Self>> {
         let is_exiting = context::hold_off_exit();
         let permit = (!is_needed && !*is_exiting).then(|| context.residency.permit_loading()).flatten();
-        let load = || Module::load(context, generated, std::slice::from_ref(kernel))?.code(0);
-        (is_needed || permit.is_some()).then(load).transpose()
+        if !is_needed && permit.is_none() {
+            return Ok(None);
+        }
+        let code = Module::load(context, generated, std::slice::from_ref(kernel))?.code(0)?;
+        Ok(Some(code.for_two_groups(generated, kernel).unwrap_or(code)))
+    }
+
+    /// A group that is alone on its compute unit leaves it idle at every barrier. If a few registers too many are why,
+    /// this is the code assembled again with room for two, unless that spills.
+    fn for_two_groups(&self, generated: &Generated, kernel: &KernelInfo) -> Option<Self> {
+        let [roomy] = &self.functions[..] else { return None };
+        let registers = roomy.registers.next_multiple_of(8) * roomy.max_items;
+        let is_near =
+            roomy.max_items < MAX_GROUP_SIZE && (UNIT_REGISTERS / 2 + 1..=SQUEEZED_REGISTERS).contains(&registers);
+        let mut image = is_near.then(|| image_of(generated).ok())?.filter(|it| !it.text.contains(".minnctapersm"))?;
+        let bound = ["\n.maxntid", "\n.reqntid"].into_iter().find_map(|directive| image.text.find(directive))?;
+        image.text.insert_str(bound, "\n.minnctapersm 2");
+        let tight =
+            Module::load_as(self.module.context, image, &[], std::slice::from_ref(kernel)).ok()?.code(0).ok()?;
+        (tight.functions[0].private_bytes <= roomy.private_bytes + SPILLED_BYTES).then_some(tight)
     }
 
     /// The first of its entries that can run such a group.
@@ -145,6 +174,9 @@ pub struct Function {
     pub handle: Handle,
     pub entry: ptx::Entry,
     max_items: u32,
+    /// Those of each item, and what it keeps in memory.
+    registers: u32,
+    private_bytes: u32,
 }
 
 impl Function {

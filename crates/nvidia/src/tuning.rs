@@ -62,6 +62,12 @@ pub const OPEN_STACK_BYTES: usize = 4 << 10;
 /// Launches are not timed, so the time between two counts as use, up to this. Compiling costs the GPU nothing, so an
 /// estimate that is too high does little harm.
 pub const LONGEST_CHARGED_NANOS: u64 = 20_000_000;
+/// The registers of a compute unit, on every GPU since Volta.
+pub const UNIT_REGISTERS: u32 = 64 << 10;
+/// A group that takes up to this many may fit in half of them, with at most so many bytes spilled for each item. On an
+/// H200, 104 registers squeezed into 80 make CUB's radix sort a third faster.
+pub const SQUEEZED_REGISTERS: u32 = UNIT_REGISTERS * 2 / 3;
+pub const SPILLED_BYTES: u32 = 48;
 /// Enough warps to be worth a block's start, and few enough that several blocks share a compute unit.
 pub const USUAL_ITEMS: u64 = 256;
 /// The row of a group in a grid that has several rows.

@@ -111,6 +111,8 @@ fn explain_names_the_gather_and_its_line() {
     assert_eq!(report.matches("load.global").count(), 2, "{report}");
     let (status, _, error) = outcome(lanewise("explain k.cl --after nothing").current_dir(&folder));
     assert!(status == 1 && error.contains("there are import, lock-step"), "{error}");
+    let (status, _, error) = outcome(lanewise("explain").arg(std::env::current_exe().unwrap()));
+    assert!(status == 1 && error.ends_with("name its source\n"), "{error}");
 }
 
 #[test]

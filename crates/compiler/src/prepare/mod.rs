@@ -18,7 +18,7 @@ use llvm::{Builder, Module, Opcode, Ordering, Place, Value};
 use crate::builtins;
 use crate::diagnostic::{compiler_error, program_error};
 use crate::primitive::Primitive;
-use crate::signature::{self, MAX_GROUP_SIZE_SETTING, calls::CallGraph};
+use crate::signature::{self, LEAST_GROUPS_SETTING, MAX_GROUP_SIZE_SETTING, calls::CallGraph};
 
 /// Cheap, and leaves less for every later step to read. Unused code goes before the checks, as a linker would drop it.
 const CLEAN_UP: &str = "function(sroa,instsimplify,simplifycfg),globaldce";
@@ -60,8 +60,11 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
 fn take_annotations(module: &Module) {
     let annotations = module.variable("llvm.global.annotations").and_then(Value::initialiser);
     for entry in annotations.iter().flat_map(|list| list.operands()) {
-        if let (Some(kernel), Some(bound)) = (without_casts(entry.operand(0)).as_function(), launch_bound(entry)) {
+        if let (Some(kernel), Some((bound, groups))) =
+            (without_casts(entry.operand(0)).as_function(), launch_bounds(entry))
+        {
             kernel.set(MAX_GROUP_SIZE_SETTING, &bound.to_string());
+            groups.filter(|&it| it > 0).into_iter().for_each(|it| kernel.set(LEAST_GROUPS_SETTING, &it.to_string()));
         }
     }
     for list in ["llvm.global.annotations", "llvm.used", "llvm.compiler.used"] {
@@ -89,13 +92,15 @@ fn mark_for_debugger(module: &Module) -> bool {
 }
 
 /// Reads `annotate("lanewise.max_group_size=N")`, or `annotate("lanewise.max_group_size", N)` as a template needs.
-fn launch_bound(annotation: Value) -> Option<i64> {
+/// The latter may go on to how many groups a GPU's compute unit is to hold.
+fn launch_bounds(annotation: Value) -> Option<(i64, Option<i64>)> {
     let contents =
         |field| Some(without_casts(annotation.operand(field))).filter(|value| value.is_variable())?.initialiser();
     let text = String::from_utf8(contents(1)?.as_bytes()?).ok()?;
+    let number = |index| contents(4)?.const_member(index)?.as_int();
     match text.trim_end_matches('\0').strip_prefix("lanewise.max_group_size")? {
-        "" => contents(4)?.const_member(0)?.as_int(),
-        rest => rest.strip_prefix('=')?.trim().parse().ok(),
+        "" => Some((number(0)?, number(1))),
+        rest => Some((rest.strip_prefix('=')?.trim().parse().ok()?, None)),
     }
 }
 

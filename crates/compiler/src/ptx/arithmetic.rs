@@ -1,6 +1,6 @@
-//! Floating-point operations that NVPTX does too exactly, or not exactly enough.
+//! Arithmetic that NVPTX does too exactly, not exactly enough, or in too many steps.
 
-use llvm::{Builder, Function, Module, Opcode, Type, Value};
+use llvm::{Builder, Function, IntPredicate, Module, Opcode, Type, Value};
 
 use crate::builtins::{self, MAY_APPROXIMATE, SPIR_FUNCTION_CONVENTION};
 
@@ -113,4 +113,31 @@ pub fn hide_constants(module: &Module) {
             call.set_operand(divides.into(), b.reinterpret(bits, Type::float()));
         }
     }
+}
+
+/// The word and the mask of a test that one bit is set.
+fn bit_test(test: Value) -> Option<(Value, i64)> {
+    if test.is(Opcode::LLVMTrunc) {
+        let word = test.operand(0);
+        let places =
+            word.is(Opcode::LLVMLShr).then(|| word.operand(1).as_int()).flatten().filter(|it| (0..32).contains(it));
+        return Some(places.map_or((word, 1), |places| (word.operand(0), 1 << places)));
+    }
+    let is_unequal = test.is(Opcode::LLVMICmp) && test.int_predicate() == IntPredicate::LLVMIntNE;
+    let masked =
+        (is_unequal && test.operand(1).is_zero()).then(|| test.operand(0)).filter(|it| it.is(Opcode::LLVMAnd))?;
+    Some((masked.operand(0), masked.operand(1).as_int()?))
+}
+
+/// The back end tests for a set bit with a shift, and for a clear one with the mask alone. A vote can negate for free, so
+/// it gets the second test, behind a negation that the back end cannot see through. A radix sort is mostly such votes.
+pub fn mask_votes(module: &Module) -> Result<(), String> {
+    let votes = module.function("llvm.nvvm.vote.ballot.sync").map(Function::calls).unwrap_or_default();
+    for &vote in &votes {
+        let Some((word, mask)) = bit_test(vote.operand(1)) else { continue };
+        let b = Builder::before(vote);
+        let is_clear = b.icmp(IntPredicate::LLVMIntEQ, b.and(word, word.ty().const_int(mask)), word.ty().zero());
+        vote.set_operand(1, b.assembly("not.pred $0, $1;", "=b,b", is_clear.ty(), &[is_clear]));
+    }
+    if votes.is_empty() { Ok(()) } else { module.run_passes("function(early-cse)", None) }
 }

@@ -100,6 +100,11 @@ impl Entry {
             Bound::AtMost(items) => entry.set("nvvm.maxntid", &items.to_string()),
             Bound::None => {}
         }
+        // In HIP the second bound counts the warps of one of AMD's units.
+        let is_in_lock_step = kernel.setting(signature::LOCK_STEP_SETTING).is_some();
+        if let Some(groups) = kernel.setting(signature::LEAST_GROUPS_SETTING).filter(|_| !is_in_lock_step) {
+            entry.set("nvvm.minctasm", &groups);
+        }
 
         let b = Builder::at_end(entry.append_block());
         let argument = |(index, param): (u32, &Param)| {
@@ -124,7 +129,7 @@ impl Entry {
         Self {
             symbol: entry.name(),
             is_optimised: kernel.setting(signature::UNOPTIMISED_SETTING).is_none(),
-            is_in_lock_step: kernel.setting(signature::LOCK_STEP_SETTING).is_some(),
+            is_in_lock_step,
             restricted: (0..params.len() as u32).filter(is_restricted).collect(),
             addresses: (0..).zip(&params).filter(|(_, param)| param.is_address()).map(|(index, _)| index).collect(),
         }

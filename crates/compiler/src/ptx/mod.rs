@@ -97,6 +97,7 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
     let has_open_stack = calls.has_address_taken() || module.functions().into_iter().any(|it| calls.is_recursive(it));
     let finish = |entries: &Vec<Entry>| entries.iter().map(|entry| entry.finish(module, &calls)).collect();
     let kernels = kernels.iter().map(finish).collect();
+    arithmetic::mask_votes(module)?;
     name_for_ptx(module);
     module.verify()?;
     let text = String::from_utf8_lossy(&machine.emit(module, Output::Assembly)?).into_owned();

@@ -15,6 +15,8 @@ pub const GENERIC: u32 = 4;
 
 /// The string attribute that holds a kernel's launch bound.
 pub(crate) const MAX_GROUP_SIZE_SETTING: &str = "lanewise-max-group-size";
+/// That which holds the second launch bound: in CUDA, the groups that a compute unit must have registers for.
+pub(crate) const LEAST_GROUPS_SETTING: &str = "lanewise-least-groups";
 /// The string attribute of a kernel whose warps run in lock-step.
 pub(crate) const LOCK_STEP_SETTING: &str = artifact::hip_flags::LOCK_STEP;
 /// That of a kernel that was built with `-g`.
