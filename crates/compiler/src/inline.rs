@@ -13,6 +13,11 @@ pub fn inline_all(module: &Module, machine: &Machine) -> Result<(), String> {
     module.run_passes("globaldce", None)?;
     // Across a barrier, other items write through a `restrict` pointer too.
     let synchronises = Primitive::Barrier.find(module).or(Primitive::SubGroupBarrier.find(module)).is_some();
+    // `restrict` reaches only the accesses that a function holds when it is inlined, so such a kernel goes last.
+    let has_restrict =
+        |it: Function| (0..it.params().len() as u32).any(|at| it.has_attribute(Place::Param(at), "noalias"));
+    let last: Vec<Function> =
+        functions().filter(|&it| !synchronises && signature::is_kernel(it) && has_restrict(it)).collect();
     for function in functions() {
         let has = |name| function.has_attribute(Place::Function, name);
         if function.linkage() == llvm::Linkage::LLVMInternalLinkage && !(has("cold") && has("noinline")) {
@@ -26,6 +31,11 @@ pub fn inline_all(module: &Module, machine: &Machine) -> Result<(), String> {
             call.set_call_convention(Function::C_CONVENTION);
             call.remove_call_attribute("noinline");
         }
+    }
+    if !last.is_empty() {
+        last.iter().for_each(|kernel| kernel.remove_attribute(Place::Function, "alwaysinline"));
+        module.run_passes("always-inline", Some(machine))?;
+        last.iter().for_each(|kernel| kernel.add_attribute(Place::Function, "alwaysinline", 0));
     }
     module.run_passes("always-inline,globaldce", Some(machine))
 }

@@ -4,7 +4,7 @@
 //! one latch and pass values out through phis. They must not copy a barrier, so nothing here threads jumps or unswitches
 //! loops. After, they only tidy: `instcombine` would undo the form in which masks are kept.
 
-use llvm::{Effort, Function, Machine, Value};
+use llvm::{Effort, Function, Machine, Module, Place, Value};
 
 use crate::options::Options;
 use crate::primitive::Primitive;
@@ -19,7 +19,13 @@ const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 pub const SHAPE: &str = "lower-switch,fix-irreducible,loop-simplify,lcssa";
 
 /// Optimises an item function into which all that can be has been inlined. For a debugger, variables stay in memory.
-pub fn normalise(item: Function, machine: &Machine, effort: Effort, options: &Options) -> Result<(), String> {
+pub fn normalise(
+    module: &Module,
+    item: Function,
+    machine: &Machine,
+    effort: Effort,
+    options: &Options,
+) -> Result<(), String> {
     let is_barrier = |call: Value| call.callee().and_then(Primitive::of) == Some(Primitive::Barrier);
     let instructions = item.instructions();
     let unrolled = match options.unrolls {
@@ -48,7 +54,26 @@ pub fn normalise(item: Function, machine: &Machine, effort: Effort, options: &Op
         false if options.debug => format!("simplifycfg,{SHAPE}"),
         false => format!("mem2reg,simplifycfg,{SHAPE}"),
     };
-    item.run_passes(&passes, Some(machine))
+    let roots = if options.hot { hide_roots(module, item) } else { Vec::new() };
+    item.run_passes(&passes, Some(machine))?;
+    roots
+        .into_iter()
+        .for_each(|(stand_in, root)| stand_in.calls().into_iter().for_each(|call| call.set_operand(1, *root)));
+    Ok(())
+}
+
+/// LLVM takes a square root for cheap, and would flatten the branch around it that lets whole vectors skip it. So roots
+/// become calls that it may not speculate. Returns each stand-in, and the intrinsic that it stands for.
+fn hide_roots(module: &Module, item: Function) -> Vec<(Function, Function)> {
+    let is_root = |function: &Function| function.intrinsic_name().is_some_and(|name| name == "llvm.sqrt");
+    let hide = |root: Function| {
+        let stand_in = module.declare(&format!("lanewise.{}", root.name()), root.value_type());
+        ["memory", "nounwind", "willreturn"].into_iter().for_each(|it| stand_in.add_attribute(Place::Function, it, 0));
+        let calls = root.calls().into_iter().filter(|call| call.block().function() == item);
+        calls.filter(|call| !call.operand(0).is_constant()).for_each(|call| call.set_operand(1, *stand_in));
+        (stand_in, root)
+    };
+    module.functions().into_iter().filter(is_root).map(hide).collect()
 }
 
 /// Cleans a work-group function for code generation. Where items run one by one, what built-ins do to each component of

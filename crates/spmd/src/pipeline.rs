@@ -9,7 +9,9 @@ use crate::ir::verify::verify;
 use crate::ir::{Func, Op};
 use crate::kernel::{Kernel, Phase};
 use crate::options::{Machine, Options};
-use crate::passes::{axes, cut, distribute, dot, layout, lock_step, majority, park, pin, private, tiling, trim};
+use crate::passes::{
+    axes, cut, distribute, dot, layout, lock_step, majority, narrow, park, pin, private, tiling, trim,
+};
 use crate::primitive::Primitive;
 use crate::report::GroupFunction;
 use crate::tile::Reason;
@@ -28,6 +30,7 @@ const PASSES: &[Pass] = &[
     ("park", park::add_parking),
     ("trim", trim_to_guards),
     ("tile", choose_tiles),
+    ("narrow", narrow_arithmetic),
     ("majority", share_majorities),
     ("distribute", distribute_sums),
     ("layout", lay_out),
@@ -174,6 +177,14 @@ fn choose_tiles(kernel: &mut Kernel) {
         region.resumes.iter_mut().for_each(|phase| phase.tile = tiling::for_resuming(region.reason, &kernel.machine));
     }
     kernel.phases().filter(|phase| phase.tile.flat).for_each(|phase| phase.bounds = [None; 3]);
+}
+
+fn narrow_arithmetic(kernel: &mut Kernel) {
+    let words = kernel.machine.vector_bytes as usize / 4;
+    kernel
+        .phases()
+        .filter(|phase| phase.tile.lanes > words)
+        .for_each(|phase| narrow::narrow_arithmetic(&mut phase.func));
 }
 
 fn share_majorities(kernel: &mut Kernel) {

@@ -45,7 +45,7 @@ pub struct RegionReport {
     pub transposes: bool,
     /// Whether a loop divides integers or multiplies long ones, which vectors do poorly.
     pub has_slow_arithmetic: bool,
-    /// Whether all that differs between its items in memory is bytes or shorts.
+    /// Whether all that its items each load is bytes or shorts.
     pub is_narrow: bool,
     pub notes: Vec<Note>,
 }

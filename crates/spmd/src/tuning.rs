@@ -34,6 +34,9 @@ pub const VERSIONED_INSTRUCTIONS: usize = 1200;
 /// ...unless it has no loop, and this many instructions for each access. Masks then cost it a few percent.
 pub const OPERATIONS_HIDING_A_MASK: usize = 12;
 
+/// A block with this many guarded accesses tests them together, and is written twice.
+pub const FEWEST_JOINED_GUARDS: usize = 3;
+
 /// How far ahead a kernel with barriers prefetches. Its groups touch a short piece of many rows and then compute for a
 /// while, which the processor's own prefetchers do not follow. Tiled stencils and filters gain a fifth; at 1,024, less.
 pub const PREFETCH_BYTES: i64 = 256;

@@ -111,6 +111,13 @@ fn explain_names_the_gather_and_its_line() {
     assert_eq!(report.matches("load.global").count(), 2, "{report}");
     let (status, _, error) = outcome(lanewise("explain k.cl --after nothing").current_dir(&folder));
     assert!(status == 1 && error.contains("there are import, lock-step"), "{error}");
+    let sum = "kernel void k(global int *out, global int *in) { for (int i = 0; i < 999; i++) *out += in[i]; }";
+    std::fs::write(folder.path().join("sum.cl"), sum).unwrap();
+    let stores_in_loop = |options| {
+        let (_, report, _) = outcome(lanewise(&format!("explain sum.cl --after import{options}")).current_dir(&folder));
+        report.find("store") < report.find("branch")
+    };
+    assert_eq!(["", " --separate-buffers"].map(stores_in_loop), [true, false]);
     let (status, _, error) = outcome(lanewise("explain").arg(std::env::current_exe().unwrap()));
     assert!(status == 1 && error.ends_with("name its source\n"), "{error}");
 }

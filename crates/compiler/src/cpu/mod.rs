@@ -152,7 +152,7 @@ fn kernel(
     let merge_groups = !symbols.has_locals() && params.iter().all(|param| param.kind != ParamKind::Local);
     let as_written = Size::of(item);
     let options = policy.options(&as_written, merge_groups);
-    spmd::normalise(item, &machine, policy.scalar_effort(&as_written), &options)?;
+    spmd::normalise(module, item, &machine, policy.scalar_effort(&as_written), &options)?;
     symbols.lower(module, &[item], source);
     let size = as_written.once_optimised(item);
     let inspection = spmd::Inspection { verifies: std::env::var_os(VERIFY_VARIABLE).is_some(), lists_after };

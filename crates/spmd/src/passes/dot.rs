@@ -44,18 +44,22 @@ pub fn pair_products(func: &mut Func) {
         func[id].args = factors.iter().map(|&(word, _)| word).collect();
         replaced.insert(earlier, func.int(Type::int(32), 0));
     }
-    let changed: Vec<Id> = replaced.keys().map(|&id| sums[id]).collect();
+    allow_wrapping(func, &sums, &replaced.keys().map(|&id| sums[id]).collect());
+    func.substitute(&replaced);
+    func.sweep();
+}
+
+/// Says of these sums that their terms have moved, so that a partial sum may overflow.
+pub fn allow_wrapping(func: &mut Func, sums: &Table<Id>, changed: &FxHashSet<Id>) {
     for id in func.placed().filter(|&id| changed.contains(&sums[id])).collect::<Vec<_>>() {
         if let Op::Binary(LLVMAdd, flags) = &mut func[id].op {
             *flags = Flags::default();
         }
     }
-    func.substitute(&replaced);
-    func.sweep();
 }
 
 /// For each value, the last of the additions that alone use it, one after another; or itself.
-fn sums_of(func: &Func) -> Table<Id> {
+pub fn sums_of(func: &Func) -> Table<Id> {
     let uses = func.use_counts();
     let mut sums = Table::of_values(func, Id(0));
     func.ids().for_each(|id| sums[id] = id);

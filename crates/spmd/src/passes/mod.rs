@@ -7,6 +7,7 @@ pub mod dot;
 pub mod layout;
 pub mod lock_step;
 pub mod majority;
+pub mod narrow;
 pub mod park;
 pub mod pin;
 pub mod private;

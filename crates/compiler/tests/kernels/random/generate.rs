@@ -141,8 +141,30 @@ impl Generator<'_> {
         (0..32).step_by(bits as usize).map(term).reduce(|sum, term| binary(Add, UINT, sum, term)).unwrap()
     }
 
+    /// A sum over bytes at clamped places, each of which goes through some arithmetic that may or may not fit 16 bits.
+    fn filter(&mut self, scope: &Scope) -> Expr {
+        let (start, id, count) = (self.value(scope, 0), self.id(), self.random.usize(2..6));
+        let tap = |this: &mut Self| {
+            let moved = Expr::Affine(id.clone().into(), 1, this.small().into());
+            let at =
+                binary(Max, INT, binary(Add, INT, moved, Expr::Constant(20)), Expr::Constant(this.pick([20, 23, 60])));
+            binary(
+                Add,
+                Int { bits: 8, signed: this.random.u32(..4) == 0 },
+                Expr::Ring(false, at.into()),
+                Expr::Constant(0),
+            )
+        };
+        let term = |this: &mut Self| {
+            let mixed = binary(this.pick([Add, Subtract, Multiply, Min, Max]), INT, tap(this), tap(this));
+            let constant = Expr::Constant(this.pick([1, 2, 7, 77, 128, 257, -3, 32767]));
+            binary(this.pick([Add, Subtract, Multiply, Left, Right, Min, Max]), this.pick([INT, UINT]), mixed, constant)
+        };
+        (0..count).fold(start, |sum, _| binary(Add, UINT, sum, term(self)))
+    }
+
     fn value(&mut self, scope: &Scope, depth: u32) -> Expr {
-        match self.random.u32(..if depth == 0 { 4 } else { 18 }) {
+        match self.random.u32(..if depth == 0 { 4 } else { 20 }) {
             0 | 1 => Expr::Variable(self.random.usize(..VARIABLES)),
             2 if !scope.counters.is_empty() => Expr::Counter(self.random.usize(..scope.counters.len())),
             2 => self.uniform(scope),
@@ -161,6 +183,7 @@ impl Generator<'_> {
             15 => Expr::Inexact(if self.random.bool() { self.small() } else { self.value(scope, 0) }.into()),
             16 => Expr::Ring(self.random.bool(), Expr::Affine(self.id().into(), 1, self.uniform(scope).into()).into()),
             17 => self.dot_product(scope, depth),
+            18 | 19 => self.filter(scope),
             10 => {
                 let (ty, [a, b, c]) = (self.int(), [(); 3].map(|()| self.value(scope, 0)));
                 let (join, either) =

@@ -147,7 +147,7 @@ fn extend(a: &Pattern, signed: bool, from: u32, width: u32) -> Option<Pattern> {
 fn compare(inst: &Inst, args: &[&Pattern], width: u32) -> Option<Pattern> {
     use llvm::IntPredicate::*;
     let (&Op::ICmp(predicate), &[a, b]) = (&inst.op, args) else { return None };
-    let run = a.run.or(b.run);
+    let (run, are_exact) = (a.run.or(b.run), a.is_exact_word(width) && b.is_exact_word(width));
     let (a, b) = (a.weakened(62, run, width), b.weakened(62, run, width));
     let confined = |side: &Pattern| side.is_confined() && side.varying_bits() < width;
     let parallel = a.add(&b.scale(-1, width), width).is_flat();
@@ -157,6 +157,7 @@ fn compare(inst: &Inst, args: &[&Pattern], width: u32) -> Option<Pattern> {
     };
     let decided = match predicate {
         LLVMIntEQ | LLVMIntNE => parallel,
+        LLVMIntSLT | LLVMIntSLE | LLVMIntSGT | LLVMIntSGE if parallel && are_exact => true,
         _ if !confined(&a) || !confined(&b) => false,
         LLVMIntULT | LLVMIntSLT | LLVMIntUGE | LLVMIntSGE => {
             parallel || on_boundary(&a, &b, 0) || on_boundary(&b, &a, 1)
@@ -203,7 +204,7 @@ fn guarded(inst: &Inst, args: &[&Pattern], from: u32, width: u32) -> Option<(Pat
     };
     let constant = other.and_then(|other| other.as_constant());
     // With a short period, the test would nearly always fail.
-    let seldom = |period: Option<i64>| period.is_none_or(|period| period > 4 * (high - low));
+    let seldom = |period: Option<i64>| period.is_none_or(|period| period > 2 * (high - low));
     let (slides, steps) = (|signed| Guard::Slides { moving, signed }, |signed| Guard::Steps { signed });
     let flat = Pattern::new(vec![0], 0, run, width);
     Some(match &inst.op {

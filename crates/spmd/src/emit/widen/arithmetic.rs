@@ -98,6 +98,9 @@ impl Widener<'_> {
             Op::Select if self.base_type(id) != inst.ty => {
                 self.b.select(self.first(inst.args[0], part), wide(1), wide(2))
             }
+            Op::ICmp(order @ (LLVMIntSLT | LLVMIntSLE | LLVMIntSGT | LLVMIntSGE)) if is_exact(0) || is_exact(1) => {
+                self.b.icmp(order, wide(0), wide(1))
+            }
             Op::Cast(LLVMSExt) if inst.ty == long && is_exact(0) => wide(0),
             Op::Index { extension, .. } if extension.is_signed() && is_exact(1) => {
                 self.operate(id, &[self.first(inst.args[0], part), wide(1)])

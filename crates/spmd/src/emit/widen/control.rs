@@ -164,7 +164,7 @@ impl Widener<'_> {
         self.fresh.clear();
         self.bundles = self.find_bundles(block);
         self.keep_alike_in_order(block, mask);
-        self.func[block].insts.iter().for_each(|&id| self.instruction(id, mask));
+        self.instructions(block, mask, !self.flow.in_fallback);
         children.iter().for_each(|&child| self.prepare(child));
         match self.func[block].end {
             End::Return | End::Park => {}
@@ -228,6 +228,7 @@ impl Widener<'_> {
         let is_cheap = |&id: &Id| match self.func[id].op {
             Op::Load(access) => access.space == Space::Context,
             Op::Binary(opcode, _) => !super::arithmetic::is_division(opcode),
+            Op::Intrinsic(ref name, _) => &**name != "sqrt",
             ref op => op.is_pure() || op.is_item_id() || *op == Op::Phi,
         };
         let vector_work = insts.iter().filter(|&&id| self.shapes[id].certain().is_none()).count();

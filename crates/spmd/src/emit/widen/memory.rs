@@ -4,13 +4,13 @@
 //! neighbouring fields of a `float4` or a structure, which are first bundled. Inactive lanes never write memory that
 //! others may use, and read only from a page that an active lane reads.
 
-use llvm::{Type, Value};
+use llvm::{Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::{Mask, Values, Widener};
 use crate::analysis::shape::Pattern;
-use crate::ir::{Access, BlockId, Id, Op, Space};
+use crate::ir::{Access, BlockId, Id, Inst, Op, Space};
 use crate::limits::{PAGE_BYTES, SLACK_BYTES};
 use crate::report::Cost;
 use crate::tuning::{CACHE_LINE_BYTES, PREFETCH_BYTES, SHUFFLED_VECTORS};
@@ -40,6 +40,26 @@ struct Field {
 impl Field {
     fn end(&self) -> i64 {
         self.offset + self.bytes
+    }
+}
+
+/// What LLVM's inliner has noted of `restrict` on an access: the lists of scopes that it is in, and that it is not.
+#[derive(Clone, Copy, PartialEq)]
+struct Scopes([Option<Value>; 2]);
+
+impl Scopes {
+    fn of(access: &Inst) -> Self {
+        let is_own = |origin: &Value| origin.is(if access.ty.is_void() { Opcode::LLVMStore } else { Opcode::LLVMLoad });
+        Self(["alias.scope", "noalias"].map(|kind| access.origin.filter(is_own)?.metadata(kind)))
+    }
+
+    fn excludes(self, other: Self) -> bool {
+        let rules_out = |Self([inside, _]): Self, Self([_, outside]): Self| {
+            inside.zip(outside).is_some_and(|(inside, outside)| {
+                inside.operand_count() > 0 && inside.operands().all(|scope| outside.operands().any(|it| it == scope))
+            })
+        };
+        rules_out(self, other) || rules_out(other, self)
     }
 }
 
@@ -86,9 +106,8 @@ impl Widener<'_> {
     }
 
     pub fn is_narrow(&self) -> bool {
-        let varies = |&id: &Id| {
-            matches!(self.func[id].op, Op::Load(_) | Op::Store(_)) && !self.shapes[self.func[id].args[0]].is_uniform()
-        };
+        let varies =
+            |&id: &Id| matches!(self.func[id].op, Op::Load(_)) && !self.shapes[self.func[id].args[0]].is_uniform();
         self.func.placed().filter(varies).map(|id| self.bytes(id)).max().is_some_and(|bytes| bytes <= 2)
     }
 
@@ -96,16 +115,11 @@ impl Widener<'_> {
     pub(super) fn find_bundles(&self, block: BlockId) -> FxHashMap<Id, Option<Bundle>> {
         let mut bundles = FxHashMap::default();
         let is_store = |id: Id| matches!(self.func[id].op, Op::Store(_));
-        let is_plain = |id: Id| matches!(self.func[id].op, Op::Load(access) | Op::Store(access) if !access.polled);
+        let is_plain = |id: Id| self.is_plain(id);
         let touching =
             self.func[block].insts.iter().copied().filter(|&id| is_plain(id) || self.func[id].op.has_effect());
         let touching: Vec<Id> = touching.filter(|_| self.tile.lanes > 1).collect();
-        // The group's own memory and global memory cannot overlap, so accesses to one may pass those to the other.
-        let is_known = |&id: &Id| is_plain(id) && self.accessed(id).0.space != Space::Unknown;
-        let lists = match touching.iter().all(is_known) {
-            true => <[Vec<Id>; 2]>::from(touching.iter().partition(|&&id| is_owned(self.accessed(id).0))).into(),
-            false => vec![touching],
-        };
+        let lists = self.by_object(touching);
         for run in lists
             .iter()
             .flat_map(|list: &Vec<Id>| list.chunk_by(|&a, &b| is_plain(a) && is_plain(b) && is_store(a) == is_store(b)))
@@ -127,6 +141,29 @@ impl Widener<'_> {
             }
         }
         bundles
+    }
+
+    fn is_plain(&self, id: Id) -> bool {
+        matches!(self.func[id].op, Op::Load(access) | Op::Store(access) if !access.polled)
+    }
+
+    /// Divides a block's effects into lists that may pass each other. The group's own memory cannot overlap global
+    /// memory, nor can what one `restrict` pointer leads to overlap what another does.
+    fn by_object(&self, effects: Vec<Id>) -> Vec<Vec<Id>> {
+        if !effects.iter().all(|&id| self.is_plain(id) && self.accessed(id).0.space != Space::Unknown) {
+            return vec![effects];
+        }
+        let (owned, global): (Vec<Id>, Vec<Id>) = effects.iter().partition(|&&id| is_owned(self.accessed(id).0));
+        let mut objects: Vec<(Scopes, Vec<Id>)> = Vec::new();
+        for &id in &global {
+            let scopes = Scopes::of(&self.func[id]);
+            match objects.iter().position(|(known, _)| *known == scopes) {
+                Some(object) => objects[object].1.push(id),
+                None if objects.iter().all(|(known, _)| known.excludes(scopes)) => objects.push((scopes, vec![id])),
+                None => return vec![owned, global],
+            }
+        }
+        objects.into_iter().map(|(_, accesses)| accesses).chain([owned]).collect()
     }
 
     fn bytes(&self, id: Id) -> i64 {

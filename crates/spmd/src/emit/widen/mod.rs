@@ -8,6 +8,7 @@ mod arithmetic;
 mod columns;
 mod control;
 mod gather;
+mod guards;
 mod lanes;
 mod mask;
 mod memory;
