@@ -8,12 +8,20 @@ use runtime::Throttle;
 
 /// Work expected to take less runs on one slot: sharing it out would cost more than it saves.
 pub const SMALL_NANOS: f32 = 6_000.0;
-/// What each further slot adds to a launch, in turns at the pool's lock. The best width is the root of the work over this.
-pub const JOINING_NANOS: f32 = 700.0;
+/// What each further slot adds to a launch, in cache lines that change hands. The best width is the root of the work
+/// over this. On 16 cores, a launch of 16 µs takes a third longer at 80.
+pub const JOINING_NANOS: f32 = 200.0;
 /// A launch that was given few slots, and has taken this long, was misjudged and gets them all.
 pub const WIDENING_NANOS: u64 = 150_000;
 /// How long a worker leaves a place in a narrow launch to the one that had it last, whose cache holds its data.
 pub const DEFERRING_NANOS: u64 = 1_000;
+/// How long the last free slot is kept for a thread that has just listed a job, and will probably wait for it.
+pub const RESERVED_NANOS: u64 = 2_000;
+/// Looks for which a lingering worker does not yield, since the next launch of a series comes within them.
+pub const PATIENT_LOOKS: u64 = 3;
+/// Chunks shrink toward the end of a share, so that slots finish together, but not below this. On 16 cores that
+/// gains a tenth.
+pub const LEAST_CHUNK_NANOS: f32 = 3_000.0;
 /// Tries at the pool's lock before a thread sleeps on it: some 20 µs, in which every other slot can have had its turn.
 pub const LOCKING_TRIES: u32 = 100;
 /// How long a slot runs before it looks for more urgent work. A look costs about 0.1% of this.

@@ -14,6 +14,7 @@ use runtime::{Priority, Throttle, Waiter};
 
 use super::Job;
 use super::hints::Hints;
+use super::relay::Relay;
 use super::sleep::Demand;
 use super::spread::Spread;
 use crate::slot::Slot;
@@ -196,17 +197,21 @@ pub struct Board {
     pub throttle: Throttle,
     /// Whether the latest job from outside the pool was small.
     pub expects_small_jobs: bool,
+    /// Workers that have been called back from lingering, and have yet to come.
+    pub recalled: usize,
     hints: &'static Hints,
+    relay: &'static Relay,
 }
 
 impl Demand for Board {
     fn vacancies(&self) -> usize {
-        self.free.len().min(self.demand[0] + self.demand[1].min(self.room_for_throttled()))
+        let wanted = self.demand[0] + self.demand[1].min(self.room_for_throttled());
+        self.free.len().min(wanted.saturating_sub(self.recalled + usize::from(self.relay.keeps_slot())))
     }
 }
 
 impl Board {
-    pub fn new(slots: usize, most_spares: usize, hints: &'static Hints) -> Self {
+    pub fn new(slots: usize, most_spares: usize, hints: &'static Hints, relay: &'static Relay) -> Self {
         Self {
             lists: Default::default(),
             occupied: Lists::default(),
@@ -225,7 +230,9 @@ impl Board {
             most_spares,
             throttle: Throttle::default(),
             expects_small_jobs: false,
+            recalled: 0,
             hints,
+            relay,
         }
     }
 
@@ -267,6 +274,35 @@ impl Board {
     }
 
     pub fn list(&mut self, item: Item) {
+        self.list_as(item, false);
+    }
+
+    /// Lists a job from outside the pool, whose thread will probably wait for it.
+    pub fn submit(&mut self, item: Item) {
+        self.list_as(item, true);
+    }
+
+    /// Gives a new listing the workers that linger, and says how many have it now.
+    fn relay(&mut self, item: &Item, width: usize, expects_waiter: bool) -> usize {
+        let (class, is_idle) = (item.class(), self.free.len() == self.slots);
+        let is_relayed = self.entries == 0 && !class.is_throttled && !item.job().may_poll();
+        self.relay.release_slot();
+        self.relay.show(self.tickets, is_idle);
+        let mut posted = 0;
+        if let Item::Spread(spread) = item {
+            spread.note_listing(is_relayed.then_some(self.tickets));
+            if is_relayed && !is_idle {
+                let most = width - usize::from(!self.free.is_empty());
+                posted = self.relay.post(spread, class.level, most, expects_waiter && self.free.len() == 1);
+            }
+        }
+        if !is_idle && (posted == 0 || posted + 1 < width) {
+            self.recalled += self.relay.recall(width - posted);
+        }
+        posted
+    }
+
+    fn list_as(&mut self, item: Item, expects_waiter: bool) {
         let class = item.class();
         self.throttle = item.job().task.throttle();
         let is_pressing = item.is_pressing();
@@ -275,15 +311,16 @@ impl Board {
             self.passed_over[class.level] = 0;
         }
         let (width, limit) = (item.width(self.slots), item.limit().filter(|_| self.entries == 0));
+        self.tickets += 1;
+        let (ticket, posted) = (self.tickets, self.relay(&item, width, expects_waiter));
+        let width = width - posted;
         self.demand[usize::from(class.is_throttled)] += width;
         self.entries += 1;
-        self.tickets += 1;
-        let ticket = self.tickets;
         self.list_of(class).push_back(Entry { ticket, width, item });
         self.occupied.0 |= 1 << class.place();
         self.publish();
         if is_pressing {
-            self.hints.signal.0.raise(ticket, limit);
+            self.hints.signal.0.raise(ticket, limit, posted);
         }
     }
 
@@ -295,6 +332,10 @@ impl Board {
         }
         self.demand[usize::from(class.is_throttled)] -= width;
         self.entries -= 1;
+        self.relay.release_slot();
+        if let Item::Spread(spread) = &item {
+            spread.take_unlisting();
+        }
         self.pressing -= usize::from(item.is_pressing());
         self.publish();
         Some(item)
@@ -386,6 +427,7 @@ impl Board {
             }
             _ => self.unlist(class, index)?,
         };
+        self.relay.release_slot();
         self.passed_over[class.level] = 0;
         self.running[class.level] += 1;
         self.running_throttled += usize::from(class.is_throttled);
@@ -406,9 +448,9 @@ impl Board {
         }
     }
 
-    /// Called by each slot that leaves a spread job: the job stays listed while it has something to claim and room, and
-    /// goes to the back of its list if `has_had_its_turn`.
-    pub fn leave(&mut self, spread: &Arc<Spread>, has_had_its_turn: bool) {
+    /// Called by a slot that leaves a spread job: the job stays listed while it has something to claim and room, and
+    /// goes to the back of its list if `has_had_its_turn`. Returns whether it is off the board.
+    pub fn leave(&mut self, spread: &Arc<Spread>, has_had_its_turn: bool) -> bool {
         let is_it = |entry: &Entry| matches!(&entry.item, Item::Spread(other) if Arc::ptr_eq(other, spread));
         // It may have been promoted since it was listed.
         let class = spread.job.class();
@@ -423,6 +465,9 @@ impl Board {
         }
         if !is_exhausted && (place.is_none() || moves_back) {
             self.list(Item::Spread(spread.clone()));
+        } else if !is_exhausted {
+            spread.note_listing(spread.relayed_as());
         }
+        is_exhausted
     }
 }

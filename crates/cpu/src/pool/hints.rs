@@ -27,10 +27,11 @@ pub struct Signal {
 }
 
 impl Signal {
-    pub fn raise(&self, ticket: u64, limit: Option<usize>) {
+    /// `posted` workers have the work already.
+    pub fn raise(&self, ticket: u64, limit: Option<usize>, posted: usize) {
         self.limit.store(limit.unwrap_or(0), Relaxed);
         // The thread that lists it will probably take part.
-        self.places.store(limit.map_or(0, |limit| limit - 1), Relaxed);
+        self.places.store(limit.map_or(0, |limit| limit.saturating_sub(posted + 1)), Relaxed);
         self.ticket.store(ticket, Release);
     }
 

@@ -9,6 +9,7 @@ mod board;
 mod fence;
 mod hints;
 mod placement;
+mod relay;
 mod relief;
 mod sleep;
 mod spread;
@@ -22,6 +23,7 @@ use std::sync::{Arc, OnceLock};
 use board::{Board, Class, Item, Turn};
 pub(crate) use fence::Gate;
 use hints::{Hints, Padded, Seen, Watch};
+use relay::{Ending, Relay};
 use relief::{Polling, Relief};
 use runtime::{Result, Task, Waiter, threads};
 use sleep::{Demand, Role, Sleep};
@@ -44,6 +46,16 @@ pub(crate) struct Job {
     pub gate: Option<Arc<Gate>>,
 }
 
+/// What follows a slot's part in a spread job.
+#[allow(clippy::large_enum_variant, reason = "it is matched at once")]
+enum Left {
+    /// It was the last to leave, and must finish the job.
+    Last(Spread),
+    /// It has been posted another.
+    For(Arc<Spread>),
+    Idle(Held, Ending),
+}
+
 thread_local! {
     /// While this thread finishes a job: its pool, and where to put the jobs that become ready. The thread is about to
     /// look for work, so they need wake nobody.
@@ -56,6 +68,7 @@ pub struct Pool {
     /// The process's. The thread that happens to start a worker may be pinned.
     affinity: Option<Affinity>,
     hints: Hints,
+    relay: Relay,
     relief: Padded<Relief>,
     sleep: OnceLock<Sleep<Board>>,
 }
@@ -79,6 +92,7 @@ impl Pool {
             spare_slots,
             affinity: Affinity::of_process(),
             hints: Hints::default(),
+            relay: Relay::new(slots.get()),
             relief: Padded::default(),
             sleep: OnceLock::new(),
         }))
@@ -90,7 +104,7 @@ impl Pool {
 
     fn sleep(&'static self) -> &'static Sleep<Board> {
         let hire = move |number| threads::spawn("lanewise-worker", move || self.work(number)).is_ok();
-        let board = || Board::new(self.slots, self.spare_slots, &self.hints);
+        let board = || Board::new(self.slots, self.spare_slots, &self.hints, &self.relay);
         self.sleep.get_or_init(|| Sleep::new(board(), self.slots, hire, placement::migrate))
     }
 
@@ -109,7 +123,7 @@ impl Pool {
         if is_small {
             self.hints.small_jobs.store(self.hints.small_jobs.load(Relaxed) + 1, Relaxed);
         }
-        board.list(item);
+        board.submit(item);
         // One slot is left for this thread, which will probably wait. If it does not, the first worker fills it.
         let most = board.free_slots().saturating_sub(1);
         board.unlock_staffing(most);
@@ -156,15 +170,22 @@ impl Pool {
                 && let Some(turn) = board.take(preferred)
             {
                 preferred = Some(turn.slot.index).filter(|&index| index != 0).unwrap_or(preferred);
-                (board, tries) = (self.run(board, turn, None), TRIES);
+                let ending;
+                (board, ending) = self.run(board, turn, None);
+                // One that has lingered in vain has done its spinning.
+                tries = if ending == Ending::TimedOut { 0 } else { TRIES };
+                is_fresh = ending == Ending::Recalled;
                 continue;
             }
-            let (watching, nanos) = (board.watching(Role::Worker), spin_nanos(board.throttle));
+            // One that lingers is as good as on watch, with its slot free.
+            let lingering = if board.free_slots() < self.slots { self.relay.lingering().count() } else { 0 };
+            let (watching, free) = (board.watching(Role::Worker) + lingering, board.free_slots() + lingering);
+            let nanos = spin_nanos(board.throttle);
             // Once all is done, one CPU is left to the host, since a crowd of spinners misleads the system's scheduler.
             // Until then, a worker that slept would have to be woken for each launch of a series.
             let has_room = match watching {
-                0 => board.free_slots() > 0 || board.expects_small_jobs,
-                _ => board.free_slots() > watching + usize::from(board.free_slots() == self.slots),
+                0 => free > 0 || board.expects_small_jobs,
+                _ => free > watching + usize::from(free == self.slots),
             };
             if tries > 0 && nanos > 0 && has_room {
                 let seen;
@@ -183,7 +204,7 @@ impl Pool {
         let (mut board, mut has_watched) = (self.sleep().lock(), false);
         while !waiter.is_done() {
             if let Some(turn) = board.take_for(waiter) {
-                (board, has_watched) = (self.run(board, turn, Some(waiter)), false);
+                (board, has_watched) = (self.run(board, turn, Some(waiter)).0, false);
                 continue;
             }
             let nanos = match spin_nanos(waiter.throttle()) {
@@ -201,7 +222,7 @@ impl Pool {
     }
 
     /// Takes a turn outside the lock, and comes back with the slot returned.
-    fn run(&'static self, board: Held, turn: Turn, waiter: Option<&Waiter>) -> Held {
+    fn run(&'static self, board: Held, turn: Turn, waiter: Option<&Waiter>) -> (Held, Ending) {
         board.unlock();
         let Turn { mut slot, class, mut item } = turn;
         let (mut successors, mut chunks) = (Successors::new(), 0);
@@ -215,7 +236,7 @@ impl Pool {
                 }
                 Item::Spread(spread) => {
                     let is_spare = slot.index >= self.slots;
-                    let ran = spread.run(&mut slot, |chunks| {
+                    let (ran, found_none) = spread.run(&mut slot, |chunks| {
                         polling.iter().for_each(Polling::note_progress);
                         // What outranks a spare's work may be the very kernel that is stuck.
                         if is_spare { chunks >= QUANTUM_CHUNKS } else { self.should_leave(spread.job.class(), chunks) }
@@ -224,16 +245,22 @@ impl Pool {
                     if waiter.is_some() {
                         placement::leave();
                     }
-                    let mut board = self.sleep().lock();
-                    board.leave(&spread, ran >= QUANTUM_CHUNKS);
                     chunks += ran;
-                    let Some(spread) = Arc::into_inner(spread) else {
-                        board.end_turn(slot, class, chunks);
-                        return board;
-                    };
-                    board.unlock();
-                    let (job, result) = spread.conclude();
-                    self.finish(job, result, &mut successors);
+                    let may_linger = found_none && waiter.is_none() && (1..self.slots).contains(&slot.index);
+                    match self.leave(spread, ran, may_linger.then_some((slot.index, class))) {
+                        Left::Last(spread) => {
+                            let (job, result) = spread.conclude();
+                            self.finish(job, result, &mut successors);
+                        }
+                        Left::For(next) => {
+                            (item, chunks) = (Item::Spread(next), 0);
+                            continue;
+                        }
+                        Left::Idle(mut board, ending) => {
+                            board.end_turn(slot, class, chunks);
+                            return (board, ending);
+                        }
+                    }
                 }
             }
             // A chain of jobs stays on this slot, and off the board, while nothing else is waiting.
@@ -254,7 +281,40 @@ impl Pool {
         if !successors.is_empty() {
             successors.into_iter().for_each(|item| board.list(item));
         }
-        board
+        (board, Ending::Done)
+    }
+
+    /// Leaves a spread job after so many chunks. A worker that may linger gives its slot's index, and its turn's class.
+    fn leave(&'static self, spread: Arc<Spread>, chunks: u32, lingerer: Option<(usize, Class)>) -> Left {
+        let (mut lingerer, mut board) = (lingerer.zip(spread.relayed_as()), None);
+        if lingerer.is_none() || spread.take_unlisting() {
+            // If it stays listed, this thread must look at the board again.
+            let is_unlisted = board.insert(self.sleep().lock()).leave(&spread, chunks >= QUANTUM_CHUNKS);
+            lingerer = lingerer.filter(|_| is_unlisted);
+        }
+        let (nanos, last) = (spin_nanos(spread.job.task.throttle()), Arc::into_inner(spread));
+        board.take_if(|_| last.is_some() || lingerer.is_some()).into_iter().for_each(Held::unlock);
+        if let Some(spread) = last {
+            return Left::Last(spread);
+        }
+        let Some(((slot, class), ticket)) = lingerer else {
+            return Left::Idle(board.expect("it was kept"), Ending::Done);
+        };
+        match self.relay.linger(slot, ticket, class.level, nanos) {
+            Ok(next) => {
+                if self.relay.must_staff(slot) {
+                    let board = self.sleep().lock();
+                    self.relay.release_slot();
+                    board.unlock();
+                }
+                Left::For(next)
+            }
+            Err(ending) => {
+                let mut board = self.sleep().lock();
+                board.recalled -= usize::from(ending == Ending::Recalled);
+                Left::Idle(board, ending)
+            }
+        }
     }
 
     fn should_leave(&self, class: Class, chunks: u32) -> bool {

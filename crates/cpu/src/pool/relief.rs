@@ -143,7 +143,7 @@ impl Pool {
         let Some(turn) = turn else { return false };
         let monitor = std::thread::current();
         threads::run_blocking(move || {
-            self.run(self.sleep().lock(), turn, None).unlock();
+            self.run(self.sleep().lock(), turn, None).0.unlock();
             placement::leave();
             monitor.unpark();
         });

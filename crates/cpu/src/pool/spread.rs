@@ -7,15 +7,15 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 
 use runtime::{Error, Result, now};
 
 use super::hints::Padded;
 use super::{Job, placement};
 use crate::slot::Slot;
-use crate::tuning::{CHUNK_NANOS, JOINING_NANOS, SPARE_SLOTS, WIDENING_NANOS};
+use crate::tuning::{CHUNK_NANOS, JOINING_NANOS, LEAST_CHUNK_NANOS, LOCKING_TRIES, SPARE_SLOTS, WIDENING_NANOS};
 use crate::work::Work;
 
 /// Ranges of steps, each packed in one word. Nothing is published through them: jobs are handed over under the lock.
@@ -42,11 +42,12 @@ impl Shares {
         parts(before.ok()?).map(|[taken, _]| taken)
     }
 
-    /// Up to `wanted` steps for the slot numbered `own`, or `None` if all have been claimed.
-    fn claim(&self, own: usize, wanted: u64) -> Option<Range<u64>> {
+    /// Up to `wanted` steps for the slot numbered `own`, or `None` if all have been claimed. Past `least`, it leaves half
+    /// of a share for thieves.
+    fn claim(&self, own: usize, [least, wanted]: [u64; 2]) -> Option<Range<u64>> {
         let count = self.0.len();
         let front = |range: Range<u64>| {
-            let middle = range.end.min(range.start + wanted);
+            let middle = range.end.min(range.start + wanted.min(least.max((range.end - range.start) / 2)));
             [range.start..middle, middle..range.end]
         };
         if own >= count {
@@ -55,7 +56,7 @@ impl Shares {
         }
         let back_half = |range: Range<u64>| {
             // A remnant is not worth coming back for.
-            let kept = if range.end - range.start <= wanted / 8 { 0 } else { (range.end - range.start) / 2 };
+            let kept = if range.end - range.start <= least.min(wanted / 8) { 0 } else { (range.end - range.start) / 2 };
             [range.start + kept..range.end, range.start..range.start + kept]
         };
         self.take(own, front).or_else(|| {
@@ -71,6 +72,10 @@ impl Shares {
     }
 }
 
+const NEW: u8 = 0;
+const BEGINNING: u8 = 1;
+const BEGUN: u8 = 2;
+
 /// Whoever drops the last reference finishes the job.
 pub struct Spread {
     pub job: Job,
@@ -79,11 +84,16 @@ pub struct Spread {
     /// Units in a step: 1, unless several run as one, or there are too many to count in half a word.
     stride: u64,
     shares: Shares,
-    first_chunk: u64,
+    /// The steps that are expected to fill a nanosecond, if that is known.
+    rate: Option<f32>,
     max_chunk: u64,
     /// The most slots that are worth their cost, if that is not all.
     limit: AtomicUsize,
-    begun: OnceLock<()>,
+    stage: AtomicU8,
+    /// Whether it is on the board, and no slot has undertaken to take it off.
+    is_listed: AtomicBool,
+    /// The ticket of its listing, if slots may linger after it. Otherwise 0.
+    relayed_as: AtomicU64,
     failure: OnceLock<Error>,
     busy_nanos: AtomicU64,
 }
@@ -108,18 +118,18 @@ impl Spread {
         } else {
             (steps / (if is_ordered { 4 } else { 2 } * slots as u64)).max(1)
         };
-        let expected = work.expected_nanos().map_or(1.0, |nanos| CHUNK_NANOS / nanos * steps as f32);
-        let first_chunk = (expected as u64).clamp(1, max_chunk);
-        let begun = if first > 0 { ().into() } else { OnceLock::new() };
+        let rate = work.expected_nanos().map(|nanos| steps as f32 / nanos);
         Self {
             job,
             units,
             stride,
             shares,
-            first_chunk,
+            rate,
             max_chunk,
             limit: limit.unwrap_or(usize::MAX).into(),
-            begun,
+            stage: if first > 0 { BEGUN } else { NEW }.into(),
+            is_listed: false.into(),
+            relayed_as: 0.into(),
             failure: OnceLock::new(),
             busy_nanos: 0.into(),
         }
@@ -139,33 +149,60 @@ impl Spread {
         self.failure.get().is_some() || self.shares.are_empty()
     }
 
-    /// Runs chunks until none is left, or `should_leave` says so of their number. Returns that number.
-    pub fn run(&self, slot: &mut Slot, should_leave: impl Fn(u32) -> bool) -> u32 {
+    pub fn note_listing(&self, relayed_as: Option<u64>) {
+        self.is_listed.store(true, Relaxed);
+        self.relayed_as.store(relayed_as.unwrap_or(0), Relaxed);
+    }
+
+    pub fn relayed_as(&self) -> Option<u64> {
+        Some(self.relayed_as.load(Relaxed)).filter(|&ticket| ticket != 0)
+    }
+
+    /// True for the first to ask since it was listed.
+    pub fn take_unlisting(&self) -> bool {
+        self.is_listed.load(Relaxed) && self.is_listed.swap(false, Relaxed)
+    }
+
+    /// Slots arrive together, and the first takes only a moment, so the others spin.
+    fn begin(&self) {
+        if self.stage.load(Acquire) == NEW && self.stage.compare_exchange(NEW, BEGINNING, Relaxed, Relaxed).is_ok() {
+            _ = self.job.task.begin().map_err(|error| self.failure.set(error));
+            self.stage.store(BEGUN, Release);
+        }
+        for tries in (0u32..).take_while(|_| self.stage.load(Acquire) != BEGUN) {
+            if tries < LOCKING_TRIES { std::hint::spin_loop() } else { std::thread::yield_now() }
+        }
+    }
+
+    /// Runs chunks until none is left, or `should_leave` says so of their number. Returns that number, and whether it
+    /// found none left.
+    pub fn run(&self, slot: &mut Slot, should_leave: impl Fn(u32) -> bool) -> (u32, bool) {
         let note = |result: Result<()>| _ = result.map_err(|error| self.failure.set(error));
-        self.begun.get_or_init(|| note(self.job.task.begin()));
         let work = Work::of(self.job.task.command());
-        let (start, mut chunks, mut wanted) = (now(), 0, self.first_chunk);
-        let mut time = start;
-        while self.failure.get().is_none()
+        self.begin();
+        let sizes =
+            |rate: f32, most: u64| [LEAST_CHUNK_NANOS, CHUNK_NANOS].map(|nanos| ((rate * nanos) as u64).clamp(1, most));
+        let (start, mut chunks, mut wanted) = (now(), 0, sizes(self.rate.unwrap_or(0.0), self.max_chunk));
+        let (mut time, mut has_left) = (start, false);
+        while !has_left
+            && self.failure.get().is_none()
             && let Some(steps) = self.shares.claim(slot.index, wanted)
         {
             placement::occupy();
             let unit = |step: u64| (self.units.start + step * self.stride).min(self.units.end);
             note(work.run_shared(slot, unit(steps.start)..unit(steps.end), &|| self.failure.get().is_some()));
             let before = std::mem::replace(&mut time, now());
-            let fitting = CHUNK_NANOS / (time - before).max(1) as f32 * (steps.end - steps.start) as f32;
-            wanted = (fitting as u64).clamp(1, self.max_chunk.min(wanted * 4));
+            let rate = (steps.end - steps.start) as f32 / (time - before).max(1) as f32;
+            wanted = sizes(rate, self.max_chunk.min(wanted[1] * 4));
             chunks += 1;
             let was_misjudged = time - start > WIDENING_NANOS && self.limit().is_some();
             if was_misjudged {
                 self.limit.store(usize::MAX, Relaxed);
             }
-            if should_leave(chunks) || was_misjudged {
-                break;
-            }
+            has_left = should_leave(chunks) || was_misjudged;
         }
         self.busy_nanos.fetch_add(time - start, Relaxed);
-        chunks
+        (chunks, !has_left)
     }
 
     pub fn conclude(self) -> (Job, Result<()>) {
@@ -184,10 +221,12 @@ mod tests {
     #[test]
     fn slots_start_on_their_own_ranges_and_thieves_take_the_back_half() {
         let shares = Shares::new(200, 2);
-        assert_eq!(shares.claim(1, 100), Some(100..200));
-        assert_eq!(shares.claim(0, 20), Some(0..20));
-        assert_eq!(shares.claim(1, 10), Some(60..70));
-        assert_eq!(shares.claim(0, 100), Some(20..60));
+        assert_eq!(shares.claim(1, [100; 2]), Some(100..200));
+        assert_eq!(shares.claim(0, [20; 2]), Some(0..20));
+        assert_eq!(shares.claim(1, [10; 2]), Some(60..70));
+        assert_eq!(shares.claim(0, [100; 2]), Some(20..60));
+        let ends = [(); 4].map(|()| shares.claim(1, [5, 100]).map(|steps| steps.end));
+        assert_eq!(ends, [85, 92, 97, 100].map(Some));
     }
 
     #[test]
@@ -195,7 +234,7 @@ mod tests {
         let shares = Shares::new(50_000, 4);
         let claim_all = |slot| {
             let mut random = fastrand::Rng::with_seed(slot as u64);
-            std::iter::from_fn(|| shares.claim(slot, random.u64(1..40))).flatten().collect::<Vec<_>>()
+            std::iter::from_fn(|| shares.claim(slot, [2, random.u64(2..40)])).flatten().collect::<Vec<_>>()
         };
         let mut steps = std::thread::scope(|scope| {
             [0, 1, 3, 5].map(|slot| scope.spawn(move || claim_all(slot))).map(|thread| thread.join().unwrap()).concat()

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use artifact::target::CpuTarget;
 use cpu::{CpuDevice, CpuOptions, Pool};
-use runtime::{Buffer, Command, DeviceRef, Event, Kernel, Priority, Program, QueueOptions, Throttle};
+use runtime::{Buffer, Command, DeviceRef, Event, Kernel, Priority, Program, QueueOptions, Status, Throttle};
 
 use crate::rig::{Rig, build, launch, line};
 
@@ -198,4 +198,43 @@ fn a_cooperative_launch_meets_beside_a_kernel_that_polls() {
     assert_eq!(met.wait(), Ok(()));
     stage.release_by_fill(at(Priority::Normal));
     assert_eq!(hold.wait(), Ok(()));
+}
+
+/// Workers linger between these launches, and are posted the next or recalled for other work, in every order that the
+/// system's scheduler makes of more threads than CPUs.
+#[test]
+fn series_of_spread_launches_run_every_group_once_beside_other_work() {
+    const ITEMS: usize = 4096;
+    let device = Stage::with_spares(6, 2).device;
+    let source = "kernel void k(global uint *w, uint turns) {
+        uint v = w[get_global_id(0)];
+        for (uint i = 0; i < turns; i++) v = (v ^ v >> 9) * 77 + 1;
+        w[get_global_id(0)] = v;
+    }";
+    let kernel = build(device, source).kernel("k").unwrap();
+    let series = |seed: u64, priority| {
+        let (rig, mut random) = (Rig::with(device, at(priority)), fastrand::Rng::with_seed(seed));
+        let (words, mut expected) = (Buffer::from_bytes(&[0; 4 * ITEMS], &[device]).unwrap(), 0u32);
+        for step in 0..1500 {
+            let turns = random.choice([1, 20, 20, 150]).unwrap();
+            let event = rig.launch(&kernel, line(ITEMS as u64, 64), &words, &[turns], &[]);
+            expected = (0..turns).fold(expected, |v, _| (v ^ v >> 9).wrapping_mul(77).wrapping_add(1));
+            match random.u32(..8) {
+                0 => assert!(rig.read(&words).iter().all(|&word| word == expected), "step {step}"),
+                1 | 2 => event.wait().unwrap(),
+                // With no waiter to stand in for a worker.
+                3 => std::iter::repeat_with(std::thread::yield_now)
+                    .take_while(|()| event.status() != Status::Finished)
+                    .for_each(drop),
+                _ => {}
+            }
+        }
+        assert!(rig.read(&words).iter().all(|&word| word == expected));
+    };
+    series(0, Priority::Normal);
+    std::thread::scope(|scope| {
+        for (seed, priority) in (1..).zip([Priority::Normal, Priority::Normal, Priority::High]) {
+            scope.spawn(move || series(seed, priority));
+        }
+    });
 }

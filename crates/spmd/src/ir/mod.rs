@@ -408,6 +408,14 @@ impl Func {
         (address, offset)
     }
 
+    /// Whether two values are computed by the same pure steps, as far back as `depth`.
+    pub fn are_alike(&self, a: Id, b: Id, depth: u32) -> bool {
+        let (x, y) = (&self[a], &self[b]);
+        let is_same_step = (x.op.is_pure() || x.op.is_item_id()) && (&x.op, x.ty) == (&y.op, y.ty);
+        a == b
+            || depth > 0 && is_same_step && x.args.iter().zip(&y.args).all(|(&a, &b)| self.are_alike(a, b, depth - 1))
+    }
+
     /// How many operands and branches take each value.
     pub fn use_counts(&self) -> Table<u32> {
         let mut uses = Table::of_values(self, 0);

@@ -227,6 +227,7 @@ impl Widener<'_> {
         let (insts, end) = (&self.func[block].insts, self.func[block].end);
         let is_cheap = |&id: &Id| match self.func[id].op {
             Op::Load(access) => access.space == Space::Context,
+            Op::Store(_) => self.writes_back(id),
             Op::Binary(opcode, _) => !super::arithmetic::is_division(opcode),
             Op::Intrinsic(ref name, _) => &**name != "sqrt",
             ref op => op.is_pure() || op.is_item_id() || *op == Op::Phi,

@@ -418,6 +418,31 @@ impl Widener<'_> {
             })
     }
 
+    /// Whether a store is a blend into the group's own memory, at an address that the block before has just read. That is
+    /// harmless with no lane active, and cheaper than the misprediction of a branch on data, as a sort has.
+    pub(super) fn writes_back(&self, store: Id) -> bool {
+        let (func, (access, ty)) = (self.func, self.accessed(store));
+        let (block, pointer) = (&func[func.block_of(store)], func[store].args[0]);
+        let is_read = |&id: &Id| matches!(func[id].op, Op::Load(_)) && func.are_alike(func[id].args[0], pointer, 6);
+        let is_bundled = |&id: &Id| {
+            id != store
+                && func[id].op.access().is_some()
+                && func.without_offset(func[id].args[0]).0 == func.without_offset(pointer).0
+        };
+        let is_blend = |part: usize| {
+            let request = Request { pointer, displacement: 0, ty, fields: 1, access, part, mask: None };
+            self.window(&request)
+                .is_some_and(|window| window.length == self.tile.lanes && writers(&window, 1).is_some())
+        };
+        access.space == Space::Owned
+            && !access.polled
+            && self.tile.lanes > 1
+            && self.shapes[pointer].certain().is_some()
+            && matches!(block.preds[..], [before] if func[before].insts.iter().any(is_read))
+            && !block.insts.iter().any(is_bundled)
+            && (0..self.tile.columns).all(is_blend)
+    }
+
     /// The window's address. Owned memory is accessed whole, so a part with no active lane, whose address may be wild,
     /// goes elsewhere.
     fn window_address(&self, request: &Request, window: &Window) -> Value {

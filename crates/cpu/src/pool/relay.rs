@@ -1,0 +1,140 @@
+//! Hands a spread job straight to the workers that ran the one before.
+//!
+//! Through the board, each slot takes the lock once to join a job and once to leave it, which on many cores is longer
+//! than a brief launch. So a worker that finds no more to claim, while nothing else has been listed, keeps its slot and
+//! *lingers* at a mailbox. Whoever lists the next job, under the lock, posts it there or recalls the worker to the board.
+//!
+//! The lister shows its ticket and then reads the mailboxes; a worker opens its mailbox and then reads the ticket. So
+//! one of them sees the other, and no worker lingers past work that it has missed.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+use runtime::now;
+
+use super::hints::Padded;
+use super::spread::Spread;
+use crate::tuning::{LOOK_NANOS, PATIENT_LOOKS, RESERVED_NANOS};
+
+const CLOSED: usize = 0;
+const RECALLED: usize = 1;
+/// With the level of the worker's last job added. Anything past these is the address of a job.
+const OPEN: usize = 2;
+const MOST_LEVELS: usize = 8;
+
+/// Why a worker comes back to the board.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// It did not linger, or something had been listed by then.
+    Done,
+    /// The board counts on its coming.
+    Recalled,
+    TimedOut,
+}
+
+pub struct Relay {
+    /// By slot. Slot 0 is the one that waiters prefer, so its worker never lingers.
+    mailboxes: Box<[Padded<AtomicUsize>]>,
+    /// That of the latest listing.
+    ticket: Padded<AtomicU64>,
+    /// While the last free slot is kept for the thread that listed a job: the slot whose worker must call another to it
+    /// if that thread does not come. Otherwise 0.
+    keeper: Padded<AtomicUsize>,
+}
+
+fn is_open(word: usize) -> bool {
+    (OPEN..OPEN + MOST_LEVELS).contains(&word)
+}
+
+impl Relay {
+    pub fn new(slots: usize) -> Self {
+        let (ticket, keeper) = Default::default();
+        Self { mailboxes: (0..slots).map(|_| Padded::default()).collect(), ticket, keeper }
+    }
+
+    /// `is_idle` says that no worker holds a slot.
+    pub fn show(&self, ticket: u64, is_idle: bool) {
+        if is_idle { self.ticket.0.store(ticket, Relaxed) } else { self.ticket.0.store(ticket, SeqCst) }
+    }
+
+    /// The slots that linger.
+    pub fn lingering(&self) -> impl Iterator<Item = usize> {
+        (1..self.mailboxes.len()).filter(|&slot| is_open(self.mailboxes[slot].0.load(SeqCst)))
+    }
+
+    /// Posts a job to at most so many workers whose last job had its level, and says to how many.
+    pub fn post(&self, spread: &Arc<Spread>, level: usize, most: usize, keeps_slot: bool) -> usize {
+        let mut posted = 0;
+        for slot in self.lingering() {
+            if posted == most {
+                break;
+            } else if posted == 0 && keeps_slot {
+                self.keeper.0.store(slot, Relaxed);
+            }
+            let job = Arc::into_raw(spread.clone());
+            match self.mailboxes[slot].0.compare_exchange(OPEN + level, job.expose_provenance(), SeqCst, Relaxed) {
+                Ok(_) => posted += 1,
+                // SAFETY: nobody took the reference that was made above.
+                Err(_) => drop(unsafe { Arc::from_raw(job) }),
+            }
+        }
+        if posted == 0 {
+            self.release_slot();
+        }
+        posted
+    }
+
+    /// Calls at most so many workers back to the board, and says how many.
+    pub fn recall(&self, most: usize) -> usize {
+        let recall = |&slot: &usize| {
+            self.mailboxes[slot].0.fetch_update(SeqCst, SeqCst, |word| is_open(word).then_some(RECALLED)).is_ok()
+        };
+        self.lingering().filter(recall).take(most).count()
+    }
+
+    pub fn keeps_slot(&self) -> bool {
+        self.keeper.0.load(Relaxed) != 0
+    }
+
+    pub fn release_slot(&self) {
+        if self.keeps_slot() {
+            self.keeper.0.store(0, Relaxed);
+        }
+    }
+
+    /// For a worker that has been posted a job: whether it must call another to the slot that was kept in vain.
+    pub fn must_staff(&self, slot: usize) -> bool {
+        let is_keeper = || self.keeper.0.load(Relaxed) == slot;
+        let deadline = is_keeper().then(|| now() + RESERVED_NANOS);
+        while deadline.is_some_and(|deadline| is_keeper() && now() < deadline) {
+            std::hint::spin_loop();
+        }
+        is_keeper()
+    }
+
+    /// Waits up to `nanos` for a job. `ticket` and `level` are those of the job that the worker has just left.
+    pub fn linger(&self, slot: usize, ticket: u64, level: usize, nanos: u64) -> Result<Arc<Spread>, Ending> {
+        let (mailbox, start) = (&self.mailboxes[slot].0, now());
+        mailbox.store(OPEN + level, SeqCst);
+        let has_missed = self.ticket.0.load(SeqCst) != ticket;
+        let mut next_yield = start + PATIENT_LOOKS * LOOK_NANOS;
+        while !has_missed && is_open(mailbox.load(Relaxed)) {
+            match now() {
+                time if time >= start + nanos => break,
+                time if time >= next_yield => {
+                    std::thread::yield_now();
+                    next_yield = now() + LOOK_NANOS;
+                }
+                _ => std::hint::spin_loop(),
+            }
+        }
+        match mailbox.swap(CLOSED, SeqCst) {
+            RECALLED => Err(Ending::Recalled),
+            word if is_open(word) && has_missed => Err(Ending::Done),
+            word if is_open(word) => Err(Ending::TimedOut),
+            // SAFETY: `post` left a reference at this address, and closing the mailbox has made it ours alone.
+            address => Ok(unsafe { Arc::from_raw(std::ptr::with_exposed_provenance(address)) }),
+        }
+    }
+}
