@@ -20,6 +20,7 @@ mod rounding;
 pub mod server;
 pub mod signature;
 mod spirv;
+mod tables;
 
 use artifact::container;
 use artifact::request::{Compile, Compiled, Failure, Language, Reply, Request, Response};

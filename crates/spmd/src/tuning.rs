@@ -34,6 +34,18 @@ pub const VERSIONED_INSTRUCTIONS: usize = 1200;
 /// ...unless it has no loop, and this many instructions for each access. Masks then cost it a few percent.
 pub const OPERATIONS_HIDING_A_MASK: usize = 12;
 
+/// The turns that a loop takes with few lanes before they go on one by one. Most loops end within these, and handing a
+/// lane over costs about as much as a turn.
+pub const SPARSE_TURNS: i64 = 2;
+/// The largest loop that has a scalar copy for that, and the most vectors that it may need handed over.
+pub const STRAGGLING_INSTRUCTIONS: usize = 600;
+pub const STRAGGLING_INPUTS: usize = 32;
+/// In plain operations: what each lane of a masked gather costs, active or not, on Intel and on AMD; and what a scalar turn
+/// costs beyond its own, in waits and mispredictions.
+pub const FAST_GATHER_COST: usize = 2;
+pub const SLOW_GATHER_COST: usize = 8;
+pub const SCALAR_TURN_COST: usize = 20;
+
 /// A block with this many guarded accesses tests them together, and is written twice.
 pub const FEWEST_JOINED_GUARDS: usize = 3;
 

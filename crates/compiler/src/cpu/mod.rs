@@ -26,7 +26,7 @@ use crate::diagnostic::compiler_error;
 use crate::inline::{devirtualise, inline_all};
 use crate::primitive::{Primitive, as_vectorised};
 use crate::signature::calls::{CallGraph, Effects};
-use crate::{aliasing, rounding, signature};
+use crate::{aliasing, rounding, signature, tables};
 use policy::{Policy, Size};
 use state::Source;
 use symbols::Symbols;
@@ -137,6 +137,8 @@ fn kernel(
     if variant.checked {
         checks::instrument(module)?;
         module.strip_debug_info();
+    } else if policy.effort != Effort::None {
+        tables::share_constant_arrays(module, item);
     }
     symbols.place_locals(module);
     if policy.lock_step && policy.effort != Effort::None && symbols.has_locals() {

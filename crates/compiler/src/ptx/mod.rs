@@ -18,12 +18,12 @@ use artifact::request::{Code, Failure, Linked, Unit, Variant};
 use artifact::target::PtxTarget;
 use llvm::{Effort, Linkage, Machine, Module, Output, Value};
 
-use crate::aliasing;
 use crate::builtins::MAY_APPROXIMATE;
 use crate::diagnostic::compiler_error;
 use crate::inline::{devirtualise, inline_all};
 use crate::rounding::{self, Rules};
 use crate::signature::{self, calls::CallGraph, calls::Effects};
+use crate::{aliasing, tables};
 use entry::Entry;
 
 /// What the portable module's private, global, constant, local and generic spaces become. Constant memory holds
@@ -87,6 +87,10 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
     if let Unit::Kernel(Variant { tuning: Some(tuning), .. }) = unit {
         entries.iter().for_each(|entry| entry.assume(module, &tuning.facts));
     }
+    entries
+        .iter()
+        .filter(|it| it.is_optimised)
+        .for_each(|it| tables::share_constant_arrays(module, it.function(module)));
     let optimise = entries.iter().any(|entry| entry.is_optimised);
     if optimise { self::optimise(module, &machine) } else { module.run_passes("function(sroa),globaldce", None) }?;
 

@@ -5,12 +5,14 @@
 //! target's mask and falls through, and the target is skipped if that mask ends up empty. Masks and phis live in stack
 //! variables, which LLVM promotes.
 
+use llvm::IntPredicate::LLVMIntULE;
 use llvm::{Builder, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::stragglers::{Finished, Tail};
 use super::{Mask, Rep, Values, Widener};
 use crate::ir::{BlockId, End, Func, Id, Op, Space, Table};
-use crate::tuning::{OPERATIONS_HIDING_A_MASK, SPECULATED_OPERATIONS, VERSIONED_INSTRUCTIONS};
+use crate::tuning::{OPERATIONS_HIDING_A_MASK, SPARSE_TURNS, SPECULATED_OPERATIONS, VERSIONED_INSTRUCTIONS};
 
 pub struct Flow {
     labels: Table<Option<llvm::Block>>,
@@ -119,6 +121,8 @@ impl Widener<'_> {
             self.flow.masks[block] = self.mask_variables();
             self.set_mask(block, |part| self.part_mask(mask, part));
             let done = self.b.new_block();
+            let tail = self.tail_of(block).map(|tail| (tail, self.flow.variable(self.b, Type::int(32))));
+            tail.iter().for_each(|&(_, sparse_turns)| _ = self.b.store(Type::int(32).zero(), sparse_turns));
             let is_innermost = !self.tree.headers().any(|inner| self.tree.outer[inner] == Some(block));
             let has_two_versions = mask.0.is_none() && is_innermost && self.is_worth_two_versions(block, false);
             if has_two_versions {
@@ -136,7 +140,10 @@ impl Widener<'_> {
             let active = self.gathered_mask(block);
             self.set_mask(block, |_| self.mask_type().zero());
             self.as_fallback(has_two_versions, |this| this.block(block, &Mask(Some(active))));
-            self.b.branch(self.any(self.gathered_mask(block)), top, done);
+            match tail {
+                Some((tail, sparse_turns)) => self.go_round_or_alone(block, &tail, sparse_turns, [top, done]),
+                None => _ = self.b.branch(self.any(self.gathered_mask(block)), top, done),
+            }
             self.b.move_to(done);
         } else {
             self.continue_at(top);
@@ -146,8 +153,40 @@ impl Widener<'_> {
         self.children(&after, mask);
     }
 
-    fn block(&mut self, block: BlockId, mask: &Mask) {
-        let children = self.tree.children[block].clone();
+    /// Ends a turn of a loop that has a scalar copy. `sparse_turns` counts the turns that few lanes have taken.
+    fn go_round_or_alone(&mut self, header: BlockId, tail: &Tail, sparse_turns: Value, [top, done]: [llvm::Block; 2]) {
+        let (b, active, word) = (self.b, self.gathered_mask(header), Type::int(32));
+        let [again, alone] = [(); 2].map(|()| b.new_block());
+        b.branch(self.any(active.iter().copied()), again, done);
+        b.move_to(again);
+        let bits = self.tile_bits(&Mask(Some(active.clone())));
+        let is_sparse = b.icmp(
+            LLVMIntULE,
+            b.intrinsic("llvm.ctpop", &[bits.ty()], &[bits]),
+            bits.ty().const_int(tail.most_lanes as i64),
+        );
+        let turns = b.add(b.load(word, sparse_turns), b.resize(is_sparse, word, false));
+        b.store(turns, sparse_turns);
+        b.branch_likely(b.icmp(LLVMIntULE, turns, word.const_int(SPARSE_TURNS)), top, alone);
+        self.flow.release([sparse_turns]);
+
+        b.move_to(alone);
+        self.read_phis(header);
+        let Finished { masks, phis } = self.finish_alone(tail, &active);
+        for (&exit, arrived) in tail.exits.iter().zip(masks) {
+            for phi in self.func.phis(exit) {
+                for (part, &variable) in self.flow.phis[*phi].vectors.iter().enumerate() {
+                    let new = phis[phi][part];
+                    b.store(self.blend(Some(arrived[part]), new, b.load(new.ty(), variable)), variable);
+                }
+            }
+            let before = self.gathered_mask(exit);
+            self.set_mask(exit, |part| b.or(before[part], arrived[part]));
+        }
+        b.jump(done);
+    }
+
+    fn read_phis(&mut self, block: BlockId) {
         for &phi in self.func.phis(block) {
             let types = self.rep_types(phi);
             let load = |(&ty, &variable): (&Type, &Value)| self.b.load(ty, variable);
@@ -158,6 +197,11 @@ impl Widener<'_> {
                 guard: variables.guard.map(|variable| self.b.load(Type::int(1), variable)),
             };
         }
+    }
+
+    fn block(&mut self, block: BlockId, mask: &Mask) {
+        let children = self.tree.children[block].clone();
+        self.read_phis(block);
         if !self.flow.is_repeated && !self.tree.is_header(block) {
             self.release_variables(block);
         }

@@ -99,7 +99,7 @@ impl Widener<'_> {
     }
 
     /// Turns a lane of a mask back into a boolean.
-    fn as_type(&self, value: Value, ty: Type) -> Value {
+    pub(super) fn as_type(&self, value: Value, ty: Type) -> Value {
         if ty.int_bits() == Some(1) { self.b.resize(value, ty, true) } else { self.b.reinterpret(value, ty) }
     }
 
@@ -146,6 +146,24 @@ impl Widener<'_> {
         })
     }
 
+    /// An atomic for one item. One thread runs a whole group, so its own memory needs no lock.
+    pub(super) fn one_atomic(&self, id: Id, args: &[Value], space: Space) -> Value {
+        let (b, inst) = (self.b, &self.func[id]);
+        match (&inst.op, space) {
+            (op, Space::Owned) => {
+                let old = b.load(inst.ty, args[0]);
+                let new = match *op {
+                    Op::Atomic(op, _) => combine(b, op, old, args[1]),
+                    _ => b.select(b.icmp(IntPredicate::LLVMIntEQ, old, args[1]), args[2], old),
+                };
+                b.store(new, args[0]);
+                old
+            }
+            (&Op::Atomic(op, _), _) => b.atomic(op, args[0], args[1], IN_ORDER),
+            _ => b.extract_value(b.compare_exchange(args[0], args[1], args[2]), 0),
+        }
+    }
+
     pub(super) fn atomic(&mut self, id: Id, mask: &Mask) {
         let (b, inst) = (self.b, &self.func[id]);
         let (op, space) = match inst.op {
@@ -153,20 +171,8 @@ impl Widener<'_> {
             Op::CompareExchange(access) => (None, access.space),
             _ => unreachable!("not an atomic"),
         };
-        // One thread runs a whole group, so its own memory needs no lock.
-        let unlocked = |args: &[Value]| {
-            let old = b.load(inst.ty, args[0]);
-            let new = match op {
-                Some(op) => combine(b, op, old, args[1]),
-                None => b.select(b.icmp(IntPredicate::LLVMIntEQ, old, args[1]), args[2], old),
-            };
-            b.store(new, args[0]);
-            old
-        };
-        let locked = |args: &[Value]| match op {
-            Some(op) => b.atomic(op, args[0], args[1], IN_ORDER),
-            None => b.extract_value(b.compare_exchange(args[0], args[1], args[2]), 0),
-        };
+        let unlocked = |args: &[Value]| self.one_atomic(id, args, Space::Owned);
+        let locked = |args: &[Value]| self.one_atomic(id, args, Space::Global);
         let mut inputs: Vec<Values> = inst.args.iter().map(|&arg| self.input(arg)).collect();
         let is_wide = self.tile.items() > 1;
         let is_shared = is_wide && self.shapes[inst.args[0]].is_uniform();

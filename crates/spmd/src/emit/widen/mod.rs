@@ -12,6 +12,7 @@ mod guards;
 mod lanes;
 mod mask;
 mod memory;
+mod stragglers;
 mod triples;
 mod warp;
 
