@@ -6,7 +6,7 @@
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use runtime::threads::{self, lock};
 use runtime::{Fence, Result, Task, Throttle, Waiter, now};
@@ -17,7 +17,10 @@ use crate::context::{Context, Current};
 use crate::operation::Operation;
 use crate::pageable::Copier;
 use crate::streams::{Entry, Point, Probe, Streams};
-use crate::tuning::{BURST, EAGER_NANOS, FRESH_NANOS, LONG_SLEEP, PATIENCE, SHORT_SLEEP, WAITER_NANOS};
+use crate::tuning::{
+    BURST, BURST_SLEEPS, EAGER_NANOS, FRESH_NANOS, LOCKING_TRIES, LONG_SLEEP, MAX_DEPTH, PATIENCE, SHORT_SLEEP,
+    WAITER_NANOS,
+};
 
 #[derive(Default, PartialEq)]
 enum Reaper {
@@ -75,9 +78,15 @@ impl Engine {
         point.map(|point| Arc::new(point) as Fence)
     }
 
+    /// An enqueuer holds the state for most of a burst. Sleeping on the lock would cost it a system call each time.
+    fn state_between_launches(&self) -> MutexGuard<'_, State> {
+        let tries = (0..LOCKING_TRIES).map(|_| self.state.try_lock().inspect_err(|_| std::hint::spin_loop()));
+        tries.flatten().next().unwrap_or_else(|| lock(&self.state))
+    }
+
     /// Retires what a stream has passed, if it has passed its first command at or after `point`, and says how far.
     fn poll(&'static self, current: &Result<Current>, point: Point) -> Option<Point> {
-        let probe = lock(&self.state).streams.probe(point)?;
+        let probe = self.state_between_launches().streams.probe(point)?;
         let ask = |query: &dyn Fn(&Current) -> _| {
             let current = current.as_ref().map_err(Clone::clone)?;
             current.has_passed(query(current))
@@ -97,7 +106,7 @@ impl Engine {
 
     fn retire_through(&'static self, reached: Point, passed: &Result<()>) {
         let Retiring { clock, batch } = &mut *lock(&self.retiring);
-        lock(&self.state).streams.take_through(reached, batch);
+        self.state_between_launches().streams.take_through(reached, batch);
         self.context.in_flight.fetch_sub(batch.len(), Relaxed);
         for entry in batch.drain(..) {
             entry.operation.retire(passed.clone(), &self.context, clock, &self.copier);
@@ -157,14 +166,29 @@ impl Engine {
         self.context.in_flight.load(Relaxed) == 0
     }
 
+    /// Returns when a burst pauses, or has put a good part of a stream's depth in flight. Each look disturbs it.
+    fn sleep_through_burst(&self) {
+        let mut before = self.context.in_flight.load(Relaxed);
+        for _ in 0..BURST_SLEEPS {
+            std::thread::sleep(LONG_SLEEP);
+            let after = self.context.in_flight.load(Relaxed);
+            if std::mem::replace(&mut before, after) + BURST as usize >= after || after > MAX_DEPTH / 2 {
+                break;
+            }
+        }
+    }
+
     fn reap(&'static self) {
         let (mut seen, mut dull_looks, mut is_burst) = (0, 0, false);
         loop {
             let is_needed = dull_looks < PATIENCE && !self.is_idle() && self.waiters.load(Relaxed) == 0;
-            std::thread::sleep(if is_needed && !is_burst { SHORT_SLEEP } else { LONG_SLEEP });
+            match is_burst {
+                true => self.sleep_through_burst(),
+                false => std::thread::sleep(if is_needed { SHORT_SLEEP } else { LONG_SLEEP }),
+            }
             // Whatever has left its stream has finished by the time this is held, so statuses change in order.
             let retiring = lock(&self.retiring);
-            let mut state = lock(&self.state);
+            let mut state = self.state_between_launches();
             state.streams.begin_firsts();
             drop(retiring);
             is_burst = state.streams.tickets - seen > BURST;

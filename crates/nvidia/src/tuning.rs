@@ -12,6 +12,10 @@ pub const EAGER_NANOS: u64 = 50_000;
 pub const FRESH_NANOS: u64 = 3000;
 /// More new commands than this between two looks mean a burst, whose enqueuer the reaper would only get in the way of.
 pub const BURST: u64 = 4;
+/// The long sleeps for which it stays out of a burst.
+pub const BURST_SLEEPS: u32 = 4;
+/// Tries at the engine's lock before a thread that polls sleeps on it: the time of several launches.
+pub const LOCKING_TRIES: u32 = 1000;
 /// The reaper's sleep when something may be waiting for it alone, and at other times.
 pub const SHORT_SLEEP: Duration = Duration::from_micros(20);
 pub const LONG_SLEEP: Duration = Duration::from_micros(200);
