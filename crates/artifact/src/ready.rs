@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::request::{Code, Unit};
 use crate::signature::ProgramInfo;
-use crate::target::Target;
+use crate::target::{CpuLevel, Target};
 
 /// Linkers put a program's notes in its first page, so that core files have them.
 const NOTES_WITHIN: u64 = 4096;
@@ -61,24 +61,35 @@ pub fn encode(tag: &Tag, programs: &[ReadyProgram]) -> Vec<u8> {
 }
 
 /// The program for a target, if there is one and the compiler with this tag made it.
+///
+/// Code for another processor will do until it is hot, if this one can run it and both fuse products, so that they round
+/// alike. Units that call each other must agree on how vectors are passed, though.
 pub fn decode(bytes: &[u8], tag: &Tag, target: Target) -> Option<ReadyProgram> {
     let programs: Vec<ReadyProgram> = postcard::from_bytes(bytes.strip_prefix(&tag.0)?).ok()?;
-    programs.into_iter().find(|program| program.target == target)
+    let fits = |program: &ReadyProgram| match (program.target, target) {
+        (Target::Cpu(made), Target::Cpu(host)) if made.level == host.level => true,
+        (Target::Cpu(made), Target::Cpu(host)) => {
+            (CpuLevel::Avx2..host.level).contains(&made.level) && !program.info.has_shared_unit
+        }
+        (made, wanted) => made == wanted,
+    };
+    programs.into_iter().find(fits)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::target::{CpuLevel, CpuTarget};
+    use crate::target::CpuTarget;
 
     #[test]
-    fn code_of_another_compiler_or_for_another_processor_is_ignored() {
+    fn code_of_another_compiler_or_that_the_processor_cannot_match_is_ignored() {
         let target = |level| Target::Cpu(CpuTarget { level, fast_gather: false });
         let program = ReadyProgram { target: target(CpuLevel::Avx2), info: ProgramInfo::default(), units: Vec::new() };
         let (ours, theirs) = (Tag([1; _]), Tag([2; _]));
         let bytes = encode(&ours, &[program]);
         assert!(decode(&bytes, &ours, target(CpuLevel::Avx2)).is_some());
-        assert!(decode(&bytes, &ours, target(CpuLevel::Avx512)).is_none());
+        assert!(decode(&bytes, &ours, target(CpuLevel::Avx512)).is_some());
+        assert!(decode(&bytes, &ours, target(CpuLevel::Baseline)).is_none());
         assert!(decode(&bytes, &theirs, target(CpuLevel::Avx2)).is_none());
         assert!((0..bytes.len()).all(|end| decode(&bytes[..end], &ours, target(CpuLevel::Avx2)).is_none()));
     }
