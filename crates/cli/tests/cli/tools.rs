@@ -123,6 +123,21 @@ fn explain_names_the_gather_and_its_line() {
 }
 
 #[test]
+fn a_ballot_on_a_bit_takes_no_shift_and_only_cudas_second_bound_reaches_the_assembler() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "__global__ void __launch_bounds__(128, 3) k(unsigned *o) {
+        bool is_set = o[0] & 8;
+        o[1] = __ballot_sync(~0u, is_set) ^ (is_set ? 0 : ~0u);
+    }";
+    let [cuda, hip] = [("k.cu", ""), ("k.hip", "#include <hip/hip_runtime.h>\n")].map(|(name, first_line)| {
+        std::fs::write(folder.path().join(name), [first_line, source].concat()).unwrap();
+        outcome(lanewise(&format!("explain {name} --target sm_90 --any-size --assembly")).current_dir(&folder)).1
+    });
+    assert!(cuda.contains(".minnctapersm 3") && cuda.contains("vote") && !cuda.contains("shr."), "{cuda}");
+    assert!(hip.contains(".maxntid 128") && !hip.contains(".minnctapersm"), "{hip}");
+}
+
+#[test]
 fn explain_knows_hip_by_an_extension_in_capitals() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("K.HIP"), "__global__ void clear(int *out) { *out = 0; }").unwrap();

@@ -129,18 +129,6 @@ fn a_program_with_variables_is_one_unit() {
 }
 
 #[test]
-fn a_ballot_on_a_bit_takes_no_shift_and_cudas_second_bound_reaches_the_assembler() {
-    let source = "__global__ void __launch_bounds__(128, 3) k(unsigned *o) {
-        bool is_set = o[0] & 8;
-        o[1] = __ballot_sync(~0u, is_set) ^ (is_set ? 0 : ~0u);
-    }";
-    let text = |language| images(&Compile { language, ..request(source, "") }, TARGETS[1], None).remove(0).text;
-    let [cuda, hip] = [Language::Cuda, Language::Hip].map(text);
-    assert!(cuda.contains(".minnctapersm 3") && !cuda.contains("shr."), "{cuda}");
-    assert!(!hip.contains(".minnctapersm"), "{hip}");
-}
-
-#[test]
 fn a_large_kernel_has_a_second_entry_for_the_largest_groups() {
     let source = format!("kernel void k(global int *o) {{ {} }}", "o[o[0]] += 1;".repeat(100));
     let image = images(&request(source, ""), TARGETS[1], None).remove(0);

@@ -50,6 +50,6 @@ int main() {
     }
     OK(cusolverDnZgetrf(h, n, n, stored({n, n, [&](int i, int j) { return j == 80 ? 0 : A(i, j); }}), ld, managed<C>(size), pivots, info));
     CHECK(*info == 81);
-    CHECK(cusolverDnZgetrf(h, n, n, stored(A), n - 1, managed<C>(size), pivots, info) == CUSOLVER_STATUS_INVALID_VALUE);
+    CHECK(cusolverDnZpotrf(h, CUBLAS_FILL_MODE_LOWER, n, stored(P), n - 1, managed<C>(size), size, info) == CUSOLVER_STATUS_INVALID_VALUE);
     OK(cusolverDnDestroy(h));
 }
