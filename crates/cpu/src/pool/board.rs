@@ -294,6 +294,7 @@ impl Board {
             if is_relayed && !is_idle {
                 let most = width - usize::from(!self.free.is_empty());
                 posted = self.relay.post(spread, class.level, most, expects_waiter && self.free.len() == 1);
+                spread.note_posting(class.level);
             }
         }
         if !is_idle && (posted == 0 || posted + 1 < width) {
@@ -459,6 +460,9 @@ impl Board {
             Some((class, self.lists[class.place()].iter().position(is_it)?))
         });
         let is_exhausted = spread.is_exhausted();
+        if let Some(level) = is_exhausted.then(|| spread.take_posting()).flatten() {
+            self.relay.retract(spread, level);
+        }
         let moves_back = has_had_its_turn && class.level != COOPERATIVE;
         if let Some((class, index)) = place.filter(|_| is_exhausted || moves_back) {
             self.unlist(class, index);

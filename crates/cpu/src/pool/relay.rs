@@ -26,7 +26,7 @@ const MOST_LEVELS: usize = 8;
 /// Why a worker comes back to the board.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
-    /// It did not linger, or something had been listed by then.
+    /// It did not linger, or just missed a job.
     Done,
     /// The board counts on its coming.
     Recalled,
@@ -85,6 +85,17 @@ impl Relay {
         posted
     }
 
+    /// Takes back a job from the workers that have not yet looked, since one that is off its CPU would hold up its end.
+    pub fn retract(&self, spread: &Arc<Spread>, level: usize) {
+        let job = Arc::as_ptr(spread);
+        for Padded(mailbox) in self.mailboxes.iter().filter(|it| it.0.load(Relaxed) == job.addr()) {
+            if mailbox.compare_exchange(job.addr(), OPEN + level, SeqCst, Relaxed).is_ok() {
+                // SAFETY: `post` left a reference there, which its worker can no longer take.
+                unsafe { Arc::decrement_strong_count(job) };
+            }
+        }
+    }
+
     /// Calls at most so many workers back to the board, and says how many.
     pub fn recall(&self, most: usize) -> usize {
         let recall = |&slot: &usize| {
@@ -131,7 +142,7 @@ impl Relay {
         }
         match mailbox.swap(CLOSED, SeqCst) {
             RECALLED => Err(Ending::Recalled),
-            word if is_open(word) && has_missed => Err(Ending::Done),
+            word if is_open(word) && (has_missed || now() < start + nanos) => Err(Ending::Done),
             word if is_open(word) => Err(Ending::TimedOut),
             // SAFETY: `post` left a reference at this address, and closing the mailbox has made it ours alone.
             address => Ok(unsafe { Arc::from_raw(std::ptr::with_exposed_provenance(address)) }),

@@ -94,6 +94,8 @@ pub struct Spread {
     is_listed: AtomicBool,
     /// The ticket of its listing, if slots may linger after it. Otherwise 0.
     relayed_as: AtomicU64,
+    /// One more than the level at which it was posted, while it may lie in mailboxes. Otherwise 0.
+    posted_at: AtomicUsize,
     failure: OnceLock<Error>,
     busy_nanos: AtomicU64,
 }
@@ -130,6 +132,7 @@ impl Spread {
             stage: if first > 0 { BEGUN } else { NEW }.into(),
             is_listed: false.into(),
             relayed_as: 0.into(),
+            posted_at: 0.into(),
             failure: OnceLock::new(),
             busy_nanos: 0.into(),
         }
@@ -156,6 +159,15 @@ impl Spread {
 
     pub fn relayed_as(&self) -> Option<u64> {
         Some(self.relayed_as.load(Relaxed)).filter(|&ticket| ticket != 0)
+    }
+
+    pub fn note_posting(&self, level: usize) {
+        self.posted_at.store(level + 1, Relaxed);
+    }
+
+    /// The level of the workers that it was posted to, once.
+    pub fn take_posting(&self) -> Option<usize> {
+        self.posted_at.swap(0, Relaxed).checked_sub(1)
     }
 
     /// True for the first to ask since it was listed.

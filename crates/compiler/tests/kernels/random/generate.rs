@@ -18,6 +18,8 @@ struct Scope {
     together: bool,
     /// Whether items may leave the innermost loop apart.
     may_leave: bool,
+    /// Whether this is the second side of a divergent branch, which may as well run first.
+    has_rival: bool,
     depth: u32,
 }
 
@@ -220,7 +222,8 @@ impl Generator<'_> {
                     self.condition(scope)
                 };
                 let inner = Scope { together: scope.together && is_uniform, ..inner };
-                Statement::If(condition, self.block(&inner, 3), self.block(&inner, 2))
+                let second = Scope { has_rival: inner.has_rival || !is_uniform, ..inner.clone() };
+                Statement::If(condition, self.block(&inner, 3), self.block(&second, 2))
             }
             3..=5 if scope.depth < 3 => {
                 let (start, end) = if is_uniform {
@@ -299,7 +302,7 @@ impl Generator<'_> {
                 let (test, values) = (self.condition(scope), [(); 2].map(|()| self.value(scope, 1)));
                 Statement::Meet { variable, test, values, lane: self.value(scope, 0) }
             }
-            24 if self.uses_local && self.uses_warps => {
+            24 if self.uses_local && self.uses_warps && !scope.has_rival => {
                 Statement::InStep { variable, value: self.value(scope, 1), lane: self.index(scope, 0) }
             }
             25 | 26 if self.polls => Statement::Locked(self.value(scope, 1)),
