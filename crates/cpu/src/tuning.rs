@@ -17,8 +17,6 @@ pub const WIDENING_NANOS: u64 = 150_000;
 pub const DEFERRING_NANOS: u64 = 1_000;
 /// How long the last free slot is kept for a thread that has just listed a job, and will probably wait for it.
 pub const RESERVED_NANOS: u64 = 2_000;
-/// Looks for which a lingering worker does not yield, since the next launch of a series comes within them.
-pub const PATIENT_LOOKS: u64 = 3;
 /// Chunks shrink toward the end of a share, so that slots finish together, but not below this. On 16 cores that
 /// gains a tenth.
 pub const LEAST_CHUNK_NANOS: f32 = 3_000.0;

@@ -15,7 +15,7 @@ use runtime::now;
 
 use super::hints::Padded;
 use super::spread::Spread;
-use crate::tuning::{LOOK_NANOS, PATIENT_LOOKS, RESERVED_NANOS};
+use crate::tuning::{LOOK_NANOS, RESERVED_NANOS};
 
 const CLOSED: usize = 0;
 const RECALLED: usize = 1;
@@ -129,7 +129,7 @@ impl Relay {
         let (mailbox, start) = (&self.mailboxes[slot].0, now());
         mailbox.store(OPEN + level, SeqCst);
         let has_missed = self.ticket.0.load(SeqCst) != ticket;
-        let mut next_yield = start + PATIENT_LOOKS * LOOK_NANOS;
+        let mut next_yield = start + LOOK_NANOS;
         while !has_missed && is_open(mailbox.load(Relaxed)) {
             match now() {
                 time if time >= start + nanos => break,
