@@ -19,7 +19,7 @@ use crate::gpu::Gpu;
 use crate::memory::{Block, Pinned};
 use crate::module::Code;
 use crate::program::NvidiaProgram;
-use crate::specialiser::Specialiser;
+use crate::specialiser::{Specialiser, Tunable};
 use crate::virtual_memory::GpuVirtualMemory;
 
 const NVIDIA: u32 = 0x10de;
@@ -122,9 +122,9 @@ impl Device for NvidiaDevice {
 
     fn load_code(&self, new: &NewCode) -> Result<Option<DeviceCode>> {
         let (context, kernel) = (self.context(), &new.executable.info().kernels[new.kernel]);
-        let Some(mut code) = Code::load(context, new.generated, kernel, new.is_needed)? else { return Ok(None) };
-        code.specialiser = Specialiser::new(context, new).filter(|_| !code.may_wait());
-        Ok(Some(Box::new(code)))
+        let Some(code) = Code::load(context, new.generated, kernel, new.is_needed)? else { return Ok(None) };
+        let specialiser = Specialiser::new(context, new).filter(|_| !code.may_wait());
+        Ok(Some(Box::new(Tunable { code, specialiser })))
     }
 
     fn submit(&self, task: Task, waits: &[Fence]) -> Option<Fence> {

@@ -13,7 +13,6 @@ use runtime::{Error, Result};
 use crate::context::{self, Context, Current};
 use crate::driver::{FunctionAttribute, Handle, JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES, Limit, Status, until_nul};
 use crate::residency;
-use crate::specialiser::Specialiser;
 use crate::tuning::{OPEN_STACK_BYTES, RESIDENT_PATIENCE, SPILLED_BYTES, SQUEEZED_REGISTERS, UNIT_REGISTERS};
 
 const LOADING: &str = "load the compiled kernel";
@@ -88,7 +87,7 @@ impl Module {
         let current = self.context.enter()?;
         let functions = self.kernels[kernel].iter().map(|entry| self.function(&current, entry));
         let functions = self.context.residency.while_clear(RESIDENT_PATIENCE, || functions.collect::<Result<_>>())?;
-        Ok(Code { functions, module: self.clone(), specialiser: None })
+        Ok(Code { functions, module: self.clone() })
     }
 
     fn function(&self, current: &Current, entry: &ptx::Entry) -> Result<Function> {
@@ -120,8 +119,6 @@ impl Drop for Module {
 pub struct Code {
     functions: Vec<Function>,
     module: Arc<Module>,
-    /// For code of one group size.
-    pub specialiser: Option<Arc<Specialiser>>,
 }
 
 impl Code {

@@ -6,13 +6,14 @@
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-use runtime::variants::Variants;
+use runtime::variants::{Choice, Variants};
 use runtime::{Error, Grid, Launch, LoadedProgram, Result};
 
 use crate::context::Context;
 use crate::group_size;
 use crate::module::{Code, Function, Module};
 use crate::residency::Preload;
+use crate::specialiser::Tunable;
 use crate::tuning::LONGEST_CHARGED_NANOS;
 
 pub struct NvidiaProgram(Arc<Loaded>);
@@ -41,6 +42,10 @@ fn no_code() -> Error {
     Error::system("launch a kernel", "it has no code for this GPU")
 }
 
+fn wait_for_first(choice: &Choice) -> Result<&Code> {
+    Ok(&choice.wait_for_first::<Tunable>()?.code)
+}
+
 impl NvidiaProgram {
     pub fn load(context: &'static Context, variants: Arc<Variants>) -> Result<Self> {
         let (info, mut whole) = (variants.executable().info(), None);
@@ -64,10 +69,10 @@ impl NvidiaProgram {
     #[inline]
     pub fn function_for(launch: &Launch) -> Result<&Function> {
         let code = match launch.choice() {
-            Some(choice) if launch.is_cooperative() => choice.first().ok_or_else(no_code)?,
+            Some(choice) if launch.is_cooperative() => &choice.first::<Tunable>().ok_or_else(no_code)?.code,
             Some(choice) => {
-                let code: &Code = choice.best().ok_or_else(no_code)?;
-                code.specialiser.as_ref().and_then(|it| it.code_for(launch)).unwrap_or(code)
+                let Tunable { code, specialiser } = choice.best().ok_or_else(no_code)?;
+                specialiser.as_ref().and_then(|it| it.code_for(launch)).unwrap_or(code)
             }
             None => launch.kernel().loaded::<Self>().ok_or_else(no_code)?.whole_code(launch.kernel().index())?,
         };
@@ -95,7 +100,7 @@ impl LoadedProgram for NvidiaProgram {
 
     fn resident_groups(&self, kernel: usize, local: [u32; 3], dynamic_local_bytes: u64) -> Result<u32> {
         let choice = self.0.variants.choose(kernel, &Grid::of_groups([1; 3], local), &[]);
-        let code = choice.as_ref().map_or_else(|| self.whole_code(kernel), |choice| choice.wait_for_first())?;
+        let code = choice.as_deref().map_or_else(|| self.whole_code(kernel), wait_for_first)?;
         let (function, current, mut groups) = (code.function_for(local)?, self.0.context.enter()?, 0);
         let shared_bytes = function.shared_bytes(dynamic_local_bytes) as usize;
         // SAFETY: the code keeps its module loaded.
@@ -107,7 +112,7 @@ impl LoadedProgram for NvidiaProgram {
         let (kernel, choice) = (launch.kernel(), launch.choice());
         // Only its code shows whether a kernel that uses atomics may wait.
         let code: Option<&Code> = match choice {
-            Some(choice) => kernel.info().polls_memory.then(|| choice.wait_for_first()).transpose()?,
+            Some(choice) => kernel.info().polls_memory.then(|| wait_for_first(choice)).transpose()?,
             None => Some(self.whole_code(kernel.index())?),
         };
         if kernel.info().polls_memory && code.is_some_and(Code::may_wait) {
@@ -117,7 +122,7 @@ impl LoadedProgram for NvidiaProgram {
             let nanos = || choice.interval().min(LONGEST_CHARGED_NANOS);
             if choice.is_counting() {
                 choice.charge(nanos());
-            } else if let Some(Code { specialiser: Some(specialiser), .. }) = choice.best() {
+            } else if let Some(Tunable { specialiser: Some(specialiser), .. }) = choice.best() {
                 specialiser.count(launch, nanos);
             }
         }

@@ -15,6 +15,13 @@ use runtime::variants::{NewCode, Rounds};
 use crate::context::Context;
 use crate::module::Code;
 
+/// What the runtime keeps for each variant of a kernel.
+pub struct Tunable {
+    pub code: Code,
+    /// For code of one group size.
+    pub specialiser: Option<Arc<Specialiser>>,
+}
+
 pub struct Specialiser {
     context: &'static Context,
     executable: Arc<Executable>,
