@@ -12,6 +12,9 @@ use crate::{Error, Result};
 
 const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
+/// A GPU rounds its allocations up, so programs that write a little past the end go unnoticed there. Here they must not
+/// reach the heap's own records.
+const OVERRUN: usize = 256;
 /// Shifts a start both within a page, for the first-level cache, and across pages, for the second.
 const STAGGER: usize = PAGE + 5 * ALIGNMENT;
 
@@ -78,7 +81,7 @@ pub fn allocate_host(bytes: usize) -> Result<Box<dyn Storage>> {
     if bytes < HUGE_PAGE / 2 {
         // Aligning by hand keeps to malloc's per-thread cache, which `posix_memalign` bypasses.
         // SAFETY: `malloc` has no preconditions.
-        let address = unsafe { libc::malloc(bytes + ALIGNMENT) } as usize;
+        let address = unsafe { libc::malloc(bytes + ALIGNMENT + OVERRUN) } as usize;
         return if address == 0 { Err(no_room()) } else { Ok(Box::new(Small(address))) };
     }
     let stagger = LARGE_BLOCKS.fetch_add(1, Relaxed) % 16 * STAGGER;
@@ -101,6 +104,13 @@ mod tests {
         let blocks = [1, 1000, 4 << 20, 4 << 20].map(|bytes| allocate_host(bytes).unwrap());
         assert!(blocks.iter().all(|block| block.address() % ALIGNMENT == 0));
         assert_ne!(blocks[2].address() % PAGE, blocks[3].address() % PAGE);
+    }
+
+    #[test]
+    fn a_small_overrun_reaches_no_other_block() {
+        let mut blocks: Vec<_> = (0..200).map(|index| (allocate_host(16 * index).unwrap(), 16 * index)).collect();
+        blocks.sort_by_key(|(block, _)| block.address());
+        assert!(blocks.is_sorted_by(|(first, bytes), (next, _)| first.address() + bytes + OVERRUN <= next.address()));
     }
 
     #[test]
