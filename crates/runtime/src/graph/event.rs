@@ -150,6 +150,7 @@ impl Event {
 
     fn assist(&self) {
         let Some(queue) = &self.0.queue else { return };
+        self.0.is_waited_on.store(true, Relaxed);
         thread_local!(static ANCHOR: u8 = const { 0 });
         let waiter = Waiter { event: self, thread: ANCHOR.with(|anchor| std::ptr::from_ref(anchor) as usize) };
         if self.status() > Status::Queued && !self.0.is_fenced {

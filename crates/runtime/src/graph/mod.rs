@@ -40,6 +40,8 @@ struct Node {
     may_fail_late: bool,
     /// Whether nothing but its own queue has a use for the moment at which it finishes.
     is_dismissed: AtomicBool,
+    /// Whether a thread has waited for this very node, and not merely for one that follows it.
+    is_waited_on: AtomicBool,
     /// Whether it stands for a compile, which orders nothing as far as the program can tell.
     is_build: AtomicBool,
     has_its_buffers: AtomicBool,

@@ -85,6 +85,7 @@ impl Event {
             is_timed,
             may_fail_late,
             is_dismissed: false.into(),
+            is_waited_on: false.into(),
             is_build: false.into(),
             has_its_buffers: false.into(),
             may_be_cancelled: false.into(),
