@@ -15,6 +15,10 @@ pub const READY_HOT_NANOS: u64 = 200_000_000;
 pub const WARM_NANOS: u64 = 10_000_000;
 /// A kernel that is slow to build must also have run this many times as long as its first code took to build.
 pub const HOT_BUILDS: u64 = 2;
+/// Tuning follows at once on a size's own code, if that took no longer than this to build. Otherwise the size must first
+/// run this many times the excess, so that seconds of compiling do not take a core from a program that is about to end.
+pub const BRIEF_BUILD_NANOS: u64 = 500_000_000;
+pub const TUNING_BUILDS: u64 = 4;
 /// The wall time for which a hot kernel's arguments are watched, so that one which changes is not folded in.
 pub const OBSERVING_NANOS: u64 = 20_000_000;
 /// The wall time that launches with other arguments must use to earn a round of their own.

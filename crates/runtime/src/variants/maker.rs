@@ -8,7 +8,9 @@ use std::sync::{Arc, OnceLock};
 use artifact::request::{Unit, Variant};
 
 use crate::build::{Executable, Generated};
-use crate::tuning::{BUILD_NANOS_PER_BYTE, HOT_BUILDS, HOT_NANOS, READY_HOT_NANOS, WARM_NANOS};
+use crate::tuning::{
+    BRIEF_BUILD_NANOS, BUILD_NANOS_PER_BYTE, HOT_BUILDS, HOT_NANOS, READY_HOT_NANOS, TUNING_BUILDS, WARM_NANOS,
+};
 use crate::{DeviceKind, DeviceRef, Result};
 
 /// A loaded variant. Only its device looks inside.
@@ -78,8 +80,9 @@ impl Maker {
         } else {
             HOT_NANOS.max(HOT_BUILDS * generated.code.build_nanos)
         };
+        let unearned_nanos = TUNING_BUILDS * generated.code.build_nanos.saturating_sub(BRIEF_BUILD_NANOS);
         let tunes = self.device.info().tunes && !variant.quick;
-        let nanos_until_hot = tunes.then_some(if why == Reason::BecameHot { 0 } else { hot_nanos });
+        let nanos_until_hot = tunes.then_some(if why == Reason::BecameHot { unearned_nanos } else { hot_nanos });
         let (executable, is_needed) = (&self.executable, why == Reason::Needed);
         let new = NewCode { executable, kernel, variant, generated, is_needed, nanos_until_hot };
         let has_plain_order = generated.code.densest_axis == 0;
