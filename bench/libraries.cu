@@ -97,6 +97,6 @@ int main(int argc, char **) {
 #else
     cublasCreate(&handle);
 #endif
-    for (int n : {64, 256, 1024, 4096}) gemm<float>("sgemm_", n), gemm<double>("dgemm_", n);
+    for (int n : {64, 128, 256, 512, 1024, 2048, 4096}) gemm<float>("sgemm_", n), gemm<double>("dgemm_", n);
     fft({256}, 1024), fft({1000}, 256), fft({4096}, 256), fft({1 << 20}, 1), fft({1024, 1024}, 1), fft({128, 128, 128}, 1);
 }

@@ -3,6 +3,10 @@
 
 use std::ffi::c_void;
 
+/// A routine that is expected to take no longer may run in the call, on one thread. On 16 cores the way through a queue
+/// costs 2 µs, and sharing the work out as much again.
+pub const BRIEF_NANOS: f32 = 10_000.0;
+
 /// Equally spaced runs of bytes.
 #[repr(C)]
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use capi::routine::{self, Callback, StreamFacts, VendorCall};
+use capi::routine::{self, BRIEF_NANOS, Callback, StreamFacts, VendorCall};
 use runtime::{Command, DeviceKind, Extent, Memory, Operand, Place, Routine, observer};
 use streams::Result;
 use streams::graph::Work;
@@ -58,7 +58,12 @@ unsafe extern "C" fn lanewise_enqueue_routine(stream: usize, given: &routine::Ro
         let routine =
             Routine { name, tasks: given.tasks, expected_nanos: given.expected_nanos, operands, run, recorded: None };
         // SAFETY: the program answers for the memory that it gave to the library.
-        Stream::find(stream)?.submit(Work::Routine(unsafe { Trusted::new(Command::Routine(routine)) }))
+        let (stream, command) = (Stream::find(stream)?, unsafe { Trusted::new(Command::Routine(routine)) });
+        if given.expected_nanos <= BRIEF_NANOS {
+            stream.run_brief(command)
+        } else {
+            stream.submit(Work::Routine(command))
+        }
     })
 }
 

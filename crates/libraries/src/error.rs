@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 use std::ffi::c_char;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crate::float_mode::run_standard;
 use crate::sys::*;
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
@@ -108,7 +108,7 @@ thread_local! {
 /// Runs one call, and lets no panic out.
 pub fn enter(library: &Library, name: &'static str, call: impl FnOnce() -> Result<u32>) -> u32 {
     CALL.set(name);
-    let result = catch_unwind(AssertUnwindSafe(call)).unwrap_or(Err(Error::Failed));
+    let result = run_standard(call).unwrap_or(Err(Error::Failed));
     result.unwrap_or_else(|error| library.statuses[error as usize])
 }
 

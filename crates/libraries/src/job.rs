@@ -2,11 +2,11 @@
 
 use std::ffi::c_void;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use capi::routine::{Operand, Routine};
 
 use crate::error::{CALL, Result};
+use crate::float_mode::run_standard;
 use crate::host::{self, Stream};
 use crate::matrix::{Matrix, Pointer};
 use crate::mixed::{Batch, DataType, Mixed};
@@ -48,6 +48,15 @@ pub struct Pieces {
 }
 
 impl Pieces {
+    /// The fewest pieces of up to about `most`, as alike as multiples of `step` can be.
+    pub fn even(total: usize, most: usize, step: usize) -> Self {
+        Self { total, length: total.div_ceil(total.div_ceil(most).max(1)).next_multiple_of(step) }
+    }
+
+    pub fn all(self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.count()).map(move |index| self.get(index))
+    }
+
     pub fn count(self) -> usize {
         self.total.div_ceil(self.length.max(1))
     }
@@ -136,7 +145,7 @@ impl Job {
     fn enqueue(&self, count: usize, nanos: f64, tasks: Tasks) -> Result {
         unsafe extern "C" fn run(closure: *mut c_void, task: u64) -> bool {
             // SAFETY: the runtime passes back the box below, before it releases it.
-            catch_unwind(AssertUnwindSafe(|| unsafe { (*closure.cast::<Tasks>())(task as usize) })).is_ok()
+            run_standard(|| unsafe { (*closure.cast::<Tasks>())(task as usize) }).is_some()
         }
         unsafe extern "C" fn release(closure: *mut c_void) {
             // SAFETY: the runtime passes back the box below, once.

@@ -3,15 +3,15 @@
 use std::ops::Range;
 use std::sync::Once;
 
+use capi::routine::BRIEF_NANOS;
+
 use crate::error::{Error, Result};
 use crate::job::{Job, Pieces, Scalar};
-use crate::matrix::{Matrix, Operation, Pointer};
+use crate::matrix::{Matrix, Pointer};
 use crate::mixed::{Batch, DataType};
 use crate::number::{C32, C64, Number};
-use crate::tuning::{
-    COPY_FROM_BYTES, COPY_FROM_COLUMNS, MOST_TILE_EDGE, PACK_FROM_STRIPS, PRODUCT_RATE, SLAB, STREAM_RATE, TASK_NANOS,
-    TILE_STEP,
-};
+use crate::packed;
+use crate::tuning::{MOST_TILE_EDGE, PACK_FROM_STRIPS, STREAM_RATE, TASK_NANOS, TILE_STEP, product_rate};
 
 /// `c = alpha a b + beta c`, on this thread.
 pub fn multiply<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Matrix<T>) {
@@ -24,34 +24,12 @@ pub fn multiply<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Mat
         multiply(alpha, b.transposed(), a.transposed(), beta, c.transposed());
     } else if a.columns == 1 {
         (0..c.columns).for_each(|column| multiply_vector(alpha, a, b.column(column), beta, c.column(column)));
-    } else if b.columns >= COPY_FROM_COLUMNS && a.rows * a.columns * size_of::<T>() >= COPY_FROM_BYTES {
-        multiply_copies(alpha, a, b, beta, c);
+    } else if packed::pays(a, b)
+        && let Some(multiply) = packed::product::<T>()
+    {
+        multiply(alpha, a, b, beta, c);
     } else {
         multiply_blocked(alpha, a, b, beta, c);
-    }
-}
-
-/// `gemm` packs `a` a cache line from each column at a time, which no prefetcher follows. So an `a` that would come from
-/// memory is first copied in its own order, a slab at a time, with a pitch that spreads over the caches' sets.
-fn multiply_copies<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Matrix<T>) {
-    let (slabs, turn) = (
-        Pieces { total: a.columns, length: SLAB },
-        if a.is_row_major() { Operation::Transpose } else { Operation::None },
-    );
-    let mut space = Vec::new();
-    for terms in (0..slabs.count()).map(|index| slabs.get(index)) {
-        let slab = a.columns(terms.clone()).apply(turn);
-        let pitch = slab.rows.next_multiple_of(2 * TILE_STEP) + TILE_STEP;
-        space.resize(pitch * slab.columns, T::zero());
-        let copy = Matrix::of(&mut space, [pitch, slab.columns]).rows(0..slab.rows);
-        copy.update(slab, |_, it| it);
-        multiply_blocked(
-            alpha,
-            copy.apply(turn),
-            b.rows(terms.clone()),
-            if terms.start == 0 { beta } else { T::one() },
-            c,
-        );
     }
 }
 
@@ -99,11 +77,11 @@ pub struct Tiles {
 
 impl Tiles {
     /// Cuts the results of products whose sums have `depth` terms, until every thread has an equal share.
-    pub fn new([m, n]: [usize; 2], depth: usize, batch: usize, threads: usize) -> Self {
+    pub fn new<T>([m, n]: [usize; 2], depth: usize, batch: usize, threads: usize) -> Self {
         let (height, width, depth) = (m as f64, n as f64, depth as f64);
         let traffic = (height * depth + depth * width + height * width) / STREAM_RATE / 4.0;
-        let nanos = (height * width * depth / PRODUCT_RATE + traffic) * batch as f64;
-        let threads = threads.min((nanos / TASK_NANOS) as usize).max(1);
+        let nanos = (height * width * depth / product_rate::<T>()).max(traffic) * batch as f64;
+        let threads = if nanos as f32 <= BRIEF_NANOS { 1 } else { threads.min((nanos / TASK_NANOS) as usize) };
         let cut =
             |total: usize, parts: usize| Pieces { total, length: total.div_ceil(parts).next_multiple_of(TILE_STEP) };
         let [least_down, least_across] = [m, n].map(|it| it.div_ceil(MOST_TILE_EDGE).max(1));
@@ -232,7 +210,7 @@ impl Product {
             batch.map_or(Ok(()), |batch| job.uses_batch(batch, count, writes))?;
         }
         let depth = a.shape()[1];
-        let tiles = Tiles::new(d.shape(), depth, count, job.threads()?);
+        let tiles = Tiles::new::<T>(d.shape(), depth, count, job.threads()?);
         job.run(tiles.count(), tiles.nanos, move |tile| {
             let (index, rows, columns) = tiles.get(tile);
             let (alpha, beta, [mut a_space, mut b_space, mut sums]) =

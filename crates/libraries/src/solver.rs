@@ -16,7 +16,7 @@ use crate::handle::Handle;
 use crate::job::{Context, Job, Pieces};
 use crate::matrix::{Matrix, Operation, Pointer};
 use crate::product::multiply;
-use crate::tuning::{PANEL, PRODUCT_RATE, STREAM_RATE};
+use crate::tuning::{PANEL, STREAM_RATE, product_rate};
 
 type Solver = Handle<Context>;
 
@@ -28,14 +28,14 @@ unsafe fn start(handle: Solver, info: Pointer<i32>) -> Result<(Job, View<i32>)> 
 }
 
 /// Enqueues `task` for pieces of `columns`, each of which takes `work` multiply-adds.
-fn by_columns(
+fn by_columns<T>(
     job: &Job,
     columns: Range<usize>,
     work: usize,
     task: impl Fn(Range<usize>) + Send + Sync + 'static,
 ) -> Result {
     let pieces = Pieces { total: columns.len(), length: columns.len().div_ceil(job.threads()?).min(2 * PANEL) };
-    job.run(pieces.count(), work as f64 * columns.len() as f64 / PRODUCT_RATE, move |index| {
+    job.run(pieces.count(), work as f64 * columns.len() as f64 / product_rate::<T>(), move |index| {
         let own = pieces.get(index);
         task(columns.start + own.start..columns.start + own.end);
     })
@@ -87,7 +87,7 @@ pub unsafe fn potrf<T: Precision>(
                 info.set(0, 0, (start + at + 1) as i32);
             }
         })?;
-        by_columns(&job, end..n, (n - end) * PANEL / 2, move |own| {
+        by_columns::<T>(&job, end..n, (n - end) * PANEL / 2, move |own| {
             if info.get(0, 0) != 0 {
                 return;
             }
@@ -121,7 +121,7 @@ pub unsafe fn potrs<T: Precision>(
         (job.reads(lower(a, n, lda, is_upper)?).conjugated_if(is_upper), job.writes(b.matrix([n, nrhs], ldb)?));
     let factor = Structured::triangle(a, Storage::Full, Rest::Zero, n, false, n);
     job.run(1, 0.0, move |_| info.set(0, 0, 0))?;
-    by_columns(&job, 0..nrhs, n * n, move |own| {
+    by_columns::<T>(&job, 0..nrhs, n * n, move |own| {
         [factor, factor.apply(Operation::Adjoint)].iter().for_each(|it| it.solve(b.columns(own.clone())));
     })
 }
@@ -155,7 +155,7 @@ pub unsafe fn getrf<T: Precision>(
             eliminate(panel, pivots.map(|it| it.rows(start..end)), start);
             exchange(a.columns(0..start));
         })?;
-        by_columns(&job, end..n, (m - start) * PANEL, move |own| {
+        by_columns::<T>(&job, end..n, (m - start) * PANEL, move |own| {
             let (own, size) = (a.columns(own), end - start);
             exchange(own);
             Structured::triangle(panel, Storage::Full, Rest::ZeroAndUnit, size, false, size)
@@ -182,5 +182,5 @@ pub unsafe fn getrs<T: Precision>(
     let (a, b) = (job.reads(a.matrix([n, n], lda)?), job.writes(b.matrix([n, nrhs], ldb)?));
     let pivots = table(&mut job, pivots, n, 1, false)?;
     job.run(1, 0.0, move |_| info.set(0, 0, 0))?;
-    by_columns(&job, 0..nrhs, n * n, move |own| solve(a, trans, pivots, b.columns(own)))
+    by_columns::<T>(&job, 0..nrhs, n * n, move |own| solve(a, trans, pivots, b.columns(own)))
 }

@@ -1,21 +1,27 @@
 //! The constants that cut work into tasks. The rates are rough: they only decide how many threads are woken.
 
 /// Multiply-adds in a nanosecond, in a matrix product on one core.
-pub const PRODUCT_RATE: f64 = 25.0;
+pub fn product_rate<T>() -> f64 {
+    let bytes = if is_x86_feature_detected!("avx512f") { 300.0 } else { 170.0 };
+    bytes / size_of::<T>() as f64
+}
 /// Elements in a nanosecond, in a loop that streams through memory.
 pub const STREAM_RATE: f64 = 1.0;
 /// Work below this is not worth another thread's waking.
-pub const TASK_NANOS: f64 = 8_000.0;
+pub const TASK_NANOS: f64 = 3_000.0;
 /// The elements of one task of a streaming loop. It does not depend on the machine, so neither do sums.
 pub const TASK_ELEMENTS: usize = 1 << 14;
 /// Each tile of a product packs its own operands, so tiles are as large as the threads allow. But a task cannot be
 /// interrupted, and urgent work must wait for one: this edge keeps that to tens of milliseconds.
 pub const MOST_TILE_EDGE: usize = 1024;
-/// A product's left operand is copied, [`SLAB`] columns at a time, if it has this size and is used for so many columns.
-/// On Zen 3 that takes `Dgemm` of 2,048 from 62 GFLOP/s to 75.
-pub const COPY_FROM_BYTES: usize = 12 << 20;
-pub const COPY_FROM_COLUMNS: usize = 512;
-pub const SLAB: usize = 512;
+/// A real product has both operands packed if the left has this size, and each side of the result is this long. On Zen 3
+/// `gemm` is a twentieth faster below that size, and a tenth slower above it.
+pub const PACKED_FROM_BYTES: usize = 256 << 10;
+pub const PACKED_FROM_EDGE: usize = 96;
+/// A packed strip of the right operand has so many bytes of each column, and stays in the first-level cache.
+pub const SLAB_BYTES: usize = 2 << 10;
+/// A packed block of the left operand, which stays in the second-level cache.
+pub const BLOCK_BYTES: usize = 256 << 10;
 /// The right operand is packed if more than this many strips of registers use it. In place, columns at a power-of-two
 /// pitch evict each other: at the crate's own 128, `Dgemm` of 4,096 is a tenth slower.
 pub const PACK_FROM_STRIPS: usize = 32;
@@ -25,7 +31,7 @@ pub const TILE_STEP: usize = 16;
 pub const PANEL: usize = 64;
 /// Strided lines of a Fourier transform are gathered in multiples of this many, so that whole cache lines are used.
 pub const LINES_TOGETHER: usize = 16;
-/// The scratch memory that a thread keeps between Fourier transforms.
+/// The scratch memory that a thread keeps between tasks.
 pub const KEPT_SCRATCH_BYTES: usize = 16 << 20;
 /// The subsequences of a random generator that one task draws from.
 pub const LANES_TOGETHER: usize = 256;

@@ -87,7 +87,7 @@ pub fn get() -> Option<&'static dyn Observer> {
     OBSERVER.get().map(Box::as_ref)
 }
 
-pub(crate) fn is_attached() -> bool {
+pub fn is_attached() -> bool {
     get().is_some()
 }
 

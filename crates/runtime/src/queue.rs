@@ -10,7 +10,7 @@ use crate::backlog::{self, Backlog};
 use crate::graph::Link;
 use crate::lock::{QUEUE_ORDER, Ranked};
 use crate::threads::{self, lock};
-use crate::{Command, DeviceRef, Error, Event, Recording, Result, binary, stalls};
+use crate::{Command, DeviceRef, Error, Event, Recording, Result, Routine, binary, stalls};
 
 /// Which work runs first when there is more than the device can run at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,6 +72,10 @@ impl QueueState {
 
     pub fn count_finished(&self, result: &Result<()>) {
         self.backlog.count_finished();
+        self.note_fault(result);
+    }
+
+    fn note_fault(&self, result: &Result<()>) {
         if let Some(error) = result.as_ref().err().filter(|&error| *error != Error::DependencyFailed) {
             lock(&self.fault).get_or_insert_with(|| Box::new(error.clone()));
             self.has_fault.store(true, Release);
@@ -137,6 +141,17 @@ impl Queue {
         command.announce()?;
         let waits = with_code.as_deref().unwrap_or(waits);
         Ok(self.place(command, waits, Placing { follows_all: false, blocks_later: false }))
+    }
+
+    /// Runs a routine now, on this thread. The queue remembers its fault, as it does any command's.
+    ///
+    /// # Safety
+    /// As for [`Queue::enqueue`].
+    pub unsafe fn run_here(&self, mut routine: Routine) -> Result<()> {
+        threads::check_not_forked()?;
+        routine.bind(self.state.device)?;
+        self.state.note_fault(&(routine.run)(0..routine.tasks));
+        Ok(())
     }
 
     /// Adds the events of code that does not exist yet to a command's `waits`. If the program is timing this queue, the

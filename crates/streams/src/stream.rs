@@ -43,7 +43,7 @@ thread_local! {
 
 /// A command that is sound to run at any time, and any number of times.
 #[derive(Clone)]
-pub struct Trusted<T = Command>(T);
+pub struct Trusted<T = Command>(pub(crate) T);
 
 impl<T> Trusted<T> {
     /// # Safety
@@ -224,8 +224,13 @@ impl Stream {
         let mut waits = self.implicit_waits()?;
         waits.extend(after.into_iter().filter(|event| !event.is_seen_finished()));
         let event = enqueue(&self.queue, &waits)?;
-        self.device.streams().busy.add(self);
+        self.list_as_busy();
         Ok(event)
+    }
+
+    /// Lets the device's synchronisations find its work and its faults.
+    pub(crate) fn list_as_busy(self: &Arc<Self>) {
+        self.device.streams().busy.add(self);
     }
 
     pub fn enqueue(self: &Arc<Self>, command: Trusted, after: Option<Event>) -> Result<Event> {

@@ -9,7 +9,7 @@ use crate::job::{Job, Pieces, Scalar};
 use crate::matrix::{Matrix, Operation, tabulate};
 use crate::number::Number;
 use crate::product::{Tiles, multiply};
-use crate::tuning::{PANEL, PRODUCT_RATE, STREAM_RATE};
+use crate::tuning::{PANEL, STREAM_RATE, product_rate};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Storage {
@@ -133,14 +133,14 @@ impl<T: Number> Structured<T> {
     /// How long applying it to so many columns takes.
     pub fn nanos(self, columns: usize) -> f64 {
         let elements = self.shape[0] as f64 * self.shape[1].min(self.band[0] + self.band[1] + PANEL) as f64;
-        elements * (1.0 / STREAM_RATE + columns as f64 / PRODUCT_RATE)
+        elements * (1.0 / STREAM_RATE + columns as f64 / product_rate::<T>())
     }
 
     /// Enqueues `c = alpha self b + beta c`.
     pub fn run_product(self, mut job: Job, alpha: Scalar<T>, b: View<T>, beta: Scalar<T>, c: View<T>) -> Result {
         job.reads(self.stored);
         let (b, c) = (job.reads(b), job.writes(c));
-        let tiles = Tiles::new(c.shape(), b.rows, 1, job.threads()?);
+        let tiles = Tiles::new::<T>(c.shape(), b.rows, 1, job.threads()?);
         job.run(tiles.count(), self.nanos(c.columns), move |tile| {
             let (_, rows, columns) = tiles.get(tile);
             self.multiply_rows(rows, alpha.get(), b.columns(columns.clone()), beta.get(), c.columns(columns));

@@ -1,7 +1,6 @@
 //! One pass of a Fourier transform: every line of an array along one axis, a few lines to a task.
 
 use std::array::from_fn;
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use num_complex::Complex;
@@ -11,8 +10,9 @@ use rustfft::{Fft, FftNum};
 use crate::error::{Error, Result};
 use crate::job::{Job, Pieces};
 use crate::matrix::{Matrix, Pointer};
-use crate::number::{C64, Element};
-use crate::tuning::{KEPT_SCRATCH_BYTES, LINES_TOGETHER, TASK_ELEMENTS};
+use crate::number::Element;
+use crate::scratch::with_scratch;
+use crate::tuning::{LINES_TOGETHER, TASK_ELEMENTS};
 
 pub trait Real: FftNum + Element {}
 
@@ -106,20 +106,6 @@ pub fn separate<T: Element, U: Element>(job: &mut Job, input: Array<T>, output: 
         whole.rows(piece.clone()).update(input.whole.rows(piece), |_, it| it);
     })?;
     Ok(copy)
-}
-
-/// Lends `count` elements of no particular value. Fresh pages for each task would cost as much as its transforms.
-fn with_scratch<R: Real>(count: usize, task: impl FnOnce(&mut [Complex<R>])) {
-    thread_local!(static KEPT: RefCell<Vec<C64>> = const { RefCell::new(Vec::new()) });
-    let mut space = KEPT.try_with(RefCell::take).unwrap_or_default();
-    let wanted = (count * size_of::<Complex<R>>() + 64).div_ceil(size_of::<C64>());
-    space.resize(space.len().max(wanted), C64::ZERO);
-    let first = space.as_mut_ptr().map_addr(|it| it.next_multiple_of(64));
-    // SAFETY: there is room for that many after a cache line's boundary, and any bits are a float.
-    task(unsafe { std::slice::from_raw_parts_mut(first.cast(), count) });
-    if size_of_val(&*space) <= KEPT_SCRATCH_BYTES {
-        _ = KEPT.try_with(|kept| kept.replace(space));
-    }
 }
 
 /// The lines as one slice, if they lie end to end.

@@ -28,7 +28,7 @@ pub struct Operand {
 }
 
 impl Routine {
-    pub(super) fn bind(&mut self, device: DeviceRef) -> Result<()> {
+    pub(crate) fn bind(&mut self, device: DeviceRef) -> Result<()> {
         if (device.info().kind == DeviceKind::Gpu) != self.recorded.is_some()
             || self.operands.iter().any(|it| it.place.gpu().is_some())
         {

@@ -4,6 +4,9 @@
 #include <cublasLt.h>
 #include <cublas_v2.h>
 
+#include <algorithm>
+#include <xmmintrin.h>
+
 #include "common.h"
 
 cublasHandle_t h;
@@ -295,24 +298,45 @@ void order_and_errors() {
     CHECK(!strcmp(cublasGetStatusName(CUBLAS_STATUS_INVALID_VALUE), "CUBLAS_STATUS_INVALID_VALUE") && cudaGetLastError() == 0);
 }
 
-// Large enough to be copied in slabs, the last of them short.
-void large() {
-    const int n = 2048, k = 1700;
-    double *a = noise<double>(n * k), *b = noise<double>(k * n), *c = noise<double>(n * n), alpha = 2, beta = -1;
-    for (auto op : {CUBLAS_OP_N, CUBLAS_OP_T}) {
-        std::vector<double> old(c, c + n * n);
-        OK(cublasDgemm(h, op, CUBLAS_OP_N, n, n, k, &alpha, a, op ? k : n, b, k, &beta, c, n));
-        for (int i = 0, j = 0; i < n; i++, j = (j + 37) % n) {
-            double sum = 0;
-            for (int l = 0; l < k; l++) sum += a[op ? l + i * k : i + l * n] * b[l + j * k];
-            CHECK(c[i + j * n] == 2 * sum - old[i + j * n]);
+// Short calls may run on the calling thread, and any may on one that waits.
+void the_threads_float_mode_is_ignored() {
+    for (int n : {1, 1 << 20}) {
+        float *x = managed<float>(n), *y = managed<float>(n), half = 0.5f, tiny = 0x1p-30f;
+        std::fill(x, x + n, 0x1p-126f), std::fill(y, y + n, 1);
+        const unsigned standard = _mm_getcsr() & ~_MM_EXCEPT_MASK, odd = standard | _MM_FLUSH_ZERO_ON | _MM_ROUND_UP;
+        _mm_setcsr(odd);
+        OK(cublasSaxpy(h, n, &tiny, y, 1, y, 1) | cublasSscal(h, n, &half, x, 1));
+        CHECK((_mm_getcsr() & ~_MM_EXCEPT_MASK) == odd);
+        _mm_setcsr(standard);
+        CHECK(std::count(x, x + n, 0x1p-127f) == n && std::count(y, y + n, 1) == n);
+    }
+}
+
+// Large enough to be packed, in several slabs and blocks, with ragged edges. Every sum is exact.
+template <class T, class Gemm> void large(Gemm gemm, int m, int n, int k) {
+    const int pitch = m + 3;
+    T *a = noise<T>(m * k), *b = noise<T>(k * n), alpha = 2;
+    for (int turns = 0; turns < 4; turns++) {
+        auto left = cublasOperation_t(turns & 1), right = cublasOperation_t(turns >> 1);
+        T *c = noise<T>(pitch * n), beta = turns % 3 ? -1 : 0;
+        if (!beta) std::fill(c, c + pitch * n, NAN);
+        std::vector<T> old(c, c + pitch * n);
+        OK(gemm(h, left, right, m, n, k, &alpha, a, left ? k : m, b, right ? n : k, &beta, c, pitch));
+        for (int j = 0; j < n; j++) {
+            CHECK(!memcmp(&c[m + j * pitch], &old[m + j * pitch], 3 * sizeof(T)));
+            for (int i = j % 23; i < m; i += 23) {
+                T sum = 0;
+                for (int l = 0; l < k; l++) sum += a[left ? l + i * k : i + l * m] * b[right ? j + l * n : l + j * k];
+                CHECK(c[i + j * pitch] == 2 * sum - (beta ? old[i + j * pitch] : 0));
+            }
         }
     }
 }
 
 int main() {
     OK(cublasCreate(&h));
-    level_1(), general(), hermitian(), triangular(), factorisations(), epilogues(), large();
+    level_1(), general(), hermitian(), triangular(), factorisations(), epilogues(), the_threads_float_mode_is_ignored();
+    large<float>(cublasSgemm, 811, 709, 1031), large<double>(cublasDgemm, 601, 1103, 523);
     mixed<float, float, float>(CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F, 1);
     mixed<double, double, double>(CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F, 1);
     mixed<__half, __half, __half>(CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_16F, 1);
