@@ -217,7 +217,12 @@ impl Builder {
             [text, constraints].map(|it| (it.as_ptr().cast(), it.len()));
         let dialect = llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
         let code = ffi!(LLVMGetInlineAsm(ty.0, text, text_bytes, constraints, constraint_bytes, 0, 0, dialect, 0));
-        self.call_pointer(ty, Value(code), args)
+        let call = self.call_pointer(ty, Value(code), args);
+        for name in ["memory", "nounwind", "willreturn"] {
+            let attribute = ffi!(LLVMCreateEnumAttribute(context(), crate::function::attribute_kind(name), 0));
+            ffi!(LLVMAddCallSiteAttribute(call.0, llvm_sys::LLVMAttributeFunctionIndex, attribute));
+        }
+        call
     }
 
     pub fn call_pointer(&self, ty: Type, pointer: Value, args: &[Value]) -> Value {

@@ -44,7 +44,7 @@ impl Place {
     }
 }
 
-fn attribute_kind(name: &str) -> u32 {
+pub(crate) fn attribute_kind(name: &str) -> u32 {
     ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
 }
 

@@ -238,7 +238,7 @@ impl Value {
         ffi!(LLVMSetNUW(self.0, 1));
     }
 
-    /// Whether a `zext` promises that its operand is not negative.
+    /// Whether a `zext` or a `uitofp` promises that its operand is not negative.
     pub fn is_non_negative(self) -> bool {
         ffi!(LLVMGetNNeg(self.0)) != 0
     }

@@ -10,7 +10,7 @@ use crate::ir::{Func, Op};
 use crate::kernel::{Kernel, Phase};
 use crate::options::{Machine, Options};
 use crate::passes::{
-    axes, cut, distribute, dot, layout, lock_step, majority, narrow, park, pin, private, tiling, trim,
+    axes, carry, cut, distribute, dot, layout, lock_step, majority, narrow, park, pin, private, tiling, trim,
 };
 use crate::primitive::Primitive;
 use crate::report::GroupFunction;
@@ -26,6 +26,7 @@ const PASSES: &[Pass] = &[
     ("pin", pin_ids),
     ("dot", pair_products),
     ("cut", cut::cut_at_barriers),
+    ("carry", store_in_branches),
     ("constrain", find_constraints),
     ("park", park::add_parking),
     ("trim", trim_to_guards),
@@ -33,6 +34,7 @@ const PASSES: &[Pass] = &[
     ("narrow", narrow_arithmetic),
     ("majority", share_majorities),
     ("distribute", distribute_sums),
+    ("hoist", store_early),
     ("layout", lay_out),
 ];
 
@@ -150,6 +152,10 @@ fn pair_products(kernel: &mut Kernel) {
     }
 }
 
+fn store_in_branches(kernel: &mut Kernel) {
+    kernel.phases().for_each(|phase| carry::store_in_branches(&mut phase.func));
+}
+
 fn find_constraints(kernel: &mut Kernel) {
     for region in kernel.regions.iter_mut().filter(|region| region.reason == Reason::Free) {
         region.reason = tiling::constraint(&region.start.func);
@@ -197,6 +203,12 @@ fn distribute_sums(kernel: &mut Kernel) {
     let mains = kernel.regions.iter_mut().map(|region| region.bulk.as_mut().unwrap_or(&mut region.start));
     for Phase { func, tile, .. } in mains.filter(|phase| kernel.options.hot && phase.tile.lanes > 1) {
         distribute::distribute(func, kernel.machine.vector_registers, tile.parts());
+    }
+}
+
+fn store_early(kernel: &mut Kernel) {
+    if kernel.options.hot {
+        kernel.phases().for_each(|phase| carry::store_early(&mut phase.func));
     }
 }
 

@@ -94,6 +94,10 @@ pub const WORK_OVER_SHARED: f32 = 4.0;
 pub const MOST_GUESSED_IN_FLIGHT: usize = 4;
 /// As [`WIDENED_INSTRUCTIONS`], but for a whole kernel whose code a launch may be waiting for.
 pub const GUESSED_INSTRUCTIONS: usize = 1600;
+/// A kernel of up to this size has two vectors in flight whatever that costs to build, if one would wait this many times
+/// as long as it works. A solver that calls `pow` in its loop then takes a quarter less time.
+pub const PAIRED_INSTRUCTIONS: usize = 8000;
+pub const WAITING_OVER_WORK: f32 = 1.5;
 /// Most groups that have rows have a multiple of this many.
 pub const MOST_BULK_ROWS: usize = 4;
 

@@ -98,6 +98,45 @@ fn a_loaded_value_crosses_a_cut_in_an_array_and_an_id_is_computed_again() {
 }
 
 #[test]
+fn items_that_leave_a_value_alone_do_not_store_it_and_are_trimmed() {
+    let body = format!(
+        "%v = load i32, ptr addrspace(1) %own; {BARRIER}; br label %test; test: %c = icmp ult i32 %x, 4; \
+        br i1 %c, label %then, label %end; then: %w = load i32, ptr addrspace(3) %shared; br label %end; \
+        end: %p = phi i32 [%v, %test], [%w, %then]; {BARRIER}; store i32 %p, ptr addrspace(1) %own"
+    );
+    expect(&after("cut", Options::default(), &body), &[("phi", 1), ("load.context", 2)]);
+    expect(&after("tile", Options::default(), &body), &[("phi", 0), ("load.context", 1), ("x < 4", 1)]);
+}
+
+#[test]
+fn what_crosses_a_cut_is_stored_before_the_next_is_made() {
+    let body = format!(
+        "%v = load i32, ptr addrspace(1) %own; %a = mul i32 %v, 3; %b = xor i32 %v, 5; {BARRIER}; \
+        store i32 %a, ptr addrspace(1) %own; store i32 %b, ptr addrspace(3) %shared"
+    );
+    let listing = after("hoist", Options { hot: true, ..Options::default() }, &body);
+    assert!(listing.find("store.context") < listing.find("xor"), "{listing}");
+}
+
+#[test]
+fn a_kernel_too_large_for_two_vectors_gets_them_if_one_would_only_wait() {
+    let tile = |distance: usize| {
+        let step = |at: usize| format!("%f{at} = fmul float %f{}, %f0", at.saturating_sub(distance));
+        let steps: Vec<String> = (1..=2000).map(step).collect();
+        let sum = |at: usize| format!("%s{at} = fadd float %s{}, %f{}", at - 1, 2000 - at);
+        let sums: Vec<String> = (1..=distance).map(sum).collect();
+        let body = format!(
+            "%f0 = load float, ptr addrspace(1) %own; {}; %s0 = fneg float %f2000; {}; store float %s{distance}, ptr addrspace(1) %own",
+            steps.join("; "),
+            sums.join("; ")
+        );
+        after("tile", Options::default(), &body)
+    };
+    expect(&tile(1), &[("tile 8x2x1", 1)]);
+    expect(&tile(20), &[("tile 8x1x1", 1)]);
+}
+
+#[test]
 fn a_guard_bounds_the_items_and_the_tile() {
     let body =
         format!("%c = icmp ult i32 %x, 4; br i1 %c, label %then, label %end; then: {WRITE}; br label %end; end:");

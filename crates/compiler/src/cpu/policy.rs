@@ -10,7 +10,9 @@ use crate::signature::{DEBUG_SETTING, LOCK_STEP_SETTING, UNOPTIMISED_SETTING};
 
 /// At this size the optimising back end takes about a second.
 const HUGE_INSTRUCTIONS: usize = 4000;
-/// The same after widening, where gathers and warps in lock-step can make a small kernel large.
+/// Code that no launch waits for may take a few seconds.
+const HUGE_UNHURRIED_INSTRUCTIONS: usize = 8000;
+/// The first of those after widening, where gathers and warps in lock-step can make a small kernel large.
 const HUGE_WIDENED_INSTRUCTIONS: usize = 25_000;
 /// LLVM's passes over loops take the cube of their depth or more: at 140, many seconds.
 const DEEPEST_OPTIMISED_LOOP: usize = 24;
@@ -57,10 +59,6 @@ impl Size {
         Self { loop_depth: self.loop_depth, instructions: now.instructions.min(self.instructions), ..now }
     }
 
-    fn is_huge(&self) -> bool {
-        self.instructions > HUGE_INSTRUCTIONS
-    }
-
     fn is_deep(&self) -> bool {
         self.loop_depth > DEEPEST_OPTIMISED_LOOP
     }
@@ -98,6 +96,11 @@ impl<'a> Policy<'a> {
         Self { variant, strategy, effort, keeps_lines, keeps_variables, lock_step: has(LOCK_STEP_SETTING) }
     }
 
+    fn is_huge(&self, size: &Size) -> bool {
+        let is_awaited = self.variant.quick || self.variant.wide_ids || self.variant.checked;
+        size.instructions > if is_awaited { HUGE_INSTRUCTIONS } else { HUGE_UNHURRIED_INSTRUCTIONS }
+    }
+
     /// A lone item that fills the vectors by itself runs as it is written, at first.
     fn fills_vectors(&self, size: &Size, merge_groups: bool) -> bool {
         self.variant.group_size == Some([1; 3])
@@ -111,7 +114,7 @@ impl<'a> Policy<'a> {
         let (variant, strategy) = (self.variant, self.strategy.unwrap_or_default());
         let is_alone = self.fills_vectors(size, merge_groups) || variant.group_size == Some([1; 3]) && !merge_groups;
         let is_one_by_one = self.effort == Effort::None || variant.checked || is_alone || strategy.scalar;
-        let is_modest = variant.quick || size.is_deep() || self.strategy.is_none() && size.is_huge();
+        let is_modest = variant.quick || size.is_deep() || self.strategy.is_none() && self.is_huge(size);
         spmd::Options {
             group_size: variant.group_size,
             width: variant.width.or(is_one_by_one.then_some(1)),
@@ -138,7 +141,7 @@ impl<'a> Policy<'a> {
     /// LLVM's optimising back end is slow, and worse than linear, so a huge kernel has it only once it is hot.
     pub fn back_end_effort(&self, size: &Size, widened: Function) -> Effort {
         let would_keep_waiting = self.variant.quick && widened.instructions().len() > HUGE_WIDENED_INSTRUCTIONS;
-        if would_keep_waiting || size.is_huge() && self.strategy.is_none() {
+        if would_keep_waiting || self.is_huge(size) && self.strategy.is_none() {
             Effort::None
         } else {
             self.scalar_effort(size)
@@ -154,7 +157,7 @@ impl<'a> Policy<'a> {
         } else if options.width == Some(1) && options.merge_groups {
             report::alternatives_for_long_vectors(size.components <= SHARED_COMPONENTS)
         } else {
-            report::alternatives(group, size.is_huge(), size.longest_vector >= LONG_VECTOR)
+            report::alternatives(group, self.is_huge(size), size.longest_vector >= LONG_VECTOR)
         }
     }
 }

@@ -55,6 +55,8 @@ pub fn alternatives(group: &GroupFunction, is_huge: bool, has_long_vectors: bool
     let mut free = reports.iter().filter(|report| report.reason == Reason::Free);
     let has_loop = free.clone().any(|report| report.has_loop);
     let most = free.clone().map(|report| report.most_in_flight).max().unwrap_or(0);
+    // A large kernel with warps in lock-step is slow to build, and those regions would come out the same.
+    let is_in_step = reports.iter().any(|report| report.reason == Reason::LockStep);
     let is_irregular = |note: &Note| !matches!(note.cost, spmd::Cost::Call(Some(_)));
     // An atomic is several instructions for each lane, so unrolled it overflows the cache of decoded instructions.
     let rolled =
@@ -64,7 +66,7 @@ pub fn alternatives(group: &GroupFunction, is_huge: bool, has_long_vectors: bool
     let is_awkward = free.any(|report| report.transposes || report.notes.iter().any(is_irregular));
     let offers = [
         (most > 4, Strategy { rolled, ..in_flight(8) }),
-        (most > 2, in_flight(2)),
+        (most > 2 || most == 2 && !is_in_step, in_flight(2)),
         (has_loop && most < 16 || most <= 2, in_flight(1)),
         (is_narrow, Strategy { lanes: Some(32), ..in_flight(1) }),
         (is_slow, Strategy { lanes: Some(1), ..in_flight(4) }),

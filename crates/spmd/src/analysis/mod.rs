@@ -1,6 +1,7 @@
 //! Facts about a function. Nothing here changes one.
 
 pub mod cost;
+pub mod range;
 pub mod reach;
 pub mod shape;
 pub mod strides;

@@ -142,7 +142,7 @@ impl Importer {
             return from_first + addend;
         }
         let total = from_first + self.split_sum(args[1], extension, depth - 1, summands);
-        if summands[before..] == args[..] {
+        if summands[before..] == args[..] && !self.splits_all_sums {
             summands.truncate(before);
             summands.push(index);
         }

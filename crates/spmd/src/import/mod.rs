@@ -38,6 +38,8 @@ struct Importer {
     recognise: Recognise,
     /// Whether it matters which local variables each access may touch.
     tracks_locals: bool,
+    /// Whether an index is split even with no constant in it, as the first of several joined turns must be.
+    splits_all_sums: bool,
     lanes: Lanes,
     values: FxHashMap<Value, Scalars>,
     /// The parts of addresses that have been made, by block and operands.
@@ -71,6 +73,7 @@ pub fn import(
         func,
         layout,
         recognise,
+        splits_all_sums: options.joins_turns,
         tracks_locals: options.lock_step && !options.merge_groups,
         lanes,
         values: FxHashMap::default(),
@@ -149,6 +152,8 @@ fn arithmetic(instruction: Value) -> Option<Op> {
     Some(match instruction.opcode()? {
         LLVMOr if instruction.is_disjoint() => Op::Binary(LLVMAdd, Flags::EXACT),
         opcode if llvm::is_binary(opcode) => Op::Binary(opcode, flags(instruction)),
+        // Before AVX-512 only signed numbers convert in one instruction.
+        Opcode::LLVMUIToFP if instruction.is_non_negative() => Op::Cast(Opcode::LLVMSIToFP),
         opcode if llvm::is_conversion(opcode) => Op::Cast(opcode),
         LLVMFNeg => Op::Negate,
         LLVMICmp => Op::ICmp(instruction.int_predicate()),

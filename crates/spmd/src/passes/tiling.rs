@@ -8,7 +8,8 @@ use crate::limits::{MOST_TILE_ITEMS, WARP};
 use crate::options::{Machine, Options};
 use crate::tile::{Reason, Tile};
 use crate::tuning::{
-    GUESSED_INSTRUCTIONS, MOST_BULK_ROWS, MOST_GUESSED_IN_FLIGHT, NARROWEST_ROW, WIDENED_INSTRUCTIONS, WORK_OVER_SHARED,
+    GUESSED_INSTRUCTIONS, MOST_BULK_ROWS, MOST_GUESSED_IN_FLIGHT, NARROWEST_ROW, PAIRED_INSTRUCTIONS,
+    WAITING_OVER_WORK, WIDENED_INSTRUCTIONS, WORK_OVER_SHARED,
 };
 
 /// Lanes in lock-step that contend for one place take the square of their number of tries, so they take turns instead
@@ -53,12 +54,12 @@ pub fn choose(
         (_, Some(width)) => (native.min(width as usize), (width as usize).div_ceil(native)),
         _ => {
             let lanes = options.lanes.unwrap_or(native);
+            let estimate = estimate(func, lanes);
             let (wanted, affordable) = match options.in_flight {
                 Some(count) => (count as usize, WIDENED_INSTRUCTIONS / func.placed().count().max(1)),
-                None => {
-                    (vectors_worth_having(&estimate(func, lanes), machine), GUESSED_INSTRUCTIONS / kernel_size.max(1))
-                }
+                None => (vectors_worth_having(&estimate, machine), GUESSED_INSTRUCTIONS / kernel_size.max(1)),
             };
+            let affordable = if needs_a_pair(&estimate, kernel_size) { affordable.max(2) } else { affordable };
             (lanes, 1 << affordable.clamp(1, wanted.min(MOST_TILE_ITEMS as usize / lanes)).ilog2())
         }
     };
@@ -82,6 +83,11 @@ pub fn choose(
         tile.ragged = busy.max(1).next_multiple_of(tile.row_length()) > extent;
     }
     tile
+}
+
+/// Whether one vector would mostly wait for its own results, so that a second is worth even a long build.
+fn needs_a_pair(estimate: &Estimate, size: usize) -> bool {
+    size <= PAIRED_INSTRUCTIONS && estimate.latency >= WAITING_OVER_WORK * estimate.throughput
 }
 
 /// Enough to fill the waits for results and to outweigh the scalar work, as far as the registers allow.

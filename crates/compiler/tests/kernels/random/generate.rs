@@ -87,7 +87,7 @@ impl Generator<'_> {
     /// What kernels index with.
     fn index(&mut self, scope: &Scope, depth: u32) -> Expr {
         let ty = self.pick([INT, INT, UINT, UINT, LONG, Int { bits: 8, signed: false }]);
-        match self.random.u32(..if depth == 0 { 2 } else { 8 }) {
+        match self.random.u32(..if depth == 0 { 2 } else { 10 }) {
             0 => self.id(),
             1 => Expr::Affine(self.id().into(), self.pick([1, 1, 1, -1, 2, 3, 4, 17]), self.uniform(scope).into()),
             2 => binary(
@@ -107,6 +107,15 @@ impl Generator<'_> {
                 self.index(scope, depth - 1),
                 Expr::Constant(self.pick([-20, 250, i32::MAX as i64 - 9])),
             ),
+            5 => {
+                let index = self.index(scope, depth - 1);
+                let mirrored = binary(Subtract, ty, self.uniform(scope), index.clone());
+                binary(self.pick([Min, Max]), ty, index, mirrored)
+            }
+            6 => {
+                let strided = Expr::Affine(self.id().into(), self.pick([2, 4, 12, -8]), self.uniform(scope).into());
+                binary(self.pick([And, And, Or, Xor]), ty, strided, Expr::Constant(self.pick([-2, -4, -8, 1, 3, 7])))
+            }
             _ => {
                 let operator =
                     self.pick([Add, Subtract, Multiply, Divide, Remainder, And, Or, Xor, Left, Right, Min, Max]);
@@ -166,7 +175,7 @@ impl Generator<'_> {
     }
 
     fn value(&mut self, scope: &Scope, depth: u32) -> Expr {
-        match self.random.u32(..if depth == 0 { 4 } else { 20 }) {
+        match self.random.u32(..if depth == 0 { 4 } else { 22 }) {
             0 | 1 => Expr::Variable(self.random.usize(..VARIABLES)),
             2 if !scope.counters.is_empty() => Expr::Counter(self.random.usize(..scope.counters.len())),
             2 => self.uniform(scope),
@@ -186,6 +195,11 @@ impl Generator<'_> {
             16 => Expr::Ring(self.random.bool(), Expr::Affine(self.id().into(), 1, self.uniform(scope).into()).into()),
             17 => self.dot_product(scope, depth),
             18 | 19 => self.filter(scope),
+            20 => Expr::Pixel(self.value(scope, depth - 1).into(), self.index(scope, 1).into()),
+            21 => {
+                let ty = Int { bits: self.pick([8, 16]), signed: self.random.bool() };
+                Expr::Run(ty, self.pick([4, 6, 8, 11, 16]), self.index(scope, 1).into())
+            }
             10 => {
                 let (ty, [a, b, c]) = (self.int(), [(); 3].map(|()| self.value(scope, 0)));
                 let (join, either) =

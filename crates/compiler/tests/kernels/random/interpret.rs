@@ -106,6 +106,14 @@ impl Group<'_> {
                     (((value(a) & 1023) + i128::from(self.program.number)) as f32, (self.number(place) & 255) as f32);
                 (if self.has_fma { a.mul_add(0.1, b) } else { a * 0.1 + b }).to_bits().into()
             }
+            Expr::Pixel(y, x) => {
+                let [y, x] = [y, x].map(|it| (self.value(it, place) as i32).clamp(0, 31) as usize);
+                self.element(32 * y + x, 32)
+            }
+            Expr::Run(ty, count, at) => {
+                let at = self.value(at, place) as usize & 4095;
+                (0..*count).map(|it| convert(self.element(at + it, ty.bits), *ty) * (2 * it as i128 + 1)).sum()
+            }
             Expr::Ring(_, at) => self.element((value(at) - 20 + if value(at) < 20 { 4096 } else { 0 }) as usize, 8),
             Expr::Input(ty, index_type, at) => match usize::try_from(convert(value(at), *index_type)) {
                 Ok(index) if index < INPUT_WORDS * 32 / ty.bits as usize => convert(self.element(index, ty.bits), *ty),

@@ -67,6 +67,10 @@ pub enum Expr {
     Inexact(Box<Expr>),
     /// The input's byte at a small index less 20, which wraps as an `int` or else as a `uint`.
     Ring(bool, Box<Expr>),
+    /// The input's word in a row and a column, each clamped to 32.
+    Pixel(Box<Expr>, Box<Expr>),
+    /// A checksum of so many neighbouring elements of this type, from an index that is masked to 12 bits.
+    Run(Int, usize, Box<Expr>),
 }
 
 /// Which word of the output an item's field is.
@@ -198,6 +202,12 @@ impl Display for Expr {
             Self::Ring(false, at) => write!(out, "((global const uchar *)in)[(uint){at} - 20u]"),
             Self::Ring(true, at) => {
                 write!(out, "((global const uchar *)in + 0x80000000ul)[(int)((uint){at} + 0x7fffffecu)]")
+            }
+            Self::Pixel(y, x) => write!(out, "(in + clamp((int){y}, 0, 31) * 32)[clamp((int){x}, 0, 31)]"),
+            Self::Run(ty, count, at) => {
+                write!(out, "({{ global const {ty} *run = (global const {ty} *)in + ({at} & 4095); 0")?;
+                (0..*count).try_for_each(|place| write!(out, " + run[{place}] * {}", 2 * place + 1))?;
+                write!(out, "; }})")
             }
             Self::Binary(operator, ty, a, b) => {
                 let (a, b) = (format!("({ty}){a}"), format!("({ty}){b}"));

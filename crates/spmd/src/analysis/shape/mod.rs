@@ -49,7 +49,7 @@ pub enum Guard {
         other: usize,
         bits: u32,
     },
-    /// A select takes this operand in every lane.
+    /// A select, a minimum or a maximum takes this operand in every lane.
     Side(usize),
 }
 

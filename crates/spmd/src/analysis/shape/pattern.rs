@@ -120,6 +120,16 @@ impl Pattern {
         64 - differences.leading_zeros()
     }
 
+    /// How many low bits are the same in all the lanes of a base.
+    pub fn shared_low_bits(&self) -> u32 {
+        (0..self.lanes.len()).fold(0, |all, lane| all | self.offset(lane)).trailing_zeros()
+    }
+
+    /// The same distances, from a base that is only known to be a multiple of `2^bits`.
+    pub fn offsets(&self, bits: u32, width: u32) -> Self {
+        Self::new((0..self.lanes.len()).map(|lane| self.offset(lane)).collect(), bits, self.run, width)
+    }
+
     /// The same values, knowing no more than `bits` low bits and with a base for each `run`.
     pub fn weakened(&self, bits: u32, run: Option<usize>, width: u32) -> Self {
         let weaker = Self::new(self.lanes.to_vec(), self.bits.min(bits), self.run.or(run), width);

@@ -98,7 +98,7 @@ fn binary(opcode: Opcode, a: &Pattern, b: &Pattern, width: u32) -> Option<Patter
         (LLVMLShr | LLVMAShr, _, Some(by)) if (0..width.into()).contains(&by) => {
             shift_right(a, by as u32, opcode == LLVMAShr, width)
         }
-        (LLVMAnd | LLVMOr | LLVMXor, ..) => bitwise(opcode, a, b, width),
+        (LLVMAnd | LLVMOr | LLVMXor, ..) => bitwise(opcode, a, b, width).or_else(|| below_offsets(opcode, a, b, width)),
         (LLVMUDiv, ..) => binary(LLVMLShr, a, &Pattern::constant(power?), width),
         (LLVMURem, ..) => binary(LLVMAnd, a, &Pattern::constant((1 << power?) - 1), width),
         _ => None,
@@ -127,6 +127,19 @@ fn bitwise(opcode: Opcode, a: &Pattern, b: &Pattern, width: u32) -> Option<Patte
     let (low_a, low_b) = (a.weakened(bits, run, width), b.weakened(bits, run, width));
     let bits = mask.map_or(bits, |mask| (mask >> bits << bits).trailing_zeros());
     (low_a.is_confined() && low_b.is_confined()).then(|| low_a.zip(&low_b, bits, width, apply))
+}
+
+/// A mask that only parts the bits below the lanes' distances from the rest, as rounding an address down does.
+fn below_offsets(opcode: Opcode, a: &Pattern, mask: &Pattern, width: u32) -> Option<Pattern> {
+    let (mask, shared) = (mask.as_constant()?, a.shared_low_bits().min(62));
+    match (opcode, mask >> shared) {
+        (LLVMAnd, 0) => Some(Pattern::new(vec![0], mask.trailing_zeros().min(62), a.run, width)),
+        (LLVMAnd, -1) | (LLVMOr | LLVMXor, 0) => {
+            let zeros = if opcode == LLVMAnd { mask.trailing_zeros().min(shared) } else { 0 };
+            Some(a.offsets(zeros, width))
+        }
+        _ => None,
+    }
 }
 
 fn extend(a: &Pattern, signed: bool, from: u32, width: u32) -> Option<Pattern> {
@@ -174,9 +187,16 @@ fn select(args: &[Option<&Pattern>], width: u32) -> Option<(Pattern, Guard)> {
         return Some((by_run, Guard::None));
     }
     // A border that is clamped, wrapped or mirrored: most vectors take the rising side as a whole.
-    let rises = |side: &usize| args[*side].is_some_and(|side| side.offset(1) > 0 && side.is_within(NEAR));
-    let side = [1, 2].into_iter().find(rises)?;
+    let side = [1, 2].into_iter().find(|&side| args[side].is_some_and(rises))?;
     Some((args[side]?.clone(), Guard::Side(side)))
+}
+
+fn rises(pattern: &Pattern) -> bool {
+    pattern.offset(1) > 0 && pattern.is_within(NEAR)
+}
+
+fn is_bound(intrinsic: &str) -> bool {
+    matches!(intrinsic, "smin" | "smax" | "umin" | "umax")
 }
 
 /// Results that keep a pattern unless a vector straddles a limit, a wrap or a multiple of a divisor.
@@ -184,6 +204,14 @@ fn guarded(inst: &Inst, args: &[&Pattern], from: u32, width: u32) -> Option<(Pat
     if let (&Op::Index { scale, extension }, &[pointer, index]) = (&inst.op, args) {
         let guard = Guard::InOrder { signed: extension.is_signed() };
         return Some((address(pointer, index, scale).filter(|_| !index.is_known())?, guard));
+    }
+    if let (Op::Intrinsic(name, _), &[a, b]) = (&inst.op, args)
+        && is_bound(name)
+        && !a.is_flat()
+        && !b.is_flat()
+    {
+        let side = [a, b].into_iter().position(rises)?;
+        return Some((args[side].clone(), Guard::Side(side)));
     }
     let moving = args.iter().position(|arg| !arg.is_flat())?;
     let (a, other) = (args[moving], args.get(1 - moving.min(1)));
@@ -209,7 +237,8 @@ fn guarded(inst: &Inst, args: &[&Pattern], from: u32, width: u32) -> Option<(Pat
     let flat = Pattern::new(vec![0], 0, run, width);
     Some(match &inst.op {
         &Op::Cast(cast @ (LLVMZExt | LLVMSExt)) => (exactly(same(from - 1), true), slides(cast == LLVMSExt)),
-        Op::Intrinsic(name, _) if matches!(&**name, "smin" | "smax" | "umin" | "umax") => {
+        Op::Intrinsic(name, _) if &**name == "abs" => (same(0), slides(true)),
+        Op::Intrinsic(name, _) if is_bound(name) => {
             (exactly(same(0), name.starts_with('s')), slides(name.starts_with('s')))
         }
         &Op::Binary(LLVMAnd, _) if seldom(constant) => (same(0), Guard::LowMask { moving }),

@@ -65,6 +65,14 @@ impl Widener<'_> {
             let inherited = inst.args.iter().filter_map(|&arg| self.reps[arg].guard);
             let own: Values = match self.shapes.guards[id] {
                 Guard::None => Values::new(),
+                Guard::Side(side) if inst.op != Op::Select => {
+                    let differs = |part: usize| {
+                        let differs =
+                            self.b.icmp(LLVMIntNE, self.operate_on_part(id, part), self.vector(inst.args[side], part));
+                        self.b.and(self.mask_from(differs), self.part_mask(mask, part))
+                    };
+                    [self.b.not(self.any((0..self.tile.parts()).map(differs)))][..].into()
+                }
                 Guard::Side(side) => {
                     let others = self.narrowed(mask, inst.args[0], side != 1);
                     [self.b.not(self.any(others.0.into_iter().flatten()))][..].into()

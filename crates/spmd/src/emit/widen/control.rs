@@ -93,9 +93,8 @@ impl Widener<'_> {
                 .insts
                 .iter()
                 .filter(|&&id| match self.func[id].op {
-                    Op::Load(access) | Op::Store(access) => {
-                        access.space != Space::Context && !self.shapes[self.func[id].args[0]].is_uniform()
-                    }
+                    Op::Load(access) if access.space == Space::Context => false,
+                    Op::Load(_) | Op::Store(_) => !self.shapes[self.func[id].args[0]].is_uniform(),
                     Op::Atomic(_, access) => access.space == Space::Owned,
                     _ => false,
                 })

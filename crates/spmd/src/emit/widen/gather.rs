@@ -1,16 +1,18 @@
 //! Loads and stores whose lanes each go their own way. An inactive lane is sent to a dummy, so that none branches.
 
-use llvm::{Builder, Type, Value};
+use llvm::{Builder, Opcode, Type, Value};
 
 use super::memory::{Request, concatenate, is_owned, load_piece, store_piece};
 use super::{Mask, Values, Widener};
+use crate::analysis::range::Range;
 use crate::ir::{Id, Op};
 use crate::options::Gathers;
 
 /// An address as `base + index * scale`, where only the index, of 32 bits, differs between the lanes.
 struct Indexed {
     base: Value,
-    source: Id,
+    /// The value that the index is, if it is one.
+    source: Option<Id>,
     index: Value,
     scale: i64,
     signed: bool,
@@ -27,11 +29,43 @@ impl Widener<'_> {
         let fits = self.shapes[inner].is_flat() && self.func[index].ty == Type::int(32) && scale > 0;
         fits.then(|| Indexed {
             base: self.first(inner, part),
-            source: index,
+            source: Some(index),
             index: self.vector(index, part),
             scale,
             signed: extension.is_signed(),
         })
+    }
+
+    /// Adds up the indices of an address in one word, if their sum fits. Any distance within the group's own memory does.
+    fn joined(&self, &Request { mut pointer, part, access, .. }: &Request) -> Option<Indexed> {
+        let (b, func, words) = (self.b, self.func, self.vector_type(Type::int(32)));
+        let (mut flat, mut terms, mut range) = (Vec::new(), Vec::new(), Range::only(0));
+        while let Op::Index { scale, extension } = func[pointer].op {
+            let index = func[pointer].args[1];
+            if self.shapes[index].is_flat() && !is_owned(access) {
+                flat.push(pointer);
+            } else {
+                let own = Range::of(func, index);
+                let own = if extension.is_signed() { own } else { own.unsigned(32) };
+                range = range.combine(own.combine(Range::only(scale), i128::saturating_mul), i128::saturating_add);
+                terms.push((index, scale));
+            }
+            pointer = func[pointer].args[0];
+        }
+        // The processor scales an index for nothing.
+        let shift = terms.iter().fold(3, |shift, (_, scale)| scale.trailing_zeros().min(shift));
+        let is_known_to_fit = self.shapes[pointer].is_flat() && (is_owned(access) || range.fits(32 + shift));
+        let term = |&(index, scale): &(Id, i64)| {
+            b.mul(b.resize(self.vector(index, part), words, true), words.const_int(scale >> shift))
+        };
+        let index = terms.iter().filter(|_| is_known_to_fit).map(term).reduce(|sum, term| b.add(sum, term))?;
+        let step = |base: Value, &it: &Id| self.operate(it, &[base, self.first(func[it].args[1], part)]);
+        let base = flat.iter().fold(self.first(pointer, part), step);
+        Some(Indexed { base, source: None, index, scale: 1 << shift, signed: true })
+    }
+
+    fn narrow_form(&self, request: &Request) -> Option<Indexed> {
+        self.indexed(request.pointer, request.part).or_else(|| self.joined(request))
     }
 
     /// The address in each lane of a part, by its pattern.
@@ -48,27 +82,66 @@ impl Widener<'_> {
         if request.mask.is_none() && self.shapes[request.pointer].certain().is_some() {
             return self.pattern_addresses(request);
         }
-        if let Some(Indexed { base, source, index, scale, signed }) =
-            request.mask.is_none().then(|| self.indexed(request.pointer, request.part)).flatten()
-        {
-            let (base, element) = (b.offset(base, request.displacement), Type::int(8).array(scale as u64));
-            let indices = self
-                .read_again(source, request)
-                .unwrap_or_else(|| lanes.map(|lane| b.extract_lane(index, lane)).collect());
-            return indices
-                .into_iter()
-                .map(|index| b.index(element, base, b.resize(index, Type::int(64), signed)))
-                .collect();
+        if let Some(found) = request.mask.is_none().then(|| self.narrow_form(request)).flatten() {
+            let indices = found.source.and_then(|source| self.read_again(source, request));
+            return self.elements(request, &found, indices.unwrap_or_else(|| self.words_of(found.index, found.signed)));
+        }
+        // Neighbouring accesses then share the lanes that they take out of a vector.
+        let inst = &self.func[request.pointer];
+        if request.mask.is_none() && matches!(inst.op, Op::Index { .. }) && self.shapes[inst.args[1]].is_flat() {
+            let step = |inner: Value| self.operate(request.pointer, &[inner, self.first(inst.args[1], request.part)]);
+            return self.addresses(&Request { pointer: inst.args[0], ..*request }).into_iter().map(step).collect();
         }
         let pointers = self.pointers(request);
         let pointers = self.blend(request.mask, pointers, b.splat(self.frame.dummy, lanes.end));
         lanes.map(|lane| b.extract_lane(pointers, lane)).collect()
     }
 
+    fn elements(
+        &self,
+        request: &Request,
+        &Indexed { base, scale, signed, .. }: &Indexed,
+        indices: Vec<Value>,
+    ) -> Vec<Value> {
+        let (b, element) = (self.b, Type::int(8).array(scale as u64));
+        let base = b.offset(base, request.displacement);
+        indices.into_iter().map(|index| b.index(element, base, b.resize(index, Type::int(64), signed))).collect()
+    }
+
+    /// The lanes of a vector of words, extended. Moves out of a vector register are what limits a gather, so each takes two.
+    fn words_of(&self, vector: Value, signed: bool) -> Vec<Value> {
+        let (b, long, lanes) = (self.b, Type::int(64), self.tile.lanes as u32);
+        if lanes < 4 || vector.is_constant() {
+            return (0..lanes).map(|lane| b.extract_lane(vector, lane)).collect();
+        }
+        let pairs = b.reinterpret(vector, long.vector(lanes / 2));
+        let shift = if signed { Opcode::LLVMAShr } else { Opcode::LLVMLShr };
+        let halves = |pair: Value| [b.resize(pair, Type::int(32), false), b.binary(shift, pair, long.const_int(32))];
+        // LLVM would see through anything less, and take the lanes one by one again.
+        (0..lanes / 2).flat_map(|pair| halves(b.assembly("", "=r,0", long, &[b.extract_lane(pairs, pair)]))).collect()
+    }
+
+    /// As [`Self::addresses`], for a load that may have inactive lanes repeat an active one's. That keeps indices narrow.
+    fn read_addresses(&self, request: &Request) -> Vec<Value> {
+        let (b, word) = (self.b, Type::int(32));
+        let mask = request.mask.filter(|_| self.machine.permutes && self.tile.lanes >= 4 && !request.access.polled);
+        let Some((mask, found)) = mask.and_then(|mask| Some((mask, self.narrow_form(request)?))) else {
+            return self.addresses(request);
+        };
+        let (active, last) = (self.blend(Some(mask), found.index, found.index.ty().zero()), self.tile.lanes as u32 - 1);
+        let bits = b.or(b.resize(self.bits(mask), word, false), word.const_int(1 << last));
+        let first = b.splat(b.extract_element(active, self.lowest(bits)), last + 1);
+        let found = Indexed {
+            base: b.select(self.any([mask]), found.base, b.offset(self.frame.dummy, -request.displacement)),
+            ..found
+        };
+        self.elements(request, &found, self.words_of(self.blend(Some(mask), active, first), found.signed))
+    }
+
     /// The lanes of an index that has just been loaded: reading each is cheaper than extracting it.
     fn read_again(&self, index: Id, request: &Request) -> Option<Vec<Value>> {
         let inst = &self.func[index];
-        if matches!(inst.op, Op::Cast(llvm::Opcode::LLVMZExt | llvm::Opcode::LLVMSExt)) {
+        if matches!(inst.op, Op::Cast(Opcode::LLVMZExt | Opcode::LLVMSExt)) {
             let narrow = self.read_again(inst.args[0], request)?;
             return Some(narrow.into_iter().map(|lane| self.operate(index, &[lane])).collect());
         }
@@ -91,8 +164,7 @@ impl Widener<'_> {
     /// The addresses as a vector, in the form that LLVM matches to a gather with 32-bit indices where it can.
     fn pointers(&self, request: &Request) -> Value {
         let b = self.b;
-        let Some(Indexed { mut base, mut index, scale, signed, .. }) = self.indexed(request.pointer, request.part)
-        else {
+        let Some(Indexed { mut base, mut index, scale, signed, .. }) = self.narrow_form(request) else {
             return b.offset(self.vector(request.pointer, request.part), request.displacement);
         };
         if !signed {
@@ -111,7 +183,7 @@ impl Widener<'_> {
     pub(super) fn gather(&self, request: &Request, rare: bool) -> Values {
         let is_best = request.fields == 1 && (self.machine.gathers == Gathers::Fast || request.mask.is_some());
         if !self.has_gather(request) || !(is_best || rare) || request.access.polled {
-            return self.gather_from(request, &self.addresses(request));
+            return self.gather_from(request, &self.read_addresses(request));
         }
         let ty = self.vector_type(request.ty);
         let active = self.predicate(request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0)));

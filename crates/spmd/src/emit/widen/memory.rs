@@ -118,7 +118,9 @@ impl Widener<'_> {
         let is_plain = |id: Id| self.is_plain(id);
         let touching =
             self.func[block].insts.iter().copied().filter(|&id| is_plain(id) || self.func[id].op.has_effect());
-        let touching: Vec<Id> = touching.filter(|_| self.tile.lanes > 1).collect();
+        // What crosses cuts overlaps nothing, and has no fields.
+        let is_carried = |id: Id| self.func[id].op.access().is_some_and(|access| access.space == Space::Context);
+        let touching: Vec<Id> = touching.filter(|&id| self.tile.lanes > 1 && !is_carried(id)).collect();
         let lists = self.by_object(touching);
         for run in lists
             .iter()
@@ -175,6 +177,16 @@ impl Widener<'_> {
         Field { root, offset, bytes: self.bytes(id), order }
     }
 
+    /// Whether a vector of words fits a register.
+    fn has_word_lanes(&self) -> bool {
+        4 * self.tile.lanes <= self.machine.vector_bytes as usize
+    }
+
+    fn whole_words_first<'a>(&self, fields: &'a [Field]) -> [&'a [Field]; 2] {
+        let per_word = if self.has_word_lanes() { (4 / fields[0].bytes.max(1)).max(1) as usize } else { 1 };
+        fields.split_at(fields.len() / per_word * per_word).into()
+    }
+
     fn bundle_neighbours(&self, fields: &[Field], run: &[Id], bundles: &mut FxHashMap<Id, Option<Bundle>>) {
         let touches = |left: &Field, right: &Field| {
             (left.root, left.end(), left.bytes) == (right.root, right.offset, right.bytes)
@@ -184,7 +196,8 @@ impl Widener<'_> {
             // Where lanes are a field apart or less, each field is a vector by itself.
             let stride = self.shapes[pointer].pattern.as_ref().map(|pattern| pattern.span().1 - pattern.span().0);
             let is_dense = stride.is_some_and(|span| span < bytes * self.tile.row_length() as i64);
-            for members in neighbours.chunks(16).filter(|members| members.len() > 1 && !is_dense && bytes <= 8) {
+            let pieces = neighbours.chunks(16).flat_map(|members| self.whole_words_first(members));
+            for members in pieces.filter(|members| members.len() > 1 && !is_dense && bytes <= 8) {
                 let ids: Vec<Id> = members.iter().map(|field| run[field.order]).collect();
                 let orders = members.iter().map(|field| field.order);
                 let leader = if self.func[ids[0]].ty.is_void() { orders.max() } else { orders.min() };
@@ -209,10 +222,15 @@ impl Widener<'_> {
         if self.shapes[pointer].is_flat() && stored.iter().all(|&value| self.shapes[value].is_flat()) {
             return self.access_scalars(id, mask);
         }
-        // Small fields travel as one word.
+        // Small fields travel in words. Shuffling bytes across a register takes an instruction for each.
         let bits = ty.scalar_bits().unwrap_or(64);
-        let packed = bits < 32 && matches!(bits * members.len() as u32, 16 | 32);
-        let (ty, fields) = if packed { (Type::int(bits * members.len() as u32), 1) } else { (ty, members.len()) };
+        let word_bits = match bits * members.len() as u32 {
+            all @ (16 | 32) if bits < 32 => all,
+            all if bits < 32 && all.is_multiple_of(32) && self.has_word_lanes() => 32,
+            _ => bits,
+        };
+        let (per_word, packed) = ((word_bits / bits) as usize, word_bits > bits);
+        let (ty, fields) = (if packed { Type::int(word_bits) } else { ty }, members.len() / per_word);
         self.transposes |= fields >= 4;
         let has_rows = std::iter::once(&pointer).chain(&stored).any(|&id| self.shapes[id].rows);
         let count = if has_rows { self.tile.parts() } else { self.tile.columns };
@@ -230,13 +248,13 @@ impl Widener<'_> {
             requests.iter().for_each(|request| self.prefetch_ahead(request));
         }
         let (field, element) = (self.vector_type(Type::int(bits)), self.vector_type(ty));
-        let shift = |index: usize| element.const_int(i64::from(bits) * index as i64);
+        let shift = |index: usize| element.const_int(i64::from(bits) * (index % per_word) as i64);
 
         if stored.is_empty() {
             let loaded = self.load(&requests);
             for (index, &member) in members.iter().enumerate() {
                 let pick = |part: &[Value]| match packed {
-                    true => self.b.resize(self.b.lshr(part[0], shift(index)), field, false),
+                    true => self.b.resize(self.b.lshr(part[index / per_word], shift(index)), field, false),
                     false => part[index],
                 };
                 let ty = self.vector_type(self.func[member].ty);
@@ -250,8 +268,8 @@ impl Widener<'_> {
                     return vectors.map(|vector| self.b.reinterpret(vector, element)).collect();
                 }
                 let words = vectors.map(|vector| self.b.resize(self.b.reinterpret(vector, field), element, false));
-                let placed = words.enumerate().map(|(index, word)| self.b.shl(word, shift(index)));
-                placed.reduce(|a, b| self.b.or(a, b)).into_iter().collect()
+                let placed: Values = words.enumerate().map(|(index, word)| self.b.shl(word, shift(index))).collect();
+                placed.chunks(per_word).filter_map(|word| word.iter().copied().reduce(|a, b| self.b.or(a, b))).collect()
             };
             self.store(&requests, &(0..count).map(values).collect::<Vec<_>>());
         }

@@ -24,7 +24,7 @@ pub use arithmetic::{call_by_lane, safe_divisor, takes_option};
 use mask::Mask;
 
 use super::frame::Frame;
-use crate::analysis::shape::{Pattern, Shape, Shapes};
+use crate::analysis::shape::{Guard, Pattern, Shape, Shapes};
 use crate::analysis::strides::{Stride, strides};
 use crate::ir::tree::Tree;
 use crate::ir::{Access, ENTRY, Func, Id, Op, Space, Table};
@@ -173,7 +173,7 @@ impl<'a> Widener<'a> {
         let carried = |header| self.func.phis(header).iter().filter(|&&phi| self.shapes[phi].pattern.is_none()).count();
         let by_registers =
             2 * self.machine.vector_registers / self.tree.headers().map(carried).max().unwrap_or(0).max(1);
-        by_registers.min(WIDENED_INSTRUCTIONS / self.func.placed().count().max(1))
+        by_registers.min(WIDENED_INSTRUCTIONS / self.func.placed().count().max(1)).max(self.tile.parts().min(2))
     }
 
     pub fn has_loop(&self) -> bool {
@@ -263,7 +263,8 @@ impl<'a> Widener<'a> {
         use Opcode::*;
         let inst = &self.func[id];
         let is_arithmetic =
-            matches!(inst.op, Op::Binary(LLVMAdd | LLVMSub | LLVMMul | LLVMShl, _) | Op::Phi | Op::Select);
+            matches!(inst.op, Op::Binary(LLVMAdd | LLVMSub | LLVMMul | LLVMShl, _) | Op::Phi | Op::Select)
+                || matches!(self.shapes.guards[id], Guard::Side(_));
         let is_wide = is_arithmetic && self.shapes[id].pattern.as_ref().is_some_and(Pattern::needs_wide_base);
         if is_wide { Type::int(64) } else { inst.ty }
     }

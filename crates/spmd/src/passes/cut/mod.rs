@@ -46,9 +46,15 @@ pub fn cut_at_barriers(kernel: &mut Kernel) {
     }
 }
 
+/// A region in which nothing tells the items apart runs once. That includes its plain stores: on a GPU, items that all
+/// update one word alike do so in step, and here a later one would see the update and then overwrite the group's slots.
 fn region(mut func: Func) -> Region {
     func.sweep();
-    let is_shared = |op: &Op| !op.is_item_id() && (!op.has_effect() || matches!(op, Op::SetSlot(_)));
+    let is_shared = |op: &Op| match op {
+        Op::SetSlot(_) => true,
+        Op::Store(access) => !access.polled,
+        _ => !op.is_item_id() && !op.has_effect() && !op.is_warp_operation(),
+    };
     let reason = if func.any(|op| !is_shared(op)) { Reason::Free } else { Reason::Uniform };
     Region { reason, ..Region::new(func) }
 }

@@ -1,0 +1,76 @@
+//! The least and the greatest that an integer can be, as far as the clamps and masks just before it show.
+
+use llvm::Opcode::*;
+
+use crate::ir::{Func, Id, Op};
+
+/// How many operations are looked through.
+const DEPTH: u32 = 6;
+
+/// Signed bounds. They take no promise against overflow on trust, so they hold in inactive lanes too.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Range {
+    pub least: i128,
+    pub most: i128,
+}
+
+impl Range {
+    pub fn of(func: &Func, id: Id) -> Self {
+        within(func, id, DEPTH)
+    }
+
+    pub fn only(value: i64) -> Self {
+        Self { least: value.into(), most: value.into() }
+    }
+
+    fn signed(bits: u32) -> Self {
+        Self { least: -1 << (bits - 1), most: (1 << (bits - 1)) - 1 }
+    }
+
+    pub fn fits(self, bits: u32) -> bool {
+        self.least >= Self::signed(bits).least && self.most <= Self::signed(bits).most
+    }
+
+    /// For an operation that is monotonic in each operand.
+    pub fn combine(self, other: Self, apply: impl Fn(i128, i128) -> i128) -> Self {
+        let corners = [self.least, self.most].map(|a| [other.least, other.most].map(|b| apply(a, b)));
+        let corners = corners.as_flattened().iter().copied();
+        Self { least: corners.clone().fold(i128::MAX, i128::min), most: corners.fold(i128::MIN, i128::max) }
+    }
+
+    /// The same bits, taken as unsigned.
+    pub fn unsigned(self, bits: u32) -> Self {
+        if self.least >= 0 { self } else { Self { least: 0, most: (1 << bits) - 1 } }
+    }
+}
+
+fn within(func: &Func, id: Id, depth: u32) -> Range {
+    let width = |id: Id| func[id].ty.int_bits().unwrap_or(64).min(64);
+    let (inst, bits) = (&func[id], width(id));
+    let operand = |position: usize| within(func, inst.args[position], depth - 1);
+    let unsigned = |position: usize| operand(position).unsigned(width(inst.args[position]));
+    let shift = || func.as_int(inst.args[1]).is_some_and(|by| (0..bits.into()).contains(&by));
+    let is_long = |&arg: &Id| func[arg].ty.int_bits() > Some(64);
+    let found = match &inst.op {
+        &Op::Int(value) => Range::only(value),
+        _ if depth == 0 || inst.args.iter().any(is_long) => Range::signed(bits),
+        Op::Cast(LLVMSExt | LLVMTrunc) => operand(0),
+        Op::Cast(LLVMZExt) => unsigned(0),
+        Op::Binary(LLVMAdd, _) => operand(0).combine(operand(1), |a, b| a + b),
+        Op::Binary(LLVMSub, _) => operand(0).combine(operand(1), |a, b| a - b),
+        Op::Binary(LLVMMul, _) => operand(0).combine(operand(1), |a, b| a * b),
+        Op::Binary(LLVMShl, _) if shift() => operand(0).combine(operand(1), |a, b| a << b),
+        Op::Binary(LLVMAShr, _) if shift() => operand(0).combine(operand(1), |a, b| a >> b),
+        Op::Binary(LLVMLShr, _) if shift() => unsigned(0).combine(operand(1), |a, b| a >> b),
+        Op::Binary(LLVMAnd, _) => Range { least: 0, most: unsigned(0).most.min(unsigned(1).most) },
+        Op::Binary(LLVMURem, _) if operand(1).least > 0 => Range { least: 0, most: operand(1).most - 1 },
+        Op::Select => {
+            Range { least: operand(1).least.min(operand(2).least), most: operand(1).most.max(operand(2).most) }
+        }
+        Op::Intrinsic(name, _) if &**name == "smin" => operand(0).combine(operand(1), i128::min),
+        Op::Intrinsic(name, _) if &**name == "smax" => operand(0).combine(operand(1), i128::max),
+        Op::Intrinsic(name, _) if &**name == "umin" => unsigned(0).combine(unsigned(1), i128::min),
+        _ => Range::signed(bits),
+    };
+    if found.fits(bits) { found } else { Range::signed(bits) }
+}
