@@ -84,3 +84,6 @@ pub fn speculative_builds() -> usize {
 pub fn tuning_builds() -> usize {
     compiling_cpus().div_ceil(4).max(compiling_cpus().min(2))
 }
+
+/// The most memory of released buffers that is kept for new ones: as much as glibc's `malloc` keeps.
+pub const RECYCLED_BYTES: usize = 64 << 20;

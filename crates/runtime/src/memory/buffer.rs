@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::coherence::{Mover, Replicas};
-use super::{Block, Borrowed, allocate_host, check_range};
+use super::host::recycle_host;
+use super::{Block, Borrowed, check_range};
 use crate::threads::{self, lock};
 use crate::{DeviceRef, Event, Result, graph};
 
@@ -42,11 +43,11 @@ impl Buffer {
                 Backing::Replicated(Box::new(Replicas::new(bytes, OnceLock::new(), devices))),
             ));
         }
-        Ok(Self::in_host(Block::new(allocate_host(bytes)?, bytes, true), bytes, devices))
+        Ok(Self::in_host(Block::new(recycle_host(bytes)?, bytes, true), bytes, devices))
     }
 
     pub fn from_bytes(contents: &[u8], devices: &[DeviceRef]) -> Result<Arc<Self>> {
-        let block = Block::new(allocate_host(contents.len())?, contents.len(), false);
+        let block = Block::new(recycle_host(contents.len())?, contents.len(), false);
         // SAFETY: the block is fresh, and as long as `contents`.
         unsafe { contents.as_ptr().copy_to_nonoverlapping(block.address as *mut u8, contents.len()) };
         Ok(Self::in_host(block, contents.len(), devices))

@@ -3,15 +3,18 @@
 //! Large blocks sit on huge pages. There physical and virtual addresses share their low 21 bits, so arrays that all
 //! started on a boundary would fight over the same cache sets: each block starts a little further in than the last.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rustix::mm::{self, Advice, MapFlags, ProtFlags};
 
 use super::{ALIGNMENT, Storage};
+use crate::tuning::RECYCLED_BYTES;
 use crate::{Error, Result};
 
 const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
+const LARGE_BYTES: usize = HUGE_PAGE / 2;
 /// A GPU rounds its allocations up, so programs that write a little past the end go unnoticed there. Here they must not
 /// reach the heap's own records.
 const OVERRUN: usize = 256;
@@ -78,7 +81,7 @@ impl Storage for Large {
 pub fn allocate_host(bytes: usize) -> Result<Box<dyn Storage>> {
     static LARGE_BLOCKS: AtomicUsize = AtomicUsize::new(0);
     let no_room = || Error::OutOfMemory { bytes };
-    if bytes < HUGE_PAGE / 2 {
+    if bytes < LARGE_BYTES {
         // Aligning by hand keeps to malloc's per-thread cache, which `posix_memalign` bypasses.
         // SAFETY: `malloc` has no preconditions.
         let address = unsafe { libc::malloc(bytes + ALIGNMENT + OVERRUN) } as usize;
@@ -93,6 +96,43 @@ pub fn allocate_host(bytes: usize) -> Result<Box<dyn Storage>> {
     // SAFETY: the range lies in the mapping, and the advice changes no contents.
     _ = unsafe { mm::madvise(boundary as *mut _, huge, Advice::LinuxHugepage) };
     Ok(Box::new(Large { start: boundary + stagger, _mapping: mapping }))
+}
+
+/// The large blocks that buffers have released, oldest first, with their sizes.
+static RELEASED: Mutex<Vec<(usize, Box<dyn Storage>)>> = Mutex::new(Vec::new());
+
+struct Recycled {
+    bytes: usize,
+    block: Option<Box<dyn Storage>>,
+}
+
+impl Storage for Recycled {
+    fn address(&self) -> usize {
+        self.block.as_ref().map_or(0, |block| block.address())
+    }
+}
+
+impl Drop for Recycled {
+    fn drop(&mut self) {
+        let Ok(mut released) = RELEASED.try_lock() else { return };
+        released.extend(self.block.take().map(|block| (self.bytes, block)));
+        while released.iter().map(|(bytes, _)| bytes).sum::<usize>() > RECYCLED_BYTES {
+            released.remove(0);
+        }
+    }
+}
+
+/// As [`allocate_host`], but perhaps a block of the same size that has just been released. Clearing fresh pages takes as
+/// long as a simple kernel, and array libraries make a buffer for every result. Nothing waits for the list of such blocks.
+pub fn recycle_host(bytes: usize) -> Result<Box<dyn Storage>> {
+    if !(LARGE_BYTES..=RECYCLED_BYTES).contains(&bytes) {
+        return allocate_host(bytes);
+    }
+    let reused = RELEASED.try_lock().ok().and_then(|mut released| {
+        let newest = released.iter().rposition(|&(size, _)| size == bytes)?;
+        Some(released.remove(newest).1)
+    });
+    Ok(Box::new(Recycled { bytes, block: Some(reused.map_or_else(|| allocate_host(bytes), Ok)?) }))
 }
 
 #[cfg(test)]
@@ -111,6 +151,16 @@ mod tests {
         let mut blocks: Vec<_> = (0..200).map(|index| (allocate_host(16 * index).unwrap(), 16 * index)).collect();
         blocks.sort_by_key(|(block, _)| block.address());
         assert!(blocks.is_sorted_by(|(first, bytes), (next, _)| first.address() + bytes + OVERRUN <= next.address()));
+    }
+
+    #[test]
+    fn a_released_block_serves_the_next_buffer_of_its_size_and_few_are_kept() {
+        let bytes = LARGE_BYTES + 7;
+        let first = recycle_host(bytes).unwrap().address();
+        let [same, other] = [bytes; 2].map(|bytes| recycle_host(bytes).unwrap());
+        assert!(same.address() == first && other.address() != first);
+        (1..20).for_each(|part| drop(recycle_host(RECYCLED_BYTES / part)));
+        assert!(RELEASED.lock().unwrap().iter().map(|(bytes, _)| bytes).sum::<usize>() <= RECYCLED_BYTES);
     }
 
     #[test]
