@@ -4,7 +4,7 @@
 //! one latch and pass values out through phis. They must not copy a barrier, so nothing here threads jumps or unswitches
 //! loops. After, they only tidy: `instcombine` would undo the form in which masks are kept.
 
-use llvm::{Effort, Function, Machine, Module, Place, Value};
+use llvm::{Effort, Function, Machine, Module, Opcode, Place, Value};
 
 use crate::options::Options;
 use crate::primitive::Primitive;
@@ -41,15 +41,21 @@ pub fn normalise(
         &format!("-unroll-threshold={unrolled}"),
         &format!("-unroll-max-count={JOINED_TURNS}"),
         &format!("-unroll-partial-threshold={JOINED_COST}"),
+        // A loop is not copied to find out whether a store may be forwarded.
+        "-runtime-check-per-loop-load-elim=0",
+        "-loop-load-elimination-scev-check-threshold=0",
         "-unroll-max-percent-threshold-boost=200",
         // Keeps the instruction scheduler linear in a block's accesses.
         "-dag-maps-huge-region=64",
     ]);
-    let join = if options.joins_turns { "loop-unroll<O2;partial;runtime;no-peeling>," } else { "" };
+    // Items with turns left over would take them in another loop, out of step with the rest of their warp.
+    let joins = options.joins_turns && !instructions.iter().copied().any(may_rely_on_lock_step);
+    let join = if joins { "loop-unroll<O2;partial;runtime;no-peeling>," } else { "" };
+    let forward = if effort == Effort::Full { "loop-load-elim," } else { "" };
     let passes = match effort != Effort::None {
         true => format!(
-            "sroa,early-cse,{COMBINE},simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,{join}\
-             early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),early-cse,adce,{SHAPE}"
+            "sroa,early-cse,{COMBINE},simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,\
+             {forward}{join}early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),early-cse,adce,{SHAPE}"
         ),
         false if options.debug => format!("simplifycfg,{SHAPE}"),
         false => format!("mem2reg,simplifycfg,{SHAPE}"),
@@ -60,6 +66,12 @@ pub fn normalise(
         .into_iter()
         .for_each(|(stand_in, root)| stand_in.calls().into_iter().for_each(|call| call.set_operand(1, *root)));
     Ok(())
+}
+
+/// A plain store that others may read in step has a fence after it.
+fn may_rely_on_lock_step(instruction: Value) -> bool {
+    let is_access = instruction.is(Opcode::LLVMLoad) || instruction.is(Opcode::LLVMStore);
+    is_access && (instruction.is_volatile() || instruction.is_atomic()) || instruction.is(Opcode::LLVMFence)
 }
 
 /// LLVM takes a square root for cheap, and would flatten the branch around it that lets whole vectors skip it. So roots
