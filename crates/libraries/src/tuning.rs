@@ -22,8 +22,8 @@ pub const PACKED_FROM_EDGE: usize = 96;
 pub const SLAB_BYTES: usize = 2 << 10;
 /// A packed block of the left operand, which stays in the second-level cache.
 pub const BLOCK_BYTES: usize = 256 << 10;
-/// The right operand is packed if more than this many strips of registers use it. In place, columns at a power-of-two
-/// pitch evict each other: at the crate's own 128, `Dgemm` of 4,096 is a tenth slower.
+/// The right operand is packed if more than this many strips of registers use it. That is sooner than `gemm` would by
+/// itself, since in place, columns at a power-of-two pitch evict each other.
 pub const PACK_FROM_STRIPS: usize = 32;
 /// A multiple of every vector width, so that no tile but the last has a ragged edge.
 pub const TILE_STEP: usize = 16;

@@ -10,7 +10,7 @@ use crate::ir::{Func, Op};
 use crate::kernel::{Kernel, Phase};
 use crate::options::{Machine, Options};
 use crate::passes::{
-    axes, carry, cut, distribute, dot, layout, lock_step, majority, narrow, park, pin, private, tiling, trim,
+    axes, carry, cut, distribute, dot, layout, lock_step, majority, narrow, park, pin, private, runs, tiling, trim,
 };
 use crate::primitive::Primitive;
 use crate::report::GroupFunction;
@@ -24,6 +24,7 @@ const PASSES: &[Pass] = &[
     ("private", place_private_arrays),
     ("axes", choose_axes),
     ("pin", pin_ids),
+    ("runs", guess_strides),
     ("dot", pair_products),
     ("cut", cut::cut_at_barriers),
     ("carry", store_in_branches),
@@ -143,6 +144,14 @@ fn choose_axes(kernel: &mut Kernel) {
 fn pin_ids(kernel: &mut Kernel) {
     if !kernel.options.debug {
         pin::pin_ids(kernel.whole());
+    }
+}
+
+fn guess_strides(kernel: &mut Kernel) {
+    let size = if kernel.lanes == Lanes::Groups { [1; 3] } else { kernel.options.group_size.unwrap_or([2; 3]) };
+    let lanes = i64::from(kernel.machine.vector_bytes / 4);
+    if kernel.options.hot {
+        runs::guess_strides(kernel.whole(), size, lanes);
     }
 }
 

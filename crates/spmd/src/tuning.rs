@@ -68,6 +68,9 @@ pub const JOINED_TURNS: u32 = 8;
 /// ...as far as the loop then stays under this size, in LLVM's cost units.
 pub const JOINED_COST: u32 = 300;
 
+/// Vectors of 32 lanes are worth a try if plain loads of bytes and shorts outnumber the others this many times.
+pub const NARROW_OVER_OTHER: u64 = 4;
+
 /// Rows shorter than this are not worth a vector each.
 pub const NARROWEST_ROW: usize = 4;
 

@@ -7,6 +7,7 @@ mod link;
 mod machine;
 mod matrices;
 mod outlined;
+mod planes;
 mod policy;
 mod primitives;
 mod recursion;
@@ -155,6 +156,9 @@ fn kernel(
     let as_written = Size::of(item);
     let options = policy.options(&as_written, merge_groups);
     spmd::normalise(module, item, &machine, policy.scalar_effort(&as_written), &options)?;
+    if options.hot && options.width != Some(1) {
+        planes::split_local_arrays(module, item);
+    }
     symbols.lower(module, &[item], source);
     let size = as_written.once_optimised(item);
     let inspection = spmd::Inspection { verifies: std::env::var_os(VERIFY_VARIABLE).is_some(), lists_after };

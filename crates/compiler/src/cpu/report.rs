@@ -61,7 +61,7 @@ pub fn alternatives(group: &GroupFunction, is_huge: bool, has_long_vectors: bool
     // An atomic is several instructions for each lane, so unrolled it overflows the cache of decoded instructions.
     let rolled =
         free.clone().any(|report| report.has_loop && report.notes.iter().any(|it| it.cost == spmd::Cost::Atomic));
-    let is_narrow = free.clone().all(|report| report.is_narrow && report.notes.is_empty());
+    let is_narrow = free.clone().all(|report| report.is_narrow);
     let is_slow = free.clone().any(|report| report.has_slow_arithmetic);
     let is_awkward = free.any(|report| report.transposes || report.notes.iter().any(is_irregular));
     let offers = [
@@ -69,6 +69,7 @@ pub fn alternatives(group: &GroupFunction, is_huge: bool, has_long_vectors: bool
         (most > 2 || most == 2 && !is_in_step, in_flight(2)),
         (has_loop && most < 16 || most <= 2, in_flight(1)),
         (is_narrow, Strategy { lanes: Some(32), ..in_flight(1) }),
+        (is_narrow && has_loop, Strategy { lanes: Some(32), ..in_flight(2) }),
         (is_slow, Strategy { lanes: Some(1), ..in_flight(4) }),
         (group.walks_rows, Strategy { joins_turns: true, ..in_flight(2) }),
         (reports.len() == 1, Strategy { streams: true, ..in_flight(2) }),

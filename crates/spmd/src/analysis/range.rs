@@ -23,12 +23,21 @@ impl Range {
         Self { least: value.into(), most: value.into() }
     }
 
-    fn signed(bits: u32) -> Self {
+    pub const fn signed(bits: u32) -> Self {
         Self { least: -1 << (bits - 1), most: (1 << (bits - 1)) - 1 }
     }
 
+    pub fn is_within(self, limits: Self) -> bool {
+        self.least >= limits.least && self.most <= limits.most
+    }
+
     pub fn fits(self, bits: u32) -> bool {
-        self.least >= Self::signed(bits).least && self.most <= Self::signed(bits).most
+        self.is_within(Self::signed(bits))
+    }
+
+    /// The least range that holds both.
+    pub fn hull(self, other: Self) -> Self {
+        Self { least: self.least.min(other.least), most: self.most.max(other.most) }
     }
 
     /// For an operation that is monotonic in each operand.
@@ -64,9 +73,7 @@ fn within(func: &Func, id: Id, depth: u32) -> Range {
         Op::Binary(LLVMLShr, _) if shift() => unsigned(0).combine(operand(1), |a, b| a >> b),
         Op::Binary(LLVMAnd, _) => Range { least: 0, most: unsigned(0).most.min(unsigned(1).most) },
         Op::Binary(LLVMURem, _) if operand(1).least > 0 => Range { least: 0, most: operand(1).most - 1 },
-        Op::Select => {
-            Range { least: operand(1).least.min(operand(2).least), most: operand(1).most.max(operand(2).most) }
-        }
+        Op::Select => operand(1).hull(operand(2)),
         Op::Intrinsic(name, _) if &**name == "smin" => operand(0).combine(operand(1), i128::min),
         Op::Intrinsic(name, _) if &**name == "smax" => operand(0).combine(operand(1), i128::max),
         Op::Intrinsic(name, _) if &**name == "umin" => unsigned(0).combine(unsigned(1), i128::min),

@@ -1,6 +1,6 @@
 //! A rough idea of how addresses move, from item to item and from turn to turn of a loop. It only guides choices.
 
-use llvm::Opcode::{LLVMAdd, LLVMMul, LLVMOr, LLVMShl, LLVMSub};
+use llvm::Opcode::*;
 use rustc_hash::FxHashSet;
 
 use crate::ir::tree::Tree;
@@ -12,6 +12,11 @@ pub type Stride = Option<i64>;
 
 /// Each value's stride, given those of the values for which `seed` has one.
 pub fn strides(func: &Func, tree: &Tree, seed: impl Fn(Id) -> Option<i64>) -> Table<Stride> {
+    with_rule(func, tree, |id, _| seed(id))
+}
+
+/// The same, where `rule` may also go by the strides that have been found so far.
+fn with_rule(func: &Func, tree: &Tree, rule: impl Fn(Id, &Table<Stride>) -> Option<i64>) -> Table<Stride> {
     let mut strides = Table::of_values(func, Some(0));
     let floating = func.ids().filter(|&id| func[id].block.is_none());
     for id in floating.chain(tree.order.iter().flat_map(|&block| func[block].insts.iter().copied())) {
@@ -31,7 +36,7 @@ pub fn strides(func: &Func, tree: &Tree, seed: impl Fn(Id) -> Option<i64>) -> Ta
             (Op::Cast(_) | Op::Phi | Op::Intrinsic(..), Some(first)) => first,
             _ => None,
         };
-        strides[id] = seed(id).or_else(found);
+        strides[id] = rule(id, &strides).or_else(found);
     }
     strides
 }
@@ -42,28 +47,62 @@ fn accesses(func: &Func) -> impl Iterator<Item = (Id, Id)> {
     func.placed().filter(is_access).map(|id| (id, func[id].args[0]))
 }
 
+/// How many instructions outside any loop this one counts for.
+pub fn loop_weight(func: &Func, tree: &Tree, id: Id) -> u64 {
+    LOOP_WEIGHT.pow(func[id].block.map_or(0, |block| tree.loops(block).take(4).count() as u32))
+}
+
 pub fn is_near(stride: Stride) -> bool {
     stride.is_some_and(|bytes| bytes.unsigned_abs() <= NEAR_BYTES)
 }
 
 /// Strides between neighbours along an axis, in groups of this size.
-pub fn along(func: &Func, tree: &Tree, axis: usize, size @ [x, y, _]: [u32; 3]) -> Table<Stride> {
-    strides(func, tree, |id| match func[id].op {
+pub fn along(func: &Func, tree: &Tree, axis: usize, size: [u32; 3]) -> Table<Stride> {
+    strides(func, tree, |id| id_stride(&func[id].op, axis, size))
+}
+
+fn id_stride(op: &Op, axis: usize, size @ [x, y, _]: [u32; 3]) -> Option<i64> {
+    match *op {
         Op::LocalId(own) if own == axis => Some(1),
         Op::GroupId(own) if own == axis && size[axis] == 1 => Some(1),
         Op::LinearId => Some([1, x, x * y][axis].into()),
         _ => None,
-    })
+    }
+}
+
+/// Strides along x between most neighbours: a count may wrap or turn round, if no more often than once in `period`.
+pub fn usual_strides(func: &Func, size: [u32; 3], period: i64) -> Table<Stride> {
+    let rule = |id: Id, strides: &Table<Stride>| {
+        let inst = &func[id];
+        match (&inst.op, &inst.args[..]) {
+            (Op::Phi, sides) | (Op::Select, [_, sides @ ..]) => {
+                sides.iter().filter_map(|&side| strides[side]).max().filter(|&stride| stride > 0)
+            }
+            (&Op::Binary(opcode, _), &[count, by]) if strides[count] == Some(1) && strides[by] == Some(0) => {
+                let constant = func.as_int(by);
+                let (stride, length) = match opcode {
+                    LLVMURem | LLVMSRem => (1, constant),
+                    LLVMUDiv | LLVMSDiv => (0, constant),
+                    LLVMLShr | LLVMAShr => (0, constant.map(|bits| 1 << bits.clamp(0, 62))),
+                    LLVMAnd => match constant {
+                        Some(mask) if mask & 1 == 0 => (0, Some(mask & mask.wrapping_neg())),
+                        _ => (1, constant.map(|mask| 1 << mask.trailing_ones().min(62))),
+                    },
+                    _ => return None,
+                };
+                length.is_none_or(|length| length >= period).then_some(stride)
+            }
+            (op, _) => id_stride(op, 0, size),
+        }
+    };
+    with_rule(func, &Tree::of(func), rule)
 }
 
 /// The axis whose neighbours touch neighbouring memory, which is x unless another is far better: first among those along
 /// which groups of this size fill about as much of a vector as along x, and then among all.
 pub fn densest_axes(func: &Func, size: [u32; 3]) -> [usize; 2] {
     let tree = Tree::of(func);
-    let weight = |id: Id| {
-        let depth = func[id].block.map_or(0, |block| tree.loops(block).take(4).count() as u32);
-        LOOP_WEIGHT.pow(depth) * if func[id].ty.is_void() { STORE_WEIGHT } else { 1 }
-    };
+    let weight = |id: Id| loop_weight(func, &tree, id) * if func[id].ty.is_void() { STORE_WEIGHT } else { 1 };
     let cost = |axis: usize| {
         let strides = along(func, &tree, axis, size);
         let scattered = accesses(func).filter(|&(_, address)| !is_near(strides[address]));

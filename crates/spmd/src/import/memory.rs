@@ -101,6 +101,9 @@ impl Importer {
             let (index, extension) = self.narrowed(index, source, is_small);
             let mut summands = SmallVec::new();
             constant = constant.wrapping_add(self.split_sum(index, extension, 3, &mut summands).wrapping_mul(scale));
+            if self.splits_all_sums {
+                summands.sort_by_key(|&summand| (self.func[summand].block.is_some(), summand));
+            }
             for summand in summands {
                 pointer = self.shared(Op::Index { scale, extension }, Type::pointer(0), [pointer, summand]);
             }
@@ -130,6 +133,10 @@ impl Importer {
     /// Takes the small constants out of a sum that does not overflow, so that neighbouring accesses share an address.
     /// Returns their total, and adds the rest to `summands`, which stay apart since their own sum might overflow.
     fn split_sum(&self, index: Id, extension: Extension, depth: u32, summands: &mut SmallVec<[Id; 2]>) -> i64 {
+        let small = |id: Id| self.func.as_int(id).filter(|it| it.unsigned_abs() < 1 << 20 && extension.is_signed());
+        if let Some(constant) = small(index) {
+            return constant;
+        }
         let Inst { op, args, .. } = &self.func[index];
         let is_exact_sum = matches!(op, Op::Binary(Opcode::LLVMAdd, Flags { no_signed_wrap: true, .. }));
         if depth == 0 || !is_exact_sum || !extension.is_signed() {
@@ -137,11 +144,7 @@ impl Importer {
             return 0;
         }
         let before = summands.len();
-        let from_first = self.split_sum(args[0], extension, depth - 1, summands);
-        if let Some(addend) = self.func.as_int(args[1]).filter(|addend| addend.unsigned_abs() < 1 << 20) {
-            return from_first + addend;
-        }
-        let total = from_first + self.split_sum(args[1], extension, depth - 1, summands);
+        let total = args.iter().map(|&arg| self.split_sum(arg, extension, depth - 1, summands)).sum();
         if summands[before..] == args[..] && !self.splits_all_sums {
             summands.truncate(before);
             summands.push(index);

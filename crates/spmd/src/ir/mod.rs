@@ -144,11 +144,13 @@ pub struct Access {
     pub locals: u32,
     /// Whether it must come after what the other items of its warp did earlier in the program.
     pub in_step: bool,
+    /// How many bytes apart neighbouring items' addresses seem mostly to be, if that is little. Otherwise zero.
+    pub likely_stride: u8,
 }
 
 impl Access {
     pub const fn plain(space: Space, align: u32) -> Self {
-        Self { space, align, polled: false, locals: 0, in_step: false }
+        Self { space, align, polled: false, locals: 0, in_step: false, likely_stride: 0 }
     }
 
     /// Whether it may touch local memory, as far as that was found out.

@@ -12,5 +12,6 @@ pub mod narrow;
 pub mod park;
 pub mod pin;
 pub mod private;
+pub mod runs;
 pub mod tiling;
 pub mod trim;

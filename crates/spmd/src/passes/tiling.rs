@@ -55,8 +55,10 @@ pub fn choose(
         _ => {
             let lanes = options.lanes.unwrap_or(native);
             let estimate = estimate(func, lanes);
+            // Rows that are too short for long vectors make up for it by their number.
+            let shortfall = size.map_or(1, |[x, ..]| (lanes / x.max(native)).max(1));
             let (wanted, affordable) = match options.in_flight {
-                Some(count) => (count as usize, WIDENED_INSTRUCTIONS / func.placed().count().max(1)),
+                Some(count) => (count as usize * shortfall, WIDENED_INSTRUCTIONS / func.placed().count().max(1)),
                 None => (vectors_worth_having(&estimate, machine), GUESSED_INSTRUCTIONS / kernel_size.max(1)),
             };
             let affordable = if needs_a_pair(&estimate, kernel_size) { affordable.max(2) } else { affordable };

@@ -1,6 +1,6 @@
 // The last item reads the last three fields of the buffer, and nothing past them.
 // run: global=64 local=32 expect=out[i] == ({ int j = 4093 - (63 - i) * (63 - i) % 97; 6 * j + 8 + (j >> 8) + 3 * (i * i % 29) + 3; })
-// code: a gather, lacks vpinsrb
+// code: a gather, has vpinsrw
 kernel void k(global int *out, global const int *in, int n) {
     local int own[32];
     int i = get_global_id(0), j = 4093 - (63 - i) * (63 - i) % 97;

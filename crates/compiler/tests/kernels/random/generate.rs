@@ -26,6 +26,7 @@ struct Scope {
 struct Generator<'a> {
     random: &'a mut Rng,
     uses_local: bool,
+    uses_records: bool,
     uses_warps: bool,
     polls: bool,
 }
@@ -36,7 +37,9 @@ pub fn program(random: &mut Rng) -> Program {
     let local = if random.u32(..10) == 0 { [1; 3] } else { random.choice([sizes, more].concat()).unwrap() };
     let grid = Grid { groups: [random.u32(1..if local == [1; 3] { 70 } else { 4 }), random.u32(1..3), 1], local };
     let (uses_local, uses_warps) = (random.bool(), random.u32(..3) == 0);
-    let mut generator = Generator { uses_local, uses_warps, polls: uses_local && random.u32(..3) == 0, random };
+    let uses_records = random.bool();
+    let mut generator =
+        Generator { uses_local, uses_records, uses_warps, polls: uses_local && random.u32(..3) == 0, random };
     let mut body = generator.block(&Scope { together: true, ..Scope::default() }, 9);
     body.extend((0..VARIABLES).map(|index| Statement::Output(index % FIELDS, Expr::Variable(index))));
     Program {
@@ -44,6 +47,7 @@ pub fn program(random: &mut Rng) -> Program {
         number: generator.pick([0, 1, 3, 8, 17, 32, 64, 100]),
         layout: generator.pick([Layout::Planar, Layout::Packed, Layout::Reversed]),
         uses_local,
+        uses_records,
         uses_warps,
         variables: (0..VARIABLES).map(|_| generator.int()).collect(),
         element: generator.int(),
@@ -87,7 +91,7 @@ impl Generator<'_> {
     /// What kernels index with.
     fn index(&mut self, scope: &Scope, depth: u32) -> Expr {
         let ty = self.pick([INT, INT, UINT, UINT, LONG, Int { bits: 8, signed: false }]);
-        match self.random.u32(..if depth == 0 { 2 } else { 10 }) {
+        match self.random.u32(..if depth == 0 { 2 } else { 11 }) {
             0 => self.id(),
             1 => Expr::Affine(self.id().into(), self.pick([1, 1, 1, -1, 2, 3, 4, 17]), self.uniform(scope).into()),
             2 => binary(
@@ -111,6 +115,12 @@ impl Generator<'_> {
                 let index = self.index(scope, depth - 1);
                 let mirrored = binary(Subtract, ty, self.uniform(scope), index.clone());
                 binary(self.pick([Min, Max]), ty, index, mirrored)
+            }
+            7 => {
+                let (place, width) =
+                    (binary(Add, INT, Expr::Place, self.uniform(scope)), Expr::Constant(self.pick([18, 35])));
+                let row = binary(Multiply, INT, binary(Divide, INT, place.clone(), width.clone()), Expr::Constant(40));
+                binary(Add, INT, row, binary(Remainder, INT, place, width))
             }
             6 => {
                 let strided = Expr::Affine(self.id().into(), self.pick([2, 4, 12, -8]), self.uniform(scope).into());
@@ -197,8 +207,8 @@ impl Generator<'_> {
             18 | 19 => self.filter(scope),
             20 => Expr::Pixel(self.value(scope, depth - 1).into(), self.index(scope, 1).into()),
             21 => {
-                let ty = Int { bits: self.pick([8, 16]), signed: self.random.bool() };
-                Expr::Run(ty, self.pick([4, 6, 8, 11, 16]), self.index(scope, 1).into())
+                let ty = Int { bits: self.pick([8, 16, 32]), signed: self.random.bool() };
+                Expr::Run(ty, self.pick([3, 4, 6, 8, 11, 16]), self.index(scope, 1).into())
             }
             10 => {
                 let (ty, [a, b, c]) = (self.int(), [(); 3].map(|()| self.value(scope, 0)));
@@ -280,7 +290,8 @@ impl Generator<'_> {
                     true => binary(Subtract, UINT, self.id(), self.uniform(scope)),
                     false => self.index(scope, 1),
                 };
-                Statement::Exchange { variable, is_tested, guard, value: self.value(scope, 1), from }
+                let as_record = self.uses_records && !is_tested;
+                Statement::Exchange { variable, is_tested, as_record, guard, value: self.value(scope, 1), from }
             }
             12 if scope.together && self.uses_local => {
                 Statement::Tally { variable, at: self.value(scope, 1), value: self.value(scope, 0) }

@@ -17,6 +17,7 @@ struct Group<'a> {
     id: [i128; 3],
     items: Vec<Item>,
     local: [u32; LOCAL_WORDS],
+    records: [u32; LOCAL_WORDS],
     volatile: [u32; LOCAL_WORDS],
     has_fma: bool,
 }
@@ -58,6 +59,7 @@ pub fn run(program: &Program, input: &[u32], has_fma: bool) -> Vec<u32> {
             items,
             local,
             volatile: local,
+            records: local,
             has_fma,
         };
         group.block(&program.body, (0..grid.group_items()).collect(), 0, &mut Left::default());
@@ -111,7 +113,7 @@ impl Group<'_> {
                 self.element(32 * y + x, 32)
             }
             Expr::Run(ty, count, at) => {
-                let at = self.value(at, place) as usize & 4095;
+                let at = self.value(at, place) as usize & 2047;
                 (0..*count).map(|it| convert(self.element(at + it, ty.bits), *ty) * (2 * it as i128 + 1)).sum()
             }
             Expr::Ring(_, at) => self.element((value(at) - 20 + if value(at) < 20 { 4096 } else { 0 }) as usize, 8),
@@ -236,6 +238,9 @@ impl Group<'_> {
                     let (new, counter) = (value(new) as u32, self.output.last_mut().unwrap());
                     *counter = counter.wrapping_add(new);
                 }
+                Statement::Exchange { guard, value: new, as_record: true, .. } if value(guard) != 0 => {
+                    self.records[place] = value(new) as u32
+                }
                 Statement::Exchange { guard, value: new, .. } if value(guard) != 0 => {
                     self.local[place] = value(new) as u32
                 }
@@ -250,6 +255,11 @@ impl Group<'_> {
         }
         let warp = |place: usize| active.iter().copied().filter(move |other| other / 32 == place / 32);
         match statement {
+            Statement::Exchange { variable, from, as_record: true, .. } => {
+                self.assign_together(active, *variable, |this, place| {
+                    this.records[this.value(from, place) as u32 as usize % LOCAL_WORDS].wrapping_mul(55).into()
+                });
+            }
             Statement::Exchange { variable, from, is_tested, .. } => {
                 self.assign_together(active, *variable, |this, place| {
                     let at = this.value(from, place) as u32 as usize;

@@ -69,7 +69,7 @@ pub enum Expr {
     Ring(bool, Box<Expr>),
     /// The input's word in a row and a column, each clamped to 32.
     Pixel(Box<Expr>, Box<Expr>),
-    /// A checksum of so many neighbouring elements of this type, from an index that is masked to 12 bits.
+    /// A checksum of so many neighbouring elements of this type, from an index that is masked to 11 bits.
     Run(Int, usize, Box<Expr>),
 }
 
@@ -118,6 +118,8 @@ pub enum Statement {
     Exchange {
         variable: usize,
         is_tested: bool,
+        /// Whether the word goes through an array of structures, as five multiples of it. It comes out 55 times as large.
+        as_record: bool,
         guard: Expr,
         value: Expr,
         from: Expr,
@@ -163,6 +165,7 @@ pub struct Program {
     pub number: i32,
     pub layout: Layout,
     pub uses_local: bool,
+    pub uses_records: bool,
     /// Whether it can tell which items share a warp.
     pub uses_warps: bool,
     pub variables: Vec<Int>,
@@ -205,7 +208,7 @@ impl Display for Expr {
             }
             Self::Pixel(y, x) => write!(out, "(in + clamp((int){y}, 0, 31) * 32)[clamp((int){x}, 0, 31)]"),
             Self::Run(ty, count, at) => {
-                write!(out, "({{ global const {ty} *run = (global const {ty} *)in + ({at} & 4095); 0")?;
+                write!(out, "({{ global const {ty} *run = (global const {ty} *)in + ({at} & 2047); 0")?;
                 (0..*count).try_for_each(|place| write!(out, " + run[{place}] * {}", 2 * place + 1))?;
                 write!(out, "; }})")
             }
@@ -235,6 +238,7 @@ impl Display for Expr {
 const PRELUDE: &str = "
 #define B barrier(CLK_LOCAL_MEM_FENCE)
 #define F mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define SET(i, t) r[i].a = t, r[i].b = 2 * t, r[i].c = 3 * t, r[i].d = 4 * t, r[i].e = 5 * t
 #define INPUT(T, I) static T input_##T##_##I(global const uint *in, I i) { \\
     return i >= 0 && i < INPUT_BYTES / sizeof(T) ? ((global const T *)in)[i] : 0; }
 #define HELPERS(T) INPUT(T, int) INPUT(T, uint) INPUT(T, long) INPUT(T, uchar) \\
@@ -302,7 +306,11 @@ impl Program {
             Break => writeln!(out, "break;"),
             Continue => writeln!(out, "continue;"),
             Return => writeln!(out, "return;"),
-            Exchange { variable, is_tested, guard, value, from } => {
+            Exchange { variable, as_record: true, guard, value, from, .. } => {
+                write!(out, "if ({guard}) {{ uint t = {value}; SET(place, t); }} B; {{ uint at = {from} & {last}; ")?;
+                writeln!(out, "v{variable} = r[at].a + 2 * r[at].b + 3 * r[at].c + 4 * r[at].d + 5 * r[at].e; }} B;")
+            }
+            Exchange { variable, is_tested, guard, value, from, .. } => {
                 write!(out, "if ({guard}) s[place] = {value}; B; ")?;
                 match is_tested {
                     true => writeln!(out, "{{ uint at = {from}; v{variable} = at <= {last} ? s[at] : 0; }} B;"),
@@ -347,6 +355,10 @@ impl Display for Program {
         writeln!(out, "#define INPUT_BYTES {}{PRELUDE}", 4 * INPUT_WORDS)?;
         if self.uses_local {
             writeln!(out, "local uint s[{LOCAL_WORDS}], lock, plain[2][{LOCAL_WORDS}];")?;
+            writeln!(out, "local struct {{ uint a, b, c, d, e; }} r[{LOCAL_WORDS}];")?;
+            if self.uses_records {
+                writeln!(out, "for (int i = place; i < {LOCAL_WORDS}; i += size) SET(i, i);")?;
+            }
             writeln!(out, "volatile local uint *w = plain[0], *ready = plain[1]; if (place == 0) lock = 0;")?;
             writeln!(
                 out,

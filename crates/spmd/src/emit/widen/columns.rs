@@ -15,7 +15,8 @@ impl Widener<'_> {
         let seems_so = self.row_strides.as_ref()?[first.pointer] == Some(first.bytes())
             && self.shapes[first.pointer].pattern.is_some()
             && (first.fields, first.mask, first.access.polled) == (1, None, false)
-            && self.moves_quads(&Request { fields: QUAD, ..*first })
+            && first.bytes() == 4
+            && self.moves_slices(&Request { fields: QUAD, ..*first })
             && requests.len().is_multiple_of(QUAD * columns)
             && self.window(first).is_none();
         let tops = (0..requests.len()).filter(|part| (part / columns).is_multiple_of(QUAD));

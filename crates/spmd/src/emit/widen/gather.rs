@@ -1,6 +1,6 @@
 //! Loads and stores whose lanes each go their own way. An inactive lane is sent to a dummy, so that none branches.
 
-use llvm::{Builder, Opcode, Type, Value};
+use llvm::{Opcode, Type, Value};
 
 use super::memory::{Request, concatenate, is_owned, load_piece, store_piece};
 use super::{Mask, Values, Widener};
@@ -9,13 +9,13 @@ use crate::ir::{Id, Op};
 use crate::options::Gathers;
 
 /// An address as `base + index * scale`, where only the index, of 32 bits, differs between the lanes.
-struct Indexed {
-    base: Value,
+pub struct Indexed {
+    pub base: Value,
     /// The value that the index is, if it is one.
     source: Option<Id>,
-    index: Value,
-    scale: i64,
-    signed: bool,
+    pub index: Value,
+    pub scale: i64,
+    pub signed: bool,
 }
 
 impl Widener<'_> {
@@ -64,7 +64,7 @@ impl Widener<'_> {
         Some(Indexed { base, source: None, index, scale: 1 << shift, signed: true })
     }
 
-    fn narrow_form(&self, request: &Request) -> Option<Indexed> {
+    pub(super) fn narrow_form(&self, request: &Request) -> Option<Indexed> {
         self.indexed(request.pointer, request.part).or_else(|| self.joined(request))
     }
 
@@ -97,7 +97,7 @@ impl Widener<'_> {
         lanes.map(|lane| b.extract_lane(pointers, lane)).collect()
     }
 
-    fn elements(
+    pub(super) fn elements(
         &self,
         request: &Request,
         &Indexed { base, scale, signed, .. }: &Indexed,
@@ -195,11 +195,6 @@ impl Widener<'_> {
         (0..request.fields).map(field).collect()
     }
 
-    /// Whether each lane's fields are whole groups of four words, which [`transposed`] turns into vectors.
-    pub(super) fn moves_quads(&self, request: &Request) -> bool {
-        request.bytes() == 4 && request.fields.is_multiple_of(4) && self.tile.lanes >= 4
-    }
-
     /// Reads each lane's fields in one piece, and transposes.
     pub(super) fn gather_from(&self, request: &Request, addresses: &[Value]) -> Values {
         let (b, fields) = (self.b, request.fields as u32);
@@ -207,32 +202,34 @@ impl Widener<'_> {
         if fields == 1 {
             return [self.lanes_from(addresses.iter().map(|&address| load(request.ty, address)))][..].into();
         }
-        // The group's own memory may be read past a lane's fields.
-        let piece = |address: Value, count: u32| {
-            let padded = count.next_power_of_two();
-            let piece = load(request.ty.vector(if is_owned(request.access) { padded } else { count }), address);
-            b.shuffle(piece, piece.ty().poison(), (0..padded).map(|field| (field < count).then_some(field)))
-        };
-        if request.bytes() == 4 && fields.next_multiple_of(4) - fields <= 1 && self.tile.lanes >= 4 {
-            let quad = |first: u32| {
-                let quad = |&address: &Value| piece(b.offset(address, 4 * i64::from(first)), (fields - first).min(4));
-                transposed(
-                    b,
-                    [0, 1, 2, 3].map(|row| concatenate(b, addresses[row..].iter().step_by(4).map(quad).collect())),
-                )
-            };
-            return (0..fields).step_by(4).flat_map(quad).take(request.fields).collect();
+        if self.moves_slices(request) || (request.bytes(), fields) == (4, 3) && self.tile.lanes >= 4 {
+            return self.load_slices(request, addresses);
         }
         if request.bytes() == 1 && fields == 3 {
-            let word = |&address: &Value| b.resize(load(Type::int(24), address), Type::int(32), false);
-            return self.triples_of(self.lanes_from(addresses.iter().map(word)));
+            let words = |bits: u32, offset: i64| {
+                let lanes = addresses.iter().map(|&address| load(Type::int(bits), b.offset(address, offset)));
+                b.resize(self.lanes_from(lanes), self.vector_type(Type::int(32)), false)
+            };
+            if is_owned(request.access) {
+                return self.triples_of(words(32, 0));
+            }
+            let (pair, last) = (words(16, 0), words(8, 2));
+            return self.triples_of(b.or(pair, b.shl(last, last.ty().const_int(16))));
         }
         let padded = fields.next_power_of_two();
-        let all = concatenate(b, addresses.iter().map(|&address| piece(address, fields)).collect());
+        let all = concatenate(b, addresses.iter().map(|&address| self.load_fields(request, address, fields)).collect());
         let field = |field: u32| {
             b.shuffle(all, all.ty().poison(), (0..addresses.len() as u32).map(|lane| Some(lane * padded + field)))
         };
         (0..fields).map(field).collect()
+    }
+
+    /// Some of a lane's fields, padded to a power of two. The group's own memory may be read past them.
+    pub(super) fn load_fields(&self, request: &Request, address: Value, count: u32) -> Value {
+        let padded = count.next_power_of_two();
+        let ty = request.ty.vector(if is_owned(request.access) { padded } else { count });
+        let piece = self.b.load_aligned(ty, address, 1);
+        self.b.shuffle(piece, ty.poison(), (0..padded).map(|field| (field < count).then_some(field)))
     }
 
     /// A vector of these lanes, each made just before it is put in.
@@ -255,16 +252,8 @@ impl Widener<'_> {
 
     pub(super) fn scatter_to(&self, request: &Request, addresses: &[Value], values: &[Value]) {
         let (b, lanes) = (self.b, addresses.len() as u32);
-        if self.moves_quads(request) {
-            let quads: Vec<[Value; 4]> = values.as_chunks().0.iter().map(|&quad| transposed(b, quad)).collect();
-            for (lane, &address) in (0..).zip(addresses) {
-                for (quad, rows) in (0..).zip(&quads) {
-                    let row = rows[lane as usize % 4];
-                    let piece = b.shuffle(row, row.ty().poison(), (0..4).map(|field| Some(lane / 4 * 4 + field)));
-                    b.store_aligned(piece, b.offset(address, 16 * quad), 1);
-                }
-            }
-            return;
+        if self.moves_slices(request) {
+            return self.store_slices(request, addresses, values);
         }
         let all = concatenate(b, values.into());
         for (lane, &address) in (0..).zip(addresses) {
@@ -294,22 +283,4 @@ impl Widener<'_> {
         });
         Values::new()
     }
-}
-
-/// Transposes each 4×4 block of four vectors, with eight shuffles that are an instruction each. LLVM's own answer to the
-/// whole permutation is several times as long.
-fn transposed(b: &Builder, [r0, r1, r2, r3]: [Value; 4]) -> [Value; 4] {
-    let lanes = r0.ty().lanes().unwrap_or(4);
-    let mix = |first: Value, second: Value, picks: [u32; 4]| {
-        b.shuffle(
-            first,
-            second,
-            (0..lanes)
-                .map(|lane| Some(lane / 4 * 4 + picks[lane as usize % 4] % 4 + picks[lane as usize % 4] / 4 * lanes)),
-        )
-    };
-    let (low, high) = ([0, 4, 1, 5], [2, 6, 3, 7]);
-    let [t0, t1, t2, t3] = [mix(r0, r1, low), mix(r2, r3, low), mix(r0, r1, high), mix(r2, r3, high)];
-    let (low, high) = ([0, 1, 4, 5], [2, 3, 6, 7]);
-    [mix(t0, t1, low), mix(t0, t1, high), mix(t2, t3, low), mix(t2, t3, high)]
 }

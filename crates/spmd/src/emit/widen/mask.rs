@@ -1,7 +1,8 @@
 //! Masks: which lanes of a tile are active.
 //!
-//! Without mask registers, a boolean vector is kept as words of all ones or all zeros and turned into LLVM's
-//! `<N x i1>` only where it is used. Left to itself, LLVM packs such a vector into narrower lanes between blocks.
+//! Without mask registers, a boolean vector is kept as words of all ones or all zeros, or as smaller lanes if words would
+//! not fit a register, and turned into LLVM's `<N x i1>` only where it is used. Left to itself, LLVM packs such a vector
+//! into narrower lanes between blocks.
 
 use llvm::{IntPredicate, Type, Value};
 
@@ -18,7 +19,9 @@ impl Mask {
 
 impl Widener<'_> {
     pub(super) fn mask_type(&self) -> Type {
-        Type::int(if self.machine.mask_registers { 1 } else { 32 }).vector(self.tile.lanes as u32)
+        let lanes = self.tile.lanes as u32;
+        let fitting = (8 * self.machine.vector_bytes / lanes).clamp(8, 32);
+        Type::int(if self.machine.mask_registers { 1 } else { fitting }).vector(lanes)
     }
 
     pub(super) fn predicate(&self, mask: Value) -> Value {

@@ -10,10 +10,11 @@ use smallvec::smallvec;
 
 use super::{Mask, Values, Widener};
 use crate::analysis::shape::Pattern;
+use crate::analysis::strides::loop_weight;
 use crate::ir::{Access, BlockId, Id, Inst, Op, Space};
 use crate::limits::{PAGE_BYTES, SLACK_BYTES};
 use crate::report::Cost;
-use crate::tuning::{CACHE_LINE_BYTES, PREFETCH_BYTES, SHUFFLED_VECTORS};
+use crate::tuning::{CACHE_LINE_BYTES, NARROW_OVER_OTHER, PREFETCH_BYTES, SHUFFLED_VECTORS};
 
 /// Accesses to consecutive fields, in the order of their addresses.
 #[derive(Clone)]
@@ -105,10 +106,16 @@ impl Widener<'_> {
         }
     }
 
+    /// Whether its busiest loads are of bytes and shorts, and no gathers.
     pub fn is_narrow(&self) -> bool {
-        let varies =
-            |&id: &Id| matches!(self.func[id].op, Op::Load(_)) && !self.shapes[self.func[id].args[0]].is_uniform();
-        self.func.placed().filter(varies).map(|id| self.bytes(id)).max().is_some_and(|bytes| bytes <= 2)
+        let (mut narrow, mut other) = (0, 0);
+        for id in self.func.placed().filter(|&id| matches!(self.func[id].op, Op::Load(_))) {
+            let address = &self.shapes[self.func[id].args[0]];
+            let weight = u64::from(!address.is_uniform()) * loop_weight(self.func, &self.tree, id);
+            let is_plain = self.notes.iter().all(|note| note.origin != self.func[id].origin);
+            *if self.bytes(id) <= 2 && is_plain { &mut narrow } else { &mut other } += weight;
+        }
+        narrow > NARROW_OVER_OTHER * other
     }
 
     /// Loads go together at the first of them and stores at the last, with no other effect between.
@@ -352,17 +359,17 @@ impl Widener<'_> {
         }
         let by_pattern =
             |requests: &[Request]| requests.iter().flat_map(|request| self.load_by_pattern(request)).collect();
-        let gather = |rare: bool| requests.iter().flat_map(|request| self.gather(request, rare)).collect();
         // Lanes that are far apart still gain from a pattern, if all are active: their addresses cost nothing.
         let has_plain_addresses = self.shapes[requests[0].pointer].pattern.is_some() && requests[0].mask.is_none();
         if !has_plain_addresses && requests.iter().any(|request| self.window(request).is_none()) {
-            return gather(false);
+            return requests.iter().flat_map(|request| self.load_run_or_gather(request)).collect();
         }
         let can_mask = requests.iter().all(|request| self.can_mask(request, false));
         let whole: Vec<Request> = requests.iter().map(|&request| Request { mask: None, ..request }).collect();
         let is_safe = (!can_mask).then(|| self.may_read_whole(requests));
         let usual = self.all_of(self.reps[requests[0].pointer].guard.into_iter().chain(is_safe));
-        self.either(usual, || by_pattern(if can_mask { requests } else { &whole }), || gather(true))
+        let gather = || requests.iter().flat_map(|request| self.gather(request, true)).collect();
+        self.either(usual, || by_pattern(if can_mask { requests } else { &whole }), gather)
     }
 
     /// Whether all lanes are active, or each part's window lies in one page with an active lane.
@@ -389,7 +396,7 @@ impl Widener<'_> {
             Values::new()
         };
         if self.shapes[requests[0].pointer].pattern.is_none() {
-            each(&|request, values| self.scatter(request, values));
+            each(&|request, values| self.store_run_or_scatter(request, values));
             return;
         }
         let can_mask = requests.iter().all(|request| self.can_mask(request, true));
@@ -425,14 +432,28 @@ impl Widener<'_> {
         })
     }
 
+    pub(super) fn has_masked_access(&self, request: &Request) -> bool {
+        self.machine.masked_access && (request.bytes() >= 4 || self.machine.mask_registers)
+    }
+
+    pub(super) fn load_masked(&self, ty: Type, address: Value, mask: Value) -> Value {
+        self.b.intrinsic("llvm.masked.load", &[ty, address.ty()], &[address, self.predicate(mask), ty.zero()])
+    }
+
+    /// What to store over `old`, a load of the group's own memory, so that only the `written` lanes change.
+    pub(super) fn merge(&self, written: Value, new: Value, old: Value) -> Value {
+        // Or LLVM would make it a masked store, which may take dozens of cycles.
+        old.set_volatile(!self.machine.cheap_masked_stores);
+        self.blend(Some(written), new, old)
+    }
+
     /// Whether a part with inactive lanes can be accessed by its pattern.
     fn can_mask(&self, request: &Request, stores: bool) -> bool {
-        let has_instruction = self.machine.masked_access && (request.bytes() >= 4 || self.machine.mask_registers);
         request.mask.is_none()
             || self.window(request).is_some_and(|window| match request.access.space {
                 Space::Owned | Space::Context => !stores || writers(&window, request.fields).is_some(),
                 _ if window.length == 1 => !stores,
-                _ => has_instruction && window.is_consecutive(),
+                _ => self.has_masked_access(request) && window.is_consecutive(),
             })
     }
 
@@ -480,22 +501,22 @@ impl Widener<'_> {
 
     /// Where each vector of a window starts. The last overlaps the one before, so as to end with the window.
     fn chunks(&self, window: &Window) -> (usize, Vec<usize>) {
-        let size = self.tile.lanes.min(window.length);
+        let size = self.tile.lanes.min(1 << window.length.ilog2());
         (size, (0..window.length.div_ceil(size)).map(|chunk| (chunk * size).min(window.length - size)).collect())
     }
 
     fn load_by_pattern(&self, request: &Request) -> Values {
-        let Some(window) = self.window(request).filter(|_| request.mask.is_some() || !self.moves_quads(request)) else {
+        let Some(window) = self.window(request).filter(|_| request.mask.is_some() || !self.moves_slices(request))
+        else {
             return self.gather_from(request, &self.pattern_addresses(request));
         };
         let (b, address) = (self.b, self.window_address(request, &window));
         if let Some(mask) = request.mask.filter(|_| window.length > 1 && !is_owned(request.access)) {
-            let ty = self.vector_type(request.ty);
-            return smallvec![b.intrinsic(
-                "llvm.masked.load",
-                &[ty, address.ty()],
-                &[address, self.predicate(mask), ty.zero()]
-            )];
+            // The processor's own prefetchers do not follow AVX's masked loads. Neighbouring taps need not ask again.
+            if !self.machine.mask_registers && self.func.without_offset(request.pointer).1 == 0 {
+                self.prefetch_ahead(request);
+            }
+            return smallvec![self.load_masked(self.vector_type(request.ty), address, mask)];
         }
         if self.moves_triples(request, &window) {
             return self.load_triples(address);
@@ -544,7 +565,7 @@ impl Widener<'_> {
         let planned = self.window(request).and_then(|window| Some((writers(&window, request.fields)?, window)));
         let has_gaps = |writers: &[Option<usize>]| writers.contains(&None);
         let Some((writers, window)) =
-            planned.filter(|(writers, _)| request.mask.is_some() || !has_gaps(writers) && !self.moves_quads(request))
+            planned.filter(|(writers, _)| request.mask.is_some() || !has_gaps(writers) && !self.moves_slices(request))
         else {
             return self.scatter_to(request, &self.pattern_addresses(request), values);
         };
@@ -573,10 +594,7 @@ impl Widener<'_> {
                 let picks = writers.iter().map(|writer| Some(writer.map_or(lanes, |writer| writer % lanes) as u32));
                 let written =
                     if window.is_consecutive() { active } else { b.shuffle(active, active.ty().zero(), picks) };
-                let old = self.load_chunk(request, address, start, size);
-                // Or LLVM would make it a masked store, which may take dozens of cycles.
-                old.set_volatile(!self.machine.cheap_masked_stores);
-                chunk = self.blend(Some(written), chunk, old);
+                chunk = self.merge(written, chunk, self.load_chunk(request, address, start, size));
             }
             b.store_aligned(chunk, b.offset(address, start as i64 * request.bytes()), 1)
                 .set_volatile(request.access.polled);

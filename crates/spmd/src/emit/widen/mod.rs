@@ -12,6 +12,9 @@ mod guards;
 mod lanes;
 mod mask;
 mod memory;
+mod runs;
+mod slices;
+mod slots;
 mod stragglers;
 mod triples;
 mod warp;
@@ -63,6 +66,8 @@ pub struct Widener<'a> {
     uses: Table<u32>,
     /// The guarded values whose vectors are made only where they are needed, which is mostly where a guard has failed.
     is_lazy: Table<bool>,
+    /// Whether a tile may read a uniform value that an earlier one has overwritten.
+    sees_updates: bool,
     /// For a tile of several rows, how each value seems to move from one to the next.
     row_strides: Option<Table<Stride>>,
     reps: Table<Rep>,
@@ -85,6 +90,7 @@ impl<'a> Widener<'a> {
         let shapes = Shapes::in_tile(func, &tree, tile);
         Self {
             is_lazy: arithmetic::lazy_values(func, &tree, &shapes),
+            sees_updates: slots::sees_updates(func, &shapes),
             shapes,
             row_strides: (tile.rows > 1).then(|| strides(func, &tree, |id| (func[id].op == Op::Axis(1)).then_some(1))),
             floating: func.ids().filter(|&id| live[id] && func[id].block.is_none()).collect(),
@@ -197,7 +203,7 @@ impl<'a> Widener<'a> {
             Op::Call(call) => self.call(id, call, mask),
             Op::Shuffle => self.shuffle(id),
             Op::Ballot => self.ballot(id, mask),
-            Op::SetSlot(slot) => drop(self.b.store(self.any_active(inst.args[0], mask), self.frame.slots[slot])),
+            Op::SetSlot(slot) => self.pass_on(self.any_active(inst.args[0], mask), self.frame.slots[slot]),
             // A call sets what it returned, lock-step is all that a warp barrier asks, and phis come with their block.
             Op::Returned(_) | Op::WarpBarrier | Op::Phi => {}
             _ => self.pure(id, mask),

@@ -47,7 +47,7 @@ pub fn cut_at_barriers(kernel: &mut Kernel) {
 }
 
 /// A region in which nothing tells the items apart runs once. That includes its plain stores: on a GPU, items that all
-/// update one word alike do so in step, and here a later one would see the update and then overwrite the group's slots.
+/// update one word alike do so in step.
 fn region(mut func: Func) -> Region {
     func.sweep();
     let is_shared = |op: &Op| match op {
