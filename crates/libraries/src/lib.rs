@@ -13,6 +13,7 @@
 
 mod arguments;
 mod blas;
+mod direct;
 mod error;
 mod fft;
 mod float_mode;
@@ -30,6 +31,7 @@ mod scratch;
 mod solver;
 mod sparse;
 mod tuning;
+mod vector;
 mod vendor;
 
 #[allow(dead_code, non_camel_case_types, clippy::all)]

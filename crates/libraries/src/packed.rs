@@ -3,7 +3,6 @@
 //! The `gemm` crate is the faster while the operands fit the caches. Beyond that it waits on memory: it packs a cache line
 //! from each column at a time, which no prefetcher follows, and it does not fetch the result ahead of its use.
 
-use std::any::Any;
 use std::arch::x86_64::*;
 use std::array::from_fn;
 
@@ -12,77 +11,20 @@ use crate::matrix::Matrix;
 use crate::number::Number;
 use crate::scratch::with_scratch;
 use crate::tuning::{BLOCK_BYTES, MOST_TILE_EDGE, PACKED_FROM_BYTES, PACKED_FROM_EDGE, SLAB_BYTES};
+use crate::vector::{Method, Product, STRIP, Vector, store_patch};
 
-/// `c = alpha a b + beta c`, where the shapes agree and none is empty.
-type Product<T> = fn(T, Matrix<T>, Matrix<T>, T, Matrix<T>);
-
-/// The columns of a patch: the part of the result that is summed in registers.
-const STRIP: usize = 6;
 const LINE_BYTES: usize = 64;
 
 pub fn pays<T>(a: Matrix<T>, b: Matrix<T>) -> bool {
     a.rows.min(b.columns) >= PACKED_FROM_EDGE && a.rows * a.columns * size_of::<T>() > PACKED_FROM_BYTES
 }
 
-/// The product for this processor's widest vectors of `T`, if it has any that multiply and add.
-pub fn product<T: Number>() -> Option<Product<T>> {
-    let products: [&dyn Any; 2] = if is_x86_feature_detected!("avx512f") {
-        [&(multiply::<__m512, 4> as Product<f32>), &(multiply::<__m512d, 4> as Product<f64>)]
-    } else if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-        [&(multiply::<__m256, 2> as Product<f32>), &(multiply::<__m256d, 2> as Product<f64>)]
-    } else {
-        return None;
-    };
-    products.into_iter().find_map(|it| it.downcast_ref().copied())
-}
+pub struct Packed;
 
-/// A register of numbers. Only [`product`] names these types, and only those that the processor has.
-trait Vector: Copy {
-    type Lane: Number;
-    const LANES: usize = size_of::<Self>() / size_of::<Self::Lane>();
-
-    fn splat(lane: Self::Lane) -> Self;
-
-    fn mul_add(self, factor: Self, term: Self) -> Self;
-
-    /// Runs `code`, compiled with this type's instructions.
-    fn enabled(code: impl FnOnce());
-}
-
-macro_rules! vectors {
-    ($($vector:ty: $lane:ty, $features:literal, $splat:ident, $mul_add:ident;)*) => {$(
-        impl Vector for $vector {
-            type Lane = $lane;
-
-            #[inline(always)]
-            fn splat(lane: $lane) -> Self {
-                // SAFETY: the processor has this type's instructions.
-                unsafe { $splat(lane) }
-            }
-
-            #[inline(always)]
-            fn mul_add(self, factor: Self, term: Self) -> Self {
-                // SAFETY: likewise.
-                unsafe { $mul_add(self, factor, term) }
-            }
-
-            fn enabled(code: impl FnOnce()) {
-                #[target_feature(enable = $features)]
-                fn run(code: impl FnOnce()) {
-                    code();
-                }
-                // SAFETY: likewise.
-                unsafe { run(code) }
-            }
-        }
-    )*};
-}
-
-vectors! {
-    __m256: f32, "avx2,fma", _mm256_set1_ps, _mm256_fmadd_ps;
-    __m256d: f64, "avx2,fma", _mm256_set1_pd, _mm256_fmadd_pd;
-    __m512: f32, "avx512f", _mm512_set1_ps, _mm512_fmadd_ps;
-    __m512d: f64, "avx512f", _mm512_set1_pd, _mm512_fmadd_pd;
+impl Method for Packed {
+    fn product<V: Vector, const TALL: usize>() -> Product<V::Lane> {
+        multiply::<V, TALL>
+    }
 }
 
 #[inline(always)]
@@ -91,7 +33,6 @@ fn prefetch<const CACHE: i32, T>(place: *const T) {
     unsafe { _mm_prefetch::<CACHE>(place.cast()) }
 }
 
-/// A patch is `TALL` vectors high.
 fn multiply<V: Vector, const TALL: usize>(
     alpha: V::Lane,
     a: Matrix<V::Lane>,
@@ -178,7 +119,7 @@ fn multiply_packed<V: Vector, const TALL: usize>(
     depth: usize,
     c: Matrix<V::Lane>,
 ) {
-    let (height, zero) = (TALL * V::LANES, V::splat(num_traits::zero()));
+    let height = TALL * V::LANES;
     let (clears, (first, [down, across])) = (beta == num_traits::zero(), c.raw());
     // SAFETY: a vector is its lanes.
     let ([], block, _) = (unsafe { block.align_to::<[V; TALL]>() }) else { unreachable!("scratch is aligned") };
@@ -195,16 +136,8 @@ fn multiply_packed<V: Vector, const TALL: usize>(
             }
             let sums = patch(factors, strip, &mut next_strip);
             if down == 1 && top + height <= c.rows && left + STRIP <= c.columns {
-                for (place, sums) in places.iter().zip(&sums) {
-                    for (part, sum) in sums.iter().enumerate() {
-                        let place = place.cast::<V>().wrapping_add(part);
-                        // SAFETY: the patch is within `c`, whose columns are adjacent elements.
-                        unsafe {
-                            let kept = if clears { zero } else { place.read_unaligned().mul_add(V::splat(beta), zero) };
-                            place.write_unaligned(sum.mul_add(V::splat(alpha), kept));
-                        }
-                    }
-                }
+                // SAFETY: the patch is within `c`, whose columns are adjacent elements.
+                unsafe { store_patch(&places, &sums, [alpha, beta]) };
             } else {
                 let edge = c.rows(top..c.rows.min(top + height)).columns(left..c.columns.min(left + STRIP));
                 let mut spilled = sums;

@@ -5,13 +5,15 @@ use std::sync::Once;
 
 use capi::routine::BRIEF_NANOS;
 
+use crate::direct::Direct;
 use crate::error::{Error, Result};
 use crate::job::{Job, Pieces, Scalar};
 use crate::matrix::{Matrix, Pointer};
 use crate::mixed::{Batch, DataType};
 use crate::number::{C32, C64, Number};
-use crate::packed;
+use crate::packed::{self, Packed};
 use crate::tuning::{MOST_TILE_EDGE, PACK_FROM_STRIPS, STREAM_RATE, TASK_NANOS, TILE_STEP, product_rate};
+use crate::vector::for_widest;
 
 /// `c = alpha a b + beta c`, on this thread.
 pub fn multiply<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Matrix<T>) {
@@ -25,15 +27,17 @@ pub fn multiply<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Mat
     } else if a.columns == 1 {
         (0..c.columns).for_each(|column| multiply_vector(alpha, a, b.column(column), beta, c.column(column)));
     } else if packed::pays(a, b)
-        && let Some(multiply) = packed::product::<T>()
+        && let Some(multiply) = for_widest::<Packed, T>()
     {
+        multiply(alpha, a, b, beta, c);
+    } else if let Some(multiply) = for_widest::<Direct, T>() {
         multiply(alpha, a, b, beta, c);
     } else {
         multiply_blocked(alpha, a, b, beta, c);
     }
 }
 
-fn multiply_blocked<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Matrix<T>) {
+pub fn multiply_blocked<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Matrix<T>) {
     static TUNED: Once = Once::new();
     TUNED.call_once(|| gemm::set_rhs_packing_threshold(PACK_FROM_STRIPS));
     let [(a_first, [a_down, a_across]), (b_first, [b_down, b_across]), (c_first, [c_down, c_across])] =

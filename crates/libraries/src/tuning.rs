@@ -18,6 +18,8 @@ pub const MOST_TILE_EDGE: usize = 1024;
 /// `gemm` is a twentieth faster below that size, and a tenth slower above it.
 pub const PACKED_FROM_BYTES: usize = 256 << 10;
 pub const PACKED_FROM_EDGE: usize = 96;
+/// A real product is done in place if the left operand spans no more than this.
+pub const DIRECT_BYTES: usize = 64 << 10;
 /// A packed strip of the right operand has so many bytes of each column, and stays in the first-level cache.
 pub const SLAB_BYTES: usize = 2 << 10;
 /// A packed block of the left operand, which stays in the second-level cache.

@@ -312,8 +312,8 @@ void the_threads_float_mode_is_ignored() {
     }
 }
 
-// Large enough to be packed, in several slabs and blocks, with ragged edges. Every sum is exact.
-template <class T, class Gemm> void large(Gemm gemm, int m, int n, int k) {
+// Every sum is exact.
+template <class T, class Gemm> void real_product(Gemm gemm, int m, int n, int k) {
     const int pitch = m + 3;
     T *a = noise<T>(m * k), *b = noise<T>(k * n), alpha = 2;
     for (int turns = 0; turns < 4; turns++) {
@@ -336,7 +336,10 @@ template <class T, class Gemm> void large(Gemm gemm, int m, int n, int k) {
 int main() {
     OK(cublasCreate(&h));
     level_1(), general(), hermitian(), triangular(), factorisations(), epilogues(), the_threads_float_mode_is_ignored();
-    large<float>(cublasSgemm, 811, 709, 1031), large<double>(cublasDgemm, 601, 1103, 523);
+    // Large enough to be packed, in several slabs and blocks, with ragged edges; then small, with every shape of patch.
+    real_product<float>(cublasSgemm, 811, 709, 1031), real_product<double>(cublasDgemm, 601, 1103, 523);
+    for (int n : {47, 50, 51})
+        for (int m : {24, 80}) real_product<float>(cublasSgemm, m, n, 9), real_product<double>(cublasDgemm, m + 4 * (n % 2), n, 7);
     mixed<float, float, float>(CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F, 1);
     mixed<double, double, double>(CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F, 1);
     mixed<__half, __half, __half>(CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_16F, 1);
