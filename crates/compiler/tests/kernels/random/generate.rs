@@ -117,10 +117,11 @@ impl Generator<'_> {
                 binary(self.pick([Min, Max]), ty, index, mirrored)
             }
             7 => {
-                let (place, width) =
-                    (binary(Add, INT, Expr::Place, self.uniform(scope)), Expr::Constant(self.pick([18, 35])));
-                let row = binary(Multiply, INT, binary(Divide, INT, place.clone(), width.clone()), Expr::Constant(40));
-                binary(Add, INT, row, binary(Remainder, INT, place, width))
+                let start = binary(Multiply, INT, self.uniform(scope), Expr::Constant(self.pick([1, 32, -32])));
+                let place = binary(Add, INT, if self.random.bool() { Expr::Place } else { self.id() }, start);
+                let width = Expr::Constant(self.pick([18, 24, 35, 48, 96]));
+                let row = binary(Multiply, INT, binary(Divide, ty, place.clone(), width.clone()), Expr::Constant(40));
+                binary(Add, INT, row, binary(Remainder, ty, place, width))
             }
             6 => {
                 let strided = Expr::Affine(self.id().into(), self.pick([2, 4, 12, -8]), self.uniform(scope).into());

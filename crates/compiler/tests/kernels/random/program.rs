@@ -209,7 +209,8 @@ impl Display for Expr {
             Self::Pixel(y, x) => write!(out, "(in + clamp((int){y}, 0, 31) * 32)[clamp((int){x}, 0, 31)]"),
             Self::Run(ty, count, at) => {
                 write!(out, "({{ global const {ty} *run = (global const {ty} *)in + ({at} & 2047); 0")?;
-                (0..*count).try_for_each(|place| write!(out, " + run[{place}] * {}", 2 * place + 1))?;
+                let suffix = if ty.bits == 32 { "l" } else { "" };
+                (0..*count).try_for_each(|place| write!(out, " + run[{place}] * {}{suffix}", 2 * place + 1))?;
                 write!(out, "; }})")
             }
             Self::Binary(operator, ty, a, b) => {

@@ -30,10 +30,18 @@ pub fn derive(func: &Func, id: Id, args: &[Option<&Pattern>], lanes: usize) -> O
     }
     let by_vector = args.iter().zip(&inst.args).map(|(arg, id)| arg.weakened_exactly(62, Some(lanes), width_of(id)));
     let by_vector: Vec<Pattern> = by_vector.collect();
-    match exact(inst, &by_vector.iter().collect::<Vec<_>>(), from, width) {
+    let by_vector: Vec<&Pattern> = by_vector.iter().collect();
+    match exact(inst, &by_vector, from, width) {
         Some(pattern) => Some((pattern, Guard::None)),
-        None if by_vector.iter().all(Pattern::is_flat) => {
+        None if by_vector.iter().all(|arg| arg.is_flat()) => {
             Some((Pattern::new(vec![0], 0, Some(lanes), width), Guard::None))
+        }
+        // Then only a negative dividend fails the test.
+        None if matches!(inst.op, Op::Binary(LLVMSDiv | LLVMSRem, _))
+            && !shares_quotient(args[0], args[1])
+            && shares_quotient(by_vector[0], args[1]) =>
+        {
+            guarded(inst, &by_vector, from, width)
         }
         None => guarded(inst, &args, from, width),
     }
@@ -99,10 +107,20 @@ fn binary(opcode: Opcode, a: &Pattern, b: &Pattern, width: u32) -> Option<Patter
             shift_right(a, by as u32, opcode == LLVMAShr, width)
         }
         (LLVMAnd | LLVMOr | LLVMXor, ..) => bitwise(opcode, a, b, width).or_else(|| below_offsets(opcode, a, b, width)),
+        (LLVMUDiv, ..) if power.is_none() && shares_quotient(a, b) => Some(Pattern::new(vec![0], 0, a.run, width)),
+        (LLVMURem, ..) if power.is_none() && shares_quotient(a, b) => Some(a.weakened(b.zero_bits(), None, width)),
         (LLVMUDiv, ..) => binary(LLVMLShr, a, &Pattern::constant(power?), width),
         (LLVMURem, ..) => binary(LLVMAnd, a, &Pattern::constant((1 << power?) - 1), width),
         _ => None,
     }
+}
+
+/// Whether no multiple of a constant can lie among a base's lanes, as none of 48 does among eight from a multiple of eight.
+fn shares_quotient(dividend: &Pattern, divisor: &Pattern) -> bool {
+    divisor.as_constant().is_some_and(|constant| constant > 0)
+        && dividend.is_confined()
+        && !dividend.is_flat()
+        && dividend.varying_bits() <= divisor.zero_bits()
 }
 
 fn shift_right(a: &Pattern, by: u32, signed: bool, width: u32) -> Option<Pattern> {
@@ -207,8 +225,8 @@ fn guarded(inst: &Inst, args: &[&Pattern], from: u32, width: u32) -> Option<(Pat
     }
     if let (Op::Intrinsic(name, _), &[a, b]) = (&inst.op, args)
         && is_bound(name)
-        && !a.is_flat()
-        && !b.is_flat()
+        // A row that spans its group always reaches the clamp, but often only with lanes that are inactive.
+        && (!a.is_flat() && !b.is_flat() || [a, b].iter().any(|side| side.is_known() && rises(side)))
     {
         let side = [a, b].into_iter().position(rises)?;
         return Some((args[side].clone(), Guard::Side(side)));

@@ -362,14 +362,21 @@ impl Widener<'_> {
         // Lanes that are far apart still gain from a pattern, if all are active: their addresses cost nothing.
         let has_plain_addresses = self.shapes[requests[0].pointer].pattern.is_some() && requests[0].mask.is_none();
         if !has_plain_addresses && requests.iter().any(|request| self.window(request).is_none()) {
-            return requests.iter().flat_map(|request| self.load_run_or_gather(request)).collect();
+            return requests.iter().flat_map(|request| self.load_run_or_gather(request, false)).collect();
         }
         let can_mask = requests.iter().all(|request| self.can_mask(request, false));
         let whole: Vec<Request> = requests.iter().map(|&request| Request { mask: None, ..request }).collect();
         let is_safe = (!can_mask).then(|| self.may_read_whole(requests));
         let usual = self.all_of(self.reps[requests[0].pointer].guard.into_iter().chain(is_safe));
-        let gather = || requests.iter().flat_map(|request| self.gather(request, true)).collect();
-        self.either(usual, || by_pattern(if can_mask { requests } else { &whole }), gather)
+        let gather = |request: &Request| match self.retests_parts(request) {
+            true => self.load_run_or_gather(request, true),
+            false => self.gather(request, true),
+        };
+        self.either(
+            usual,
+            || by_pattern(if can_mask { requests } else { &whole }),
+            || requests.iter().flat_map(gather).collect(),
+        )
     }
 
     /// Whether all lanes are active, or each part's window lies in one page with an active lane.
@@ -411,7 +418,11 @@ impl Widener<'_> {
             self.either(full, whole, || if can_mask { masked() } else { self.scatter_rarely(requests, values) })
         };
         self.either(self.all_of(self.reps[requests[0].pointer].guard), by_pattern, || {
-            self.scatter_rarely(requests, values)
+            if self.retests_parts(&requests[0]) {
+                each(&|request, values| self.store_run_or_scatter(request, values))
+            } else {
+                self.scatter_rarely(requests, values)
+            }
         });
     }
 
