@@ -307,6 +307,11 @@ impl Generator<'_> {
             }
             15 if self.uses_warps => Statement::Ballot(variable, self.condition(scope)),
             16 => Statement::SetPrivate(self.value(scope, 0), self.value(scope, 1)),
+            17 if is_uniform => {
+                let update =
+                    |field| Statement::Output(if self.random.u32(..6) == 0 { 1 } else { field }, self.value(scope, 0));
+                Statement::If(Expr::Constant(1), (0..FIELDS).map(update).collect(), Vec::new())
+            }
             17 => Statement::Output(self.random.usize(..FIELDS), self.value(scope, 2)),
             18 if is_uniform => Statement::Vector {
                 bytes: self.random.bool(),

@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::memory::Bundle;
+use super::bundles::Bundle;
 use super::{Mask, Widener};
 use crate::ir::{BlockId, Id, Op};
 

@@ -1,9 +1,10 @@
 //! Pure operations, on bases and on vectors, and the tests that guard patterns.
 
 use llvm::IntPredicate::*;
-use llvm::Opcode::{self, *};
+use llvm::Opcode::*;
 use llvm::{Builder, Type, Value};
 
+use super::division::{is_division, splat_value};
 use super::{Mask, Rep, Values, Widener};
 use crate::analysis::shape::{Guard, Shapes};
 use crate::ir::tree::Tree;
@@ -21,32 +22,6 @@ pub fn lazy_values(func: &Func, tree: &Tree, shapes: &Shapes) -> Table<bool> {
         }
     }
     is_lazy
-}
-
-pub fn is_division(opcode: Opcode) -> bool {
-    matches!(opcode, LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMFDiv | LLVMFRem)
-}
-
-/// The divisor, or 1 where dividing would trap. A kernel's division by zero has no defined result, but does no harm.
-pub fn safe_divisor(b: &Builder, opcode: Opcode, dividend: Value, divisor: Value) -> Value {
-    let ty = divisor.ty();
-    let constant = if divisor.is_constant() && ty.lanes().is_some() { splat_value(divisor) } else { divisor.as_int() };
-    if constant.is_some_and(|constant| constant != 0 && constant != -1) {
-        return divisor;
-    }
-    let divisor = b.freeze(divisor);
-    let mut traps = b.icmp(LLVMIntEQ, divisor, ty.zero());
-    if matches!(opcode, LLVMSDiv | LLVMSRem) {
-        let least = b.shl(ty.const_int(1), ty.const_int(i64::from(ty.scalar().int_bits().unwrap_or(1)) - 1));
-        let overflows = b.and(b.icmp(LLVMIntEQ, dividend, least), b.icmp(LLVMIntEQ, divisor, ty.const_int(-1)));
-        traps = b.or(traps, overflows);
-    }
-    b.select(traps, ty.const_int(1), divisor)
-}
-
-fn splat_value(vector: Value) -> Option<i64> {
-    let (lanes, first) = (vector.ty().lanes()?, vector.const_member(0)?);
-    (1..lanes).all(|lane| vector.const_member(lane) == Some(first)).then(|| first.as_int())?
 }
 
 impl Widener<'_> {
@@ -185,6 +160,9 @@ impl Widener<'_> {
         let (result, flags) = match &inst.op {
             &Op::Binary(opcode @ (LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem), _) => {
                 let shared = self.shapes[inst.args[1]].is_uniform().then(|| self.scalar(inst.args[1]));
+                if ty.lanes() >= Some(4) && inst.ty == Type::int(64) && !self.is_full_product(inst.args[0]) {
+                    return self.divide_longs(opcode, args[0], args[1], shared);
+                }
                 return self.divide(opcode, args[0], args[1], shared);
             }
             &Op::Binary(opcode, flags) => (b.binary(opcode, args[0], args[1]), flags),
@@ -231,30 +209,6 @@ impl Widener<'_> {
             }
         }
         result
-    }
-
-    /// Processors have no vector division of integers, but floating point is exact for those that fit its mantissa. `shared`
-    /// is the divisor of all lanes, if they have the same.
-    fn divide(&self, opcode: Opcode, dividend: Value, divisor: Value, shared: Option<Value>) -> Value {
-        let (b, ty) = (self.b, dividend.ty());
-        let bits = ty.scalar().int_bits().unwrap_or(64);
-        if ty.lanes().is_none() || bits > 32 || divisor.is_constant() {
-            return b.binary(opcode, dividend, safe_divisor(b, opcode, dividend, divisor));
-        }
-        let real = ty.with_scalar(if bits <= 16 { Type::float() } else { Type::double() });
-        let (to_real, back) =
-            if matches!(opcode, LLVMSDiv | LLVMSRem) { (LLVMSIToFP, LLVMFPToSI) } else { (LLVMUIToFP, LLVMFPToUI) };
-        let exact = match shared.zip(ty.lanes()) {
-            // The excess outweighs all rounding, so an exact quotient is reached, and is too little to reach the next.
-            Some((divisor, lanes)) => {
-                let excess = 2f64.powi(if bits <= 16 { -20 } else { -40 });
-                let inverse = b.fdiv(real.scalar().const_float(1.0 + excess), b.cast(to_real, divisor, real.scalar()));
-                b.binary(LLVMFMul, b.cast(to_real, dividend, real), b.splat(inverse, lanes))
-            }
-            None => b.fdiv(b.cast(to_real, dividend, real), b.cast(to_real, divisor, real)),
-        };
-        let quotient = b.freeze(b.cast(back, exact, ty));
-        if matches!(opcode, LLVMUDiv | LLVMSDiv) { quotient } else { b.sub(dividend, b.mul(quotient, divisor)) }
     }
 }
 

@@ -271,7 +271,7 @@ impl Widener<'_> {
         let is_cheap = |&id: &Id| match self.func[id].op {
             Op::Load(access) => access.space == Space::Context,
             Op::Store(_) => self.writes_back(id),
-            Op::Binary(opcode, _) => !super::arithmetic::is_division(opcode),
+            Op::Binary(opcode, _) => !super::division::is_division(opcode),
             Op::Intrinsic(ref name, _) => &**name != "sqrt",
             ref op => op.is_pure() || op.is_item_id() || *op == Op::Phi,
         };

@@ -1,68 +1,20 @@
 //! Loads and stores whose addresses have a pattern.
 //!
 //! Consecutive lanes are one vector access. Lanes that lie close together are wide accesses and shuffles, and so are the
-//! neighbouring fields of a `float4` or a structure, which are first bundled. Inactive lanes never write memory that
+//! neighbouring fields of a `float4` or a structure, which are first [bundled](super::bundles). Inactive lanes never write memory that
 //! others may use, and read only from a page that an active lane reads.
 
-use llvm::{Opcode, Type, Value};
-use rustc_hash::FxHashMap;
+use llvm::{Type, Value};
 use smallvec::smallvec;
 
+use super::bundles::Bundle;
 use super::{Mask, Values, Widener};
 use crate::analysis::shape::Pattern;
 use crate::analysis::strides::loop_weight;
-use crate::ir::{Access, BlockId, Id, Inst, Op, Space};
+use crate::ir::{Access, Id, Op, Space};
 use crate::limits::{PAGE_BYTES, SLACK_BYTES};
 use crate::report::Cost;
 use crate::tuning::{CACHE_LINE_BYTES, NARROW_OVER_OTHER, PREFETCH_BYTES, SHUFFLED_VECTORS};
-
-/// Accesses to consecutive fields, in the order of their addresses.
-#[derive(Clone)]
-pub struct Bundle {
-    pub members: Vec<Id>,
-    /// An address that is computed by the time the bundle is written, and how far past it the first field lies.
-    pointer: Id,
-    displacement: i64,
-    /// Whether each member stands for the next vector in memory, not for its own field.
-    pub is_in_order: bool,
-}
-
-/// Where an access lies, among those of a run of loads or of stores.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Field {
-    /// The address that it is a constant distance from.
-    root: Id,
-    offset: i64,
-    bytes: i64,
-    /// Its position in the run.
-    order: usize,
-}
-
-impl Field {
-    fn end(&self) -> i64 {
-        self.offset + self.bytes
-    }
-}
-
-/// What LLVM's inliner has noted of `restrict` on an access: the lists of scopes that it is in, and that it is not.
-#[derive(Clone, Copy, PartialEq)]
-struct Scopes([Option<Value>; 2]);
-
-impl Scopes {
-    fn of(access: &Inst) -> Self {
-        let is_own = |origin: &Value| origin.is(if access.ty.is_void() { Opcode::LLVMStore } else { Opcode::LLVMLoad });
-        Self(["alias.scope", "noalias"].map(|kind| access.origin.filter(is_own)?.metadata(kind)))
-    }
-
-    fn excludes(self, other: Self) -> bool {
-        let rules_out = |Self([inside, _]): Self, Self([_, outside]): Self| {
-            inside.zip(outside).is_some_and(|(inside, outside)| {
-                inside.operand_count() > 0 && inside.operands().all(|scope| outside.operands().any(|it| it == scope))
-            })
-        };
-        rules_out(self, other) || rules_out(other, self)
-    }
-}
 
 /// What one part of a bundle touches: `fields` elements of type `ty` for each lane.
 #[derive(Clone, Copy)]
@@ -98,12 +50,16 @@ impl Window {
 }
 
 impl Widener<'_> {
-    fn accessed(&self, id: Id) -> (Access, Type) {
+    pub(super) fn accessed(&self, id: Id) -> (Access, Type) {
         match self.func[id].op {
             Op::Load(access) => (access, self.func[id].ty),
             Op::Store(access) => (access, self.func[self.func[id].args[1]].ty),
             _ => unreachable!("not an access"),
         }
+    }
+
+    pub(super) fn bytes(&self, id: Id) -> i64 {
+        i64::from(self.accessed(id).1.scalar_bits().unwrap_or(0) / 8)
     }
 
     /// Whether its busiest loads are of bytes and shorts, and no gathers.
@@ -116,105 +72,6 @@ impl Widener<'_> {
             *if self.bytes(id) <= 2 && is_plain { &mut narrow } else { &mut other } += weight;
         }
         narrow > NARROW_OVER_OTHER * other
-    }
-
-    /// Loads go together at the first of them and stores at the last, with no other effect between.
-    pub(super) fn find_bundles(&self, block: BlockId) -> FxHashMap<Id, Option<Bundle>> {
-        let mut bundles = FxHashMap::default();
-        let is_store = |id: Id| matches!(self.func[id].op, Op::Store(_));
-        let is_plain = |id: Id| self.is_plain(id);
-        let touching =
-            self.func[block].insts.iter().copied().filter(|&id| is_plain(id) || self.func[id].op.has_effect());
-        // What crosses cuts overlaps nothing, and has no fields.
-        let is_carried = |id: Id| self.func[id].op.access().is_some_and(|access| access.space == Space::Context);
-        let touching: Vec<Id> = touching.filter(|&id| self.tile.lanes > 1 && !is_carried(id)).collect();
-        let lists = self.by_object(touching);
-        for run in lists
-            .iter()
-            .flat_map(|list: &Vec<Id>| list.chunk_by(|&a, &b| is_plain(a) && is_plain(b) && is_store(a) == is_store(b)))
-        {
-            let fields =
-                run.iter().enumerate().filter(|&(_, &id)| is_plain(id)).map(|(order, &id)| self.field(id, order));
-            let mut fields: Vec<Field> = fields.collect();
-            if is_store(run[0]) {
-                // A store may not pass one that it might overlap.
-                for same in fields.chunk_by_mut(|a, b| a.root == b.root) {
-                    same.sort_unstable();
-                    if same.is_sorted_by(|left, right| left.end() <= right.offset) {
-                        self.bundle_neighbours(same, run, &mut bundles);
-                    }
-                }
-            } else {
-                fields.sort_unstable();
-                self.bundle_neighbours(&fields, run, &mut bundles);
-            }
-        }
-        bundles
-    }
-
-    fn is_plain(&self, id: Id) -> bool {
-        matches!(self.func[id].op, Op::Load(access) | Op::Store(access) if !access.polled)
-    }
-
-    /// Divides a block's effects into lists that may pass each other. The group's own memory cannot overlap global
-    /// memory, nor can what one `restrict` pointer leads to overlap what another does.
-    fn by_object(&self, effects: Vec<Id>) -> Vec<Vec<Id>> {
-        if !effects.iter().all(|&id| self.is_plain(id) && self.accessed(id).0.space != Space::Unknown) {
-            return vec![effects];
-        }
-        let (owned, global): (Vec<Id>, Vec<Id>) = effects.iter().partition(|&&id| is_owned(self.accessed(id).0));
-        let mut objects: Vec<(Scopes, Vec<Id>)> = Vec::new();
-        for &id in &global {
-            let scopes = Scopes::of(&self.func[id]);
-            match objects.iter().position(|(known, _)| *known == scopes) {
-                Some(object) => objects[object].1.push(id),
-                None if objects.iter().all(|(known, _)| known.excludes(scopes)) => objects.push((scopes, vec![id])),
-                None => return vec![owned, global],
-            }
-        }
-        objects.into_iter().map(|(_, accesses)| accesses).chain([owned]).collect()
-    }
-
-    fn bytes(&self, id: Id) -> i64 {
-        i64::from(self.accessed(id).1.scalar_bits().unwrap_or(0) / 8)
-    }
-
-    fn field(&self, id: Id, order: usize) -> Field {
-        let (root, offset) = self.func.without_offset(self.func[id].args[0]);
-        Field { root, offset, bytes: self.bytes(id), order }
-    }
-
-    /// Whether a vector of words fits a register.
-    fn has_word_lanes(&self) -> bool {
-        4 * self.tile.lanes <= self.machine.vector_bytes as usize
-    }
-
-    fn whole_words_first<'a>(&self, fields: &'a [Field]) -> [&'a [Field]; 2] {
-        let per_word = if self.has_word_lanes() { (4 / fields[0].bytes.max(1)).max(1) as usize } else { 1 };
-        fields.split_at(fields.len() / per_word * per_word).into()
-    }
-
-    fn bundle_neighbours(&self, fields: &[Field], run: &[Id], bundles: &mut FxHashMap<Id, Option<Bundle>>) {
-        let touches = |left: &Field, right: &Field| {
-            (left.root, left.end(), left.bytes) == (right.root, right.offset, right.bytes)
-        };
-        for neighbours in fields.chunk_by(touches) {
-            let Field { root: pointer, bytes, .. } = neighbours[0];
-            // Where lanes are a field apart or less, each field is a vector by itself.
-            let stride = self.shapes[pointer].pattern.as_ref().map(|pattern| pattern.span().1 - pattern.span().0);
-            let is_dense = stride.is_some_and(|span| span < bytes * self.tile.row_length() as i64);
-            let pieces = neighbours.chunks(16).flat_map(|members| self.whole_words_first(members));
-            for members in pieces.filter(|members| members.len() > 1 && !is_dense && bytes <= 8) {
-                let ids: Vec<Id> = members.iter().map(|field| run[field.order]).collect();
-                let orders = members.iter().map(|field| field.order);
-                let leader = if self.func[ids[0]].ty.is_void() { orders.max() } else { orders.min() };
-                bundles.extend(ids.iter().map(|&id| (id, None)));
-                bundles.insert(
-                    run[leader.unwrap_or(0)],
-                    Some(Bundle { members: ids, pointer, displacement: members[0].offset, is_in_order: false }),
-                );
-            }
-        }
     }
 
     pub(super) fn access(&mut self, id: Id, mask: &Mask) {

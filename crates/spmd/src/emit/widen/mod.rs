@@ -5,8 +5,10 @@
 
 mod alike;
 mod arithmetic;
+mod bundles;
 mod columns;
 mod control;
+mod division;
 mod gather;
 mod guards;
 mod lanes;
@@ -23,7 +25,8 @@ use llvm::{Builder, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-pub use arithmetic::{call_by_lane, safe_divisor, takes_option};
+pub use arithmetic::{call_by_lane, takes_option};
+pub use division::safe_divisor;
 use mask::Mask;
 
 use super::frame::Frame;
@@ -75,7 +78,7 @@ pub struct Widener<'a> {
     corner: [Value; 3],
     flow: control::Flow,
     /// The accesses of the current block that go together, under the member at which they are written.
-    bundles: FxHashMap<Id, Option<memory::Bundle>>,
+    bundles: FxHashMap<Id, Option<bundles::Bundle>>,
     /// The current block's loads of global memory that nothing since may have overwritten.
     fresh: Vec<Id>,
     pub transposes: bool,

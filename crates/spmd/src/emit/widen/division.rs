@@ -1,0 +1,85 @@
+//! Integer division, which never traps.
+
+use llvm::IntPredicate::{LLVMIntEQ, LLVMIntULT};
+use llvm::Opcode::{self, *};
+use llvm::{Builder, Type, Value};
+use smallvec::smallvec;
+
+use super::Widener;
+use crate::ir::{Id, Op};
+
+pub fn is_division(opcode: Opcode) -> bool {
+    matches!(opcode, LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMFDiv | LLVMFRem)
+}
+
+/// The divisor, or 1 where dividing would trap. A kernel's division by zero has no defined result, but does no harm.
+pub fn safe_divisor(b: &Builder, opcode: Opcode, dividend: Value, divisor: Value) -> Value {
+    let ty = divisor.ty();
+    let constant = if divisor.is_constant() && ty.lanes().is_some() { splat_value(divisor) } else { divisor.as_int() };
+    if constant.is_some_and(|constant| constant != 0 && constant != -1) {
+        return divisor;
+    }
+    let divisor = b.freeze(divisor);
+    let mut traps = b.icmp(LLVMIntEQ, divisor, ty.zero());
+    if matches!(opcode, LLVMSDiv | LLVMSRem) {
+        let least = b.shl(ty.const_int(1), ty.const_int(i64::from(ty.scalar().int_bits().unwrap_or(1)) - 1));
+        let overflows = b.and(b.icmp(LLVMIntEQ, dividend, least), b.icmp(LLVMIntEQ, divisor, ty.const_int(-1)));
+        traps = b.or(traps, overflows);
+    }
+    b.select(traps, ty.const_int(1), divisor)
+}
+
+pub fn splat_value(vector: Value) -> Option<i64> {
+    let (lanes, first) = (vector.ty().lanes()?, vector.const_member(0)?);
+    (1..lanes).all(|lane| vector.const_member(lane) == Some(first)).then(|| first.as_int())?
+}
+
+impl Widener<'_> {
+    /// Processors have no vector division of integers, but floating point is exact for those that fit its mantissa. `shared`
+    /// is the divisor of all lanes, if they have the same.
+    pub(super) fn divide(&self, opcode: Opcode, dividend: Value, divisor: Value, shared: Option<Value>) -> Value {
+        let (b, ty) = (self.b, dividend.ty());
+        let bits = ty.scalar().int_bits().unwrap_or(64);
+        if ty.lanes().is_none() || bits > 32 || divisor.is_constant() {
+            return b.binary(opcode, dividend, safe_divisor(b, opcode, dividend, divisor));
+        }
+        let real = ty.with_scalar(if bits <= 16 { Type::float() } else { Type::double() });
+        let (to_real, back) =
+            if matches!(opcode, LLVMSDiv | LLVMSRem) { (LLVMSIToFP, LLVMFPToSI) } else { (LLVMUIToFP, LLVMFPToUI) };
+        let exact = match shared.zip(ty.lanes()) {
+            // The excess outweighs all rounding, so an exact quotient is reached, and is too little to reach the next.
+            Some((divisor, lanes)) => {
+                let excess = 2f64.powi(if bits <= 16 { -20 } else { -40 });
+                let inverse = b.fdiv(real.scalar().const_float(1.0 + excess), b.cast(to_real, divisor, real.scalar()));
+                b.binary(LLVMFMul, b.cast(to_real, dividend, real), b.splat(inverse, lanes))
+            }
+            None => b.fdiv(b.cast(to_real, dividend, real), b.cast(to_real, divisor, real)),
+        };
+        let quotient = b.freeze(b.cast(back, exact, ty));
+        if matches!(opcode, LLVMUDiv | LLVMSDiv) { quotient } else { b.sub(dividend, b.mul(quotient, divisor)) }
+    }
+
+    /// Whether it multiplies two values that vary, as modular arithmetic does and indexing does not.
+    pub(super) fn is_full_product(&self, id: Id) -> bool {
+        let inst = &self.func[id];
+        matches!(inst.op, Op::Binary(LLVMMul, _)) && inst.args.iter().all(|&arg| self.shapes[arg].pattern.is_none())
+    }
+
+    /// Longs are mostly indices that would fit in words, and are divided as words if all do.
+    pub(super) fn divide_longs(&self, opcode: Opcode, dividend: Value, divisor: Value, shared: Option<Value>) -> Value {
+        let (b, ty, word) = (self.b, dividend.ty(), Type::int(32));
+        let by_lane = || b.binary(opcode, dividend, safe_divisor(b, opcode, dividend, divisor));
+        if divisor.is_constant() && splat_value(divisor).is_some_and(|it| it.count_ones() == 1) {
+            return by_lane();
+        }
+        let operands = [dividend, divisor].map(|it| if it.is_constant() { it } else { b.freeze(it) });
+        let fit = b.icmp(LLVMIntULT, b.or(operands[0], operands[1]), ty.const_int(1 << 31));
+        let as_words = || {
+            let [dividend, divisor] = operands.map(|it| b.resize(it, ty.with_scalar(word), false));
+            let opcode = if matches!(opcode, LLVMUDiv | LLVMSDiv) { LLVMSDiv } else { LLVMSRem };
+            let result = self.divide(opcode, dividend, divisor, shared.map(|it| b.resize(it, word, false)));
+            smallvec![b.resize(result, ty, false)]
+        };
+        self.either(self.all([self.mask_from(fit)]), as_words, || smallvec![by_lane()])[0]
+    }
+}
