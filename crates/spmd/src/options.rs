@@ -20,6 +20,8 @@ pub struct Machine {
     pub ternary_logic: bool,
     /// One instruction that picks any lane of a vector for each lane.
     pub permutes: bool,
+    /// An atomic compare-and-exchange of 16 bytes.
+    pub exchanges_slices: bool,
     pub gathers: Gathers,
 }
 

@@ -13,6 +13,7 @@ const MACHINE: Machine = Machine {
     converts_longs: false,
     ternary_logic: false,
     permutes: true,
+    exchanges_slices: true,
     gathers: Gathers::Slow,
 };
 

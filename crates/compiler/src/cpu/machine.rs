@@ -33,6 +33,7 @@ pub fn for_spmd(target: CpuTarget) -> spmd::Machine {
         converts_longs: is_avx512,
         ternary_logic: is_avx512,
         permutes: target.level >= CpuLevel::Avx2,
+        exchanges_slices: target.level >= CpuLevel::Avx2,
         gathers: match (target.level, target.fast_gather) {
             (CpuLevel::Baseline, _) => Gathers::None,
             (_, false) => Gathers::Slow,

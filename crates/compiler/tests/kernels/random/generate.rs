@@ -340,6 +340,7 @@ impl Generator<'_> {
             27 if scope.together && self.polls => {
                 Statement::Relay { variable, value: self.value(scope, 1), distance: self.pick([1, 5, 32, 40]) }
             }
+            21 if is_uniform => Statement::Accumulate(self.random.usize(..FIELDS), self.value(scope, 1)),
             18 => Statement::Count(self.value(scope, 1)),
             _ => Statement::Assign(variable, self.value(scope, 2)),
         }

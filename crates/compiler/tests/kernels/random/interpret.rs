@@ -208,7 +208,9 @@ impl Group<'_> {
                     let (at, new) = (value(at) as usize % ARRAY_LENGTH, convert(value(new), self.program.element));
                     self.items[place].array[at] = new;
                 }
-                Statement::Output(field, new) => self.add_to_field(place, *field, value(new)),
+                Statement::Output(field, new) | Statement::Accumulate(field, new) => {
+                    self.add_to_field(place, *field, value(new))
+                }
                 Statement::Vector { bytes, order, index, factor } => {
                     let (bits, count) = if *bytes { (8, INPUT_WORDS) } else { (32, INPUT_WORDS / 4) };
                     let (first, factor) = (value(index) as usize % count * 4, value(factor) & 0xffff_ffff);

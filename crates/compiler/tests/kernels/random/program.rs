@@ -87,6 +87,8 @@ pub enum Statement {
     SetPrivate(Expr, Expr),
     /// Adds to one of the item's words of output.
     Output(usize, Expr),
+    /// The same, atomically.
+    Accumulate(usize, Expr),
     /// Reads a `uint4` or a `uchar4` from the input, shuffles it, and adds it to all the item's words.
     Vector {
         bytes: bool,
@@ -269,6 +271,7 @@ impl Program {
             Assign(variable, value) => writeln!(out, "v{variable} = {value};"),
             SetPrivate(at, value) => writeln!(out, "p[{at} & {}] = {value};", ARRAY_LENGTH - 1),
             Output(field, value) => writeln!(out, "{} += (uint){value};", self.word(*field)),
+            Accumulate(field, value) => writeln!(out, "atomic_add(&{}, (uint){value});", self.word(*field)),
             Vector { bytes, order: [a, b, c, d], index, factor } => {
                 let (ty, count) = if *bytes { ("uchar", INPUT_WORDS) } else { ("uint", INPUT_WORDS / 4) };
                 write!(out, "{{ uint4 t = convert_uint4(((global const {ty}4 *)in)[{index} & {}]);", count - 1)?;

@@ -192,6 +192,9 @@ impl Widener<'_> {
                 };
                 return;
             }
+            _ if let Some(bytes) = self.adds_to_a_run(id) => {
+                return self.add_to_run(id, bytes, mask, || _ = each(&inputs, &locked));
+            }
             _ if space == Space::Owned && is_wide && mask.0.is_none() => self.unrolled(id, &unlocked),
             _ if space == Space::Owned => each(&inputs, &unlocked),
             // The whole tile's turns are taken on a copy, which one exchange then publishes.

@@ -18,6 +18,7 @@ mod runs;
 mod slices;
 mod slots;
 mod stragglers;
+mod sums;
 mod triples;
 mod warp;
 
