@@ -4,7 +4,7 @@ use llvm::IntPredicate::*;
 use llvm::Opcode::*;
 use llvm::{Builder, Type, Value};
 
-use super::division::{is_division, splat_value};
+use super::division::{is_division, share_quotient, splat_value};
 use super::{Mask, Rep, Values, Widener};
 use crate::analysis::shape::{Guard, Shapes};
 use crate::ir::tree::Tree;
@@ -33,9 +33,6 @@ impl Widener<'_> {
             _ => self.operate_on_bases(id, part),
         };
         let mut rep = Rep { bases: self.base_parts(shape).map(base).collect(), ..Rep::default() };
-        if shape.certain().is_none() && !self.is_lazy[id] {
-            rep.vectors = self.vector_parts(shape).map(|part| self.operate_on_part(id, part)).collect();
-        }
         if shape.guarded {
             let inherited = inst.args.iter().filter_map(|&arg| self.reps[arg].guard);
             let own: Values = match self.shapes.guards[id] {
@@ -57,15 +54,22 @@ impl Widener<'_> {
             rep.guard = Some(self.all_of(inherited.chain(own)));
         }
         self.reps[id] = rep;
+        if shape.certain().is_none() && !self.is_lazy[id] {
+            let parts = || self.vector_parts(shape);
+            let compute = || parts().map(|part| self.operate_on_part(id, part)).collect();
+            // LLVM moves other divisions to where they are needed, but one of longs has branches.
+            self.reps[id].vectors =
+                match self.reps[id].guard.filter(|_| self.divides_slowly(id) && inst.ty == Type::int(64)) {
+                    Some(guard) => self.either(guard, || parts().map(|it| self.by_pattern(id, it)).collect(), compute),
+                    None => compute(),
+                };
+        }
     }
 
     pub fn has_slow_arithmetic(&self) -> bool {
         let is_slow = |id: Id| match self.func[id].op {
-            Op::Binary(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem, _) => {
-                self.func.as_int(self.func[id].args[1]).is_none() || self.func[id].ty.int_bits() > Some(32)
-            }
             Op::Binary(LLVMMul, _) | Op::MultiplyHigh => self.func[id].ty.int_bits() > Some(32),
-            _ => false,
+            _ => self.divides_slowly(id),
         };
         let in_loops = self.func.block_ids().filter(|&block| self.tree.loop_of[block].is_some());
         in_loops.flat_map(|block| &self.func[block].insts).any(|&id| self.shapes[id].certain().is_none() && is_slow(id))
@@ -117,6 +121,11 @@ impl Widener<'_> {
             let expected = self.shifted(results[0], if slides { distance } else { 0 });
             b.and(in_order, b.icmp(LLVMIntEQ, results[1], expected))
         };
+        if let Op::Binary(opcode @ (LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem), _) = self.func[id].op {
+            let signed = matches!(opcode, LLVMSDiv | LLVMSRem);
+            let ([least, _], distance, in_order) = ends(0, signed);
+            return b.and(in_order, share_quotient(b, signed, least, distance, args[1]));
+        }
         match guard {
             Guard::Slides { moving, signed } => ends_are_apart(moving, signed, true),
             Guard::InOrder { signed } => ends(1, signed).2,

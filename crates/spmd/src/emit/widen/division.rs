@@ -1,6 +1,6 @@
 //! Integer division, which never traps.
 
-use llvm::IntPredicate::{LLVMIntEQ, LLVMIntULT};
+use llvm::IntPredicate::{LLVMIntEQ, LLVMIntSGE, LLVMIntULT};
 use llvm::Opcode::{self, *};
 use llvm::{Builder, Type, Value};
 use smallvec::smallvec;
@@ -29,6 +29,26 @@ pub fn safe_divisor(b: &Builder, opcode: Opcode, dividend: Value, divisor: Value
     b.select(traps, ty.const_int(1), divisor)
 }
 
+/// A scalar remainder goes by the quotient, so that the two share one division wherever they stand.
+fn divide_by_lane(b: &Builder, opcode: Opcode, dividend: Value, divisor: Value) -> Value {
+    let divisor = safe_divisor(b, opcode, dividend, divisor);
+    match opcode {
+        LLVMURem | LLVMSRem if dividend.ty().lanes().is_none() && !divisor.is_constant() => {
+            let quotient = b.binary(if opcode == LLVMURem { LLVMUDiv } else { LLVMSDiv }, dividend, divisor);
+            b.sub(dividend, b.mul(quotient, divisor))
+        }
+        _ => b.binary(opcode, dividend, divisor),
+    }
+}
+
+/// Whether `least` and what lies up to `distance` above it are not negative, and have one quotient.
+pub fn share_quotient(b: &Builder, signed: bool, least: Value, distance: i64, divisor: Value) -> Value {
+    let opcode = if signed { LLVMSRem } else { LLVMURem };
+    let remainder = divide_by_lane(b, opcode, least, divisor);
+    let has_room = b.icmp(LLVMIntULT, least.ty().const_int(distance), b.sub(divisor, remainder));
+    if signed { b.and(has_room, b.icmp(LLVMIntSGE, b.or(least, divisor), least.ty().zero())) } else { has_room }
+}
+
 pub fn splat_value(vector: Value) -> Option<i64> {
     let (lanes, first) = (vector.ty().lanes()?, vector.const_member(0)?);
     (1..lanes).all(|lane| vector.const_member(lane) == Some(first)).then(|| first.as_int())?
@@ -41,7 +61,7 @@ impl Widener<'_> {
         let (b, ty) = (self.b, dividend.ty());
         let bits = ty.scalar().int_bits().unwrap_or(64);
         if ty.lanes().is_none() || bits > 32 || divisor.is_constant() {
-            return b.binary(opcode, dividend, safe_divisor(b, opcode, dividend, divisor));
+            return divide_by_lane(b, opcode, dividend, divisor);
         }
         let real = ty.with_scalar(if bits <= 16 { Type::float() } else { Type::double() });
         let (to_real, back) =
@@ -59,6 +79,12 @@ impl Widener<'_> {
         if matches!(opcode, LLVMUDiv | LLVMSDiv) { quotient } else { b.sub(dividend, b.mul(quotient, divisor)) }
     }
 
+    pub(super) fn divides_slowly(&self, id: Id) -> bool {
+        let inst = &self.func[id];
+        matches!(inst.op, Op::Binary(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem, _))
+            && (self.func.as_int(inst.args[1]).is_none() || inst.ty.int_bits() > Some(32))
+    }
+
     /// Whether it multiplies two values that vary, as modular arithmetic does and indexing does not.
     pub(super) fn is_full_product(&self, id: Id) -> bool {
         let inst = &self.func[id];
@@ -68,7 +94,7 @@ impl Widener<'_> {
     /// Longs are mostly indices that would fit in words, and are divided as words if all do.
     pub(super) fn divide_longs(&self, opcode: Opcode, dividend: Value, divisor: Value, shared: Option<Value>) -> Value {
         let (b, ty, word) = (self.b, dividend.ty(), Type::int(32));
-        let by_lane = || b.binary(opcode, dividend, safe_divisor(b, opcode, dividend, divisor));
+        let by_lane = || divide_by_lane(b, opcode, dividend, divisor);
         if divisor.is_constant() && splat_value(divisor).is_some_and(|it| it.count_ones() == 1) {
             return by_lane();
         }

@@ -317,14 +317,19 @@ impl<'a> Widener<'a> {
 
     /// A part's lanes. Booleans come as a mask.
     fn vector(&self, id: Id, part: usize) -> Value {
-        let (vectors, ty) = (&self.reps[id].vectors, self.func[id].ty);
+        let vectors = &self.reps[id].vectors;
         if !vectors.is_empty() {
             return vectors[part % vectors.len()];
         }
         if self.is_lazy[id] {
             return self.operate_on_part(id, part);
         }
-        let pattern = self.pattern(id);
+        self.by_pattern(id, part)
+    }
+
+    /// The same where its pattern holds.
+    fn by_pattern(&self, id: Id, part: usize) -> Value {
+        let (pattern, ty) = (self.pattern(id), self.func[id].ty);
         if ty.int_bits() == Some(1) {
             let lane = self.b.resize(self.base(id, part), self.mask_type().scalar(), true);
             return self.b.splat(lane, self.tile.lanes as u32);

@@ -79,7 +79,7 @@ impl Widener<'_> {
 
     /// Whether to test each vector where a tile's guard has failed, which is mostly the fault of one of them.
     pub(super) fn retests_parts(&self, request: &Request) -> bool {
-        self.tile.columns > 1 && self.options.group_size.is_some() && self.is_likely_run(request)
+        self.tile.columns > 1 && self.is_likely_run(request)
     }
 
     /// `takes_mask` says whether the access can leave out inactive lanes. If so, one must still be active.
