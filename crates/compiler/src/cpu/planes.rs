@@ -80,13 +80,14 @@ fn collect(
 }
 
 fn layout_for(accesses: &[Access], bytes: i64) -> Option<Layout> {
-    let field_of = |access: &Access| Some(i64::from(access.ty().scalar().scalar_bits()? / 8));
-    let field = field_of(accesses.first()?).filter(|field| matches!(field, 4 | 8))?;
+    let field_of = |access: &Access| access.ty().scalar().scalar_bits().filter(|bits| matches!(bits, 32 | 64));
+    let bits = field_of(accesses.first()?)?;
+    let field = i64::from(bits / 8);
     let terms = || accesses.iter().flat_map(|access| &access.terms);
     let element = terms().fold(bytes, |common, &(_, stride)| gcd(common, stride));
     let names_fields = |access: &Access| {
         let is_divisible = access.ty().lanes().is_none() || !access.instruction.is_volatile();
-        field_of(access) == Some(field) && access.constant % field == 0 && is_divisible
+        field_of(access) == Some(bits) && access.constant % field == 0 && is_divisible
     };
     let is_possible =
         element % field == 0 && terms().all(|&(_, stride)| stride > 0) && accesses.iter().all(names_fields);

@@ -1,8 +1,8 @@
 //! Loads and stores whose addresses have a pattern.
 //!
 //! Consecutive lanes are one vector access. Lanes that lie close together are wide accesses and shuffles, and so are the
-//! neighbouring fields of a `float4` or a structure, which are first [bundled](super::bundles). Inactive lanes never write memory that
-//! others may use, and read only from a page that an active lane reads.
+//! neighbouring fields of a `float4` or a structure, which are first [bundled](super::bundles). Inactive lanes never write
+//! memory that others may use, and read only from a page that an active lane reads.
 
 use llvm::{Type, Value};
 use smallvec::smallvec;

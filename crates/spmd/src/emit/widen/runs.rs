@@ -1,5 +1,5 @@
-//! Accesses with no pattern, or one that has failed, whose lanes are [likely](crate::passes::runs) to be one run of memory. Each vector is tested,
-//! and is a gather or a scatter only if it is not.
+//! Accesses with no pattern, or one that has failed, whose lanes are [likely](crate::passes::runs) to be one run of memory.
+//! Each vector is tested, and is a gather or a scatter only if it is not.
 
 use llvm::IntPredicate::{LLVMIntEQ, LLVMIntULT};
 use llvm::Opcode::{LLVMAdd, LLVMOr};

@@ -67,12 +67,14 @@ impl Widener<'_> {
 
         let (start, whole) = (at(self.first(inst.args[0], parts.start), b.sub(long.zero(), skew)), Type::int(128));
         count(b, long.zero(), b.add(skew, long.const_int(length)), SLICE_BYTES as usize, |offset| {
-            let ([top, done], active) =
-                ([(); 2].map(|()| b.new_block()), b.load_aligned(flags, at(flag_buffer, offset), 1));
+            let [top, done] = [(); 2].map(|()| b.new_block());
+            let active = b.load_aligned(flags, at(flag_buffer, offset), 1);
             let (address, is_active) = (at(start, offset), b.icmp(LLVMIntNE, active, flags.zero()));
             let bits = b.reinterpret(is_active, Type::int((SLICE_BYTES / bytes) as u32));
             b.branch(b.icmp(LLVMIntNE, bits, bits.ty().zero()), top, done);
             b.move_to(top);
+            // Or the line would come from another core twice: to be read, and to be written.
+            self.prefetch(address, true);
             let old = b.load_aligned(terms, address, SLICE_BYTES as u32);
             old.set_volatile(true);
             let add = if inst.ty.is_float() { Opcode::LLVMFAdd } else { Opcode::LLVMAdd };
