@@ -5,17 +5,17 @@ use std::array::from_fn;
 
 use crate::matrix::Matrix;
 use crate::number::Number;
-use crate::product::multiply_blocked;
 use crate::tuning::DIRECT_BYTES;
-use crate::vector::{Method, Product, STRIP, Vector, store_patch};
+use crate::vector::{Method, Product, STRIP, Vector, WIDEST_BYTES, store_patch};
 
-/// Whether columns are adjacent elements, and all that `a` spans stays in the nearest caches.
-fn pays<T: Number>(a: Matrix<T>, c: Matrix<T>) -> bool {
+/// Whether columns are whole vectors of adjacent elements, and all that `a` spans stays in the nearest caches.
+pub fn suits<T: Number>(a: Matrix<T>, c: Matrix<T>) -> bool {
     let ([a_down, a_across], [c_down, _]) = (a.raw().1, c.raw().1);
-    (a_down, c_down) == (1, 1) && a_across.unsigned_abs().saturating_mul(a.columns) <= DIRECT_BYTES / size_of::<T>()
+    (a_down, c_down) == (1, 1)
+        && (c.rows * size_of::<T>()).is_multiple_of(WIDEST_BYTES)
+        && a_across.unsigned_abs().saturating_mul(a.columns) <= DIRECT_BYTES / size_of::<T>()
 }
 
-/// It leaves to the `gemm` crate what does not suit it.
 pub struct Direct;
 
 impl Method for Direct {
@@ -31,9 +31,7 @@ fn multiply<V: Vector, const TALL: usize>(
     beta: V::Lane,
     c: Matrix<V::Lane>,
 ) {
-    if !pays(a, c) || !c.rows.is_multiple_of(V::LANES) {
-        return multiply_blocked(alpha, a, b, beta, c);
-    }
+    assert!(suits(a, c));
     V::enabled(
         #[inline(always)]
         || {

@@ -5,7 +5,7 @@ use std::sync::Once;
 
 use capi::routine::BRIEF_NANOS;
 
-use crate::direct::Direct;
+use crate::direct::{self, Direct};
 use crate::error::{Error, Result};
 use crate::job::{Job, Pieces, Scalar};
 use crate::matrix::{Matrix, Pointer};
@@ -30,14 +30,16 @@ pub fn multiply<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Mat
         && let Some(multiply) = for_widest::<Packed, T>()
     {
         multiply(alpha, a, b, beta, c);
-    } else if let Some(multiply) = for_widest::<Direct, T>() {
+    } else if direct::suits(a, c)
+        && let Some(multiply) = for_widest::<Direct, T>()
+    {
         multiply(alpha, a, b, beta, c);
     } else {
         multiply_blocked(alpha, a, b, beta, c);
     }
 }
 
-pub fn multiply_blocked<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Matrix<T>) {
+fn multiply_blocked<T: Number>(alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T, c: Matrix<T>) {
     static TUNED: Once = Once::new();
     TUNED.call_once(|| gemm::set_rhs_packing_threshold(PACK_FROM_STRIPS));
     let [(a_first, [a_down, a_across]), (b_first, [b_down, b_across]), (c_first, [c_down, c_across])] =

@@ -8,6 +8,7 @@ use crate::number::Number;
 
 /// The columns of a patch: the part of the result that is summed in registers.
 pub const STRIP: usize = 6;
+pub const WIDEST_BYTES: usize = size_of::<__m512>();
 
 /// `c = alpha a b + beta c`, where the shapes agree and none is empty.
 pub type Product<T> = fn(T, Matrix<T>, Matrix<T>, T, Matrix<T>);

@@ -339,7 +339,7 @@ int main() {
     // Large enough to be packed, in several slabs and blocks, with ragged edges; then small, with every shape of patch.
     real_product<float>(cublasSgemm, 811, 709, 1031), real_product<double>(cublasDgemm, 601, 1103, 523);
     for (int n : {47, 50, 51})
-        for (int m : {24, 80}) real_product<float>(cublasSgemm, m, n, 9), real_product<double>(cublasDgemm, m + 4 * (n % 2), n, 7);
+        for (int m : {24, 80}) real_product<float>(cublasSgemm, m, n, 9), real_product<double>(cublasDgemm, m, n, 7);
     mixed<float, float, float>(CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F, 1);
     mixed<double, double, double>(CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F, 1);
     mixed<__half, __half, __half>(CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_16F, 1);
