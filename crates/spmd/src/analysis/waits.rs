@@ -22,6 +22,18 @@ impl PollingLoop {
         self.polls.iter().any(|&poll| is_same(func, func[poll].args[0], address, 8))
     }
 
+    /// The same loop for each place that it polls. A read of one place does not take the lock that another is.
+    fn by_place(&self, func: &Func) -> Vec<Self> {
+        let mut places: Vec<Self> = Vec::new();
+        for &poll in &self.polls {
+            match places.iter_mut().find(|place| place.is_polled(func, func[poll].args[0])) {
+                Some(place) => place.polls.push(poll),
+                None => places.push(Self { polls: vec![poll], ..*self }),
+            }
+        }
+        places
+    }
+
     /// The other writes of the place that it polls: if that is a lock, they release it.
     pub fn releases(&self, func: &Func) -> Vec<Id> {
         let writes = |id: Id| func[id].op.signals() || matches!(func[id].op, Op::Store(_));
@@ -156,7 +168,7 @@ pub fn after_polls(func: &Func, loops: &[PollingLoop]) -> Reach {
 /// others.
 pub fn critical_sections(func: &Func, loops: &[PollingLoop]) -> Table<bool> {
     let mut critical = Table::of_values(func, false);
-    for found in loops {
+    for found in loops.iter().flat_map(|found| found.by_place(func)) {
         let (polls, releases) = (&found.polls, found.releases(func));
         let after = reach(func, polls, Direction::Forward, |id| releases.contains(&id));
         let before = reach(func, &releases, Direction::Backward, |id| polls.contains(&id));
