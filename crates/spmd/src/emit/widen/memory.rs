@@ -160,12 +160,14 @@ impl Widener<'_> {
     pub(super) fn is_dense(&self, bundle: &Bundle) -> bool {
         let (access, bytes) = (self.accessed(bundle.members[0]).0, self.bytes(bundle.members[0]));
         let stride = bytes * bundle.members.len() as i64;
-        let follows = |pattern: &Pattern, lane: usize| {
-            lane.is_multiple_of(self.tile.lanes)
-                || pattern.offset(lane).wrapping_sub(pattern.offset(lane - 1)) == stride
-        };
-        let is_packed = |pattern: &Pattern| (0..self.tile.row_length()).all(|lane| follows(pattern, lane));
+        let is_packed = |pattern: &Pattern| self.steps_by(pattern, stride);
         access.space != Space::Context && bytes > 0 && self.shapes[bundle.pointer].certain().is_some_and(is_packed)
+    }
+
+    /// Whether each lane of each vector lies `stride` after the one before.
+    pub(super) fn steps_by(&self, pattern: &Pattern, stride: i64) -> bool {
+        let follows = |lane: usize| pattern.offset(lane).wrapping_sub(pattern.offset(lane - 1)) == stride;
+        (0..self.tile.row_length()).all(|lane| lane.is_multiple_of(self.tile.lanes) || follows(lane))
     }
 
     fn access_in_order(&mut self, bundle: &Bundle) {

@@ -21,11 +21,8 @@ impl Widener<'_> {
         let Op::Atomic(LLVMAtomicRMWBinOpAdd | LLVMAtomicRMWBinOpFAdd, access) = inst.op else { return None };
         let bytes = i64::from(inst.ty.scalar_bits().filter(|bits| matches!(bits, 32 | 64))? / 8);
         let pattern = self.shapes[inst.args[0]].pattern.as_ref()?;
-        let follows = |lane: usize| {
-            lane.is_multiple_of(self.tile.lanes) || pattern.offset(lane).wrapping_sub(pattern.offset(lane - 1)) == bytes
-        };
         let is_possible = self.machine.exchanges_slices && self.tile.lanes >= 4 && self.uses[id] == 0;
-        (is_possible && access.space != Space::Owned && (0..self.tile.row_length()).all(follows)).then_some(bytes)
+        (is_possible && access.space != Space::Owned && self.steps_by(pattern, bytes)).then_some(bytes)
     }
 
     /// `by_lane` does the same slowly, where a guard fails or the elements are not aligned.
