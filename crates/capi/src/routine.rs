@@ -45,5 +45,26 @@ pub struct StreamFacts {
 }
 
 pub type Callback = unsafe extern "C" fn(data: *mut c_void);
-/// A call of the vendor's library, which is to use this one of the vendor's streams, or the default if it is 0.
-pub type VendorCall = unsafe extern "C" fn(data: *mut c_void, stream: usize);
+
+/// What a call of the vendor's library has to do with streams.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    /// It makes, changes or asks after an object.
+    Setting,
+    /// It starts work, in its handle's stream or in the one that it is given.
+    Work,
+    /// It frees device memory that earlier work may use.
+    Release,
+}
+
+#[repr(C)]
+pub struct VendorCall {
+    /// Static UTF-8.
+    pub name: *const u8,
+    pub name_bytes: usize,
+    pub effect: Effect,
+    pub closure: *mut c_void,
+    /// Makes the call in this one of the vendor's streams, or in none if it is 0. A call whose capture fails is made again.
+    pub run: unsafe extern "C" fn(closure: *mut c_void, stream: usize),
+}

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use capi::routine::{self, BRIEF_NANOS, Callback, StreamFacts, VendorCall};
+use capi::routine::{self, BRIEF_NANOS, Callback, Effect, StreamFacts, VendorCall};
 use runtime::{Command, DeviceKind, Extent, Memory, Operand, Place, Routine, observer};
 use streams::Result;
 use streams::graph::Work;
@@ -77,20 +77,20 @@ extern "C" fn lanewise_describe_stream(stream: usize, facts: &mut StreamFacts) -
     })
 }
 
-/// Runs a call of NVIDIA's own library after the stream's work, and waits for it; or adds it to the stream's capture.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn lanewise_lend_gpu(stream: usize, call: VendorCall, data: *mut c_void) -> hipError_t {
+unsafe extern "C" fn lanewise_lend_gpu(stream: usize, given: &VendorCall) -> hipError_t {
+    // SAFETY: the library passes a static name.
+    let name = unsafe { str::from_utf8_unchecked(std::slice::from_raw_parts(given.name, given.name_bytes)) };
+    // SAFETY: the library gave the two together.
+    let mut call = |vendors_stream| unsafe { (given.run)(given.closure, vendors_stream) };
     status(|| {
-        // SAFETY: the library gave the two together.
-        let (stream, mut call) = (Stream::find(stream)?, |vendors_stream| unsafe { call(data, vendors_stream) });
-        if !stream.is_capturing() {
-            stream.synchronize()?;
-            return Ok(stream.device.core.lend(&mut || call(0))?);
+        let stream = Stream::find(stream)?;
+        match given.effect {
+            // SAFETY: the program answers for the memory that it gave to the library.
+            Effect::Work => return unsafe { stream.call_vendor(name, &mut call) },
+            Effect::Release => stream.device.drain()?,
+            Effect::Setting => {}
         }
-        let (recorded, run) = (Some(stream.device.core.record(&mut call)?), Arc::new(|_| Ok(())));
-        let routine =
-            Routine { name: "library call", tasks: 0, expected_nanos: 0.0, operands: Vec::new(), run, recorded };
-        // SAFETY: the program answers for the memory that it gave to the library.
-        stream.submit(Work::Routine(unsafe { Trusted::new(Command::Routine(routine)) }))
+        Ok(stream.device.core.lend(&mut || call(0))?)
     })
 }

@@ -84,6 +84,19 @@ fn depend_on_runtime(out: &Path) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
+/// The call's `Effect`, by its name and the type of its first parameter.
+fn effect(call: &str, first_type: &str) -> &'static str {
+    let has = |words: &[&str]| words.iter().any(|word| call.contains(word));
+    let takes_handle = ["Handle", "Handle_t", "Generator_t"].iter().any(|end| first_type.ends_with(end));
+    if has(&["Destroy", "destroy"]) && (takes_handle || has(&["Info", "SpSV"])) {
+        "Release"
+    } else if takes_handle && !has(&["Set", "Get", "Plan"]) {
+        "Work"
+    } else {
+        "Setting"
+    }
+}
+
 fn entry_points(Signature { ident: name, inputs, output, .. }: &Signature) -> String {
     let call = name.to_string();
     let Some((library, target)) = targets::of(&call) else { return String::new() };
@@ -111,8 +124,9 @@ fn entry_points(Signature { ident: name, inputs, output, .. }: &Signature) -> St
             let (given, hidden) =
                 stream.map(|it| (quote! { Some(#it as usize) }, quote! { let #it = _vendors_stream as _; })).unzip();
             let given = given.unwrap_or(quote! { None });
+            let effect = format_ident!("{}", effect(&call, &types[0].to_token_stream().to_string()));
             Some(quote! {
-                vendor::forward(key, #call, #given, &mut |address, _vendors_stream| unsafe {
+                vendor::forward(key, capi::routine::Effect::#effect, #given, &mut |address, _vendors_stream| unsafe {
                     #hidden
                     transmute::<usize, unsafe extern "C" fn(#(#types),*) -> u32>(address)(#(#arguments),*)
                 })

@@ -1,7 +1,6 @@
 //! The calls of liblanewise on which the libraries rest. They are looked up in it alone, since a process may hold NVIDIA's
 //! runtime too.
 
-use std::ffi::c_void;
 use std::sync::LazyLock;
 
 use capi::routine::{Routine, StreamFacts, VendorCall};
@@ -35,7 +34,7 @@ macro_rules! calls {
 calls! {
     lanewise_enqueue_routine: unsafe extern "C" fn(Stream, &Routine) -> u32;
     lanewise_describe_stream: extern "C" fn(Stream, &mut StreamFacts) -> u32;
-    lanewise_lend_gpu: unsafe extern "C" fn(Stream, VendorCall, *mut c_void) -> u32;
+    lanewise_lend_gpu: unsafe extern "C" fn(Stream, &VendorCall) -> u32;
     cudaStreamSynchronize: extern "C" fn(Stream) -> u32;
     cudaMemcpy2DAsync: unsafe extern "C" fn(usize, usize, usize, usize, usize, usize, u32, Stream) -> u32;
     hipGetDevice: extern "C" fn(&mut i32) -> u32;

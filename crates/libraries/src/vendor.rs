@@ -1,15 +1,16 @@
 //! On a GPU, a call goes as it is to NVIDIA's library, whose handles the program then holds.
 //!
-//! That library knows nothing of our streams. So the call waits for the handle's stream, runs on the GPU's own default
-//! stream, and is waited for. If the handle's stream is capturing, the call's work becomes a node of its graph.
+//! That library knows nothing of our streams. So each call that starts work is lent one of the driver's, which the runtime
+//! puts in order with the handle's stream.
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::sync::Mutex;
 
+use capi::routine::{Effect, VendorCall};
 use libloading::os::unix::{self, RTLD_NOW};
 
-use crate::error::{Error, Library, Result, valid};
+use crate::error::{CALL, Error, Library, Result, valid};
 use crate::handle::{self, lock};
 use crate::host::{self, Stream};
 
@@ -66,20 +67,25 @@ fn find(library: &Library, name: &str) -> Result<usize> {
 
 /// Has `call` call NVIDIA's function, given its address and NVIDIA's stream, and returns its status. `stream` is the
 /// call's own argument, if it has one.
-pub fn forward(key: Key, name: &str, stream: Option<usize>, call: &mut dyn FnMut(usize, usize) -> u32) -> Result<u32> {
+pub fn forward(
+    key: Key,
+    effect: Effect,
+    stream: Option<usize>,
+    call: &mut dyn FnMut(usize, usize) -> u32,
+) -> Result<u32> {
     unsafe extern "C" fn run(closure: *mut c_void, stream: usize) {
         // SAFETY: it is the closure below, which outlives the call.
         unsafe { (*closure.cast::<&mut dyn FnMut(usize)>())(stream) }
     }
-    let ((library, handle), mut status) = (key, 0);
+    let ((library, handle), name, mut status) = (key, CALL.get(), 0);
     let address = find(library, name)?;
     // A handle outlives its stream in many programs.
-    if name.contains("Destroy") {
+    if effect == Effect::Release {
         lock(&STREAMS).remove(&(library.file, handle));
     }
     let set_stream = |vendors_stream: usize| {
         let address = find(library, &format!("{}SetStream", library.prefix)).ok()?;
-        // SAFETY: each library's call of this name takes its handle, which the program has given a stream, and a stream.
+        // SAFETY: each library's call of this name takes a stream after its handle, which is what work takes first.
         Some(unsafe {
             std::mem::transmute::<usize, unsafe extern "C" fn(usize, usize) -> u32>(address)(handle, vendors_stream)
         })
@@ -90,7 +96,9 @@ pub fn forward(key: Key, name: &str, stream: Option<usize>, call: &mut dyn FnMut
         is_redirected.then(|| set_stream(0));
     };
     let stream = stream.map_or_else(|| stream_of(key), Stream);
+    let call =
+        VendorCall { name: name.as_ptr(), name_bytes: name.len(), effect, closure: (&raw mut closure).cast(), run };
     // SAFETY: `run` takes that closure.
-    host::outcome(unsafe { (host::calls()?.lanewise_lend_gpu)(stream, run, (&raw mut closure).cast()) })?;
+    host::outcome(unsafe { (host::calls()?.lanewise_lend_gpu)(stream, &call) })?;
     Ok(status)
 }

@@ -9,13 +9,15 @@ use runtime::memory::virtual_memory::VirtualMemory;
 use runtime::threads::lock;
 use runtime::variants::{DeviceCode, NewCode, Variants};
 use runtime::{
-    AllocationKind, Device, DeviceInfo, DeviceKind, Fence, GpuFacts, LoadedProgram, Reserve, Result, Task, Waiter,
+    AllocationKind, Branch, Device, DeviceInfo, DeviceKind, Fence, GpuFacts, LoadedProgram, Queue, Reserve, Result,
+    Task, VendorWork, Waiter,
 };
 
 use crate::context::{self, Context};
 use crate::driver::{Attribute, Limit};
 use crate::engine::Engine;
 use crate::gpu::Gpu;
+use crate::library::{Recorded, SideStreams, Step};
 use crate::memory::{Block, Pinned};
 use crate::module::Code;
 use crate::program::NvidiaProgram;
@@ -28,6 +30,7 @@ pub struct NvidiaDevice {
     info: DeviceInfo,
     engine: &'static Engine,
     virtual_memory: GpuVirtualMemory,
+    side_streams: SideStreams,
     /// The driver takes half a millisecond to tell it, and libraries ask for a device's properties at every call.
     megahertz: OnceLock<u32>,
 }
@@ -57,7 +60,13 @@ impl NvidiaDevice {
         };
         let new_engine = || &*Box::leak(Box::new(Engine::new(Context::new(gpu))));
         let engine = *lock(&ENGINES).entry(gpu.id).or_insert_with(new_engine);
-        Self { info, engine, virtual_memory: GpuVirtualMemory(&engine.context), megahertz: OnceLock::new() }
+        Self {
+            info,
+            engine,
+            virtual_memory: GpuVirtualMemory(&engine.context),
+            side_streams: SideStreams::default(),
+            megahertz: OnceLock::new(),
+        }
     }
 
     fn context(&self) -> &'static Context {
@@ -112,8 +121,12 @@ impl Device for NvidiaDevice {
         current.check((current.wait_for_stream)(Default::default()), "wait for NVIDIA's library")
     }
 
-    fn record(&self, call: &mut dyn FnMut(usize)) -> Result<Arc<dyn std::any::Any + Send + Sync>> {
-        Ok(Arc::new(crate::recorded::Recorded::new(&self.context().enter()?, call)?))
+    fn record(&self, call: &mut dyn FnMut(usize)) -> Result<VendorWork> {
+        Ok(Arc::new(Step::Graph(Recorded::new(&self.context().enter()?, call)?)))
+    }
+
+    fn branch(&self, queue: &Queue) -> Result<(VendorWork, Branch)> {
+        self.side_streams.branch(self.context(), queue)
     }
 
     fn load(&self, variants: &Arc<Variants>) -> Result<Box<dyn LoadedProgram>> {

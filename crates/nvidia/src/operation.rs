@@ -7,11 +7,11 @@ use crate::clock::Clock;
 use crate::context::{Context, Current, Mark};
 use crate::driver::Handle;
 use crate::launch;
+use crate::library::Step;
 use crate::log::Log;
 use crate::memory::Block;
 use crate::pageable::{Copier, Pageable, copy_on_host};
 use crate::program::NvidiaProgram;
-use crate::recorded::Recorded;
 use crate::transfer::{Rows, Transfers, is_pageable, simplest};
 use crate::tuning::SMALL_COPY_BYTES;
 
@@ -77,7 +77,7 @@ impl Operation {
                 Ending::Nothing
             }
             Command::Routine(Routine { recorded: Some(recorded), .. }) => {
-                recorded.downcast_ref().map_or(Ok(()), |recorded| Recorded::issue(recorded, current, stream))?;
+                recorded.downcast_ref().map_or(Ok(()), |step| Step::issue(step, current, stream))?;
                 Ending::Nothing
             }
             _ => Ending::Nothing,

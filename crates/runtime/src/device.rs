@@ -9,7 +9,7 @@ use artifact::target::Target;
 use crate::memory::virtual_memory::{HostVirtualMemory, VirtualMemory};
 use crate::memory::{AllocationKind, Borrowed, Storage};
 use crate::variants::{DeviceCode, NewCode, Variants};
-use crate::{Launch, Result, Task, Waiter};
+use crate::{Branch, Launch, Queue, Result, Task, VendorWork, Waiter};
 
 /// Devices last as long as the process, so naming one costs no reference count.
 pub type DeviceRef = &'static dyn Device;
@@ -113,14 +113,19 @@ pub trait Device: Any + Send + Sync {
         Ok(())
     }
 
-    /// Lets `call` use the device through its vendor's own libraries, and waits for the work that they start.
+    /// Lets `call` use the device through its vendor's own libraries, and waits for what they put in its default stream.
     fn lend(&self, _call: &mut dyn FnMut()) -> Result<()> {
         Err(crate::Error::WrongDevice { device: self.info().name.clone() })
     }
 
     /// Gives `call` one of the vendor's own streams, and keeps the work that it puts there for a
     /// [`Routine`](crate::Routine) to start, any number of times.
-    fn record(&self, _call: &mut dyn FnMut(usize)) -> Result<Arc<dyn Any + Send + Sync>> {
+    fn record(&self, _call: &mut dyn FnMut(usize)) -> Result<VendorWork> {
+        Err(crate::Error::WrongDevice { device: self.info().name.clone() })
+    }
+
+    /// A fork from `queue` into one of the vendor's own streams. Once that is enqueued, the [`Branch`] may be run.
+    fn branch(&self, _queue: &Queue) -> Result<(VendorWork, Branch)> {
         Err(crate::Error::WrongDevice { device: self.info().name.clone() })
     }
 

@@ -25,6 +25,7 @@ pub mod stream;
 mod submit;
 pub mod texture;
 pub mod transfer;
+mod vendor;
 pub mod virtual_memory;
 
 pub use error::{Error, Result};

@@ -6,7 +6,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use routine::{Operand, Routine};
+pub use routine::{Branch, Operand, Routine, VendorWork};
 use smallvec::SmallVec;
 
 use crate::memory::check_range;

@@ -15,9 +15,15 @@ pub struct Routine {
     pub expected_nanos: f32,
     pub operands: Vec<Operand>,
     pub run: Arc<dyn Fn(Range<u64>) -> Result<()> + Send + Sync>,
-    /// For a GPU, in place of the tasks: what [`Device::record`](crate::Device::record) gave.
-    pub recorded: Option<Arc<dyn Any + Send + Sync>>,
+    /// For a GPU, in place of the tasks: a step of its vendor's library.
+    pub recorded: Option<VendorWork>,
 }
+
+/// What [`Device::record`](crate::Device::record) and [`Device::branch`](crate::Device::branch) give.
+pub type VendorWork = Arc<dyn Any + Send + Sync>;
+
+/// Waits until the device has its fork, gives a call the vendor's stream, and returns the join back into the queue.
+pub type Branch = Box<dyn FnOnce(&mut dyn FnMut(usize)) -> Result<VendorWork>>;
 
 /// Memory that a routine uses, which is checked against its allocation and kept until the routine has finished.
 #[derive(Clone)]

@@ -187,6 +187,18 @@ impl Event {
         has_gate && !has_submitted
     }
 
+    /// Whether a command that its device's fences cannot order, such as a host function, keeps these from being submitted.
+    pub fn wait_on_host(events: &[Self]) -> bool {
+        let (mut seen, mut is_found) = (HashSet::new(), false);
+        for last in events {
+            last.visit_unfinished_ancestry(|event| {
+                is_found |= !event.0.is_fenced && event.0.queue.is_some();
+                !is_found && event.status() == Status::Queued && seen.insert(event.id())
+            });
+        }
+        is_found
+    }
+
     /// Visits this event, and the unfinished predecessors of each event for which `visit` returns true.
     pub(super) fn visit_unfinished_ancestry(&self, mut visit: impl FnMut(&Event) -> bool) {
         let mut unvisited = SmallVec::<[Event; 4]>::new();

@@ -261,6 +261,7 @@ void epilogues() {
 }
 
 __global__ void set(float *place, float value) { *place = value; }
+__global__ void wait_for(volatile int *gate) { while (!*gate) {} }
 
 void order_and_errors() {
     float *x = managed<float>(8), *factor = managed<float>(1), host[] = {1, 2, 3, 4}, zero = 0;
@@ -283,6 +284,19 @@ void order_and_errors() {
     CHECK(*factor == 20);
     OK(cudaGraphLaunch(exec, stream) | cudaGraphLaunch(exec, stream));
     CHECK(*factor == 80);
+    // A call returns while its stream waits for this thread: in a host function, and then in a kernel.
+    int *gate;
+    OK(cudaMallocHost(&gate, sizeof(int)));
+    for (float sum : {160, 320}) {
+        __atomic_store_n(gate, 0, __ATOMIC_RELEASE);
+        auto wait = [](void *it) { while (!__atomic_load_n((int *)it, __ATOMIC_ACQUIRE)) {} };
+        if (sum == 160) cudaLaunchHostFunc(stream, wait, gate);
+        else wait_for<<<1, 1, 0, stream>>>(gate);
+        work();
+        __atomic_store_n(gate, 1, __ATOMIC_RELEASE);
+        OK(cudaStreamSynchronize(stream));
+        CHECK(*factor == sum);
+    }
     cudaDeviceProp device;
     OK(cudaGetDeviceProperties(&device, 0));
     if (!strstr(device.name, "NVIDIA")) {
