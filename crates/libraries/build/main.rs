@@ -24,6 +24,9 @@ const HEADERS: [&str; 5] = ["cublasLt", "cufft", "curand", "cusolverDn", "cuspar
 const NEVER_FORWARDED: [&str; 5] =
     ["cublasSetVector", "cublasGetVector", "cublasSetMatrix", "cublasGetMatrix", "curandCreateGeneratorHost"];
 
+const HANDLES: [&str; 6] =
+    ["cublasHandle_t", "cublasLtHandle_t", "cufftHandle", "curandGenerator_t", "cusolverDnHandle_t", "cusparseHandle_t"];
+
 fn main() -> Result<(), Box<dyn Error>> {
     for path in ["include", "src/rand/generate.cpp", "../../include/lanewise/random.h"] {
         println!("cargo::rerun-if-changed={path}");
@@ -87,7 +90,7 @@ fn depend_on_runtime(out: &Path) -> Result<(), Box<dyn Error>> {
 /// The call's `Effect`, by its name and the type of its first parameter.
 fn effect(call: &str, first_type: &str) -> &'static str {
     let has = |words: &[&str]| words.iter().any(|word| call.contains(word));
-    let takes_handle = ["Handle", "Handle_t", "Generator_t"].iter().any(|end| first_type.ends_with(end));
+    let takes_handle = HANDLES.contains(&first_type);
     if has(&["Destroy", "destroy"]) && (takes_handle || has(&["Info", "SpSV"])) {
         "Release"
     } else if takes_handle && !has(&["Set", "Get", "Plan"]) {

@@ -31,7 +31,7 @@ pub struct Rig {
 impl Rig {
     pub fn new() -> Self {
         let mut device = null_mut();
-        assert_eq!(cl!(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_DEFAULT, 1, &mut device, null_mut())), 0);
+        assert_eq!(cl!(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_CPU, 1, &mut device, null_mut())), 0);
         Self::on(device)
     }
 
