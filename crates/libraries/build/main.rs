@@ -24,8 +24,14 @@ const HEADERS: [&str; 5] = ["cublasLt", "cufft", "curand", "cusolverDn", "cuspar
 const NEVER_FORWARDED: [&str; 5] =
     ["cublasSetVector", "cublasGetVector", "cublasSetMatrix", "cublasGetMatrix", "curandCreateGeneratorHost"];
 
-const HANDLES: [&str; 6] =
-    ["cublasHandle_t", "cublasLtHandle_t", "cufftHandle", "curandGenerator_t", "cusolverDnHandle_t", "cusparseHandle_t"];
+const HANDLES: [&str; 6] = [
+    "cublasHandle_t",
+    "cublasLtHandle_t",
+    "cufftHandle",
+    "curandGenerator_t",
+    "cusolverDnHandle_t",
+    "cusparseHandle_t",
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     for path in ["include", "src/rand/generate.cpp", "../../include/lanewise/random.h"] {

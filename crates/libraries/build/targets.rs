@@ -29,7 +29,7 @@ const IRREGULAR: &str = "
     cublasIzamax=extreme<C64,true> cublasIsamin=extreme<f32,false> cublasIdamin=extreme<f64,false>
     cublasIcamin=extreme<C32,false> cublasIzamin=extreme<C64,false> cublasScasum=asum<C32> cublasDzasum=asum<C64>
     cublasScnrm2=nrm2<C32> cublasDznrm2=nrm2<C64> cublasCsscal=scal<C32,f32> cublasZdscal=scal<C64,f64>
-    cublasCsrot=rot<C32,f32> cublasZdrot=rot<C64,f64> cublasHgemm=gemm<f16> cublasHgemmBatched=gemmBatched<f16>
+    cublasCsrot=rot<C32,f32> cublasZdrot=rot<C64,f64> cublasHgemmBatched=gemmBatched<f16>
     cublasHgemmStridedBatched=gemmStridedBatched<f16> cublasGetVector=SetVector cublasGetMatrix=SetMatrix
     cublasGetVectorAsync=SetVectorAsync cublasGetMatrixAsync=SetMatrixAsync cublasSgemmEx=SgemmEx cublasDotEx_64=DotEx
     cublasLtMatmulDescDestroy=Destroy<Description> cublasLtMatrixLayoutDestroy=Destroy<Description>

@@ -10,7 +10,7 @@ use crate::float_mode::run_standard;
 use crate::host::{self, Stream};
 use crate::matrix::{Matrix, Pointer};
 use crate::mixed::{Batch, DataType, Mixed};
-use crate::number::Element;
+use crate::number::{Element, Number};
 use crate::tuning::{STREAM_RATE, TASK_ELEMENTS};
 
 /// What the handles of BLAS and of the sparse library hold.
@@ -37,6 +37,12 @@ impl<T: Element> Scalar<T> {
             Self::Known(value) => value,
             Self::Later(place) => T::narrow(place.get(0, 0)),
         }
+    }
+}
+
+impl<T: Number> Scalar<T> {
+    pub fn is_known_zero(self) -> bool {
+        matches!(self, Self::Known(it) if it.is_zero())
     }
 }
 
@@ -85,6 +91,7 @@ impl Job {
 
     /// # Safety
     /// As for [`Pointer::vector`].
+    #[inline(always)]
     pub unsafe fn scalar<T: Element>(&mut self, at: Pointer<u8>, element: DataType) -> Result<Scalar<T>> {
         // SAFETY: the caller's promise.
         let place = unsafe { element.operand(at, crate::matrix::Operation::None, [1, 1], 1) }?;

@@ -111,6 +111,33 @@ impl Tiles {
     }
 }
 
+/// Enqueues `c = alpha a b + beta c` for single matrices of one type. A [`Product`] takes longer to describe than the
+/// smallest of these take to do.
+pub fn run_plain<T: Number>(
+    mut job: Job,
+    alpha: Scalar<T>,
+    a: Matrix<'static, T>,
+    b: Matrix<'static, T>,
+    beta: Scalar<T>,
+    c: Matrix<'static, T>,
+) -> Result {
+    let (a, b, c) = (job.reads(a), job.reads(b), job.writes(c));
+    if !beta.is_known_zero() {
+        job.reads(c);
+    }
+    let tiles = Tiles::new::<T>(c.shape(), a.columns, 1, job.threads()?);
+    job.run(tiles.count(), tiles.nanos, move |tile| {
+        let (_, rows, columns) = tiles.get(tile);
+        multiply(
+            alpha.get(),
+            a.rows(rows.clone()),
+            b.columns(columns.clone()),
+            beta.get(),
+            c.rows(rows).columns(columns),
+        );
+    })
+}
+
 #[derive(Clone, Copy, Default)]
 pub enum Activation {
     #[default]
@@ -202,7 +229,7 @@ impl Product {
         }
     }
 
-    pub fn run<T: Number>(self, mut job: Job, alpha: Scalar<T>, beta: Scalar<T>) -> Result {
+    fn run<T: Number>(self, mut job: Job, alpha: Scalar<T>, beta: Scalar<T>) -> Result {
         let Self { a, b, c, d, count, epilogue } = self;
         let Epilogue { bias, activation } = epilogue.unwrap_or_default();
         let (kept, given) = match activation {
@@ -210,7 +237,7 @@ impl Product {
             Activation::GeluSlope(given) => (None, Some(given)),
             _ => (None, None),
         };
-        let reads_c = !matches!(beta, Scalar::Known(it) if it.is_zero());
+        let reads_c = !beta.is_known_zero();
         let read = [Some(a), Some(b), reads_c.then_some(c), bias, given].map(|it| (it, false));
         for (batch, writes) in read.into_iter().chain([(Some(d), true), (kept, true)]) {
             batch.map_or(Ok(()), |batch| job.uses_batch(batch, count, writes))?;

@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::job::Scalar;
 use crate::matrix::{Operation, Pointer};
 use crate::mixed::{Batch, DataType, Spacing, Typed};
-use crate::product::Product;
+use crate::product::{Product, run_plain};
 use crate::sys::*;
 use crate::tuning::TILE_STEP;
 
@@ -26,8 +26,9 @@ pub unsafe fn gemv<T: Precision>(
     incy: isize,
 ) -> Result {
     let a = a.matrix([m, n], lda)?.apply(trans);
-    let product = Product::new(a, vector(x, a.columns, incx)?, vector(y, a.rows, incy)?, usize::from(m * n > 0));
-    product.run_scaled(handle.job(), T::TYPE, [alpha.cast(), beta.cast()])
+    let (mut job, x, y) = (handle.job(), vector(x, a.columns, incx)?, vector(y, a.rows, incy)?);
+    let (alpha, beta) = (job.factor(alpha)?, job.factor(beta)?);
+    if m * n == 0 { Ok(()) } else { run_plain(job, alpha, a, x, beta, y) }
 }
 
 pub unsafe fn ger<T: Precision, const CONJUGATES: bool>(
@@ -44,7 +45,7 @@ pub unsafe fn ger<T: Precision, const CONJUGATES: bool>(
 ) -> Result {
     let (mut job, y) = (handle.job(), vector(y, n, incy)?.apply(Operation::mirror(CONJUGATES)));
     let alpha = job.factor(alpha)?;
-    Product::new(vector(x, m, incx)?, y, a.matrix([m, n], lda)?, 1).run(job, alpha, Scalar::Known(T::one()))
+    run_plain(job, alpha, vector(x, m, incx)?, y, Scalar::Known(T::one()), a.matrix([m, n], lda)?)
 }
 
 /// The type of a product's factors.
@@ -81,7 +82,29 @@ unsafe fn any_gemm(
     Product::new(a, b, c, count).run_scaled(handle.job(), scale, factors)
 }
 
-pub unsafe fn gemm<T: Typed>(
+pub unsafe fn gemm<T: Precision>(
+    handle: Blas,
+    transa: Operation,
+    transb: Operation,
+    m: usize,
+    n: usize,
+    k: usize,
+    alpha: Pointer<T>,
+    a: Pointer<T>,
+    lda: usize,
+    b: Pointer<T>,
+    ldb: usize,
+    beta: Pointer<T>,
+    c: Pointer<T>,
+    ldc: usize,
+) -> Result {
+    let (a, b, c) = (a.operand(transa, [m, k], lda)?, b.operand(transb, [k, n], ldb)?, c.matrix([m, n], ldc)?);
+    let mut job = handle.job();
+    let (alpha, beta) = (job.factor(alpha)?, job.factor(beta)?);
+    run_plain(job, alpha, a, b, beta, c)
+}
+
+pub unsafe fn Hgemm(
     handle: Blas,
     transa: Operation,
     transb: Operation,
@@ -97,7 +120,7 @@ pub unsafe fn gemm<T: Typed>(
     c: Any,
     ldc: usize,
 ) -> Result {
-    gemmStridedBatched::<T>(handle, transa, transb, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0, 1)
+    gemmStridedBatched::<half::f16>(handle, transa, transb, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0, 1)
 }
 
 pub unsafe fn gemmStridedBatched<T: Typed>(
