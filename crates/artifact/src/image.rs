@@ -83,6 +83,9 @@ shared_with_c! {
             sources: [u8; 4],
             /// 1 if the colours are stored on the sRGB curve.
             is_srgb: u32,
+            /// The object through which a GPU's texture unit samples it, or 0. A [`Texture`]'s has its sampler, and an
+            /// [`OpenClImage`]'s has [`Sampler::BILINEAR`].
+            unit: u64,
         }
 
         /// An image with its own sampler.
@@ -136,9 +139,21 @@ pub struct Format {
 pub struct Sampler(pub u64);
 
 impl Sampler {
+    /// Filters between pixels, which coordinates count, and repeats the edge.
+    pub const BILINEAR: Self = Self(1 << SamplerBit::Linear as u32);
+
     pub fn new([x, y, z]: [AddressMode; 3], normalised: bool, linear: bool) -> Self {
         let flags =
             u64::from(normalised) << SamplerBit::Normalised as u32 | u64::from(linear) << SamplerBit::Linear as u32;
         Self(x as u64 | (y as u64) << 2 | (z as u64) << 4 | flags)
+    }
+
+    pub fn mode(self, dimension: usize) -> AddressMode {
+        use AddressMode::*;
+        [Edge, Border, Wrap, Mirror][(self.0 >> (2 * dimension) & 3) as usize]
+    }
+
+    pub fn has(self, flag: SamplerBit) -> bool {
+        self.0 >> flag as u32 & 1 == 1
     }
 }

@@ -13,6 +13,10 @@ HELPER AddressMode address_mode(Sampler sampler, int dimension) { return sampler
 HELPER bool is_normalised(Sampler sampler) { return sampler >> Normalised & 1; }
 HELPER bool is_linear(Sampler sampler) { return sampler >> Linear & 1; }
 
+BUILTIN QUERY bool __lw_has_unit(ulong unit);
+// The bits of four channels, whatever their type.
+QUERY uint4 __lw_texture_unit(ulong unit, float x, float y);
+
 // `at.z` counts slices or layers.
 HELPER global uchar *pixel_address(const global Image *image, int3 at) {
     ulong offset = (ulong)at.x * image->pixel_bytes + at.y * image->row_pitch + at.z * image->slice_pitch;
@@ -63,11 +67,16 @@ HELPER int place(int index, int size, AddressMode mode) {
     return (uint)index < size ? index : mode == Border ? -1 : index < 0 ? 0 : size - 1;
 }
 
-HELPER Span span(float at, int size, Sampler sampler, int dimension) {
+HELPER float in_pixels(float at, int size, Sampler sampler, int dimension) {
     AddressMode mode = address_mode(sampler, dimension);
     if (mode == Wrap) at -= floor(at);
     if (mode == Mirror) at = fabs(at - 2 * rint(at / 2));
-    if (is_normalised(sampler)) at *= size;
+    return is_normalised(sampler) ? at * size : at;
+}
+
+HELPER Span span(float at, int size, Sampler sampler, int dimension) {
+    AddressMode mode = address_mode(sampler, dimension);
+    at = in_pixels(at, size, sampler, dimension);
     if (is_linear(sampler)) at -= 0.5f;
     // The bounds keep the conversion defined for any coordinate, NaN included.
     at = fmin(fmax(at, -2.0f), 0x1p30f);

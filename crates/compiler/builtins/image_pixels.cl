@@ -81,10 +81,15 @@ uint4 __lw_image_read(const global Image *image, Sampler sampler, int kind, int 
 }
 
 uint4 __lw_image_sample(const global Image *image, Sampler sampler, int kind, int dimensions, float3 at, float layer) {
+    bool blends = kind == FLOATS && is_linear(sampler);
+    AddressMode mode = address_mode(sampler, 0);
+    if (blends && dimensions == 2 && (mode == Edge || mode == Mirror) && __lw_has_unit(image->unit)) {
+        float x = in_pixels(at.x, image->size[0], sampler, 0), y = in_pixels(at.y, image->size[1], sampler, 1);
+        return colours_of(image, __lw_texture_unit(image->unit, x, y), kind);
+    }
     Span x = span(at.x, image->size[0], sampler, 0), y = {0}, z = {clamp(rint(layer), 0.0f, image->layers - 1.0f)};
     if (dimensions > 1) y = span(at.y, image->size[1], sampler, 1);
     if (dimensions > 2) z = span(at.z, image->size[2], sampler, 2);
-    bool blends = kind == FLOATS && is_linear(sampler);
 
     // A loop, and not a copy of the decoding for each corner, keeps the code small.
     uint4 channels = 0;

@@ -32,6 +32,9 @@ uint4 __lw_texture_fetch(ulong texture, int colours, int index) {
 uint4 __lw_texture_sample(ulong texture, int colours, int dimensions, float u, float v, float w, int layer) {
     const global Texture *it = (const global Texture *)texture;
     const global Image *image = &it->image;
+    if (__lw_has_unit(image->unit) && (dimensions == 2 || dimensions == 1 && image->size[1] == 1)) {
+        return __lw_texture_unit(image->unit, u, dimensions == 2 ? v : 0.5f);
+    }
     Span x = span(u, image->size[0], it->sampler, 0), y = {0}, z = {clamp(layer, 0, (int)image->layers - 1)};
     if (dimensions > 1) y = span(v, image->size[1], it->sampler, 1);
     if (dimensions > 2) z = span(w, image->size[2], it->sampler, 2);

@@ -56,6 +56,11 @@ pub fn hold_off_exit() -> RwLockReadGuard<'static, bool> {
     IS_EXITING.read().unwrap_or_else(PoisonError::into_inner)
 }
 
+pub enum Unused {
+    Module(Handle),
+    Texture(Handle),
+}
+
 pub struct Context {
     pub gpu: &'static Gpu,
     /// Commands that the GPU has and that have not been retired.
@@ -66,7 +71,7 @@ pub struct Context {
     pools: [Pool; 3],
     /// Untimed, and timed.
     spare_events: [Mutex<Vec<Handle>>; 2],
-    unused_modules: Mutex<Vec<Handle>>,
+    unused: Mutex<Vec<Unused>>,
     will_tidy: AtomicBool,
 }
 
@@ -80,7 +85,7 @@ impl Context {
             lost: OnceLock::new(),
             pools: [AllocationKind::Device, AllocationKind::Host, AllocationKind::Managed].map(Pool::new),
             spare_events: Default::default(),
-            unused_modules: Mutex::default(),
+            unused: Mutex::default(),
             will_tidy: false.into(),
         }
     }
@@ -124,12 +129,12 @@ impl Context {
         &self.pools[kind as usize]
     }
 
-    pub fn unload_later(&'static self, module: Handle) {
-        lock(&self.unused_modules).push(module);
+    pub fn destroy_later(&'static self, unused: Unused) {
+        lock(&self.unused).push(unused);
         self.tidy_later();
     }
 
-    /// Gives back unused modules, and the memory that the pools have too much of, once the GPU is idle.
+    /// Gives back unused objects, and the memory that the pools have too much of, once the GPU is idle.
     pub fn tidy_later(&'static self) {
         if threads::check_not_forked().is_err() || self.will_tidy.swap(true, SeqCst) {
             return;
@@ -181,9 +186,14 @@ impl Current {
 
     /// Leaves each pool at most `keep` unused bytes. It may wait for the GPU.
     pub fn tidy(&self, keep: usize) {
-        for module in std::mem::take(&mut *lock(&self.context.unused_modules)) {
-            // SAFETY: every launch of its code held a reference to the module, and the last has gone.
-            _ = unsafe { (self.unload)(module) };
+        for unused in std::mem::take(&mut *lock(&self.context.unused)) {
+            // SAFETY: every launch that used it held a reference to it or has been waited for, and the last has gone.
+            _ = unsafe {
+                match unused {
+                    Unused::Module(module) => (self.unload)(module),
+                    Unused::Texture(texture) => (self.destroy_texture)(texture),
+                }
+            };
         }
         self.context.pools.iter().for_each(|pool| pool.trim(self, keep));
     }

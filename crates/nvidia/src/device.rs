@@ -10,7 +10,7 @@ use runtime::threads::lock;
 use runtime::variants::{DeviceCode, NewCode, Variants};
 use runtime::{
     AllocationKind, Branch, Device, DeviceInfo, DeviceKind, Fence, GpuFacts, LoadedProgram, Queue, Reserve, Result,
-    Task, VendorWork, Waiter,
+    Task, TextureUnit, VendorWork, Waiter,
 };
 
 use crate::context::{self, Context};
@@ -22,6 +22,7 @@ use crate::memory::{Block, Pinned};
 use crate::module::Code;
 use crate::program::NvidiaProgram;
 use crate::specialiser::{Specialiser, Tunable};
+use crate::texture::TextureObject;
 use crate::virtual_memory::GpuVirtualMemory;
 
 const NVIDIA: u32 = 0x10de;
@@ -113,6 +114,10 @@ impl Device for NvidiaDevice {
         let (current, limit) =
             (self.context().enter()?, if reserve == Reserve::Stack { Limit::Stack } else { Limit::Heap });
         current.check((current.set_limit)(limit, bytes), "change a limit of the GPU")
+    }
+
+    fn texture_unit(&self, texture: &artifact::image::Texture) -> Option<Box<dyn TextureUnit>> {
+        Some(Box::new(TextureObject::new(self.context(), texture)?))
     }
 
     fn lend(&self, call: &mut dyn FnMut()) -> Result<()> {

@@ -128,6 +128,35 @@ impl MemoryAccess {
     }
 }
 
+/// One plane of pixels in pitched memory.
+#[repr(C)]
+pub struct PitchedResource {
+    kind: u32,
+    address: u64,
+    format_and_channels: [u32; 2],
+    width_height_and_pitch: [u64; 3],
+    unused: [u64; 12],
+}
+
+impl PitchedResource {
+    pub fn new(address: u64, format_and_channels: [u32; 2], width_height_and_pitch: [u64; 3]) -> Self {
+        const PITCHED: u32 = 3;
+        Self { kind: PITCHED, address, format_and_channels, width_height_and_pitch, unused: [0; 12] }
+    }
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct TextureSampling {
+    pub modes: [u32; 3],
+    pub is_linear: u32,
+    pub flags: u32,
+    pub mipmapping: [u32; 5],
+    /// Floats' bits.
+    pub border: [u32; 4],
+    pub unused: [u32; 12],
+}
+
 macro_rules! driver {
     ($($name:ident = $symbol:literal: $ty:ty;)*) => {
         pub struct Driver {
@@ -216,6 +245,9 @@ driver! {
     fill_row_8 = c"cuMemsetD8Async": unsafe extern "C" fn(usize, u8, usize, Handle) -> Status;
     fill_row_16 = c"cuMemsetD16Async": unsafe extern "C" fn(usize, u16, usize, Handle) -> Status;
     fill_row_32 = c"cuMemsetD32Async": unsafe extern "C" fn(usize, u32, usize, Handle) -> Status;
+
+    new_texture = c"cuTexObjectCreate": extern "C" fn(&mut Handle, &PitchedResource, &TextureSampling, usize) -> Status;
+    destroy_texture = c"cuTexObjectDestroy": unsafe extern "C" fn(Handle) -> Status;
 
     load = c"cuModuleLoadDataEx": unsafe extern "C" fn(&mut Handle, *const c_char, u32, *const i32, *mut usize) -> Status;
     unload = c"cuModuleUnload": unsafe extern "C" fn(Handle) -> Status;

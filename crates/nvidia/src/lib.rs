@@ -27,6 +27,7 @@ mod program;
 mod residency;
 mod specialiser;
 mod streams;
+mod texture;
 mod transfer;
 mod tuning;
 mod virtual_memory;

@@ -10,7 +10,7 @@ use artifact::signature::KernelInfo;
 use runtime::build::Generated;
 use runtime::{Error, Result};
 
-use crate::context::{self, Context, Current};
+use crate::context::{self, Context, Current, Unused};
 use crate::driver::{FunctionAttribute, Handle, JIT_ERROR_LOG, JIT_ERROR_LOG_BYTES, Limit, Status, until_nul};
 use crate::residency;
 use crate::tuning::{OPEN_STACK_BYTES, RESIDENT_PATIENCE, SPILLED_BYTES, SQUEEZED_REGISTERS, UNIT_REGISTERS};
@@ -111,7 +111,7 @@ impl Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        self.context.unload_later(self.handle);
+        self.context.destroy_later(Unused::Module(self.handle));
     }
 }
 

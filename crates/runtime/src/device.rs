@@ -113,6 +113,11 @@ pub trait Device: Any + Send + Sync {
         Ok(())
     }
 
+    /// Hardware to sample a texture in this device's own memory, if it has any that suits.
+    fn texture_unit(&self, _texture: &artifact::image::Texture) -> Option<Box<dyn TextureUnit>> {
+        None
+    }
+
     /// Lets `call` use the device through its vendor's own libraries, and waits for what they put in its default stream.
     fn lend(&self, _call: &mut dyn FnMut()) -> Result<()> {
         Err(crate::Error::WrongDevice { device: self.info().name.clone() })
@@ -172,4 +177,10 @@ pub trait LoadedProgram: Any + Send + Sync {
 
     /// Says that a launch is being enqueued. The launch holds the result until it has finished.
     fn announce(&self, launch: &Launch) -> Result<Option<Arc<dyn Any + Send + Sync>>>;
+}
+
+/// It must outlive the kernels that sample through it.
+pub trait TextureUnit: Send {
+    /// What kernels find in [`Image::unit`](artifact::image::Image::unit).
+    fn object(&self) -> u64;
 }

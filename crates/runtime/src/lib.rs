@@ -31,7 +31,9 @@ pub mod variants;
 
 pub use binary::Binary;
 pub use command::{Branch, Command, Extent, HostFunction, Memory, Operand, Pattern, Place, Routine, VendorWork};
-pub use device::{Device, DeviceInfo, DeviceKind, DeviceRef, Fence, GpuFacts, LoadedProgram, Reserve, same_device};
+pub use device::{
+    Device, DeviceInfo, DeviceKind, DeviceRef, Fence, GpuFacts, LoadedProgram, Reserve, TextureUnit, same_device,
+};
 pub use error::{Error, Result};
 pub use graph::{Event, Status, Task, Times, Waiter, now};
 pub use launch::{Arguments, Grid, Launch};

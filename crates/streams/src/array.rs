@@ -101,6 +101,7 @@ impl Layout {
             pixel_bytes: self.format.element_bytes() as u32,
             sources: Image::plain_sources(self.format.channels),
             is_srgb: is_srgb.into(),
+            unit: 0,
         })
     }
 }

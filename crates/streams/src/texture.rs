@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use artifact::image::{AddressMode, Sampler, Texture};
 use runtime::lock::Ranked;
-use runtime::{Allocation, AllocationKind};
+use runtime::{Allocation, AllocationKind, TextureUnit, same_device};
 
 use crate::array::{ARRAYS, Format, Layout, MAX_LINEAR, MAX_SIDE, MIPMAPS, Number};
 use crate::device::Device;
@@ -20,6 +20,7 @@ struct Object {
     device: &'static Device,
     /// The descriptor, and the elements that it points to.
     _memory: Vec<Arc<Allocation>>,
+    _units: Vec<Box<dyn TextureUnit>>,
     /// What the program said of it, in the front's own type.
     description: Box<dyn Any + Send>,
 }
@@ -109,11 +110,20 @@ impl Sampling {
 pub fn create(resource: Resource, sampling: Sampling, description: impl Any + Send) -> Result<Address> {
     let (device, levels) = (Device::current()?, resource.locate()?);
     let mut textures = levels.iter().map(|level| sampling.describe(level, levels.len())).collect::<Result<Vec<_>>>()?;
+    let mut units = Vec::new();
+    for (texture, Level { allocation, .. }) in textures.iter_mut().zip(&levels) {
+        let is_own = allocation.kind() == AllocationKind::Device && same_device(allocation.device(), device.core);
+        if let Some(unit) = is_own.then(|| device.core.texture_unit(texture)).flatten() {
+            texture.image.unit = units.push_mut(unit).object();
+        }
+    }
     let descriptor = Allocation::new(device.core, size_of_val(&textures[..]), AllocationKind::Device)?;
     let address = descriptor.address();
     device.copy_now(bytemuck::cast_slice_mut(&mut textures), (descriptor.clone(), 0), true)?;
     let memory = levels.into_iter().map(|level| level.allocation).chain([descriptor]).collect();
-    OBJECTS.lock().insert(address, Object { device, _memory: memory, description: Box::new(description) });
+    OBJECTS
+        .lock()
+        .insert(address, Object { device, _memory: memory, _units: units, description: Box::new(description) });
     Ok(address)
 }
 

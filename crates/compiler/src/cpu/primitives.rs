@@ -69,6 +69,7 @@ impl Reader<'_> {
             }
             Shuffle => self.primitive(spmd::Primitive::Shuffle, None, args),
             AddressSpace => self.address_space(b.reinterpret(args[0], long)),
+            TextureUnit => Type::int(32).vector(4).zero(),
             HasFma => unreachable!("preparing a program resolves it"),
             MatrixLoad | MatrixStore | MatrixMultiply => unreachable!("matrices are lowered first"),
             Clock => b.intrinsic("llvm.readcyclecounter", &[], &[]),

@@ -136,6 +136,12 @@ impl Reader<'_> {
             WorkDim => self.field(word, offset_of!(Launch, work_dim)),
             // From built-ins that were linked after the program had been prepared.
             HasFma => word.const_int(1),
+            // LLVM's intrinsic takes only a handle that comes straight from a parameter or a plain load.
+            TextureUnit => {
+                let text = "tex.2d.v4.f32.f32 {$0, $1, $2, $3}, [$4, {$5, $6}];";
+                let channels = b.assembly(text, "=r,=r,=r,=r,l,f,f", Type::structure(&[word; 4]), args);
+                (0..4).fold(word.vector(4).poison(), |all, at| b.insert_lane(all, b.extract_value(channels, at), at))
+            }
             Lane => self.nvvm("read.ptx.sreg.laneid", &[]),
             ActiveMask => self.nvvm("activemask", &[]),
             Ballot => {

@@ -92,6 +92,19 @@ fn memory_that_nothing_writes_goes_through_the_texture_cache() {
 }
 
 #[test]
+fn only_bilinear_samples_go_to_the_texture_units() {
+    let uses_unit = |sampler: &str| {
+        let source = format!(
+            "constant sampler_t s = {sampler};
+            kernel void k(global float4 *o, read_only image2d_t image) {{ o[0] = read_imagef(image, s, o[1].xy); }}"
+        );
+        images(&request(source, ""), TARGETS[0], None)[0].text.contains("tex.2d")
+    };
+    assert!(uses_unit("CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR"));
+    assert!(!uses_unit("CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST"));
+}
+
+#[test]
 fn atomics_keep_their_order_and_scope() {
     assert!(!text("atomic_inc((global int *)o);", "").contains("fence"));
     assert_eq!(text("atomic_xchg(o, 1);", "").matches("fence.acq_rel.gpu").count(), 2);

@@ -146,6 +146,7 @@ impl<P: Pixel> Surface<P> {
             pixel_bytes: bytes_of::<P>() as u32,
             sources: Image::plain_sources(channels),
             is_srgb: 0,
+            unit: 0,
         };
         let texture = Texture {
             image,

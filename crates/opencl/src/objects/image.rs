@@ -72,9 +72,17 @@ impl Image {
             pixel_bytes: format.pixel_bytes() as u32,
             sources: format.sources,
             is_srgb: 0,
+            unit: 0,
         };
+        let bilinear = image::Texture { image, sampler: image::Sampler::BILINEAR, ..bytemuck::Zeroable::zeroed() };
+        let unit =
+            (self.shape == ImageShape::Plane && image.reads_as_float()).then(|| core.texture_unit(&bilinear)).flatten();
+        let image = image::Image { unit: unit.as_ref().map_or(0, |unit| unit.object()), ..image };
         let described = OpenClImage { image, channel_order: format.order, channel_data_type: format.data_type };
         let descriptor = Buffer::from_bytes(bytemuck::bytes_of(&described), &[core])?;
+        if let Some(unit) = unit {
+            descriptor.on_release(move || drop(unit));
+        }
         Ok(self.descriptors[device].get_or_init(|| descriptor).clone())
     }
 

@@ -59,6 +59,28 @@ fn samplers_address_and_filter() {
     }
 }
 
+/// The default device is a GPU where there is one, whose texture units then do this.
+#[test]
+fn bilinear_filtering_of_bytes_keeps_the_channels_order() {
+    let rig = Rig::on_first(CL_DEVICE_TYPE_DEFAULT);
+    let pixels: Vec<u8> = (0..16 * 16).flat_map(|at| [0, 7, at % 16 * 10 + at / 16, 255].map(|it| it as u8)).collect();
+    let image = rig.image([CL_BGRA, CL_UNORM_INT8], description(CL_MEM_OBJECT_IMAGE2D, [16, 16, 0]), &pixels).unwrap();
+    let kernel = rig.kernel(
+        "kernel void k(global float *out, read_only image2d_t image, sampler_t sampler) {
+            int i = get_global_id(0);
+            out[i] = rint(255 * read_imagef(image, sampler, (float2)(i - 2, 2.5f) / 16).x);
+        }",
+    );
+    for (addressing, expected) in [
+        (CL_ADDRESS_CLAMP_TO_EDGE, [2.0, 2.0, 2.0, 7.0, 17.0]),
+        (CL_ADDRESS_MIRRORED_REPEAT, [17.0, 7.0, 2.0, 7.0, 17.0]),
+    ] {
+        let sampler = create!(clCreateSampler(rig.context, CL_TRUE, addressing, CL_FILTER_LINEAR)).unwrap();
+        assert_eq!([set(kernel, 1, &image), set(kernel, 2, &sampler)], [CL_SUCCESS; 2]);
+        assert_eq!(rig.floats(kernel, 5), expected);
+    }
+}
+
 /// For each format that holds floats: a kernel writes what a fill does, and writes back what it reads.
 #[test]
 fn kernels_and_fills_agree_on_every_format() {

@@ -30,8 +30,12 @@ pub struct Rig {
 
 impl Rig {
     pub fn new() -> Self {
+        Self::on_first(CL_DEVICE_TYPE_CPU)
+    }
+
+    pub fn on_first(kind: cl_device_type) -> Self {
         let mut device = null_mut();
-        assert_eq!(cl!(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_CPU, 1, &mut device, null_mut())), 0);
+        assert_eq!(cl!(clGetDeviceIDs(platform(), kind, 1, &mut device, null_mut())), 0);
         Self::on(device)
     }
 

@@ -61,7 +61,40 @@ void arrays_written_as_surfaces(unsigned flags) {
     HIP(hipFreeArray(resource.res.array.array));
 }
 
+// A GPU's texture units sample an array, and our own code samples managed memory. The units' weights have eight bits.
+template <class Stored, class Read> void arrays_match_managed_memory(hipTextureReadMode read, int height) {
+    const int width = 32;
+    Stored *data = managed<Stored>(width * height);
+    for (int i = 0; i < width * height; i++) data[i] = Stored{} + decltype(data->x)(i * 37 % 101 - 30), data[i].y += 3;
+    hipChannelFormatDesc format = hipCreateChannelDesc<Stored>();
+    hipResourceDesc plain = {hipResourceTypePitch2D}, array = {hipResourceTypeArray};
+    const size_t pitch = width * sizeof(Stored);
+    plain.res.pitch2D = {data, format, width, size_t(height), pitch};
+    HIP(hipMallocArray(&array.res.array.array, &format, width, height));
+    HIP(hipMemcpy2DToArray(array.res.array.array, 0, 0, data, pitch, pitch, height, hipMemcpyHostToDevice));
+    const float allowed = read == hipReadModeNormalizedFloat ? 0.02f : 1;
+    for (auto mode : {hipAddressModeClamp, hipAddressModeBorder, hipAddressModeWrap, hipAddressModeMirror})
+        for (int way = 0; way < 4; way++) {
+            const bool is_linear = way & 1, normalised = way & 2;
+            auto filter = is_linear ? hipFilterModeLinear : hipFilterModePoint;
+            auto ours = texture(plain, mode, filter, normalised, read), units = texture(array, mode, filter, normalised, read);
+            on_device(256, [=] __device__(int t) {
+                float x = (t * 3 - 300.5f) / 8 / (normalised ? width : 1), y = (t % 61 - 20.5f) / 4 / (normalised ? height : 1);
+                auto agree = [=](Read a, Read b) { return fmaxf(fabsf(1.0f * a.x - b.x), fabsf(1.0f * a.y - b.y)) <= (is_linear ? allowed : 1e-7f); };
+                assert(agree(tex2D<Read>(ours, x, y), tex2D<Read>(units, x, y)) && agree(tex1D<Read>(ours, x), tex1D<Read>(units, x)));
+            });
+            HIP(hipDestroyTextureObject(units));
+        }
+    HIP(hipFreeArray(array.res.array.array));
+}
+
 int main() {
+    arrays_match_managed_memory<float4, float4>(hipReadModeElementType, 1);
+    arrays_match_managed_memory<float2, float2>(hipReadModeElementType, 8);
+    arrays_match_managed_memory<int2, int2>(hipReadModeElementType, 8);
+    arrays_match_managed_memory<short2, short2>(hipReadModeElementType, 8);
+    arrays_match_managed_memory<char4, float4>(hipReadModeNormalizedFloat, 8);
+    arrays_match_managed_memory<ushort2, float2>(hipReadModeNormalizedFloat, 8);
     linear_memory(), pitched_memory();
     arrays_written_as_surfaces(hipArrayDefault), arrays_written_as_surfaces(hipArrayLayered);
 }
