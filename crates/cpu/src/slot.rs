@@ -8,7 +8,7 @@ use std::ops::Range;
 use artifact::launch::{Entry, Launch, STACK_BYTES};
 use runtime::arch::call_on_stack;
 use runtime::memory::Mapping;
-use runtime::{Error, Result};
+use runtime::{Error, Result, numa};
 use rustix::mm::{Advice, MprotectFlags, madvise, mprotect};
 
 /// Wide enough that a frame full of private arrays cannot step over it.
@@ -17,13 +17,16 @@ const MIN_ARENA_BYTES: usize = 1 << 20;
 
 pub struct Slot {
     pub index: usize,
+    /// The slots of its NUMA node, or all.
+    pub near: Range<usize>,
     stack: Option<Mapping>,
     arena: Option<Mapping>,
 }
 
 impl Slot {
-    pub fn new(index: usize) -> Box<Self> {
-        Box::new(Self { index, stack: None, arena: None })
+    pub fn new(index: usize, nodes: &[numa::Node]) -> Box<Self> {
+        let near = numa::of_slot(nodes, index).map_or(0..usize::MAX, |node| node.slots.clone());
+        Box::new(Self { index, near, stack: None, arena: None })
     }
 
     /// The stack, and the start of an arena of at least this size.

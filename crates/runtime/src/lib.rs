@@ -18,6 +18,7 @@ mod graph;
 mod launch;
 pub mod lock;
 pub mod memory;
+pub mod numa;
 pub mod observer;
 pub mod options;
 pub mod printf;

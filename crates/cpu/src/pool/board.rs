@@ -10,7 +10,7 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime::{Priority, Throttle, Waiter};
+use runtime::{Priority, Throttle, Waiter, numa};
 
 use super::Job;
 use super::hints::Hints;
@@ -211,7 +211,13 @@ impl Demand for Board {
 }
 
 impl Board {
-    pub fn new(slots: usize, most_spares: usize, hints: &'static Hints, relay: &'static Relay) -> Self {
+    pub fn new(
+        slots: usize,
+        nodes: &[numa::Node],
+        most_spares: usize,
+        hints: &'static Hints,
+        relay: &'static Relay,
+    ) -> Self {
         Self {
             lists: Default::default(),
             occupied: Lists::default(),
@@ -223,8 +229,8 @@ impl Board {
             pressing: 0,
             tickets: 0,
             slots,
-            free: (0..slots).map(Slot::new).collect(),
-            express: Some(Slot::new(slots)),
+            free: (0..slots).map(|index| Slot::new(index, nodes)).collect(),
+            express: Some(Slot::new(slots, &[])),
             spares: Vec::new(),
             spares_in_use: 0,
             most_spares,
@@ -367,7 +373,7 @@ impl Board {
         Some(starved.filter(|_| top != COOPERATIVE).unwrap_or(top))
     }
 
-    /// The next turn for a worker, on slot `preferred` if that is free.
+    /// The next turn for a worker, on slot `preferred` if that is free, or else on one near it.
     pub fn take(&mut self, preferred: usize) -> Option<Turn> {
         if self.free.is_empty() || self.entries == 0 {
             return None;
@@ -375,8 +381,8 @@ impl Board {
         let class = self.open_lists().of_level(self.next_level()?).min_by_key(|&class| self.first_ticket(class))?;
         let limit = self.lists[class.place()][0].item.limit().unwrap_or(self.slots);
         // The first slot is the one that waiters prefer.
-        let suits = |index: usize| (index < limit, index == preferred, index != 0);
-        let slot = self.take_slot(self.free.iter().map(|slot| slot.index).max_by_key(|&index| suits(index))?)?;
+        let suits = |it: &Slot| (it.index < limit, it.index == preferred, it.near.contains(&preferred), it.index != 0);
+        let slot = self.take_slot(self.free.iter().max_by_key(|it| suits(it))?.index)?;
         self.begin_turn(slot, class, 0)
     }
 
@@ -411,7 +417,7 @@ impl Board {
             .filter_map(|class| Some((class, self.lists[class.place()].iter().position(is_eligible)?)))
             .max_by_key(|&(class, index)| (urgency(class), Reverse(self.lists[class.place()][index].ticket)))?;
         self.spares_in_use += 1;
-        let slot = self.spares.pop().unwrap_or_else(|| Slot::new(self.slots + self.spares_in_use));
+        let slot = self.spares.pop().unwrap_or_else(|| Slot::new(self.slots + self.spares_in_use, &[]));
         self.begin_turn(slot, class, index)
     }
 

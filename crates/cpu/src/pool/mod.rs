@@ -25,7 +25,7 @@ pub(crate) use fence::Gate;
 use hints::{Hints, Padded, Seen, Watch};
 use relay::{Ending, Relay};
 use relief::{Polling, Relief};
-use runtime::{Result, Task, Waiter, threads};
+use runtime::{Result, Task, Waiter, numa, threads};
 use sleep::{Demand, Role, Sleep};
 use smallvec::SmallVec;
 use spread::Spread;
@@ -67,6 +67,7 @@ pub struct Pool {
     spare_slots: usize,
     /// The process's. The thread that happens to start a worker may be pinned.
     affinity: Option<Affinity>,
+    nodes: &'static [numa::Node],
     hints: Hints,
     relay: Relay,
     relief: Padded<Relief>,
@@ -77,7 +78,8 @@ impl Pool {
     /// A pool with a slot for each CPU that affinity and quota allow, up to `cap`. Threads start when there is work.
     pub fn new(cap: Option<NonZero<usize>>) -> &'static Self {
         let usable = runtime::affinity::usable_cpus();
-        Self::with_slots(cap.map_or(usable, |cap| cap.min(usable)))
+        let slots = cap.map_or(usable, |cap| cap.min(usable));
+        Self::on_nodes(slots, SPARE_SLOTS, numa::adopt(slots.get()))
     }
 
     /// A pool of exactly this size, whatever the machine.
@@ -87,7 +89,12 @@ impl Pool {
 
     /// As [`Pool::with_slots`], with at most `spare_slots` for work that kernels which poll would shut out.
     pub fn with_spare_slots(slots: NonZero<usize>, spare_slots: usize) -> &'static Self {
+        Self::on_nodes(slots, spare_slots, &[])
+    }
+
+    fn on_nodes(slots: NonZero<usize>, spare_slots: usize, nodes: &'static [numa::Node]) -> &'static Self {
         Box::leak(Box::new(Self {
+            nodes,
             slots: slots.get(),
             spare_slots,
             affinity: Affinity::of_process(),
@@ -104,7 +111,7 @@ impl Pool {
 
     fn sleep(&'static self) -> &'static Sleep<Board> {
         let hire = move |number| threads::spawn("lanewise-worker", move || self.work(number)).is_ok();
-        let board = || Board::new(self.slots, self.spare_slots, &self.hints, &self.relay);
+        let board = || Board::new(self.slots, self.nodes, self.spare_slots, &self.hints, &self.relay);
         self.sleep.get_or_init(|| Sleep::new(board(), self.slots, hire, placement::migrate))
     }
 
@@ -157,10 +164,11 @@ impl Pool {
     fn work(&'static self, number: usize) {
         /// Times that a worker may see work, and not get any, before it sleeps.
         const TRIES: u32 = 3;
-        self.affinity.iter().for_each(|affinity| affinity.apply_to(THIS_THREAD));
-        let name = placement::enrol();
         // Slot 0 is the one that waiters prefer.
         let mut preferred = (number + 1) % self.slots;
+        let cpus = numa::of_slot(self.nodes, preferred).map(|node| node.cpus).or(self.affinity);
+        cpus.iter().for_each(|cpus| cpus.apply_to(THIS_THREAD));
+        let name = placement::enrol();
         let (mut board, mut tries) = (self.sleep().report(), TRIES);
         let mut is_fresh = true;
         loop {
@@ -169,7 +177,9 @@ impl Pool {
             if !(holds_back && spin_nanos(board.throttle) > 0)
                 && let Some(turn) = board.take(preferred)
             {
-                preferred = Some(turn.slot.index).filter(|&index| index != 0).unwrap_or(preferred);
+                if turn.slot.index != 0 && turn.slot.near.contains(&preferred) {
+                    preferred = turn.slot.index;
+                }
                 let ending;
                 (board, ending) = self.run(board, turn, None);
                 // One that has lingered in vain has done its spinning.

@@ -1,8 +1,8 @@
 //! A job that several slots share.
 //!
 //! Each slot starts with the same contiguous range launch after launch, so its data is still in its cache, and claims
-//! chunks from the front of that range on a line of its own. A slot that runs dry steals the back half of another's.
-//! Brief work gets only the first few slots. Work whose units wait for earlier ones has a single range, from whose
+//! chunks from the front of that range on a line of its own. A slot that runs dry steals the back half of another's,
+//! on its own NUMA node if it can. Brief work gets only the first few slots. Work whose units wait for earlier ones has a single range, from whose
 //! front everyone claims.
 
 use std::ops::Range;
@@ -43,8 +43,8 @@ impl Shares {
     }
 
     /// Up to `wanted` steps for the slot numbered `own`, or `None` if all have been claimed. Past `least`, it leaves half
-    /// of a share for thieves.
-    fn claim(&self, own: usize, [least, wanted]: [u64; 2]) -> Option<Range<u64>> {
+    /// of a share for thieves. It steals from the slots that are `near` before any other.
+    fn claim(&self, own: usize, near: &Range<usize>, [least, wanted]: [u64; 2]) -> Option<Range<u64>> {
         let count = self.0.len();
         let front = |range: Range<u64>| {
             let middle = range.end.min(range.start + wanted.min(least.max((range.end - range.start) / 2)));
@@ -60,7 +60,9 @@ impl Shares {
             [range.start + kept..range.end, range.start..range.start + kept]
         };
         self.take(own, front).or_else(|| {
-            let [chunk, rest] = front((1..count).find_map(|distance| self.take((own + distance) % count, back_half))?);
+            let (start, end) = (near.start, near.end.min(count));
+            let mut victims = (own + 1..end).chain(start..own).chain(end..count).chain(0..start);
+            let [chunk, rest] = front(victims.find_map(|share| self.take(share, back_half))?);
             // Thieves leave an empty share alone, so this overwrites nothing.
             self.0[own].0.store(pack(rest), Relaxed);
             Some(chunk)
@@ -198,7 +200,7 @@ impl Spread {
         let (mut time, mut has_left) = (start, false);
         while !has_left
             && self.failure.get().is_none()
-            && let Some(steps) = self.shares.claim(slot.index, wanted)
+            && let Some(steps) = self.shares.claim(slot.index, &slot.near, wanted)
         {
             placement::occupy();
             let unit = |step: u64| (self.units.start + step * self.stride).min(self.units.end);
@@ -230,14 +232,23 @@ impl Spread {
 mod tests {
     use super::*;
 
+    const ALL: Range<usize> = 0..usize::MAX;
+
+    #[test]
+    fn a_thief_empties_its_own_node_first() {
+        let shares = Shares::new(6, 6);
+        let order = std::iter::from_fn(|| shares.claim(3, &(2..5), [1; 2])).map(|steps| steps.start);
+        assert!(order.eq([3, 4, 2, 5, 0, 1]));
+    }
+
     #[test]
     fn slots_start_on_their_own_ranges_and_thieves_take_the_back_half() {
         let shares = Shares::new(200, 2);
-        assert_eq!(shares.claim(1, [100; 2]), Some(100..200));
-        assert_eq!(shares.claim(0, [20; 2]), Some(0..20));
-        assert_eq!(shares.claim(1, [10; 2]), Some(60..70));
-        assert_eq!(shares.claim(0, [100; 2]), Some(20..60));
-        let ends = [(); 4].map(|()| shares.claim(1, [5, 100]).map(|steps| steps.end));
+        assert_eq!(shares.claim(1, &ALL, [100; 2]), Some(100..200));
+        assert_eq!(shares.claim(0, &ALL, [20; 2]), Some(0..20));
+        assert_eq!(shares.claim(1, &ALL, [10; 2]), Some(60..70));
+        assert_eq!(shares.claim(0, &ALL, [100; 2]), Some(20..60));
+        let ends = [(); 4].map(|()| shares.claim(1, &ALL, [5, 100]).map(|steps| steps.end));
         assert_eq!(ends, [85, 92, 97, 100].map(Some));
     }
 
@@ -246,7 +257,7 @@ mod tests {
         let shares = Shares::new(50_000, 4);
         let claim_all = |slot| {
             let mut random = fastrand::Rng::with_seed(slot as u64);
-            std::iter::from_fn(|| shares.claim(slot, [2, random.u64(2..40)])).flatten().collect::<Vec<_>>()
+            std::iter::from_fn(|| shares.claim(slot, &ALL, [2, random.u64(2..40)])).flatten().collect::<Vec<_>>()
         };
         let mut steps = std::thread::scope(|scope| {
             [0, 1, 3, 5].map(|slot| scope.spawn(move || claim_all(slot))).map(|thread| thread.join().unwrap()).concat()

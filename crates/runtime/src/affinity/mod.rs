@@ -47,7 +47,7 @@ fn threads() -> impl Iterator<Item = Thread> {
 }
 
 impl Affinity {
-    fn none() -> Self {
+    pub(crate) fn none() -> Self {
         Self(CpuSet::new())
     }
 

@@ -10,7 +10,7 @@ use rustix::mm::{self, Advice, MapFlags, ProtFlags};
 
 use super::{ALIGNMENT, Storage};
 use crate::tuning::RECYCLED_BYTES;
-use crate::{Error, Result};
+use crate::{Error, Result, numa};
 
 const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
@@ -95,6 +95,7 @@ pub fn allocate_host(bytes: usize) -> Result<Box<dyn Storage>> {
     let huge = (stagger + bytes + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
     // SAFETY: the range lies in the mapping, and the advice changes no contents.
     _ = unsafe { mm::madvise(boundary as *mut _, huge, Advice::LinuxHugepage) };
+    numa::place(numa::adopted(), boundary..boundary + stagger + bytes, HUGE_PAGE);
     Ok(Box::new(Large { start: boundary + stagger, _mapping: mapping }))
 }
 
