@@ -108,7 +108,7 @@ fn effect(call: &str, first_type: &str) -> &'static str {
 
 fn entry_points(Signature { ident: name, inputs, output, .. }: &Signature) -> String {
     let call = name.to_string();
-    let Some((library, target)) = targets::of(&call) else { return String::new() };
+    let Some((library, target)) = targets::of(&call).filter(|_| !call.ends_with("_v2")) else { return String::new() };
     let typed = inputs.iter().filter_map(|it| if let FnArg::Typed(it) = it { Some(it) } else { None });
     let (arguments, types): (Vec<_>, Vec<_>) = typed.map(|it| (&it.pat, &it.ty)).unzip();
     let (first, in_hip) = (arguments[0], format_ident!("{}", call.replacen("cu", "hip", 1)));
@@ -156,7 +156,9 @@ fn entry_points(Signature { ident: name, inputs, output, .. }: &Signature) -> St
     };
     let again = quote! { unsafe { #name(#(#arguments),*) } };
     let start = (call.contains("Create") || call.contains("Plan")).then(|| quote! { host::start_as_hip(); });
-    let second = (library == "CUBLAS").then(|| export(format_ident!("{name}_v2"), again.clone()));
-    let (own, in_hip) = (export(name.clone(), body), export(in_hip, quote! { #start #again }));
-    format!("{}\n", quote! { #own #in_hip #second })
+    let twin = quote! { #start #again };
+    let seconds = [(name, again), (&in_hip, twin.clone())].into_iter().filter(|_| library == "CUBLAS");
+    let seconds: Vec<_> = seconds.map(|(name, body)| export(format_ident!("{name}_v2"), body)).collect();
+    let (own, in_hip) = (export(name.clone(), body), export(in_hip, twin));
+    format!("{}\n", quote! { #own #in_hip #(#seconds)* })
 }

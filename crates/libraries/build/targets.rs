@@ -20,7 +20,8 @@ const SHARED: &str = "
     scal=scal<$T,$T> rot=rot<$T,$T> symv=symv<$T,false> hemv=symv<$T,true> sbmv=sbmv<$T,false> hbmv=sbmv<$T,true>
     spmv=spmv<$T,false> hpmv=spmv<$T,true> syr=syr<$T,$T,false> her=syr<$T,$R,true> syr2=syr2<$T,false>
     her2=syr2<$T,true> spr=spr<$T,false> hpr=spr<$T,true> spr2=spr2<$T,false> hpr2=spr2<$T,true> symm=symm<$T,false>
-    hemm=symm<$T,true> syrk=syrk<$T,$T,false> herk=syrk<$T,$R,true> syr2k=syr2k<$T,$T,false> her2k=syr2k<$T,$R,true>
+    hemm=symm<$T,true> syrk=syrk<$T,$T,false> herk=syrk<$T,$R,true> gemm3m=gemm<$T>
+    syr2k=syr2k<$T,$T,false,true> her2k=syr2k<$T,$R,true,true> syrkx=syr2k<$T,$T,false,false> herkx=syr2k<$T,$R,true,false>
     trmv=trmv<$T,false> trsv=trmv<$T,true> tbmv=tbmv<$T,false> tbsv=tbmv<$T,true> tpmv=tpmv<$T,false> tpsv=tpmv<$T,true>";
 
 /// Calls whose function has another name.
@@ -31,7 +32,8 @@ const IRREGULAR: &str = "
     cublasScnrm2=nrm2<C32> cublasDznrm2=nrm2<C64> cublasCsscal=scal<C32,f32> cublasZdscal=scal<C64,f64>
     cublasCsrot=rot<C32,f32> cublasZdrot=rot<C64,f64> cublasHgemmBatched=gemmBatched<f16>
     cublasHgemmStridedBatched=gemmStridedBatched<f16> cublasGetVector=SetVector cublasGetMatrix=SetMatrix
-    cublasGetVectorAsync=SetVectorAsync cublasGetMatrixAsync=SetMatrixAsync cublasSgemmEx=SgemmEx cublasDotEx_64=DotEx
+    cublasGetVectorAsync=SetVectorAsync cublasGetMatrixAsync=SetMatrixAsync cublasSgemmEx=SgemmEx
+    cublasDotEx=DotEx<false> cublasDotEx_64=DotEx<false> cublasDotcEx=DotEx<true> cublasScalEx=ScalEx
     cublasLtMatmulDescDestroy=Destroy<Description> cublasLtMatrixLayoutDestroy=Destroy<Description>
     cublasLtMatmulPreferenceDestroy=Destroy<Description> cublasLtDestroy=Destroy<()>
     cublasLtMatmulDescSetAttribute=SetAttribute cublasLtMatrixLayoutSetAttribute=SetAttribute
@@ -40,7 +42,8 @@ const IRREGULAR: &str = "
     cufftExecC2C=ExecComplex<f32> cufftExecZ2Z=ExecComplex<f64> cufftExecR2C=ExecFromReal<f32> cufftExecD2Z=ExecFromReal<f64>
     cufftExecC2R=ExecToReal<f32> cufftExecZ2D=ExecToReal<f64> cusparseCreateConstCsr=CreateCsr
     cusparseCreateConstCoo=CreateCoo cusparseCreateConstDnVec=CreateDnVec cusparseCreateConstDnMat=CreateDnMat
-    cusparseDestroyDnVec=DestroyDnMat cusparseDnVecSetValues=DnMatSetValues";
+    cusparseDestroyDnVec=DestroyDnMat cusparseDnVecSetValues=DnMatSetValues cusparseDnVecGetValues=DnMatGetValues
+    cusparseCooSetPointers=CsrSetPointers";
 
 fn look_up(table: &'static str, key: &str) -> Option<&'static str> {
     table.split_whitespace().find_map(|row| row.strip_prefix(key)?.strip_prefix('='))
@@ -52,9 +55,10 @@ pub fn of(call: &str) -> Option<(&'static str, String)> {
         MODULES.iter().find_map(|&(library, module)| Some((library, module, call.strip_prefix(library)?)))?;
     let typed = PRECISIONS.iter().filter(|_| ["blas", "solver", "sparse"].contains(&module)).find_map(
         |&(letter, element, real)| {
-            let is_plain = ["Set", "Create", "Destroy", "DotEx", "SpM", "SpSV", "DnMat", "DnVec"]
-                .iter()
-                .any(|it| rest.starts_with(it));
+            let is_plain =
+                ["Set", "Create", "Destroy", "SpM", "SpSV", "Sparse", "DnMat", "DnVec", "Csr", "Coo", "Dense"]
+                    .iter()
+                    .any(|it| rest.starts_with(it));
             let operation = rest.strip_prefix(letter).filter(|_| !is_plain)?;
             let function = look_up(SHARED, operation).map_or_else(|| format!("{operation}<$T>"), Into::into);
             Some(function.replace("$T", element).replace("$R", real))

@@ -63,9 +63,13 @@ cublasStatus_t cublasGetVectorAsync(int n, int size, const void *x, int incx, vo
 cublasStatus_t cublasSetMatrixAsync(int m, int n, int size, const void *a, int lda, void *b, int ldb, cudaStream_t stream);
 cublasStatus_t cublasGetMatrixAsync(int m, int n, int size, const void *a, int lda, void *b, int ldb, cudaStream_t stream);
 cublasStatus_t cublasDestroy(cublasHandle_t handle);
+cublasStatus_t cublasCreate_v2(cublasHandle_t *handle);
+cublasStatus_t cublasDestroy_v2(cublasHandle_t handle);
 
 /* The groups of parameters that recur. */
-#define __LW_CALL(name, ...) cublasStatus_t cublas##name(cublasHandle_t handle, __VA_ARGS__);
+#define __LW_CALL(name, ...) \
+    cublasStatus_t cublas##name(cublasHandle_t handle, __VA_ARGS__); \
+    cublasStatus_t cublas##name##_v2(cublasHandle_t handle, __VA_ARGS__);
 #define __LW_VECTOR(T, x) T *x, int inc##x
 #define __LW_MATRIX(T, a) T *a, int ld##a
 #define __LW_MATRICES(T, a) T *const a[], int ld##a
@@ -108,6 +112,10 @@ __LW_CALL(SetWorkspace, void *workspace, size_t bytes)
     __LW_CALL(P##rot, int n, __LW_VECTOR(T, x), __LW_VECTOR(T, y), const R *c, const T *s) \
     __LW_CALL(P##rotg, T *a, T *b, R *c, T *s) \
     __LW_CALL(P##gemv, cublasOperation_t trans, int m, int n, const T *alpha, __LW_MATRIX(const T, a), __LW_INTO_Y(T)) \
+    __LW_CALL(P##gemvBatched, cublasOperation_t trans, int m, int n, const T *alpha, __LW_MATRICES(const T, a), \
+              const T *const x[], int incx, const T *beta, T *const y[], int incy, int count) \
+    __LW_CALL(P##gemvStridedBatched, cublasOperation_t trans, int m, int n, const T *alpha, __LW_STRIDED(const T, a), \
+              __LW_VECTOR(const T, x), long long stridex, const T *beta, __LW_VECTOR(T, y), long long stridey, int count) \
     __LW_CALL(P##gbmv, cublasOperation_t trans, int m, int n, int kl, int ku, const T *alpha, __LW_MATRIX(const T, a), \
               __LW_INTO_Y(T)) \
     __LW_CALL(P##trmv, __LW_TRIANGLE, int n, __LW_MATRIX(const T, a), __LW_VECTOR(T, x)) \
@@ -126,6 +134,8 @@ __LW_CALL(SetWorkspace, void *workspace, size_t bytes)
               __LW_MATRIX(const T, a), const T *beta, __LW_MATRIX(const T, b), __LW_MATRIX(T, c)) \
     __LW_CALL(P##dgmm, cublasSideMode_t side, int m, int n, __LW_MATRIX(const T, a), __LW_VECTOR(const T, x), \
               __LW_MATRIX(T, c)) \
+    __LW_CALL(P##tpttr, __LW_FILL, int n, const T *packed, __LW_MATRIX(T, a)) \
+    __LW_CALL(P##trttp, __LW_FILL, int n, __LW_MATRIX(const T, a), T *packed) \
     __LW_CALL(P##getrfBatched, int n, __LW_MATRICES(T, a), int *pivots, int *info, int count) \
     __LW_CALL(P##getrsBatched, cublasOperation_t trans, int n, int nrhs, __LW_MATRICES(const T, a), const int *pivots, \
               __LW_MATRICES(T, b), int *info, int count) \
@@ -146,6 +156,8 @@ __LW_CALL(SetWorkspace, void *workspace, size_t bytes)
     __LW_CALL(P##rk, __LW_FILL, cublasOperation_t trans, int n, int k, const S *alpha, __LW_MATRIX(const T, a), \
               const S *beta, __LW_MATRIX(T, c)) \
     __LW_CALL(P##r2k, __LW_FILL, cublasOperation_t trans, int n, int k, const T *alpha, __LW_MATRIX(const T, a), \
+              __LW_MATRIX(const T, b), const S *beta, __LW_MATRIX(T, c)) \
+    __LW_CALL(P##rkx, __LW_FILL, cublasOperation_t trans, int n, int k, const T *alpha, __LW_MATRIX(const T, a), \
               __LW_MATRIX(const T, b), const S *beta, __LW_MATRIX(T, c))
 #define __LW_BANDED_AND_PACKED(P, T, R) \
     __LW_CALL(P##bmv, __LW_FILL, int n, int k, const T *alpha, __LW_MATRIX(const T, a), __LW_INTO_Y(T)) \
@@ -164,6 +176,8 @@ __LW_CALL(SetWorkspace, void *workspace, size_t bytes)
 #define __LW_COMPLEX(P, p, N, M, T, R) \
     __LW_GENERAL(P, p, N, T, R) __LW_SELF_ADJOINT(P##he, T, R) __LW_BANDED_AND_PACKED(P##h, T, R) \
     __LW_DOT_AND_GER(P, u, T) __LW_DOT_AND_GER(P, c, T) \
+    __LW_CALL(P##gemm3m, __LW_PRODUCT, const T *alpha, __LW_MATRIX(const T, a), __LW_MATRIX(const T, b), const T *beta, \
+              __LW_MATRIX(T, c)) \
     __LW_CALL(M##scal, int n, const R *alpha, __LW_VECTOR(T, x)) \
     __LW_CALL(M##rot, int n, __LW_VECTOR(T, x), __LW_VECTOR(T, y), const R *c, const R *s)
 __LW_REAL(S, s, float)
@@ -202,6 +216,12 @@ __LW_CALL(SgemmEx, __LW_PRODUCT, const float *alpha, __LW_TYPED(const void, a), 
           const float *beta, __LW_TYPED(void, c))
 __LW_CALL(DotEx, int n, __LW_TYPED(const void, x), __LW_TYPED(const void, y), void *result, cudaDataType resultType,
           cudaDataType compute)
+__LW_CALL(DotcEx, int n, __LW_TYPED(const void, x), __LW_TYPED(const void, y), void *result, cudaDataType resultType,
+          cudaDataType compute)
+__LW_CALL(AxpyEx, int n, const void *alpha, cudaDataType alphaType, __LW_TYPED(const void, x), __LW_TYPED(void, y),
+          cudaDataType compute)
+__LW_CALL(ScalEx, int n, const void *alpha, cudaDataType alphaType, __LW_TYPED(void, x), cudaDataType compute)
+__LW_CALL(Nrm2Ex, int n, __LW_TYPED(const void, x), void *result, cudaDataType resultType, cudaDataType compute)
 __LW_CALL(DotEx_64, int64_t n, const void *x, cudaDataType xType, int64_t incx, const void *y, cudaDataType yType,
           int64_t incy, void *result, cudaDataType resultType, cudaDataType compute)
 #ifdef __cplusplus

@@ -31,13 +31,23 @@ extern "C" {
 #endif
 #define __LW_PLAN(name, ...) \
     cufftResult cufftPlan##name(cufftHandle *plan, __VA_ARGS__); \
-    cufftResult cufftMakePlan##name(cufftHandle plan, __VA_ARGS__, size_t *workBytes);
+    cufftResult cufftMakePlan##name(cufftHandle plan, __VA_ARGS__, size_t *workBytes); \
+    cufftResult cufftGetSize##name(cufftHandle plan, __VA_ARGS__, size_t *workBytes); \
+    cufftResult cufftEstimate##name(__VA_ARGS__, size_t *workBytes);
 __LW_PLAN(1d, int nx, cufftType kind, int batch)
 __LW_PLAN(2d, int nx, int ny, cufftType kind)
 __LW_PLAN(3d, int nx, int ny, int nz, cufftType kind)
 __LW_PLAN(Many, int rank, int *n, int *inembed, int istride, int idist, int *onembed, int ostride, int odist,
           cufftType kind, int batch)
 #undef __LW_PLAN
+cufftResult cufftMakePlanMany64(cufftHandle plan, int rank, long long *n, long long *inembed, long long istride,
+                                long long idist, long long *onembed, long long ostride, long long odist, cufftType kind,
+                                long long batch, size_t *workBytes);
+cufftResult cufftXtMakePlanMany(cufftHandle plan, int rank, long long *n, long long *inembed, long long istride,
+                                long long idist, cudaDataType inputType, long long *onembed, long long ostride,
+                                long long odist, cudaDataType outputType, long long batch, size_t *workBytes,
+                                cudaDataType compute);
+cufftResult cufftXtExec(cufftHandle plan, void *input, void *output, int direction);
 
 cufftResult cufftCreate(cufftHandle *plan);
 cufftResult cufftDestroy(cufftHandle plan);

@@ -1,4 +1,4 @@
-/* Products and triangular solves with a sparse matrix in CSR or COO form, and ILU(0). Link with -lcusparse. */
+/* Products, triangular solves and conversions of a sparse matrix in CSR or COO form, and ILU(0). Link with -lcusparse. */
 #pragma once
 
 #include <stdint.h>
@@ -40,6 +40,10 @@ typedef enum {
     CUSPARSE_SPMM_ALG_DEFAULT, CUSPARSE_SPMM_COO_ALG1, CUSPARSE_SPMM_COO_ALG2, CUSPARSE_SPMM_COO_ALG3,
     CUSPARSE_SPMM_CSR_ALG1, CUSPARSE_SPMM_COO_ALG4, CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3 = 12
 } cusparseSpMMAlg_t;
+typedef enum { CUSPARSE_SPARSETODENSE_ALG_DEFAULT } cusparseSparseToDenseAlg_t;
+typedef enum { CUSPARSE_DENSETOSPARSE_ALG_DEFAULT } cusparseDenseToSparseAlg_t;
+typedef enum { CUSPARSE_CSR2CSC_ALG_DEFAULT = 1, CUSPARSE_CSR2CSC_ALG1 = 1 } cusparseCsr2CscAlg_t;
+typedef enum { CUSPARSE_ACTION_SYMBOLIC, CUSPARSE_ACTION_NUMERIC } cusparseAction_t;
 typedef enum { CUSPARSE_SPSV_ALG_DEFAULT } cusparseSpSVAlg_t;
 typedef enum { CUSPARSE_SPMAT_FILL_MODE, CUSPARSE_SPMAT_DIAG_TYPE } cusparseSpMatAttribute_t;
 typedef enum { CUSPARSE_FILL_MODE_LOWER, CUSPARSE_FILL_MODE_UPPER } cusparseFillMode_t;
@@ -84,6 +88,29 @@ cusparseStatus_t cusparseDestroyDnMat(cusparseConstDnMatDescr_t matrix);
 cusparseStatus_t cusparseSpMatSetValues(cusparseSpMatDescr_t matrix, void *values);
 cusparseStatus_t cusparseDnVecSetValues(cusparseDnVecDescr_t vector, void *values);
 cusparseStatus_t cusparseDnMatSetValues(cusparseDnMatDescr_t matrix, void *values);
+cusparseStatus_t cusparseSpMatGetValues(cusparseSpMatDescr_t matrix, void **values);
+cusparseStatus_t cusparseDnVecGetValues(cusparseDnVecDescr_t vector, void **values);
+cusparseStatus_t cusparseDnMatGetValues(cusparseDnMatDescr_t matrix, void **values);
+cusparseStatus_t cusparseSpMatGetSize(cusparseConstSpMatDescr_t matrix, int64_t *rows, int64_t *columns, int64_t *count);
+cusparseStatus_t cusparseCsrSetPointers(cusparseSpMatDescr_t matrix, void *rowOffsets, void *columnIndices, void *values);
+cusparseStatus_t cusparseCooSetPointers(cusparseSpMatDescr_t matrix, void *rowIndices, void *columnIndices, void *values);
+
+cusparseStatus_t cusparseXcoo2csr(cusparseHandle_t handle, const int *rowIndices, int count, int m, int *rowOffsets,
+                                  cusparseIndexBase_t base);
+cusparseStatus_t cusparseXcsr2coo(cusparseHandle_t handle, const int *rowOffsets, int count, int m, int *rowIndices,
+                                  cusparseIndexBase_t base);
+#define __LW_CONVERSION(name, last, ...) \
+    cusparseStatus_t cusparse##name##_bufferSize(cusparseHandle_t handle, __VA_ARGS__, size_t *bufferBytes); \
+    cusparseStatus_t cusparse##name##last(cusparseHandle_t handle, __VA_ARGS__, void *buffer);
+__LW_CONVERSION(Csr2cscEx2, , int m, int n, int count, const void *values, const int *rowOffsets, const int *columnIndices,
+                void *newValues, int *columnOffsets, int *rowIndices, cudaDataType element, cusparseAction_t action,
+                cusparseIndexBase_t base, cusparseCsr2CscAlg_t algorithm)
+__LW_CONVERSION(SparseToDense, , cusparseConstSpMatDescr_t a, cusparseDnMatDescr_t b, cusparseSparseToDenseAlg_t algorithm)
+__LW_CONVERSION(DenseToSparse, _convert, cusparseConstDnMatDescr_t a, cusparseSpMatDescr_t b,
+                cusparseDenseToSparseAlg_t algorithm)
+#undef __LW_CONVERSION
+cusparseStatus_t cusparseDenseToSparse_analysis(cusparseHandle_t handle, cusparseConstDnMatDescr_t a, cusparseSpMatDescr_t b,
+                                                cusparseDenseToSparseAlg_t algorithm, void *buffer);
 
 #define __LW_PRODUCTS(name, ...) \
     cusparseStatus_t cusparse##name##_bufferSize(cusparseHandle_t handle, __VA_ARGS__, size_t *bufferBytes); \

@@ -65,6 +65,13 @@ pub fn scale_type(compute: u32, result: DataType) -> Result<DataType> {
 /// What a call says of one of a product's matrices: its address, type, leading dimension and spacing.
 struct Given(Any, DataType, usize, Spacing);
 
+impl Given {
+    unsafe fn batch(self, operation: Operation, shape: [usize; 2]) -> Result<Batch> {
+        let Self(at, element, ld, spacing) = self;
+        Batch::new(at, element, operation, shape, ld, spacing)
+    }
+}
+
 const ALONE: Spacing = Spacing::Stride(0);
 
 unsafe fn any_gemm(
@@ -76,9 +83,7 @@ unsafe fn any_gemm(
     scale: DataType,
     factors: [Any; 2],
 ) -> Result {
-    let batch =
-        |Given(at, element, ld, spacing), operation, shape| Batch::new(at, element, operation, shape, ld, spacing);
-    let (a, b, c) = (batch(a, transa, [m, k])?, batch(b, transb, [k, n])?, batch(c, Operation::None, [m, n])?);
+    let (a, b, c) = (a.batch(transa, [m, k])?, b.batch(transb, [k, n])?, c.batch(Operation::None, [m, n])?);
     Product::new(a, b, c, count).run_scaled(handle.job(), scale, factors)
 }
 
@@ -167,6 +172,64 @@ pub unsafe fn gemmBatched<T: Typed>(
 ) -> Result {
     let given = [(a, lda), (b, ldb), (c, ldc)].map(|(at, ld)| Given(at, T::TYPE, ld, Spacing::List { count }));
     any_gemm(handle, [transa, transb], [m, n, k], given, count, T::TYPE, [alpha, beta])
+}
+
+/// A vector is a transposed matrix of one row, whose leading dimension is its step.
+unsafe fn any_gemv<T: Precision>(
+    handle: Blas,
+    trans: Operation,
+    [m, n]: [usize; 2],
+    given: [Given; 3],
+    count: usize,
+    factors: [Any; 2],
+) -> Result {
+    let [a, x, y] = given;
+    let a = a.batch(Operation::None, [m, n])?.apply(trans);
+    let [rows, columns] = a.shape();
+    let (x, y) = (x.batch(Operation::Transpose, [columns, 1])?, y.batch(Operation::Transpose, [rows, 1])?);
+    Product::new(a, x, y, if m * n == 0 { 0 } else { count }).run_scaled(handle.job(), T::TYPE, factors)
+}
+
+pub unsafe fn gemvBatched<T: Precision>(
+    handle: Blas,
+    trans: Operation,
+    m: usize,
+    n: usize,
+    alpha: Any,
+    a: Any,
+    lda: usize,
+    x: Any,
+    incx: usize,
+    beta: Any,
+    y: Any,
+    incy: usize,
+    count: usize,
+) -> Result {
+    let given = [(a, lda), (x, incx), (y, incy)].map(|(at, ld)| Given(at, T::TYPE, ld, Spacing::List { count }));
+    any_gemv::<T>(handle, trans, [m, n], given, count, [alpha, beta])
+}
+
+pub unsafe fn gemvStridedBatched<T: Precision>(
+    handle: Blas,
+    trans: Operation,
+    m: usize,
+    n: usize,
+    alpha: Any,
+    a: Any,
+    lda: usize,
+    a_stride: isize,
+    x: Any,
+    incx: usize,
+    x_stride: isize,
+    beta: Any,
+    y: Any,
+    incy: usize,
+    y_stride: isize,
+    count: usize,
+) -> Result {
+    let given = [(a, lda, a_stride), (x, incx, x_stride), (y, incy, y_stride)];
+    let given = given.map(|(at, ld, stride)| Given(at, T::TYPE, ld, Spacing::Stride(stride)));
+    any_gemv::<T>(handle, trans, [m, n], given, count, [alpha, beta])
 }
 
 pub unsafe fn SgemmEx(

@@ -4,25 +4,25 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::{Blas, Precision, View};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::handle::lock;
 use crate::job::{Job, Pieces};
 use crate::matrix::Pointer;
-use crate::mixed::{DataType, Typed};
+use crate::mixed::Typed;
 use crate::number::{C64, Element};
 use crate::tuning::{DOT_RUN, STREAM_RATE, TASK_ELEMENTS};
 
-unsafe fn vector<T: Element>(at: Pointer<T>, n: isize, step: isize) -> Result<View<T>> {
+pub(super) unsafe fn vector<T: Element>(at: Pointer<T>, n: isize, step: isize) -> Result<View<T>> {
     at.vector(n.max(0) as usize, step)
 }
 
 /// The operations on one vector take it to be empty unless its step is positive.
-unsafe fn forward<T: Element>(at: Pointer<T>, n: isize, step: isize) -> Result<View<T>> {
+pub(super) unsafe fn forward<T: Element>(at: Pointer<T>, n: isize, step: isize) -> Result<View<T>> {
     vector(at, if step > 0 { n } else { 0 }, step)
 }
 
 /// Runs `task` over pieces of the vectors. With a step of zero, one element is written again and again, in order.
-fn each_piece<T: Element>(
+pub(super) fn each_piece<T: Element>(
     job: Job,
     x: View<T>,
     y: View<T>,
@@ -106,13 +106,21 @@ pub unsafe fn nrm2<T: Precision>(
     incx: isize,
     result: Pointer<T::Real>,
 ) -> Result {
-    let mut job = handle.job();
-    let (x, result) = (job.reads(forward(x, n, incx)?), job.writes(result.vector(1, 1)?));
-    let finish = move |parts: &[f64]| result.set(0, 0, parts.iter().copied().fold(0.0, f64::hypot).cast());
-    reduce(job, x.rows, move |piece| norm(x.rows(piece)), finish)
+    norm_in::<T, T, T::Real>(handle.job(), forward(x, n, incx)?, result)
 }
 
-unsafe fn dot_in<T: Precision, E: Typed>(mut job: Job, x: View<E>, y: View<E>, result: Pointer<E>) -> Result {
+pub(super) unsafe fn norm_in<T: Precision, E: Typed, R: Typed>(mut job: Job, x: View<E>, result: Pointer<R>) -> Result {
+    let (x, result) = (E::mix(job.reads(x)), job.writes(result.vector(1, 1)?));
+    let finish = move |parts: &[f64]| result.set(0, 0, parts.iter().copied().fold(0.0, f64::hypot).cast());
+    reduce(job, x.shape()[0], move |piece| norm(x.block(piece, 0..1).as_type::<T>(&mut Vec::new())), finish)
+}
+
+pub(super) unsafe fn dot_in<T: Precision, E: Typed>(
+    mut job: Job,
+    x: View<E>,
+    y: View<E>,
+    result: Pointer<E>,
+) -> Result {
     let (x, y, result) = (E::mix(job.reads(x)), E::mix(job.reads(y)), job.writes(result.vector(1, 1)?));
     let part = move |piece: Range<usize>| {
         let (mut x_space, mut y_space) = (Vec::new(), Vec::new());
@@ -135,41 +143,6 @@ pub unsafe fn dot<T: Precision, const CONJUGATES: bool>(
     result: Pointer<T>,
 ) -> Result {
     dot_in::<T, T>(handle.job(), vector(x, n, incx)?.conjugated_if(CONJUGATES), vector(y, n, incy)?, result)
-}
-
-pub unsafe fn DotEx(
-    handle: Blas,
-    n: isize,
-    x: Pointer<u8>,
-    x_type: DataType,
-    incx: isize,
-    y: Pointer<u8>,
-    y_type: DataType,
-    incy: isize,
-    result: Pointer<u8>,
-    result_type: DataType,
-    compute: DataType,
-) -> Result {
-    macro_rules! dot {
-        ($compute:ty, $element:ty) => {
-            dot_in::<$compute, $element>(
-                handle.job(),
-                vector(x.cast(), n, incx)?,
-                vector(y.cast(), n, incy)?,
-                result.cast(),
-            )
-        };
-    }
-    match (x_type, compute) {
-        _ if y_type != x_type || result_type != x_type => Err(Error::BadType),
-        (DataType::F16, DataType::F32) => dot!(f32, half::f16),
-        (DataType::Bf16, DataType::F32) => dot!(f32, half::bf16),
-        (DataType::F32, DataType::F32) => dot!(f32, f32),
-        (DataType::F64, DataType::F64) => dot!(f64, f64),
-        (DataType::C32, DataType::C32) => dot!(crate::number::C32, crate::number::C32),
-        (DataType::C64, DataType::C64) => dot!(C64, C64),
-        _ => Err(Error::BadType),
-    }
 }
 
 pub unsafe fn axpy<T: Precision>(

@@ -2,12 +2,14 @@
 
 #![allow(unsafe_op_in_unsafe_fn, reason = "each call passes its own contract on to the views that it makes")]
 
+mod extended;
 pub mod factorise;
 mod general;
 mod level1;
 mod special;
 pub mod structured;
 
+pub use extended::*;
 pub use factorise::{gelsBatched, getrfBatched, getriBatched, getrsBatched};
 pub use general::*;
 pub use level1::*;

@@ -287,7 +287,7 @@ unsafe fn add_outer<T: Precision, S: Typed>(
 ) -> Result {
     let mut job = handle.job();
     let alpha = job.factor(alpha)?;
-    c.run_update(job, alpha, x, y, Scalar::Known(T::one()))
+    c.run_update(job, alpha, [x, y.unwrap_or(x)], y.is_some(), Scalar::Known(T::one()))
 }
 
 pub unsafe fn syr<T: Precision, S: Typed, const H: bool>(
@@ -370,10 +370,10 @@ pub unsafe fn syrk<T: Precision, S: Typed, const H: bool>(
 ) -> Result {
     let mut job = handle.job();
     let (alpha, beta, a) = (job.factor(alpha)?, job.factor(beta)?, factor_of_update::<T, H>(a, trans, [n, k], lda)?);
-    full(c, ldc, n, is_upper, mirrored(H))?.run_update(job, alpha, a, None, beta)
+    full(c, ldc, n, is_upper, mirrored(H))?.run_update(job, alpha, [a, a], false, beta)
 }
 
-pub unsafe fn syr2k<T: Precision, S: Typed, const H: bool>(
+pub unsafe fn syr2k<T: Precision, S: Typed, const H: bool, const IS_PAIRED: bool>(
     handle: Blas,
     is_upper: bool,
     trans: Operation,
@@ -390,5 +390,27 @@ pub unsafe fn syr2k<T: Precision, S: Typed, const H: bool>(
 ) -> Result {
     let mut job = handle.job();
     let (alpha, beta, a) = (job.factor(alpha)?, job.factor(beta)?, factor_of_update::<T, H>(a, trans, [n, k], lda)?);
-    full(c, ldc, n, is_upper, mirrored(H))?.run_update(job, alpha, a, Some(b.operand(trans, [n, k], ldb)?), beta)
+    full(c, ldc, n, is_upper, mirrored(H))?.run_update(job, alpha, [a, b.operand(trans, [n, k], ldb)?], IS_PAIRED, beta)
+}
+
+pub unsafe fn tpttr<T: Precision>(
+    handle: Blas,
+    is_upper: bool,
+    n: usize,
+    from: Pointer<T>,
+    a: Pointer<T>,
+    lda: usize,
+) -> Result {
+    full(a, lda, n, is_upper, Rest::Zero)?.run_copy(handle.job(), packed(from, n, is_upper, Rest::Zero)?)
+}
+
+pub unsafe fn trttp<T: Precision>(
+    handle: Blas,
+    is_upper: bool,
+    n: usize,
+    a: Pointer<T>,
+    lda: usize,
+    to: Pointer<T>,
+) -> Result {
+    packed(to, n, is_upper, Rest::Zero)?.run_copy(handle.job(), full(a, lda, n, is_upper, Rest::Zero)?)
 }

@@ -165,10 +165,30 @@ impl<T: Number> Structured<T> {
         })
     }
 
-    /// Enqueues `self = alpha a a' + beta self`, or with `alpha a b' + alpha' b a'`, where the prime mirrors as `self` does.
-    pub fn run_update(self, mut job: Job, alpha: Scalar<T>, a: View<T>, b: Option<View<T>>, beta: Scalar<T>) -> Result {
+    /// Enqueues a copy of the stored elements of another matrix with the same band.
+    pub fn run_copy(self, mut job: Job, from: Self) -> Result {
+        job.reads(from.stored);
         job.writes(self.stored);
-        let (a, b, is_hermitian) = (job.reads(a), b.map(|b| job.reads(b)), self.rest == Rest::Hermitian);
+        job.stream(self.shape[1], self.shape[0], move |columns| {
+            for (row, column) in columns.flat_map(|column| (0..self.shape[0]).map(move |row| (row, column))) {
+                let Some((down, across)) = self.place(row, column) else { continue };
+                self.stored.set(down, across, from.get(row, column));
+            }
+        })
+    }
+
+    /// Enqueues `self = alpha a b' + beta self`, where the prime mirrors as `self` does. If `is_paired`, it adds
+    /// `alpha' b a'` too.
+    pub fn run_update(
+        self,
+        mut job: Job,
+        alpha: Scalar<T>,
+        [a, b]: [View<T>; 2],
+        is_paired: bool,
+        beta: Scalar<T>,
+    ) -> Result {
+        job.writes(self.stored);
+        let (a, b, is_hermitian) = (job.reads(a), job.reads(b), self.rest == Rest::Hermitian);
         let (pieces, mirror) = (Pieces { total: a.rows, length: PANEL }, Operation::mirror(is_hermitian));
         job.run(pieces.count(), self.nanos(a.columns), move |piece| {
             let (alpha, beta, columns) = (alpha.get(), beta.get(), pieces.get(piece));
@@ -178,8 +198,10 @@ impl<T: Number> Structured<T> {
             let add = |factor, left: View<T>, right: View<T>| {
                 multiply(factor, left.rows(rows.clone()), right.rows(columns.clone()).apply(mirror), T::one(), sums);
             };
-            add(alpha, a, b.unwrap_or(a));
-            b.into_iter().for_each(|b| add(if is_hermitian { alpha.conjugate() } else { alpha }, b, a));
+            add(alpha, a, b);
+            if is_paired {
+                add(if is_hermitian { alpha.conjugate() } else { alpha }, b, a);
+            }
             for (row, column) in columns.clone().flat_map(|column| rows.clone().map(move |row| (row, column))) {
                 let Some((down, across)) = self.place(row, column) else { continue };
                 let old = if beta.is_zero() { beta } else { beta * self.get(row, column) };

@@ -18,6 +18,7 @@ use crate::handle::{self, Handle};
 use crate::host::Stream;
 use crate::job::Job;
 use crate::matrix::Pointer;
+use crate::mixed::DataType;
 use crate::number::Element;
 use crate::sys::*;
 
@@ -159,64 +160,154 @@ where
     pass::to_real(&job, &input, &output, last)
 }
 
-fn make(lengths: &[i32], layouts: Option<[Layout; 2]>, kind: u32, batch: i32) -> Result<Arc<dyn Any + Send + Sync>> {
-    let lengths: Vec<_> = lengths.iter().map(|&it| it as usize).collect();
-    let points =
-        lengths.iter().try_fold(batch as usize, |points, &it| points.checked_mul(it)).filter(|&it| it < 1 << 48);
+/// A size as either kind of call takes it.
+trait Whole: Copy + TryInto<usize> {
+    /// 0 if it is negative.
+    fn count(self) -> usize {
+        self.try_into().unwrap_or(0)
+    }
+}
+
+impl Whole for i32 {}
+impl Whole for i64 {}
+
+fn make(
+    lengths: &[impl Whole],
+    layouts: Option<[Layout; 2]>,
+    kind: u32,
+    batch: impl Whole,
+) -> Result<Arc<dyn Any + Send + Sync>> {
+    let (lengths, batch): (Vec<_>, _) = (lengths.iter().map(|it| it.count()).collect(), batch.count());
+    let points = lengths.iter().try_fold(batch, |points, &it| points.checked_mul(it)).filter(|&it| it < 1 << 48);
     if batch < 1 || points.is_none() || !lengths.iter().all(|it| (1..=MOST_POINTS).contains(it)) {
         return Err(Error::BadSize);
     }
     match kind {
-        CUFFT_C2C | CUFFT_R2C | CUFFT_C2R => {
-            Ok(Arc::new(Transform::<f32>::new(lengths, batch as usize, layouts, kind)))
-        }
-        CUFFT_Z2Z | CUFFT_D2Z | CUFFT_Z2D => {
-            Ok(Arc::new(Transform::<f64>::new(lengths, batch as usize, layouts, kind)))
-        }
+        CUFFT_C2C | CUFFT_R2C | CUFFT_C2R => Ok(Arc::new(Transform::<f32>::new(lengths, batch, layouts, kind))),
+        CUFFT_Z2Z | CUFFT_D2Z | CUFFT_Z2D => Ok(Arc::new(Transform::<f64>::new(lengths, batch, layouts, kind))),
         _ => Err(Error::BadType),
     }
 }
 
-unsafe fn make_many(
+unsafe fn make_many<N: Whole>(
     rank: i32,
-    n: In<i32>,
-    sides: [(In<i32>, i32, i32); 2],
+    n: In<N>,
+    sides: [(In<N>, N, N); 2],
     kind: u32,
-    batch: i32,
+    batch: N,
 ) -> Result<Arc<dyn Any + Send + Sync>> {
     let rank = (1..=3).contains(&rank).then_some(rank as usize).ok_or(Error::BadSize)?;
     let [input, output] = sides.map(|(lengths, step, distance)| {
-        let lengths = lengths.slice(rank)?.iter().map(|&it| it.max(0) as usize).collect();
-        Some(Layout { lengths, step: step.max(0) as usize, distance: distance.max(0) as usize })
+        let lengths = lengths.slice(rank)?.iter().map(|it| it.count()).collect();
+        Some(Layout { lengths, step: step.count(), distance: distance.count() })
     });
     let layouts = input.zip(output).map(<[Layout; 2]>::from);
-    let is_possible = |it: &Layout| it.step > 0 && (it.distance > 0 || batch == 1) && !it.lengths[1..].contains(&0);
+    let is_possible =
+        |it: &Layout| it.step > 0 && (it.distance > 0 || batch.count() == 1) && !it.lengths[1..].contains(&0);
     valid(layouts.iter().flatten().all(is_possible))?;
     make(n.first(rank)?, layouts, kind, batch)
 }
 
 /// Each way to describe a transform makes a new plan, or completes one.
 macro_rules! plans {
-    ($($new:ident $complete:ident($($name:ident: $type:ty),*) = $make:expr;)*) => {$(
+    ($($new:ident $complete:ident $size:ident $estimate:ident($($name:ident: $type:ty),*) = $make:expr;)*) => {$(
         pub unsafe fn $new(plan: Out<i32>, $($name: $type),*) -> Result {
             add(plan, Plan { stream: Stream::default(), transform: Some($make?) })
         }
 
         pub unsafe fn $complete(plan: Handle<Plan>, $($name: $type,)* work_bytes: Option<Out<usize>>) -> Result {
-            let transform = $make?;
-            plan.change(|it| it.transform = Some(transform))?;
-            work_bytes.map_or(Ok(()), |it| it.set(0))
+            complete(&plan, $make?, work_bytes)
+        }
+
+        pub unsafe fn $size(_: Handle<Plan>, $($name: $type,)* work_bytes: Out<usize>) -> Result {
+            $estimate($($name,)* work_bytes)
+        }
+
+        pub unsafe fn $estimate($($name: $type,)* work_bytes: Out<usize>) -> Result {
+            $make.and_then(|_| work_bytes.set(0))
         }
     )*};
 }
 
 plans! {
-    Plan1d MakePlan1d(nx: i32, kind: u32, batch: i32) = make(&[nx], None, kind, batch);
-    Plan2d MakePlan2d(nx: i32, ny: i32, kind: u32) = make(&[nx, ny], None, kind, 1);
-    Plan3d MakePlan3d(nx: i32, ny: i32, nz: i32, kind: u32) = make(&[nx, ny, nz], None, kind, 1);
-    PlanMany MakePlanMany(rank: i32, n: In<i32>, inembed: In<i32>, istride: i32, idist: i32, onembed: In<i32>,
+    Plan1d MakePlan1d GetSize1d Estimate1d(nx: i32, kind: u32, batch: i32) = make(&[nx], None, kind, batch);
+    Plan2d MakePlan2d GetSize2d Estimate2d(nx: i32, ny: i32, kind: u32) = make(&[nx, ny], None, kind, 1);
+    Plan3d MakePlan3d GetSize3d Estimate3d(nx: i32, ny: i32, nz: i32, kind: u32) = make(&[nx, ny, nz], None, kind, 1);
+    PlanMany MakePlanMany GetSizeMany EstimateMany(rank: i32, n: In<i32>, inembed: In<i32>, istride: i32, idist: i32, onembed: In<i32>,
         ostride: i32, odist: i32, kind: u32, batch: i32
     ) = make_many(rank, n, [(inembed, istride, idist), (onembed, ostride, odist)], kind, batch);
+}
+
+fn complete(plan: &Handle<Plan>, transform: Arc<dyn Any + Send + Sync>, work_bytes: Option<Out<usize>>) -> Result {
+    plan.change(|it| it.transform = Some(transform))?;
+    work_bytes.map_or(Ok(()), |it| it.set(0))
+}
+
+pub unsafe fn MakePlanMany64(
+    plan: Handle<Plan>,
+    rank: i32,
+    n: In<i64>,
+    inembed: In<i64>,
+    istride: i64,
+    idist: i64,
+    onembed: In<i64>,
+    ostride: i64,
+    odist: i64,
+    kind: u32,
+    batch: i64,
+    work_bytes: Option<Out<usize>>,
+) -> Result {
+    complete(
+        &plan,
+        make_many(rank, n, [(inembed, istride, idist), (onembed, ostride, odist)], kind, batch)?,
+        work_bytes,
+    )
+}
+
+pub unsafe fn XtMakePlanMany(
+    plan: Handle<Plan>,
+    rank: i32,
+    n: In<i64>,
+    inembed: In<i64>,
+    istride: i64,
+    idist: i64,
+    input: DataType,
+    onembed: In<i64>,
+    ostride: i64,
+    odist: i64,
+    output: DataType,
+    batch: i64,
+    work_bytes: Option<Out<usize>>,
+    _compute: DataType,
+) -> Result {
+    let kind = match (input, output) {
+        (DataType::C32, DataType::C32) => CUFFT_C2C,
+        (DataType::F32, DataType::C32) => CUFFT_R2C,
+        (DataType::C32, DataType::F32) => CUFFT_C2R,
+        (DataType::C64, DataType::C64) => CUFFT_Z2Z,
+        (DataType::F64, DataType::C64) => CUFFT_D2Z,
+        (DataType::C64, DataType::F64) => CUFFT_Z2D,
+        _ => return Err(Error::BadType),
+    };
+    MakePlanMany64(plan, rank, n, inembed, istride, idist, onembed, ostride, odist, kind, batch, work_bytes)
+}
+
+pub unsafe fn XtExec(plan: Handle<Plan>, input: Pointer<u8>, output: Pointer<u8>, direction: i32) -> Result {
+    macro_rules! in_precision {
+        ($transform:expr, $real:ty) => {
+            match $transform.downcast_ref::<Transform<$real>>().map(|it| &it.last) {
+                Some(LastAxis::Complex) => return ExecComplex::<$real>(plan, input.cast(), output.cast(), direction),
+                Some(LastAxis::FromReal(_)) => return ExecFromReal::<$real>(plan, input.cast(), output.cast()),
+                Some(LastAxis::ToReal(_)) => return ExecToReal::<$real>(plan, input.cast(), output.cast()),
+                None => {}
+            }
+        };
+    }
+    if let Some(transform) = plan.get().transform {
+        in_precision!(transform, f32);
+        in_precision!(transform, f64);
+    }
+    Err(Error::BadHandle)
 }
 
 fn add(out: Out<i32>, plan: Plan) -> Result {

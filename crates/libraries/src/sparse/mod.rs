@@ -2,6 +2,7 @@
 
 #![allow(unsafe_op_in_unsafe_fn, reason = "each call passes its own contract on to the views that it makes")]
 
+mod convert;
 mod incomplete;
 mod product;
 mod triangular;
@@ -9,6 +10,7 @@ mod triangular;
 use std::ffi::c_void;
 use std::ops::Range;
 
+pub use convert::*;
 pub use incomplete::*;
 pub use product::*;
 pub use triangular::*;
@@ -123,11 +125,31 @@ enum Indices {
 }
 
 impl Indices {
-    unsafe fn new(job: &mut Job, (at, kind): (Any, u32), count: usize) -> Result<Self> {
-        match kind {
-            CUSPARSE_INDEX_32I => Ok(Self::Narrow(job.reads(at.cast().vector(count, 1)?))),
-            CUSPARSE_INDEX_64I => Ok(Self::Wide(job.reads(at.cast().vector(count, 1)?))),
-            _ => Err(Error::BadType),
+    unsafe fn used(job: &mut Job, (at, kind): (Any, u32), count: usize, writes: bool) -> Result<Self> {
+        let indices = match kind {
+            CUSPARSE_INDEX_32I => Self::Narrow(at.cast().vector(count, 1)?),
+            CUSPARSE_INDEX_64I => Self::Wide(at.cast().vector(count, 1)?),
+            _ => return Err(Error::BadType),
+        };
+        job.uses(match indices {
+            Self::Narrow(it) => it.extent(writes),
+            Self::Wide(it) => it.extent(writes),
+        });
+        Ok(indices)
+    }
+
+    unsafe fn new(job: &mut Job, place: (Any, u32), count: usize) -> Result<Self> {
+        Self::used(job, place, count, false)
+    }
+
+    unsafe fn written(job: &mut Job, place: (Any, u32), count: usize) -> Result<Self> {
+        Self::used(job, place, count, true)
+    }
+
+    fn set(self, at: usize, index: usize) {
+        match self {
+            Self::Narrow(it) => it.set(at, 0, index.try_into().expect("the index fits its type")),
+            Self::Wide(it) => it.set(at, 0, index as i64),
         }
     }
 
@@ -214,6 +236,23 @@ pub fn SpMatSetValues(matrix: Handle<Sparse>, values: Any) -> Result {
 
 pub fn DnMatSetValues(matrix: Handle<Dense>, values: Any) -> Result {
     matrix.change(|it| it.values = values)
+}
+
+pub fn SpMatGetValues(matrix: Handle<Sparse>, values: Out<*mut c_void>) -> Result {
+    values.set(matrix.get().values.address as _)
+}
+
+pub fn DnMatGetValues(matrix: Handle<Dense>, values: Out<*mut c_void>) -> Result {
+    values.set(matrix.get().values.address as _)
+}
+
+pub fn SpMatGetSize(matrix: Handle<Sparse>, rows: Out<i64>, columns: Out<i64>, count: Out<i64>) -> Result {
+    let it = matrix.get();
+    rows.set(it.shape[0] as i64).and(columns.set(it.shape[1] as i64)).and(count.set(it.count as i64))
+}
+
+pub fn CsrSetPointers(matrix: Handle<Sparse>, rows: Any, columns: Any, values: Any) -> Result {
+    matrix.change(|it| (it.rows.0, it.columns.0, it.values) = (rows, columns, values))
 }
 
 pub unsafe fn SpMatSetAttribute(matrix: Handle<Sparse>, which: u32, value: In<c_void>, bytes: usize) -> Result {

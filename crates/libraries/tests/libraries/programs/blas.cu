@@ -99,6 +99,13 @@ void general() {
         OK(cublasCgbmv(h, ta, 90, 70, 3, 2, &alpha, a, LD, b, 1, &beta, c, 1));
         CHECK(vector(c, A.rows) == A * vector(b, A.columns) * ALPHA + y * BETA);
     }
+    for (Op op : {N, CUBLAS_OP_C}) {
+        Dense A = matrix(a + 7, 30, 20, LD).op(op), y = vector((c = noise<C>(200)) + 100, A.rows, 3);
+        OK(cublasCgemvStridedBatched(h, op, 30, 20, &alpha, a, LD, 7, b, 2, 5, &beta, c, 3, 100, 2));
+        CHECK(vector(c + 100, A.rows, 3) == (y = A * vector(b + 5, A.columns, 2) * ALPHA + y * BETA));
+        OK(cublasCgemvBatched(h, op, 30, 20, &alpha, list(a, 2, 7), LD, list(b, 2, 5), 2, &beta, list(c, 2, 100), 3, 2));
+        CHECK(vector(c + 100, A.rows, 3) == A * vector(b + 5, A.columns, 2) * ALPHA + y * BETA);
+    }
     c = noise<C>(LD * LD);
     Dense old = matrix(c, 30, 20, LD);
     OK(cublasCgerc(h, 30, 20, &alpha, a, 2, b, -1, c, LD));
@@ -146,7 +153,13 @@ void hermitian() {
             CHECK(full(c) == (old = (A * A.op(2) + old) * 1.5));
             OK(cublasCher2k(h, fill, op, n, k, &alpha, a, LD, b, LD, &real, c, LD));
             CHECK(full(c) == (old = A * B.op(2) * ALPHA + B * A.op(2) * conj(ALPHA) + old * 1.5));
+            C two = {2, 0}, *twice = managed<C>(LD * LD);
+            OK(cublasCaxpy_v2(h, LD * LD, &two, a, 1, twice, 1) | cublasCherkx(h, fill, op, n, k, &two, a, LD, twice, LD, &real, c, LD));
+            CHECK(full(c) == (old = A * A.op(2) * 4 + old * 1.5));
         }
+        C *end_to_end = managed<C>(n * n), *unpacked = managed<C>(LD * LD);
+        OK(cublasCtrttp(h, fill, n, c, LD, end_to_end) | cublasCtpttr(h, fill, n, end_to_end, unpacked, LD));
+        CHECK(packed(end_to_end) == old && full(unpacked) == old && wide(unpacked[fill ? 1 : LD]) == 0.0);
         CHECK(wide(c[fill ? 1 : LD]) == other);
         for (auto side : SIDES) {
             int rows = side ? k : n, columns = side ? n : k;
@@ -260,6 +273,20 @@ void epilogues() {
     OK(cublasLtMatrixLayoutDestroy(A) | cublasLtMatmulDescDestroy(product) | cublasLtDestroy(lt));
 }
 
+void level_1_with_named_types() {
+    __half *x = noise<__half>(60), *y = noise<__half>(60), length;
+    float two = 2;
+    Dense expected = (vector(x, 30, 2) * 2 + vector(y, 30)) * 2;
+    OK(cublasAxpyEx(h, 30, &two, CUDA_R_32F, x, CUDA_R_16F, 2, y, CUDA_R_16F, 1, CUDA_R_32F));
+    OK(cublasScalEx(h, 30, &two, CUDA_R_32F, y, CUDA_R_16F, 1, CUDA_R_32F));
+    OK(cublasNrm2Ex(h, 30, y, CUDA_R_16F, 1, &length, CUDA_R_16F, CUDA_R_32F));
+    CHECK(vector(y, 30) == expected && abs(wide(length) - sqrt((expected.op(1) * expected)(0, 0))) < 0.02);
+    C *u = noise<C>(30), *v = noise<C>(30), sum;
+    OK(cublasDotcEx(h, 30, u, CUDA_C_32F, 1, v, CUDA_C_32F, 1, &sum, CUDA_C_32F, CUDA_C_32F));
+    CHECK(is_near(wide(sum), (vector(u, 30).op(2) * vector(v, 30))(0, 0)));
+    CHECK(cublasScalEx(h, 30, &two, CUDA_R_32F, y, CUDA_R_8I, 1, CUDA_R_32F) == CUBLAS_STATUS_NOT_SUPPORTED);
+}
+
 __global__ void set(float *place, float value) { *place = value; }
 __global__ void wait_for(volatile int *gate) { while (!*gate) {} }
 
@@ -349,7 +376,8 @@ template <class T, class Gemm> void real_product(Gemm gemm, int m, int n, int k)
 
 int main() {
     OK(cublasCreate(&h));
-    level_1(), general(), hermitian(), triangular(), factorisations(), epilogues(), the_threads_float_mode_is_ignored();
+    level_1(), level_1_with_named_types();
+    general(), hermitian(), triangular(), factorisations(), epilogues(), the_threads_float_mode_is_ignored();
     // Large enough to be packed, in several slabs and blocks, with ragged edges; then small, with every shape of patch.
     real_product<float>(cublasSgemm, 811, 709, 1031), real_product<double>(cublasDgemm, 601, 1103, 523);
     for (int n : {47, 50, 51})

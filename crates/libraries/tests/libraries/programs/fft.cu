@@ -1,5 +1,5 @@
 // Transforms of each kind, rank and layout against the definition.
-#include <cufft.h>
+#include <cufftXt.h>
 
 #include "common.h"
 
@@ -70,6 +70,14 @@ int main() {
     auto *data = noise<cufftDoubleComplex>(24);
     std::vector<cufftDoubleComplex> original(data, data + 24);
     cufftHandle plan;
+    long long length = 8;
+    size_t bytes;
+    float *reals = noise<float>(24);
+    auto *halves = managed<cufftComplex>(15);
+    OK(cufftEstimate1d(8, CUFFT_R2C, 3, &bytes) | cufftCreate(&plan));
+    OK(cufftXtMakePlanMany(plan, 1, &length, nullptr, 1, 8, CUDA_R_32F, nullptr, 1, 5, CUDA_C_32F, 3, &bytes, CUDA_C_32F));
+    OK(cufftXtExec(plan, reals, halves, CUFFT_FORWARD));
+    check_forward(n, reals, {{1, 1, 8}, 1, 8}, halves, {{1, 1, 5}, 1, 5}, 5);
     cudaDeviceProp device;
     OK(cudaGetDeviceProperties(&device, 0));
     if (!strstr(device.name, "NVIDIA")) {

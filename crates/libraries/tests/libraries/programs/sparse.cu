@@ -1,5 +1,7 @@
-// Sparse products, solves and incomplete factors against dense products.
+// Sparse products, conversions, solves and incomplete factors against dense products.
 #include <cusparse.h>
+
+#include <algorithm>
 
 #include "common.h"
 
@@ -19,6 +21,27 @@ template <class Index> void products(cusparseHandle_t h, cusparseIndexType_t ind
     OK(cusparseCreateCsr(&forms[0], m, n, count, offsets, columns, values, index, index, base, CUDA_C_32F));
     OK(cusparseCreateCoo(&forms[1], m, n, count, rows, columns, values, index, base, CUDA_C_32F));
     void *buffer = managed<char>(1 << 22);
+    for (int is_coo : {0, 1}) {
+        C *whole = noise<C>(m * n), *kept = managed<C>(m * n), *again = noise<C>(m * n);
+        Index *first = managed<Index>(m * n), *second = managed<Index>(m * n);
+        cusparseDnMatDescr_t dense;
+        cusparseSpMatDescr_t made;
+        int64_t size[3];
+        size_t bytes;
+        OK(cusparseCreateDnMat(&dense, m, n, m, whole, CUDA_C_32F, CUSPARSE_ORDER_COL));
+        OK(cusparseSparseToDense(h, forms[is_coo], dense, CUSPARSE_SPARSETODENSE_ALG_DEFAULT, buffer));
+        CHECK(matrix(whole, m, n, m) == A);
+        OK(is_coo ? cusparseCreateCoo(&made, m, n, 0, nullptr, nullptr, nullptr, index, base, CUDA_C_32F)
+                  : cusparseCreateCsr(&made, m, n, 0, first, nullptr, nullptr, index, index, base, CUDA_C_32F));
+        OK(cusparseDenseToSparse_bufferSize(h, dense, made, CUSPARSE_DENSETOSPARSE_ALG_DEFAULT, &bytes));
+        OK(cusparseDenseToSparse_analysis(h, dense, made, CUSPARSE_DENSETOSPARSE_ALG_DEFAULT, buffer));
+        OK(cusparseSpMatGetSize(made, size, size + 1, size + 2));
+        CHECK(size[0] == m && size[1] == n && size[2] == std::count_if(values, values + count, [](C it) { return it.x || it.y; }));
+        OK((is_coo ? cusparseCooSetPointers : cusparseCsrSetPointers)(made, first, second, kept));
+        OK(cusparseDenseToSparse_convert(h, dense, made, CUSPARSE_DENSETOSPARSE_ALG_DEFAULT, buffer));
+        OK(cusparseDnMatSetValues(dense, again) || cusparseSparseToDense(h, made, dense, CUSPARSE_SPARSETODENSE_ALG_DEFAULT, buffer));
+        CHECK(matrix(again, m, n, m) == A);
+    }
     for (auto form : forms)
         for (auto op : {CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_TRANSPOSE, CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE}) {
             Dense M = A.op(op);
@@ -66,6 +89,19 @@ void solves(cusparseHandle_t h, cusparseIndexBase_t base) {
     };
     Dense A = stored();
     void *buffer = managed<char>(1 << 22);
+    int *made = managed<int>(n * n), *starts = managed<int>(n + 1);
+    OK(cusparseXcoo2csr(h, rows, count, n, starts, base) | cusparseXcsr2coo(h, offsets, count, n, made, base));
+    CHECK(std::equal(offsets, offsets + n + 1, starts) && std::equal(rows, rows + count, made));
+    C *moved = managed<C>(count);
+    OK(cusparseCsr2cscEx2(h, n, n, count, values, offsets, columns, moved, starts, made, CUDA_C_64F, CUSPARSE_ACTION_NUMERIC, base,
+                          CUSPARSE_CSR2CSC_ALG1, buffer));
+    for (int j = 0, entry = 0; j < n; j++) {
+        for (int i = 0; i < n; i++)
+            if (is_stored(i, j)) {
+                CHECK(made[entry] == i + base && wide(moved[entry++]) == A(i, j));
+            }
+        CHECK(starts[j + 1] == entry + base);
+    }
     for (int variant = 0; variant < 24; variant++) {
         int upper = variant & 1, unit = variant >> 1 & 1;
         auto op = cusparseOperation_t(variant >> 3);
