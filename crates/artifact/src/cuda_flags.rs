@@ -18,10 +18,13 @@ pub const LANGUAGE: &[&str] = &[
     "-D__CUDACC_VER_MINOR__=8",
     "-D__CUDACC_VER_BUILD__=0",
     "-D__CUDA_ARCH_LIST__=800",
+    // Kernels cannot launch kernels, which Thrust and CUB would prepare for in relocatable code.
+    "-DCUB_DISABLE_CDP",
     // nvcc lets these pass.
     "-fgpu-defer-diag",
     "-Wno-c++11-narrowing",
     "-Wno-deprecated-attributes",
+    "-Wno-deprecated-literal-operator",
     "-Wno-register",
     "-Wno-reserved-user-defined-literal",
 ];

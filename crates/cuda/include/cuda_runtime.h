@@ -8,10 +8,11 @@
 #define __syncthreads __lw_syncthreads
 #include <lanewise/prelude.h>
 
-/* Every lambda is an ordinary one, with none of the limits that libraries ask about. */
-#define __nv_is_extended_device_lambda_closure_type(...) false
-#define __nv_is_extended_host_device_lambda_closure_type(...) false
-#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
+/* Every lambda is an ordinary one, with none of the limits that libraries ask about. The answer depends on the type, since
+   `enable_if` must not fail before a template is used. */
+#define __nv_is_extended_device_lambda_closure_type(...) (!__is_same(__VA_ARGS__, __VA_ARGS__))
+#define __nv_is_extended_host_device_lambda_closure_type(...) (!__is_same(__VA_ARGS__, __VA_ARGS__))
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) (!__is_same(__VA_ARGS__, __VA_ARGS__))
 #endif
 
 #include <cuda_runtime_api.h>

@@ -25,7 +25,7 @@ use tempfile::NamedTempFile;
 use crate::command_line::{CommandLine, Dialect, Goal, Pass, Source};
 use crate::dependencies::Rule;
 use crate::error::{self, Error, Result};
-use crate::lax_assembly::Copies;
+use crate::lax_sources::Copies;
 use crate::modules::Compiler;
 use crate::output::write_output;
 use crate::{Installation, ahead, diagnostics, embedded, preprocessed};

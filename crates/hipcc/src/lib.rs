@@ -13,7 +13,7 @@ mod diagnostics;
 mod embedded;
 mod error;
 mod installation;
-mod lax_assembly;
+mod lax_sources;
 mod link;
 mod modules;
 pub mod nvcc;

@@ -68,6 +68,7 @@
 #define hipStreamWaitValue64 hipStreamWaitValue64_spt
 #define hipLaunchHostFunc hipLaunchHostFunc_spt
 #define hipEventRecord hipEventRecord_spt
+#define hipEventRecordWithFlags hipEventRecordWithFlags_spt
 #define hipLaunchKernel hipLaunchKernel_spt
 #define hipExtLaunchKernel hipExtLaunchKernel_spt
 #define hipLaunchCooperativeKernel hipLaunchCooperativeKernel_spt

@@ -17,6 +17,8 @@ typedef void (*hipStreamCallback_t)(hipStream_t stream, hipError_t status, void 
 #define hipStreamWaitValueAnd 0x2
 #define hipStreamWaitValueNor 0x3
 
+#define hipEventRecordDefault 0x0
+#define hipEventRecordExternal 0x1
 #define hipEventWaitDefault 0x0
 #define hipEventWaitExternal 0x1
 
@@ -54,6 +56,7 @@ hipError_t hipEventCreate(hipEvent_t *event);
 hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags);
 hipError_t hipEventDestroy(hipEvent_t event);
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream __LW_OR(0));
+hipError_t hipEventRecordWithFlags(hipEvent_t event, hipStream_t stream __LW_OR(0), unsigned flags __LW_OR(0));
 hipError_t hipEventQuery(hipEvent_t event);
 hipError_t hipEventSynchronize(hipEvent_t event);
 hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t stop);

@@ -96,3 +96,9 @@ __LW_NVTX void nvtxNameOsThreadA(uint32_t thread, const char *name) {}
 __LW_NVTX void nvtxInitialize(const void *reserved) {}
 #undef __LW_NVTX
 #pragma GCC diagnostic pop
+
+#define nvtxMark nvtxMarkA
+#define nvtxRangePush nvtxRangePushA
+#define nvtxRangeStart nvtxRangeStartA
+#define nvtxNameCategory nvtxNameCategoryA
+#define nvtxNameOsThread nvtxNameOsThreadA

@@ -127,6 +127,36 @@ pub unsafe fn cuPointerGetAttribute(
     Ok(())
 }
 
+/// An address that is not the driver's, and a host address of device memory, give zeros and no error.
+pub unsafe fn cuPointerGetAttributes(
+    count: u32,
+    attributes: In<CUpointer_attribute>,
+    values: In<*mut c_void>,
+    pointer: CUdeviceptr,
+) -> Result {
+    for (&attribute, &value) in attributes.first(count as usize)?.iter().zip(values.first(count as usize)?) {
+        let bytes = match attribute {
+            CU_POINTER_ATTRIBUTE_IS_MANAGED | CU_POINTER_ATTRIBUTE_MAPPED => size_of::<bool>(),
+            CU_POINTER_ATTRIBUTE_MEMORY_TYPE | CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL => size_of::<u32>(),
+            CU_POINTER_ATTRIBUTE_CONTEXT
+            | CU_POINTER_ATTRIBUTE_DEVICE_POINTER
+            | CU_POINTER_ATTRIBUTE_HOST_POINTER
+            | CU_POINTER_ATTRIBUTE_BUFFER_ID
+            | CU_POINTER_ATTRIBUTE_RANGE_START_ADDR
+            | CU_POINTER_ATTRIBUTE_RANGE_SIZE => size_of::<u64>(),
+            _ => return Err(Error::InvalidValue.into()),
+        };
+        valid(!value.is_null())?;
+        // SAFETY: the program has made room for the attribute.
+        unsafe {
+            if cuPointerGetAttribute(value, attribute, pointer).is_err() {
+                value.cast::<u8>().write_bytes(0, bytes);
+            }
+        }
+    }
+    Ok(())
+}
+
 /// The device of a hint, or the number that stands for the host.
 fn hinted(location: CUmemLocation) -> c_int {
     if location.type_ == CU_MEM_LOCATION_TYPE_DEVICE { location.id } else { hips::hipCpuDeviceId }

@@ -166,3 +166,17 @@ fn the_tools_read_cuda() {
     let trace = project.run("lanewise trace -o trace.json -- ./a.out; cat trace.json");
     assert!(trace.contains("cudaLaunchKernel") && !trace.contains("\"hip"));
 }
+
+#[test]
+fn a_macro_may_stand_for_a_pragma() {
+    let header = "  #  define UNROLL #pragma unroll 2 // twice\r\n";
+    let source = "#include \"unroll.h\"
+        __managed__ int sum;
+        __global__ void k(int n) {
+            UNROLL
+            for (int i = 0; i < n; i++) sum += i;
+        }
+        int main() { k<<<1, 1>>>(5); return cudaDeviceSynchronize() || !printf(\"%d\", sum); }";
+    let project = Project::new(&[("unroll.h", header), ("app.cu", source)]);
+    assert_eq!(project.run("lanewise-nvcc app.cu && ./a.out"), "10");
+}

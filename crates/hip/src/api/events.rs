@@ -24,6 +24,12 @@ pub fn hipEventRecord(event: Arc<Event>, stream: Arc<Stream>) -> Result {
     event.record(&stream)
 }
 
+pub fn hipEventRecordWithFlags(event: hipEvent_t, stream: Arc<Stream>, flags: u32) -> Result {
+    let found = crate::ffi::event(event)?;
+    valid(matches!(flags, hipEventRecordDefault | hipEventRecordExternal))?;
+    if flags == hipEventRecordExternal { stream.submit(Work::Record(event as usize)) } else { found.record(&stream) }
+}
+
 /// Alone among the calls, it reports a bad stream as a bad handle.
 pub fn hipStreamWaitEvent(stream: hipStream_t, event: hipEvent_t, flags: u32) -> Result {
     let found = crate::ffi::event(event)?;

@@ -46,6 +46,8 @@ fn thrust_and_cub() {
         return eprintln!("skipped: this build has no CCCL");
     }
     passes("cccl", "--extended-lambda -DNDEBUG");
+    let source = "#include <thrust/device_vector.h>\nint main() { return thrust::device_vector<int>(3, 7)[2] != 7; }";
+    Project::new(&[("fill.cu", source)]).run("lanewise-nvcc -rdc=true fill.cu && ./a.out");
     let project = Project::new(&[]);
     project.run(&format!("hipcc -std=c++17 -O1 -MD -Wall -Werror '{PROGRAMS}/thrust.hip'"));
     assert_eq!(project.run("./a.out"), "512 999\n");
@@ -66,7 +68,7 @@ fn hip_has_the_same_calls_and_a_trace_shows_them() {
 
 #[test]
 fn a_program_that_uses_no_library_loads_none() {
-    let source = "#include <nvtx3/nvToolsExt.h>\nint main() { nvtxRangePushA(\"idle\"); return nvtxRangePop(); }";
+    let source = "#include <nvtx3/nvToolsExtCudaRt.h>\nint main() { nvtxNameCudaStreamA(0, \"\"); nvtxRangePush(\"idle\"); return nvtxRangePop(); }";
     let project = Project::new(&[("plain.cu", source), ("plain.c", source)]);
     let include = dist().join("cuda/include");
     project.run(&format!("cc -Wall -Wextra -Werror -I'{}' plain.c && ./a.out", include.display()));

@@ -28,6 +28,14 @@ void errors_and_properties() {
     OK(cudaFuncGetAttributes(&kernel, append));
     CHECK(major == device.major && warp == 32 && pointer.type == cudaMemoryTypeUnregistered);
     CHECK(kernel.ptxVersion == 80 && kernel.maxThreadsPerBlock == 64);
+
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    unsigned type = 9, is_managed = 0;
+    void *answers[] = {&type, &is_managed};
+    OK(cuPointerGetAttributes(2, asked, answers, CUdeviceptr(managed())));
+    CHECK(type == CU_MEMORYTYPE_DEVICE && is_managed == 1);
+    OK(cuPointerGetAttributes(2, asked, answers, CUdeviceptr(&type)));
+    CHECK(type == 0 && is_managed == 0);
 }
 
 void graphs_and_launches() {
@@ -50,6 +58,26 @@ void graphs_and_launches() {
     OK(cudaStreamSynchronize(stream));
     CHECK(*digits == 12 && update.result == cudaGraphExecUpdateSuccess);
 }
+
+void an_external_record_is_a_node() {
+    cudaStream_t stream;
+    cudaEvent_t event;
+    OK(cudaStreamCreate(&stream));
+    OK(cudaEventCreate(&event));
+    for (unsigned flags : {cudaEventRecordDefault, cudaEventRecordExternal}) {
+        cudaGraph_t graph;
+        size_t nodes;
+        OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        OK(cudaEventRecordWithFlags(event, stream, flags));
+        OK(cudaStreamEndCapture(stream, &graph));
+        OK(cudaGraphGetNodes(graph, nullptr, &nodes));
+        CHECK(nodes == (flags == cudaEventRecordExternal));
+    }
+}
+
+template <class T, class = void> constexpr bool is_device_lambda = false;
+template <class T> constexpr bool is_device_lambda<T, std::enable_if_t<__nv_is_extended_device_lambda_closure_type(T)>> = true;
+static_assert(!is_device_lambda<int>);
 
 void textures() {
     const float2 texels[] = {{1, 2}, {3, 4}};
@@ -106,6 +134,7 @@ void compiling_at_run_time() {
 int main() {
     errors_and_properties();
     graphs_and_launches();
+    an_external_record_is_a_node();
     textures();
     compiling_at_run_time();
 }

@@ -1,4 +1,4 @@
-//! Copies of CUDA sources with their `asm` statements as clang wants them, for clang to read in their place.
+//! Copies of CUDA sources with their `asm` statements and pragmas as clang wants them, for clang to read in their place.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -9,7 +9,24 @@ use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
 
-const COMPLAINTS: [&str; 2] = ["invalid % escape in inline assembly", "invalid operand number in inline asm"];
+const COMPLAINTS: [&str; 4] = [
+    "invalid % escape in inline assembly",
+    "invalid operand number in inline asm",
+    "expected expression",
+    "expected unqualified-id",
+];
+
+/// nvcc reads the preprocessor's output afresh, so `#define UNROLL #pragma unroll` works there. This gives such a line in
+/// the standard form.
+fn with_pragma_operator(line: &[u8]) -> Option<Vec<u8>> {
+    let text = str::from_utf8(line).ok()?;
+    let (start, pragma) = text.split_once("#pragma")?;
+    let words: Vec<&str> = start.trim_start().strip_prefix('#')?.split_whitespace().collect();
+    let (pragma, comment) =
+        pragma.split_at(["//", "/*"].iter().filter_map(|it| pragma.find(it)).min().unwrap_or(pragma.len()));
+    let is_plain = matches!(words[..], ["define", name] if !name.contains('(')) && !pragma.contains(['"', '\\']);
+    is_plain.then(|| format!("{start}_Pragma(\"{}\") {comment}", pragma.trim()).into_bytes())
+}
 
 #[derive(Default)]
 pub struct Copies(Vec<(PathBuf, NamedTempFile)>);
@@ -30,7 +47,9 @@ impl Copies {
                 continue;
             }
             let source = std::fs::read(&path).map_err(Error::io(&path))?;
-            let completed = asm_escapes::complete(&source);
+            let mend = |line: &[u8]| with_pragma_operator(line).unwrap_or_else(|| line.to_vec());
+            let lines: Vec<_> = asm_escapes::complete(&source).split(|&byte| byte == b'\n').map(mend).collect();
+            let completed = lines.join(&b'\n');
             if completed != source {
                 let copy = NamedTempFile::new().and_then(|copy| std::fs::write(&copy, completed).map(|()| copy));
                 self.0.push((path, copy.map_err(Error::io("a temporary file"))?));
