@@ -9,11 +9,12 @@ use crate::arguments::{In, Out, choice, create, operation};
 use crate::error::{Error, Result, valid};
 use crate::handle::Handle;
 use crate::host::Stream;
-use crate::job::{Context, Job};
-use crate::matrix::{Operation, Pointer};
+use crate::job::{Context, Job, Pieces};
+use crate::matrix::{Matrix, Operation, Pointer};
 use crate::mixed::{Batch, DataType, Spacing};
 use crate::product::{Activation, Epilogue, Product};
 use crate::sys::*;
+use crate::tuning::{PANEL, STREAM_RATE};
 
 type Any = Pointer<u8>;
 type Descriptor = Handle<Description>;
@@ -48,27 +49,40 @@ impl Description {
         Batch::new(at, element, order.or(Err(Error::Unsupported))?, shape, length(CUBLASLT_MATRIX_LAYOUT_LD)?, spacing)
     }
 
+    /// The matrices whose address and stride two attributes give.
+    unsafe fn attached(
+        &self,
+        [pointer, stride]: [u32; 2],
+        element: DataType,
+        shape: [usize; 2],
+        ld: usize,
+    ) -> Result<Batch> {
+        let (at, spacing) = (Pointer::at(self.get(pointer)? as usize), Spacing::Stride(self.get(stride)? as isize));
+        Batch::new(at, element, Operation::None, shape, ld, spacing)
+    }
+
+    unsafe fn bias(&self, result: DataType, length: usize) -> Result<Batch> {
+        let element = match self.get(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE)? {
+            UNSET if result == DataType::I8 => DataType::F32,
+            UNSET => result,
+            given => DataType::of(given as u32)?,
+        };
+        let place = [CUBLASLT_MATMUL_DESC_BIAS_POINTER, CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE];
+        self.attached(place, element, [length, 1], length.max(1))
+    }
+
     unsafe fn epilogue(&self, result: Batch) -> Result<Epilogue> {
         let (kind, [m, n]) = (self.get(CUBLASLT_MATMUL_DESC_EPILOGUE)? as u32, result.shape());
-        let batch = |pointer, element, shape, ld, stride| {
-            let (at, spacing) = (Pointer::at(self.get(pointer)? as usize), Spacing::Stride(self.get(stride)? as isize));
-            Batch::new(at, element, Operation::None, shape, ld, spacing)
-        };
-        let bias = || {
-            let element = match self.get(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE)? {
-                UNSET if result.data_type() == DataType::I8 => DataType::F32,
-                UNSET => result.data_type(),
-                given => DataType::of(given as u32)?,
-            };
-            batch(CUBLASLT_MATMUL_DESC_BIAS_POINTER, element, [m, 1], m.max(1), CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE)
-        };
+        let bias = || self.bias(result.data_type(), m);
         let inputs = || {
-            let (ld, stride) =
-                (self.get(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD)?, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE);
-            batch(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, result.data_type(), [m, n], ld as usize, stride)
+            let place = [CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE];
+            self.attached(place, result.data_type(), [m, n], self.get(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD)? as usize)
         };
         let activation = match kind & !CUBLASLT_EPILOGUE_BIAS {
             0 | CUBLASLT_EPILOGUE_DEFAULT => Activation::None,
+            CUBLASLT_EPILOGUE_BGRADA | CUBLASLT_EPILOGUE_BGRADB if kind & CUBLASLT_EPILOGUE_BIAS == 0 => {
+                Activation::None
+            }
             CUBLASLT_EPILOGUE_RELU => Activation::Relu,
             CUBLASLT_EPILOGUE_GELU => Activation::Gelu(None),
             CUBLASLT_EPILOGUE_GELU_AUX => Activation::Gelu(Some(inputs()?)),
@@ -208,11 +222,30 @@ pub unsafe fn Matmul(
     valid(layouts.iter().all(|it| it.get(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT).is_ok_and(|own| own == count)))?;
 
     let is_device_mode = choice(description.get(CUBLASLT_MATMUL_DESC_POINTER_MODE)? as u32, &[false, true])?;
-    let job = Job::new(Context { stream, is_device_mode, ..Context::default() });
+    let (context, count) = (Context { stream, is_device_mode, ..Context::default() }, count as usize);
     let scale = DataType::of(description.get(CUBLASLT_MATMUL_DESC_SCALE_TYPE)? as u32)?;
-    Product { a, b, c, d, count: count as usize, epilogue: Some(description.epilogue(d)?) }.run_scaled(
-        job,
-        scale,
-        [alpha, beta],
-    )
+    let summed = match description.get(CUBLASLT_MATMUL_DESC_EPILOGUE)? as u32 {
+        CUBLASLT_EPILOGUE_BGRADA => Some((a, description.bias(d.data_type(), m)?)),
+        CUBLASLT_EPILOGUE_BGRADB => Some((b.apply(Operation::Transpose), description.bias(d.data_type(), n)?)),
+        _ => None,
+    };
+    let product = Product { a, b, c, d, count, epilogue: Some(description.epilogue(d)?) };
+    product.run_scaled(Job::new(context), scale, [alpha, beta])?;
+    summed.map_or(Ok(()), |(terms, sums)| sum_rows(Job::new(context), terms, sums, count))
+}
+
+/// A bias's gradient.
+fn sum_rows(mut job: Job, terms: Batch, sums: Batch, count: usize) -> Result {
+    job.uses_batch(terms, count, false)?;
+    job.uses_batch(sums, count, true)?;
+    let [rows, columns] = terms.shape();
+    let pieces = Pieces { total: rows, length: PANEL };
+    job.run(count * pieces.count(), count as f64 * (rows * columns) as f64 / STREAM_RATE, move |task| {
+        let (index, own, mut space) = (task / pieces.count(), pieces.get(task % pieces.count()), Vec::new());
+        let (terms, mut totals) =
+            (terms.at(index).block(own.clone(), 0..columns).as_type(&mut space), vec![0.0; own.len()]);
+        let totals = Matrix::<f64>::of(&mut totals, [own.len(), 1]);
+        (0..columns).for_each(|column| totals.update(terms.column(column), |total, term: f64| total + term));
+        sums.at(index).block(own, 0..1).assign(totals);
+    })
 }

@@ -273,6 +273,27 @@ void epilogues() {
     OK(cublasLtMatrixLayoutDestroy(A) | cublasLtMatmulDescDestroy(product) | cublasLtDestroy(lt));
 }
 
+void bias_gradients() {
+    const int m = 80, n = 24, k = 16;
+    __half *a = noise<__half>(m * k), *b = noise<__half>(n * k), *d = managed<__half>(m * n), *sums = managed<__half>(m);
+    float one = 1, zero = 0;
+    cublasLtHandle_t lt;
+    cublasLtMatmulDesc_t product;
+    cublasLtMatrixLayout_t A, B, D;
+    OK(cublasLtCreate(&lt) | cublasLtMatmulDescCreate(&product, CUBLAS_COMPUTE_32F, CUDA_R_32F));
+    OK(cublasLtMatrixLayoutCreate(&A, CUDA_R_16F, m, k, m) | cublasLtMatrixLayoutCreate(&B, CUDA_R_16F, n, k, n) |
+       cublasLtMatrixLayoutCreate(&D, CUDA_R_16F, m, n, m));
+    OK(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_TRANSB, &OPS[1], sizeof(Op)));
+    OK(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &sums, sizeof sums));
+    for (auto epilogue : {CUBLASLT_EPILOGUE_BGRADA, CUBLASLT_EPILOGUE_BGRADB}) {
+        OK(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue));
+        OK(cublasLtMatmul(lt, product, &one, a, A, b, B, &zero, d, D, d, D, nullptr, managed<char>(1 << 22), 1 << 22, 0));
+        Dense terms = epilogue == CUBLASLT_EPILOGUE_BGRADA ? matrix(a, m, k, m) : matrix(b, n, k, n);
+        CHECK(vector(sums, terms.rows) == terms * Dense(k, 1, [](int, int) { return 1; }));
+        CHECK(matrix(d, m, n, m) == matrix(a, m, k, m) * matrix(b, n, k, n).op(1));
+    }
+}
+
 void level_1_with_named_types() {
     __half *x = noise<__half>(60), *y = noise<__half>(60), length;
     float two = 2;
@@ -387,6 +408,6 @@ int main() {
     mixed<__half, __half, __half>(CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_16F, 1);
     mixed<__nv_bfloat16, float, float>(CUDA_R_16BF, CUDA_R_32F, CUBLAS_COMPUTE_32F, 1);
     mixed<signed char, int, int>(CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, 120);
-    order_and_errors();
+    order_and_errors(), bias_gradients();
     OK(cublasDestroy(h));
 }
