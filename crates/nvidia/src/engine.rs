@@ -107,6 +107,7 @@ impl Engine {
     fn retire_through(&'static self, reached: Point, passed: &Result<()>) {
         let Retiring { clock, batch } = &mut *lock(&self.retiring);
         self.state_between_launches().streams.take_through(reached, batch);
+        batch.sort_unstable_by_key(|entry| entry.ticket);
         self.context.in_flight.fetch_sub(batch.len(), Relaxed);
         for entry in batch.drain(..) {
             entry.operation.retire(passed.clone(), &self.context, clock, &self.copier);
@@ -201,6 +202,9 @@ impl Engine {
             // What was submitted since the last look is most likely about to be waited for.
             let mut firsts = state.streams.first_of_each();
             firsts.retain(|first| first.ticket <= seen);
+            // Each question holds up a burst, whose commands have mostly finished. So its last mark is tried first.
+            let marks =
+                if is_burst { state.streams.last_of_each(|it| it.operation.mark.is_some()) } else { SmallVec::new() };
             seen = state.streams.tickets;
             drop(state);
             if firsts.is_empty() {
@@ -208,6 +212,9 @@ impl Engine {
             }
             let current = self.context.enter();
             for mut point in firsts {
+                if marks.iter().any(|&mark| mark.stream == point.stream && self.poll(&current, mark).is_some()) {
+                    continue;
+                }
                 while let Some(reached) = self.poll(&current, point).filter(|reached| reached.ticket < seen) {
                     point.ticket = reached.ticket + 1;
                 }

@@ -18,7 +18,7 @@ struct Run {
     size: u32,
 }
 
-fn runs((full, rest): (u64, u64), size: u32, most: u64) -> impl Iterator<Item = Run> + Clone {
+fn runs((full, rest): (u64, u64), size: u32, most: u64) -> impl Iterator<Item = Run> {
     let whole =
         (0..full).step_by(most as usize).map(move |first| Run { first, groups: most.min(full - first) as u32, size });
     whole.chain((rest > 0).then_some(Run { first: full, groups: 1, size: rest as u32 }))
@@ -31,41 +31,43 @@ struct Part {
     described: ptx::Launch,
 }
 
+fn part(grid: &Grid, runs: [Run; 3], log: u64) -> Part {
+    let local_size @ [x, y, z] = runs.map(|run| run.size);
+    let is_folded = z > MAX_BLOCK_DEPTH;
+    let described = ptx::Launch {
+        global_offset: grid.offset,
+        global_size: grid.global,
+        num_groups: grid.divided().map(|(full, rest)| full + u64::from(rest > 0)),
+        first_group: runs.map(|run| run.first),
+        first_item: std::array::from_fn(|d| grid.offset[d] + runs[d].first * u64::from(grid.local[d])),
+        log,
+        enqueued_local_size: grid.local,
+        local_size,
+        work_dim: grid.dimensions,
+        fold: if is_folded { (1u32 << FOLD_SHIFT).div_ceil(y) } else { 0 },
+    };
+    Part { groups: runs.map(|run| run.groups), block: if is_folded { [x, y * z, 1] } else { local_size }, described }
+}
+
 /// In ascending order, as far as boxes can be.
-fn parts(grid: &Grid, log: u64) -> impl Iterator<Item = Part> {
+fn for_each_box(grid: &Grid, mut visit: impl FnMut([Run; 3]) -> Result<()>) -> Result<()> {
     let divided = grid.divided();
-    let [xs, ys, zs] = std::array::from_fn(|d| runs(divided[d], grid.local[d], MAX_GROUPS[d]));
-    let rows = zs.flat_map(move |z| ys.clone().map(move |y| (y, z)));
-    rows.flat_map(move |(y, z)| xs.clone().map(move |x| [x, y, z])).map(move |runs| {
-        let local_size @ [x, y, z] = runs.map(|run| run.size);
-        let is_folded = z > MAX_BLOCK_DEPTH;
-        let described = ptx::Launch {
-            global_offset: grid.offset,
-            global_size: grid.global,
-            num_groups: divided.map(|(full, rest)| full + u64::from(rest > 0)),
-            first_group: runs.map(|run| run.first),
-            first_item: std::array::from_fn(|d| grid.offset[d] + runs[d].first * u64::from(grid.local[d])),
-            log,
-            enqueued_local_size: grid.local,
-            local_size,
-            work_dim: grid.dimensions,
-            fold: if is_folded { (1u32 << FOLD_SHIFT).div_ceil(y) } else { 0 },
-        };
-        Part {
-            groups: runs.map(|run| run.groups),
-            block: if is_folded { [x, y * z, 1] } else { local_size },
-            described,
-        }
-    })
+    if (0..3).all(|d| divided[d].0 <= MAX_GROUPS[d] && divided[d].1 == 0) {
+        return visit(std::array::from_fn(|d| Run { first: 0, groups: divided[d].0 as u32, size: grid.local[d] }));
+    }
+    let along = |d: usize| runs(divided[d], grid.local[d], MAX_GROUPS[d]);
+    along(2).try_for_each(|z| along(1).try_for_each(|y| along(0).try_for_each(|x| visit([x, y, z]))))
 }
 
 /// `log` is the address of the launch's [`Log`](ptx::Log), if its kernel uses services.
 pub fn issue(current: &Current, stream: Handle, launch: &Launch, function: &Function, log: u64) -> Result<()> {
     let (arguments, params) = (launch.arguments(), &launch.kernel().info().params);
     let shared = function.shared_bytes(arguments.dynamic_local_bytes());
-    let mut pointers: SmallVec<[*const u8; 16]> =
-        params.iter().map(|param| arguments.block()[param.offset as usize..].as_ptr()).chain([null()]).collect();
-    for Part { groups: [gx, gy, gz], block: [x, y, z], described } in parts(launch.grid(), log) {
+    let mut pointers = SmallVec::<[*const u8; 16]>::new();
+    params.iter().for_each(|param| pointers.push(arguments.block()[param.offset as usize..].as_ptr()));
+    pointers.push(null());
+    for_each_box(launch.grid(), |runs| {
+        let Part { groups: [gx, gy, gz], block: [x, y, z], described } = part(launch.grid(), runs, log);
         pointers[params.len()] = std::ptr::from_ref(&described).cast();
         // SAFETY: the entry takes these parameters, which the driver copies; the enqueuer vouched for the rest.
         let status = unsafe {
@@ -75,9 +77,8 @@ pub fn issue(current: &Current, stream: Handle, launch: &Launch, function: &Func
                 (current.launch)(function.handle, gx, gy, gz, x, y, z, shared, stream, pointers.as_ptr(), null())
             }
         };
-        current.check(status, "launch a kernel")?;
-    }
-    Ok(())
+        current.check(status, "launch a kernel")
+    })
 }
 
 #[cfg(test)]
@@ -87,7 +88,12 @@ mod tests {
     #[test]
     fn parts_keep_to_cudas_limits_and_cover_the_grid() {
         let grid = Grid { dimensions: 3, offset: [5, 0, 9], global: [7, 200_000, 250], local: [2, 3, 100] };
-        let parts: Vec<Part> = parts(&grid, 0).collect();
+        let mut parts = Vec::new();
+        for_each_box(&grid, |runs| {
+            parts.push(part(&grid, runs, 0));
+            Ok(())
+        })
+        .unwrap();
         let items = |part: &Part| part.groups.iter().chain(&part.block).map(|&it| u64::from(it)).product::<u64>();
         assert_eq!((parts.len(), parts.iter().map(items).sum()), (2 * 3 * 2, grid.items()));
         assert!(parts.iter().all(|part| part.groups[1] <= 65_535 && part.block[2] <= MAX_BLOCK_DEPTH));

@@ -217,7 +217,7 @@ impl Streams {
         self.all[point.stream].holds(point.ticket)
     }
 
-    /// Takes out the commands up to a point that has been passed, and all that they waited for, oldest first.
+    /// Takes out the commands up to a point that has been passed, and all that they waited for.
     pub fn take_through(&mut self, point: Point, taken: &mut Vec<Entry>) {
         let mut passed: SmallVec<[Point; 4]> = smallvec::smallvec![point];
         while let Some(Point { stream: index, ticket }) = passed.pop() {
@@ -232,6 +232,5 @@ impl Streams {
                 self.busy.retain(|&other| other != index);
             }
         }
-        taken.sort_unstable_by_key(|entry| entry.ticket);
     }
 }

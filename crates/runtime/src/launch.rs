@@ -147,7 +147,10 @@ impl Arguments {
     #[inline]
     pub fn integer(&self, param: &Param) -> u64 {
         let bytes = &self.block[param.offset as usize..][..param.bytes as usize];
-        bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+        bytes.try_into().map_or_else(
+            |_| bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
+            u64::from_le_bytes,
+        )
     }
 
     /// The memory that an address may lead to, if that is certain.

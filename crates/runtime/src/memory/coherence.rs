@@ -103,6 +103,12 @@ impl Replicas {
         }
         let here = self.memory_of(device)?;
         let mut validity = self.validity.lock();
+        let is_sole_holder =
+            |(part, &holders): (&Range<usize>, &Holders)| part.end >= range.end && holders == 1 << here;
+        let is_own = |validity: &Validity| validity.holders.get_key_value(&range.start).is_some_and(is_sole_holder);
+        if validity.moves.is_empty() && is_own(&validity) {
+            return Ok(());
+        }
         validity.moves.retain(|planned| !planned.event.is_finished());
         if access != Access::Overwrite {
             let stale: Vec<_> = (validity.holders.overlapping(&range))
@@ -128,9 +134,7 @@ impl Replicas {
             }
         }
         waits.extend(validity.moves_into(here, &range));
-        let is_sole_holder =
-            |(part, &holders): (&Range<usize>, &Holders)| part.end >= range.end && holders == 1 << here;
-        if access != Access::Read && !validity.holders.get_key_value(&range.start).is_some_and(is_sole_holder) {
+        if access != Access::Read && !is_own(&validity) {
             validity.holders.insert(range, 1 << here);
         }
         Ok(())
