@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use capi::routine::{Effect, VendorCall};
 use libloading::os::unix::{self, RTLD_NOW};
@@ -20,27 +20,30 @@ const RTLD_DEEPBIND: i32 = 8;
 /// A library, and a call's first argument.
 type Key = (&'static Library, usize);
 
-static STREAMS: Mutex<BTreeMap<(&str, usize), Stream>> = Mutex::new(BTreeMap::new());
+/// A handle's stream. It is locked for a whole call of work, during which NVIDIA's handle points at a stream that is lent.
+type Shared = Arc<Mutex<Stream>>;
+
+static STREAMS: Mutex<BTreeMap<(&str, usize), Shared>> = Mutex::new(BTreeMap::new());
 static OPENED: Mutex<BTreeMap<&str, Option<unix::Library>>> = Mutex::new(BTreeMap::new());
 
 pub fn is_wanted((_, first): Key) -> bool {
     !handle::was_given(first) && Stream::default().facts().is_ok_and(|facts| facts.is_gpu)
 }
 
-pub fn set_stream((library, handle): Key, stream: usize) -> Result<u32> {
-    Stream(stream).facts()?;
-    lock(&STREAMS).insert((library.file, handle), Stream(stream));
-    Ok(0)
+fn shared((library, handle): Key) -> Shared {
+    lock(&STREAMS).entry((library.file, handle)).or_default().clone()
 }
 
-fn stream_of((library, handle): Key) -> Stream {
-    lock(&STREAMS).get(&(library.file, handle)).copied().unwrap_or_default()
+pub fn set_stream(key: Key, stream: usize) -> Result<u32> {
+    Stream(stream).facts()?;
+    *lock(&shared(key)) = Stream(stream);
+    Ok(0)
 }
 
 pub unsafe fn get_stream(key: Key, stream: *mut Stream) -> Result<u32> {
     valid(!stream.is_null())?;
     // SAFETY: the program gave it to be written.
-    unsafe { stream.write(stream_of(key)) };
+    unsafe { stream.write(*lock(&shared(key))) };
     Ok(0)
 }
 
@@ -79,7 +82,6 @@ pub fn forward(
     }
     let ((library, handle), name, mut status) = (key, CALL.get(), 0);
     let address = find(library, name)?;
-    // A handle outlives its stream in many programs.
     if effect == Effect::Release {
         lock(&STREAMS).remove(&(library.file, handle));
     }
@@ -95,7 +97,9 @@ pub fn forward(
         status = call(address, vendors_stream);
         is_redirected.then(|| set_stream(0));
     };
-    let stream = stream.map_or_else(|| stream_of(key), Stream);
+    let shared = (effect == Effect::Work && stream.is_none()).then(|| shared(key));
+    let held = shared.as_deref().map(lock);
+    let stream = held.as_deref().copied().or(stream.map(Stream)).unwrap_or_default();
     let call =
         VendorCall { name: name.as_ptr(), name_bytes: name.len(), effect, closure: (&raw mut closure).cast(), run };
     // SAFETY: `run` takes that closure.

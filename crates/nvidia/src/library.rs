@@ -14,7 +14,6 @@ use crate::tuning::MAX_STREAMS;
 /// Other threads go on using the GPU meanwhile.
 const CAPTURE_MODE_RELAXED: u32 = 2;
 const RECORDING: &str = "capture a call of NVIDIA's library";
-
 const ORDERING: &str = "order a call of NVIDIA's library";
 
 pub enum Step {

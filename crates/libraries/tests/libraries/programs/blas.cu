@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <xmmintrin.h>
 
+#include <thread>
+
 #include "common.h"
 
 cublasHandle_t h;
@@ -273,6 +275,25 @@ void epilogues() {
     OK(cublasLtMatrixLayoutDestroy(A) | cublasLtMatmulDescDestroy(product) | cublasLtDestroy(lt));
 }
 
+__global__ void add_one(float *x) { *x += 1; }
+
+void threads_share_a_handle() {
+    OK(cublasSetStream(h, nullptr));
+    auto work = [](float *x) {
+        const float minus = -1;
+        for (int turn = 0; turn < 200; turn++) {
+            add_one<<<1, 1>>>(x);
+            CHECK(cublasSscal(h, 1, &minus, x, 1) == 0);
+        }
+    };
+    float *x = managed<float>(2);
+    x[0] = 5, x[1] = 7;
+    std::thread other(work, x + 1);
+    work(x), other.join();
+    OK(cudaGetLastError());
+    CHECK(x[0] == 5 && x[1] == 7);
+}
+
 void bias_gradients() {
     const int m = 80, n = 24, k = 16;
     __half *a = noise<__half>(m * k), *b = noise<__half>(n * k), *d = managed<__half>(m * n), *sums = managed<__half>(m);
@@ -408,6 +429,6 @@ int main() {
     mixed<__half, __half, __half>(CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_16F, 1);
     mixed<__nv_bfloat16, float, float>(CUDA_R_16BF, CUDA_R_32F, CUBLAS_COMPUTE_32F, 1);
     mixed<signed char, int, int>(CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, 120);
-    order_and_errors(), bias_gradients();
+    order_and_errors(), threads_share_a_handle(), bias_gradients();
     OK(cublasDestroy(h));
 }
