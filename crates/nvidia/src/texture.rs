@@ -52,7 +52,7 @@ impl TextureObject {
                 AddressMode::Mirror => 2,
                 AddressMode::Border => 3,
             }),
-            is_linear: (sampler.has(SamplerBit::Linear) && image.reads_as_float()).into(),
+            is_linear: sampler.has(SamplerBit::Linear).into(),
             flags: flag(!image.reads_as_float(), READS_INTEGERS)
                 | flag(sampler.has(SamplerBit::Normalised), NORMALISED_COORDINATES),
             border: *border,

@@ -98,7 +98,7 @@ impl Sampling {
         let modes = self.modes.map(|mode| if keeps(mode) { mode } else { AddressMode::Edge });
         Ok(Texture {
             image,
-            sampler: Sampler::new(modes, normalised, self.is_linear),
+            sampler: Sampler::new(modes, normalised, self.is_linear && image.reads_as_float()),
             border,
             level_bias: self.level_bias,
             level_range: self.level_range.map(|level| level.max(0.0).min((levels - 1) as f32)),

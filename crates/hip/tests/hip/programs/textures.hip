@@ -14,9 +14,11 @@ void linear_memory() {
     hipResourceDesc resource = {hipResourceTypeLinear};
     resource.res.linear = {data, hipCreateChannelDesc<char2>(), 16};
     auto plain = texture(resource, hipAddressModeClamp, hipFilterModePoint);
+    auto smooth = texture(resource, hipAddressModeClamp, hipFilterModeLinear);
     auto scaled = texture(resource, hipAddressModeClamp, hipFilterModePoint, false, hipReadModeNormalizedFloat);
     on_device(10, [=] __device__(int t) {
         assert(tex1Dfetch<char2>(plain, t) == (t < 8 ? char2(-t, 127) : char2(0)));
+        assert(tex1D<char2>(smooth, t % 8 + 0.25f).x == -(t % 8));  // Integers are never blended.
         assert(tex1Dfetch<float2>(scaled, t % 8) == float2(-(t % 8) / 127.0f, 1));
     });
     resource.res.linear.sizeInBytes = 18;
