@@ -72,6 +72,8 @@ pub fn link(modules: &[container::Module]) -> Result<container::Module, Failure>
         for module in rest {
             linked.link(open(module)?).map_err(program_error)?;
         }
+        // The linker may give one structure different names in a call and in the function that it reaches.
+        linked.unname_structures();
         Ok(container::Module { bitcode: linked.to_bitcode() })
     })
 }

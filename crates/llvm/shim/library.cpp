@@ -204,6 +204,23 @@ extern "C" void lanewise_replace_opaque_types(LLVMModuleRef reference) {
     }
 }
 
+extern "C" void lanewise_unname_structures(LLVMModuleRef reference) {
+    Module &module = *unwrap(reference);
+    Retyping types([&](Type *type) -> Type * {
+        auto *record = dyn_cast<StructType>(type);
+        if (!record || record->isLiteral() || record->isOpaque()) return nullptr;
+        return types.remapType(StructType::get(type->getContext(), record->elements(), record->isPacked()));
+    });
+    ValueToValueMapTy same;
+    for (Function *function : SmallVector<Function *>(make_pointer_range(module))) {
+        for (BasicBlock &block : *function)
+            for (Instruction &instruction : block)
+                RemapInstruction(&instruction, same, RF_IgnoreMissingLocals | RF_NoModuleLevelChanges, &types);
+        function->setAttributes(retyped(function->getAttributes(), types, module.getContext()));
+        types.retype(*function);
+    }
+}
+
 extern "C" void lanewise_renumber_address_spaces(LLVMModuleRef reference, const unsigned *numbers, size_t count) {
     Module &module = *unwrap(reference);
     Retyping types([&](Type *type) -> Type * {

@@ -13,6 +13,7 @@ use crate::{Module, NO_NAME, Value, ValueKind, borrowed_text, context, owned_tex
 unsafe extern "C" {
     fn lanewise_link_needed(into: LLVMModuleRef, from: LLVMModuleRef) -> LLVMBool;
     fn lanewise_replace_opaque_types(module: LLVMModuleRef);
+    fn lanewise_unname_structures(module: LLVMModuleRef);
     fn lanewise_renumber_address_spaces(module: LLVMModuleRef, numbers: *const u32, count: usize);
     fn lanewise_nvptx_to_spir(module: LLVMModuleRef);
 }
@@ -41,6 +42,11 @@ impl Module {
     /// functions that take or return one.
     pub fn replace_opaque_types(&self) {
         ffi!(lanewise_replace_opaque_types(self.0));
+    }
+
+    /// Makes structures with the same fields one type in all code. It replaces the functions that take or return one.
+    pub fn unname_structures(&self) {
+        ffi!(lanewise_unname_structures(self.0));
     }
 
     /// Moves each address space `n` to `numbers[n]`, where several may meet; a space that is moved to must not move.

@@ -180,3 +180,24 @@ fn a_macro_may_stand_for_a_pragma() {
     let project = Project::new(&[("unroll.h", header), ("app.cu", source)]);
     assert_eq!(project.run("lanewise-nvcc app.cu && ./a.out"), "10");
 }
+
+/// LLVM's linker gives a structure the name of any other that has the same fields, and not always the same one.
+#[test]
+fn structures_with_the_same_fields_pass_between_objects() {
+    let header = "struct A { int x, y, z; }; struct B { int x, y, z; };
+        __device__ A a(); __device__ B b(); __device__ B c(); extern __device__ B (*chosen)();";
+    let main = "#include \"s.h\"
+        __managed__ int v;
+        __global__ void k() { v = a().x + b().y + c().z + chosen().x; }
+        int main() { k<<<1, 1>>>(); return cudaDeviceSynchronize() || !printf(\"%d\", v); }";
+    let sources = [
+        ("s.h", header),
+        ("1.cu", "#include \"s.h\"\n__device__ A a() { return {1}; } __device__ B b() { return {0, 20}; }"),
+        (
+            "2.cu",
+            "#include \"s.h\"\n__device__ B c() { __syncthreads(); return {4000, 0, 300}; } __device__ B (*chosen)() = c;",
+        ),
+        ("3.cu", main),
+    ];
+    assert_eq!(Project::new(&sources).run("lanewise-nvcc -rdc=true 1.cu 2.cu 3.cu && timeout 60 ./a.out"), "4321");
+}
