@@ -22,10 +22,10 @@ fn with_pragma_operator(line: &[u8]) -> Option<Vec<u8>> {
     let text = str::from_utf8(line).ok()?;
     let (start, pragma) = text.split_once("#pragma")?;
     let words: Vec<&str> = start.trim_start().strip_prefix('#')?.split_whitespace().collect();
-    let (pragma, comment) =
-        pragma.split_at(["//", "/*"].iter().filter_map(|it| pragma.find(it)).min().unwrap_or(pragma.len()));
+    let ends = ["//", "/*", "\r", "\n"].iter().filter_map(|it| pragma.find(it));
+    let (pragma, rest) = pragma.split_at(ends.min().unwrap_or(pragma.len()));
     let is_plain = matches!(words[..], ["define", name] if !name.contains('(')) && !pragma.contains(['"', '\\']);
-    is_plain.then(|| format!("{start}_Pragma(\"{}\") {comment}", pragma.trim()).into_bytes())
+    is_plain.then(|| format!("{start}_Pragma(\"{}\") {rest}", pragma.trim()).into_bytes())
 }
 
 #[derive(Default)]
@@ -48,8 +48,8 @@ impl Copies {
             }
             let source = std::fs::read(&path).map_err(Error::io(&path))?;
             let mend = |line: &[u8]| with_pragma_operator(line).unwrap_or_else(|| line.to_vec());
-            let lines: Vec<_> = asm_escapes::complete(&source).split(|&byte| byte == b'\n').map(mend).collect();
-            let completed = lines.join(&b'\n');
+            let escaped = asm_escapes::complete(&source);
+            let completed: Vec<u8> = escaped.split_inclusive(|byte| b"\r\n".contains(byte)).flat_map(mend).collect();
             if completed != source {
                 let copy = NamedTempFile::new().and_then(|copy| std::fs::write(&copy, completed).map(|()| copy));
                 self.0.push((path, copy.map_err(Error::io("a temporary file"))?));

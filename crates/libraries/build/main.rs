@@ -155,7 +155,8 @@ fn entry_points(Signature { ident: name, inputs, output, .. }: &Signature) -> St
         })
     };
     let again = quote! { unsafe { #name(#(#arguments),*) } };
-    let start = (call.contains("Create") || call.contains("Plan")).then(|| quote! { host::start_as_hip(); });
+    let start =
+        ["Create", "Plan", "Estimate"].iter().any(|it| call.contains(it)).then(|| quote! { host::start_as_hip(); });
     let twin = quote! { #start #again };
     let seconds = [(name, again), (&in_hip, twin.clone())].into_iter().filter(|_| library == "CUBLAS");
     let seconds: Vec<_> = seconds.map(|(name, body)| export(format_ident!("{name}_v2"), body)).collect();

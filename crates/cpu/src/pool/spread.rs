@@ -2,8 +2,8 @@
 //!
 //! Each slot starts with the same contiguous range launch after launch, so its data is still in its cache, and claims
 //! chunks from the front of that range on a line of its own. A slot that runs dry steals the back half of another's,
-//! on its own NUMA node if it can. Brief work gets only the first few slots. Work whose units wait for earlier ones has a single range, from whose
-//! front everyone claims.
+//! on its own NUMA node if it can. Brief work gets only the first few slots. Work whose units wait for earlier ones has
+//! a single range, from whose front everyone claims.
 
 use std::ops::Range;
 use std::sync::OnceLock;
