@@ -91,7 +91,6 @@ impl Job {
 
     /// # Safety
     /// As for [`Pointer::vector`].
-    #[inline(always)]
     pub unsafe fn scalar<T: Element>(&mut self, at: Pointer<u8>, element: DataType) -> Result<Scalar<T>> {
         // SAFETY: the caller's promise.
         let place = unsafe { element.operand(at, crate::matrix::Operation::None, [1, 1], 1) }?;

@@ -59,7 +59,7 @@ pub unsafe fn Xcsr2coo(
         (Indices::new(&mut job, (offsets, INT), m + 1)?, Indices::written(&mut job, (rows, INT), count)?);
     run_alone(&job, count + m, move || {
         for row in 0..m {
-            (offsets.get(row, base)..offsets.get(row + 1, base)).for_each(|entry| rows.set(entry, row + base));
+            offsets.span(row, base).for_each(|entry| rows.set(entry, row + base));
         }
     })
 }
@@ -104,7 +104,7 @@ pub unsafe fn Csr2cscEx2(
         let mut next = starts(n, (0..count).map(|entry| columns.get(entry, base)));
         write_offsets(new_offsets, &next, base);
         for row in 0..m {
-            for entry in offsets.get(row, base)..offsets.get(row + 1, base) {
+            for entry in offsets.span(row, base) {
                 let place = &mut next[columns.get(entry, base)];
                 rows.set(*place, row + base);
                 moved.iter().for_each(|move_value| move_value(entry, *place));
@@ -122,12 +122,8 @@ unsafe fn twin<T: Precision>(dense: Dense, sparse: Sparse) -> Result<View<T>> {
 unsafe fn expand<T: Precision>(mut job: Job, a: Sparse, b: Dense) -> Result {
     let (stored, b) = (a.entries::<T>(&mut job, false)?, job.writes(twin::<T>(b, a)?));
     run_alone(&job, b.rows * b.columns, move || {
-        let put = |row: usize, entry: usize| b.set(row, stored.column(entry), stored.values.get(entry, 0));
         b.scale(T::zero());
-        match a.is_compressed {
-            true => (0..b.rows).for_each(|row| stored.of_row(row).for_each(|entry| put(row, entry))),
-            false => (0..a.count).for_each(|entry| put(stored.row(entry), entry)),
-        }
+        a.each_entry(&stored, |row, entry| b.set(row, stored.column(entry), stored.values.get(entry, 0)));
     })
 }
 

@@ -82,13 +82,22 @@ impl Sparse {
         job.uses(values.extent(writes));
         Ok(Entries { rows, columns, base: self.base, values })
     }
+
+    /// Visits each entry's row and number, in the order of storage.
+    #[inline]
+    fn each_entry<T>(&self, stored: &Entries<T>, mut visit: impl FnMut(usize, usize)) {
+        match self.is_compressed {
+            true => (0..self.shape[0]).for_each(|row| stored.of_row(row).for_each(|entry| visit(row, entry))),
+            false => (0..self.count).for_each(|entry| visit(stored.row(entry), entry)),
+        }
+    }
 }
 
 impl<T> Entries<T> {
     /// The entries of a row of a compressed matrix.
     #[inline]
     fn of_row(&self, row: usize) -> Range<usize> {
-        self.rows.get(row, self.base)..self.rows.get(row + 1, self.base)
+        self.rows.span(row, self.base)
     }
 
     /// The row of an entry of a matrix that is not compressed.
@@ -144,6 +153,12 @@ impl Indices {
 
     unsafe fn written(job: &mut Job, place: (Any, u32), count: usize) -> Result<Self> {
         Self::used(job, place, count, true)
+    }
+
+    /// The entries of a line, if these are where lines start.
+    #[inline]
+    fn span(self, line: usize, base: usize) -> Range<usize> {
+        self.get(line, base)..self.get(line + 1, base)
     }
 
     fn set(self, at: usize, index: usize) {

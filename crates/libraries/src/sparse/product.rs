@@ -58,10 +58,7 @@ unsafe fn multiply<T: Precision>(
     job.run(pieces.count(), (a.count + c.rows) as f64 * c.columns as f64 / STREAM_RATE, move |piece| {
         let (alpha, [b, c]) = (alpha.get(), [b, c].map(|it| it.columns(pieces.get(piece))));
         c.scale(beta.get());
-        match a.is_compressed {
-            true => (0..m).for_each(|row| stored.of_row(row).for_each(|entry| add(b, c, alpha, row, entry))),
-            false => (0..a.count).for_each(|entry| add(b, c, alpha, stored.row(entry), entry)),
-        }
+        a.each_entry(&stored, |row, entry| add(b, c, alpha, row, entry));
     })
 }
 
