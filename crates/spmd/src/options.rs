@@ -51,7 +51,7 @@ pub struct Options {
     pub debug: bool,
     /// Whether whole vectors are stored past the caches, if nothing in the kernel could publish them too early.
     pub streams: bool,
-    /// Whether a kernel with barriers asks ahead for the memory of later groups.
+    /// Whether the code asks ahead for the memory of later turns, tiles and groups.
     pub prefetches: bool,
     /// Whether the items of a warp may pass values through local memory with no barrier between.
     pub lock_step: bool,
@@ -64,4 +64,7 @@ pub struct Options {
     pub lanes: Option<usize>,
     /// Whether several turns of each short loop become one.
     pub joins_turns: bool,
+    /// Whether the item function takes a call's groups as one: along the lanes' axis, its group id is that of the first,
+    /// and its local id counts through them all. It must have no barrier, and nothing by which items meet or wait.
+    pub joins_groups: bool,
 }

@@ -91,6 +91,7 @@ pub fn work_group_function(
         walks_rows,
         waits,
         may_wait,
+        native_lanes: machine.vector_bytes as usize / 4,
         scratch_bytes,
         scratch_align,
         regions,

@@ -19,6 +19,8 @@ pub struct GroupFunction {
     pub waits: bool,
     /// Whether it could wait for another group in any way.
     pub may_wait: bool,
+    /// The lanes of a vector, unless the options say otherwise.
+    pub native_lanes: usize,
     pub scratch_bytes: u64,
     /// The greatest alignment of anything in the scratch memory.
     pub scratch_align: u64,

@@ -52,6 +52,14 @@ pub const FEWEST_JOINED_GUARDS: usize = 3;
 /// How far ahead a kernel with barriers prefetches. Its groups touch a short piece of many rows and then compute for a
 /// while, which the processor's own prefetchers do not follow. Tiled stencils and filters gain a fifth; at 1,024, less.
 pub const PREFETCH_BYTES: i64 = 256;
+/// The same along one long row. Kernels of maths functions and of pixels gain a quarter on a Xeon.
+pub const STREAM_PREFETCH_BYTES: i64 = 2048;
+/// With fewer operations than this for each stream, enough loads are under way by themselves.
+pub const OPERATIONS_STALLING_A_STREAM: usize = 12;
+/// A loop whose address moves further than this in a turn asks for the memory of a later turn...
+pub const FOLLOWED_STEP_BYTES: i64 = 1024;
+/// ...so many ahead. At a pitch that is a power of two, all those lines share one set of the cache.
+pub const PREFETCH_TURNS: i64 = 4;
 pub const CACHE_LINE_BYTES: i64 = 64;
 
 /// Addresses this close are as good as neighbours: a `float4` apart.
@@ -106,3 +114,5 @@ pub const MOST_BULK_ROWS: usize = 4;
 
 /// In a work-group function larger than this, a loop's stores are not kept in registers: LLVM walks the whole function for each.
 pub const PROMOTING_INSTRUCTIONS: usize = 30_000;
+
+pub fn knob(n:&str,d:i64)->i64{std::env::var(n).map_or(d,|v|v.parse().unwrap())}

@@ -14,8 +14,11 @@ pub fn mark_global_ids(module: &Module, item: Function, source: Source) {
             global_id(instruction).map(|axis| (axis, true)).or(group_start(instruction).map(|axis| (axis, false)));
         let Some((axis, has_local_id)) = found else { continue };
         let reader = Reader::before(instruction, module, source);
-        let local_id = if has_local_id { reader.local_id(axis) } else { reader.index_type().zero() };
-        let id = reader.multiply_add(reader.group_id(axis), reader.extent(launch!(local_size), axis), local_id);
+        let (size, zero) = (reader.extent(launch!(local_size), axis), reader.index_type().zero());
+        let id = match has_local_id {
+            true => reader.id_in_grid(axis, size, zero),
+            false => reader.multiply_add(reader.group_id(axis), size, zero),
+        };
         instruction.replace_uses(reader.b.resize(id, instruction.ty(), false));
     }
 }

@@ -19,7 +19,7 @@ use std::time::Instant;
 
 use artifact::explain::{Explanation, Region};
 use artifact::request::{Code, Failure, FailureKind, Linked, Unit, Variant};
-use artifact::signature::ParamKind;
+use artifact::signature::{Param, ParamKind};
 use artifact::target::{CpuLevel, CpuTarget};
 use llvm::{Effort, Machine, Module, Output};
 
@@ -120,10 +120,12 @@ fn kernel(
 ) -> Result<Built, String> {
     let kernel = module.function(&variant.kernel).ok_or("the program has no such kernel")?;
     let params = signature::params::describe(module.layout(), kernel);
+    let mut symbols = Symbols::of(module);
+    let are_independent = variant.group_size.is_some_and(|size| size != [1; 3]) && has_independent_items(module, kernel, &params);
+    let variant = &policy::feasible(variant, are_independent);
     let policy = Policy::new(kernel, variant);
     let subprogram = kernel.subprogram().filter(|_| policy.keeps_lines);
     let machine = machine::for_llvm(level, policy.effort)?;
-    let mut symbols = Symbols::of(module);
 
     aliasing::restrict(program, module, variant, &machine)?;
     let (item, known_arguments) = entry::item_function(module, kernel, &params, variant);
@@ -168,7 +170,7 @@ fn kernel(
     let machine = if effort == policy.effort { machine } else { machine::for_llvm(level, effort)? };
     spmd::tidy(&group, &machine, effort, size.longest_vector > 1)?;
     let arena = entry::entry_function(module, &group, &variant.kernel, &params, &symbols);
-    let alternatives = policy.alternatives(&group, &size, &options);
+    let alternatives = policy.alternatives(&group, &size, &options, are_independent);
     let regions = report::regions(group.regions);
     item.erase();
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
@@ -184,6 +186,14 @@ fn kernel(
         ..Code::default()
     };
     Ok(Built { machine, code, listing: group.listing, regions })
+}
+
+/// Whether its items share no local memory, and neither meet nor signal each other.
+fn has_independent_items(module: &Module, kernel: llvm::Function, params: &[Param]) -> bool {
+    let calls = CallGraph::of(module);
+    !calls.effects(kernel).intersects(Effects::SYNCHRONISES | Effects::COMMUNICATES)
+        && calls.local_variables(kernel).is_empty()
+        && params.iter().all(|param| param.kind != ParamKind::Local)
 }
 
 /// Keeps LLVM from moving or dropping the stores that other items of a warp in lock-step may read.

@@ -1,6 +1,6 @@
 //! How hard to work on a variant, and what to ask of the vectoriser.
 
-use artifact::request::{Strategy, Variant};
+use artifact::request::{Strategy, Tuning, Variant};
 use llvm::{Block, Effort, Function, Value};
 use rustc_hash::FxHashMap;
 use spmd::GroupFunction;
@@ -82,6 +82,15 @@ fn loop_depth(function: Function) -> usize {
     (0..blocks.len()).map(depth_at).max().unwrap_or(0)
 }
 
+/// The variant, but with its groups joined only if it has one size, a lane axis and items that `are_independent`.
+pub fn feasible(variant: &Variant, are_independent: bool) -> Variant {
+    let mut variant = variant.clone();
+    for Tuning { strategy, .. } in variant.tuning.iter_mut() {
+        strategy.joins_groups &= are_independent && strategy.lane_axis.is_some();
+    }
+    variant
+}
+
 impl<'a> Policy<'a> {
     pub fn new(kernel: Function, variant: &'a Variant) -> Self {
         let has = |setting| kernel.setting(setting).is_some();
@@ -130,6 +139,7 @@ impl<'a> Policy<'a> {
             lane_axis: strategy.lane_axis.map(usize::from),
             lanes: strategy.lanes.map(usize::from),
             joins_turns: strategy.joins_turns,
+            joins_groups: strategy.joins_groups,
         }
     }
 
@@ -149,7 +159,7 @@ impl<'a> Policy<'a> {
     }
 
     /// The strategies that are worth timing against this code.
-    pub fn alternatives(&self, group: &GroupFunction, size: &Size, options: &spmd::Options) -> Vec<Strategy> {
+    pub fn alternatives(&self, group: &GroupFunction, size: &Size, options: &spmd::Options, are_independent: bool) -> Vec<Strategy> {
         let variant = self.variant;
         let is_plain = self.scalar_effort(size) != Effort::None && !variant.checked && variant.width.is_none();
         if !is_plain || self.strategy.is_some() || variant.group_size.is_none() {
@@ -157,7 +167,8 @@ impl<'a> Policy<'a> {
         } else if options.width == Some(1) && options.merge_groups {
             report::alternatives_for_long_vectors(size.components <= SHARED_COMPONENTS)
         } else {
-            report::alternatives(group, self.is_huge(size), size.longest_vector >= LONG_VECTOR)
+            let joinable = variant.group_size.filter(|_| are_independent);
+            report::alternatives(group, self.is_huge(size), size.longest_vector >= LONG_VECTOR, joinable)
         }
     }
 }

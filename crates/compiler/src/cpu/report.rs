@@ -4,6 +4,9 @@ use artifact::explain::{Cost, CostKind, Region};
 use artifact::request::Strategy;
 use spmd::{GroupFunction, Note, Reason, RegionReport};
 
+/// A row of this many items leaves few lanes idle, whatever its length.
+const LONG_ROW: u32 = 128;
+
 pub fn regions(reports: Vec<RegionReport>) -> Vec<Region> {
     let region = |report: RegionReport| {
         let constraint = match report.reason {
@@ -46,7 +49,8 @@ fn cost(Note { cost, origin }: Note) -> Cost {
 
 /// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors
 /// in flight, so eight, two and one cover the range: on the benchmark, four never beat them all by more than 10%.
-pub fn alternatives(group: &GroupFunction, is_huge: bool, has_long_vectors: bool) -> Vec<Strategy> {
+/// `joinable` is the group size, if groups may be joined.
+pub fn alternatives(group: &GroupFunction, is_huge: bool, has_long_vectors: bool, joinable: Option<[u32; 3]>) -> Vec<Strategy> {
     let reports = &group.regions;
     let in_flight = |in_flight| Strategy { in_flight, lane_axis: Some(group.lane_axis as u8), ..Strategy::default() };
     if is_huge || reports.iter().all(RegionReport::is_scalar) {
@@ -64,12 +68,22 @@ pub fn alternatives(group: &GroupFunction, is_huge: bool, has_long_vectors: bool
     let is_narrow = free.clone().all(|report| report.is_narrow);
     let is_slow = free.clone().any(|report| report.has_slow_arithmetic);
     let is_awkward = free.any(|report| report.transposes || report.notes.iter().any(is_irregular));
+    // Groups are joined where the rows of one do not fill whole vectors, or it has too few.
+    let filled = |count: u8, lanes: Option<u8>| {
+        let length = lanes.map_or(group.native_lanes as u32, u32::from);
+        let is_short = |size: [u32; 3]| {
+            let row = size[group.lane_axis];
+            !row.is_multiple_of(length) && row < LONG_ROW || size.iter().product::<u32>() < length * u32::from(count)
+        };
+        Strategy { joins_groups: joinable.is_some_and(is_short), lanes, ..in_flight(count) }
+    };
     let offers = [
-        (most > 4, Strategy { rolled, ..in_flight(8) }),
+        (most > 4, Strategy { rolled, ..filled(8, None) }),
         (most > 2 || most == 2 && !is_in_step, in_flight(2)),
-        (has_loop && most < 16 || most <= 2, in_flight(1)),
-        (is_narrow, Strategy { lanes: Some(32), ..in_flight(1) }),
-        (is_narrow && has_loop, Strategy { lanes: Some(32), ..in_flight(2) }),
+        (most > 2 && filled(2, None).joins_groups, filled(4, None)),
+        (has_loop && most < 16 || most <= 2, filled(1, None)),
+        (is_narrow, filled(1, Some(32))),
+        (is_narrow && has_loop, filled(4, Some(32))),
         (is_slow, Strategy { lanes: Some(1), ..in_flight(4) }),
         (group.walks_rows, Strategy { joins_turns: true, ..in_flight(2) }),
         (reports.len() == 1, Strategy { streams: true, ..in_flight(2) }),

@@ -120,8 +120,28 @@ impl<'a> Reader<'a> {
         Some(self.variant()?.group_size?[dimension].into())
     }
 
+    /// If groups are joined along this dimension, the size of one.
+    fn joined_size(&self, dimension: usize) -> Option<Value> {
+        let strategy = self.variant()?.tuning.as_ref()?.strategy;
+        let is_joined = strategy.joins_groups && usize::from(strategy.lane_axis?) == dimension;
+        is_joined.then(|| self.extent(launch!(local_size), dimension))
+    }
+
     pub fn local_id(&self, dimension: usize) -> Value {
-        let id = match (self.source, self.group_size(dimension)) {
+        let place = self.place(dimension);
+        self.joined_size(dimension).map_or(place, |size| self.b.urem(place, size))
+    }
+
+    pub fn group_id(&self, dimension: usize) -> Value {
+        let first = self.first_group(dimension);
+        let Some(size) = self.joined_size(dimension) else { return first };
+        self.multiply_add(first, size.ty().const_int(1), self.b.udiv(self.place(dimension), size))
+    }
+
+    /// The local id, or the item's place among joined groups.
+    fn place(&self, dimension: usize) -> Value {
+        let groups = if self.joined_size(dimension).is_some() { spmd::MOST_GROUPS } else { 1 };
+        let id = match (self.source, self.group_size(dimension).map(|size| size * groups)) {
             (Source::Outlined, _) => self.context_field(offset_of!(Context, local_id), dimension),
             (_, Some(1)) => Type::int(32).zero(),
             (_, size) => {
@@ -132,7 +152,8 @@ impl<'a> Reader<'a> {
         self.b.resize(id, self.index_type(), false)
     }
 
-    pub fn group_id(&self, dimension: usize) -> Value {
+    /// The group's id, or that of the first of joined groups.
+    fn first_group(&self, dimension: usize) -> Value {
         let args = [Type::int(32).const_int(dimension as i64)];
         match self.variant() {
             None => self.context_field(offset_of!(Context, group_id), dimension),
@@ -159,8 +180,13 @@ impl<'a> Reader<'a> {
     pub fn global_id(&self, dimension: usize) -> Value {
         let (size, offset) =
             (self.extent(launch!(enqueued_local_size), dimension), self.extent(launch!(global_offset), dimension));
-        let first = self.multiply_add(self.group_id(dimension), size, offset);
-        self.multiply_add(first, first.ty().const_int(1), self.local_id(dimension))
+        self.id_in_grid(dimension, size, offset)
+    }
+
+    /// The group's id times `size`, which is the group's, plus `offset` and the local id.
+    pub fn id_in_grid(&self, dimension: usize, size: Value, offset: Value) -> Value {
+        let first = self.multiply_add(self.first_group(dimension), size, offset);
+        self.multiply_add(first, first.ty().const_int(1), self.place(dimension))
     }
 
     pub fn linear_id(&self) -> Value {

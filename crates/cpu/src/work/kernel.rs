@@ -25,6 +25,7 @@ pub struct Groups<'a> {
     pace: &'a Pace,
     pub(super) waits: bool,
     pub(super) is_ordered: bool,
+    pub(super) joined: u64,
     /// In each dimension, how many groups are full, and the size of the one that follows them, or 0.
     full: [u64; 3],
     rest: [u64; 3],
@@ -34,12 +35,13 @@ impl<'a> Groups<'a> {
     #[inline]
     pub fn of(launch: &'a Launch) -> Option<Self> {
         let (parts, choice) = (launch.grid().divided(), launch.choice()?);
-        let KernelCode { pace, waits, is_ordered, .. } = choice.best()?;
+        let KernelCode { pace, waits, is_ordered, joined, .. } = choice.best()?;
         Some(Self {
             launch,
             choice,
             pace,
             waits: *waits,
+            joined: *joined,
             is_ordered: *is_ordered && launch.kernel().info().polls_memory,
             full: parts.map(|(full, _)| full),
             rest: parts.map(|(_, rest)| rest),

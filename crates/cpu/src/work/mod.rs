@@ -39,10 +39,13 @@ impl<'a> Work<'a> {
         }
     }
 
-    /// How many units it takes to fill the vectors: groups of one item run side by side.
+    /// How many units it takes to fill the vectors: small groups run side by side.
     pub fn units_together(&self) -> u64 {
-        let is_lone = matches!(self, Self::Groups(groups) if groups.launch.grid().local == [1; 3]);
-        if is_lone { LONE_ITEMS } else { 1 }
+        match self {
+            Self::Groups(groups) if groups.launch.grid().local == [1; 3] => LONE_ITEMS,
+            Self::Groups(groups) => groups.joined,
+            _ => 1,
+        }
     }
 
     /// How long one slot would take over all of it, if that is known.

@@ -42,18 +42,22 @@ pub fn emit(module: &Module, function: Function, kernel: &Kernel) -> Vec<RegionR
         unreachable!()
     };
     let (b, word, regions) = (Builder::at_end(function.append_block()), Type::int(32), &kernel.regions);
-    let size = match kernel.lanes {
-        Lanes::Groups => [b.resize(b.sub(end, first), word, false), word.const_int(1), word.const_int(1)],
+    let mut size = match kernel.lanes {
+        Lanes::Groups => [word.const_int(1); 3],
         _ => kernel.options.group_size.map_or([x, y, z], |size| size.map(|extent| word.const_int(extent.into()))),
     };
+    let are_joined = kernel.lanes == Lanes::Groups || kernel.options.joins_groups;
+    if are_joined {
+        size[0] = b.mul(size[0], b.resize(b.sub(end, first), word, false));
+    }
     let frame = Frame::new(&b, scratch, size, &kernel.slots);
     let parking = kernel.scratch.table.map(|table| Parking::new(module, &b, &frame, table));
     let streams = kernel.options.streams && !regions.iter().any(|region| may_publish(&region.start.func));
-    let options = Options { streams, prefetches: kernel.options.prefetches && regions.len() > 1, ..kernel.options };
+    let options = Options { streams, ..kernel.options };
     let writer = Writer { b, frame, parking, kernel, options };
 
     let mut reports = Vec::new();
-    if kernel.lanes == Lanes::Groups {
+    if are_joined {
         reports.push(writer.region(0, [first, group_y, group_z], None));
     } else if regions.len() == 1 && kernel.options.merge_groups && runs_in_long_rows(&regions[0]) {
         reports.push(writer.region(0, [first, group_y, group_z], Some(end)));
@@ -107,7 +111,7 @@ impl Writer<'_> {
     }
 
     fn widener<'a>(&'a self, phase: &'a Phase, options: &'a Options) -> Widener<'a> {
-        Widener::new(phase, &self.kernel.machine, options, &self.frame, &self.b)
+        Widener::new(phase, self.kernel, options, &self.frame, &self.b)
     }
 
     /// Runs a region for all items of `group`, or if `row_end` is given, of all groups from it up to that x id.

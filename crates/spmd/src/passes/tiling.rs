@@ -56,7 +56,7 @@ pub fn choose(
             let lanes = options.lanes.unwrap_or(native);
             let estimate = estimate(func, lanes);
             // Rows that are too short for long vectors make up for it by their number.
-            let shortfall = size.map_or(1, |[x, ..]| (lanes / x.max(native)).max(1));
+            let shortfall = size.filter(|_| !options.joins_groups).map_or(1, |[x, ..]| (lanes / x.max(native)).max(1));
             let (wanted, affordable) = match options.in_flight {
                 Some(count) => (count as usize * shortfall, WIDENED_INSTRUCTIONS / func.placed().count().max(1)),
                 None => (vectors_worth_having(&estimate, machine), GUESSED_INSTRUCTIONS / kernel_size.max(1)),
@@ -69,6 +69,7 @@ pub fn choose(
         Tile { lanes, columns: parts, rows: 1, flat: false, spans_row: false, ragged: true, row_multiple: 1, reason };
     match size {
         _ if tile.items() == 1 => return Tile::single(reason),
+        Some([_, y, _]) if options.joins_groups => return across_groups(tile, y),
         None => tile.flat = reason == Reason::LockStep,
         Some(size) if reason == Reason::LockStep => {
             fit_warp(&mut tile, size);
@@ -85,6 +86,12 @@ pub fn choose(
         tile.ragged = busy.max(1).next_multiple_of(tile.row_length()) > extent;
     }
     tile
+}
+
+/// Joined groups have rows of any length. The tile is about square, so that rows and columns both share work.
+fn across_groups(tile: Tile, rows: usize) -> Tile {
+    let rows = 1 << rows.trailing_zeros().min(tile.columns.ilog2().div_ceil(2));
+    Tile { rows, columns: tile.columns / rows, ..tile }
 }
 
 /// Whether one vector would mostly wait for its own results, so that a second is worth even a long build.

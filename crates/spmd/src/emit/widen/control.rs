@@ -212,20 +212,20 @@ impl Widener<'_> {
         match self.func[block].end {
             End::Return | End::Park => {}
             End::Yield(region) => self.pass_on(Type::int(32).const_int(region as i64), self.frame.next),
-            End::Jump(to) => self.edge(block, to, mask),
+            End::Jump(to) => self.edge(block, to, mask, mask),
             End::Branch(condition, then, otherwise) if self.shapes[condition].is_uniform() => {
                 let [first, second, join] = [(); 3].map(|()| self.b.new_block());
                 self.b.branch(self.scalar(condition), first, second);
                 for (start, to) in [(first, then), (second, otherwise)] {
                     self.b.move_to(start);
-                    self.edge(block, to, mask);
+                    self.edge(block, to, mask, mask);
                     self.b.jump(join);
                 }
                 self.b.move_to(join);
             }
             End::Branch(condition, then, otherwise) => {
                 for (to, holds) in [(then, true), (otherwise, false)] {
-                    self.edge(block, to, &self.narrowed(mask, condition, holds));
+                    self.edge(block, to, mask, &self.narrowed(mask, condition, holds));
                 }
             }
         }
@@ -343,14 +343,16 @@ impl Widener<'_> {
         }
     }
 
-    fn edge(&mut self, from: BlockId, to: BlockId, mask: &Mask) {
+    /// `mask` is the lanes that take the edge, of those that are `here`. The others may as well bring values too, which
+    /// they overwrite when they do come; so a loop's exit needs no mask of its own.
+    fn edge(&mut self, from: BlockId, to: BlockId, here: &Mask, mask: &Mask) {
         let repeat = self.flow.repeats[to];
         // Lanes that came earlier, by another edge or in an earlier iteration, keep what they brought.
         let leaves_loop = self.tree.loop_of[from].is_some_and(|header| !self.tree.holds(header, to));
         let follows_others = std::mem::replace(&mut self.flow.reached[to], true) || leaves_loop;
         let blends = follows_others && self.shapes.arrival[to].scattered && !self.tree.is_header(to);
         for &phi in self.func.phis(to) {
-            self.set_phi(phi, self.func.incoming(phi, from), if blends { mask } else { &Mask::ALL });
+            self.set_phi(phi, self.func.incoming(phi, from), if blends { here } else { &Mask::ALL });
         }
         let label = match repeat {
             Some(top) => (!self.shapes.divergent_loop[to]).then_some(top),

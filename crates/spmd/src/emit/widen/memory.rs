@@ -14,7 +14,7 @@ use crate::analysis::strides::loop_weight;
 use crate::ir::{Access, Id, Op, Space};
 use crate::limits::{PAGE_BYTES, SLACK_BYTES};
 use crate::report::Cost;
-use crate::tuning::{CACHE_LINE_BYTES, NARROW_OVER_OTHER, PREFETCH_BYTES, SHUFFLED_VECTORS};
+use crate::tuning::{NARROW_OVER_OTHER, PREFETCH_BYTES, SHUFFLED_VECTORS};
 
 /// What one part of a bundle touches: `fields` elements of type `ty` for each lane.
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ impl Request {
 pub struct Window {
     /// From the address in the first lane to the window, in bytes.
     start: i64,
-    length: usize,
+    pub length: usize,
     /// Where each lane's first field lies.
     places: Vec<usize>,
 }
@@ -108,9 +108,7 @@ impl Widener<'_> {
             mask: self.shared_mask(mask, part, count),
         };
         let requests: Vec<Request> = (0..count).map(request).collect();
-        if self.options.prefetches && access.space == Space::Global && !access.polled {
-            requests.iter().for_each(|request| self.prefetch_ahead(request));
-        }
+        self.prefetch_for(id, &requests);
         let (field, element) = (self.vector_type(Type::int(bits)), self.vector_type(ty));
         let shift = |index: usize| element.const_int(i64::from(bits) * (index % per_word) as i64);
 
@@ -143,19 +141,6 @@ impl Widener<'_> {
         }
     }
 
-    /// Asks for what the next groups along the row will touch, about once for each cache line.
-    fn prefetch_ahead(&self, request: &Request) {
-        let Some(window) = self.window(request).filter(|window| window.length > 1) else { return };
-        if (request.part % self.tile.columns * window.length) as i64 * request.bytes() % CACHE_LINE_BYTES == 0 {
-            self.prefetch(self.b.offset(self.first(request.pointer, request.part), PREFETCH_BYTES), false);
-        }
-    }
-
-    pub(super) fn prefetch(&self, address: Value, writes: bool) {
-        let [writes, nearest_cache, data] = [writes.into(), 3, 1].map(|flag| Type::int(32).const_int(flag));
-        self.b.intrinsic("llvm.prefetch", &[address.ty()], &[address, writes, nearest_cache, data]);
-    }
-
     /// Whether the items' fields follow each other with no gap.
     pub(super) fn is_dense(&self, bundle: &Bundle) -> bool {
         let (access, bytes) = (self.accessed(bundle.members[0]).0, self.bytes(bundle.members[0]));
@@ -172,6 +157,9 @@ impl Widener<'_> {
 
     fn access_in_order(&mut self, bundle: &Bundle) {
         let (b, length) = (self.b, self.bytes(bundle.members[0]) * self.tile.lanes as i64);
+        let (&Bundle { pointer, displacement, .. }, (access, ty)) = (bundle, self.accessed(bundle.members[0]));
+        let request = |part| Request { pointer, displacement, ty, fields: bundle.members.len(), access, part, mask: None };
+        self.prefetch_for(bundle.members[0], &self.vector_parts(&self.shapes[pointer]).map(request).collect::<Vec<_>>());
         for (&member, place) in bundle.members.iter().zip(0..) {
             let (access, ty) = self.accessed(member);
             let address = |part| b.offset(self.first(bundle.pointer, part), bundle.displacement + place * length);
@@ -384,7 +372,7 @@ impl Widener<'_> {
         if let Some(mask) = request.mask.filter(|_| window.length > 1 && !is_owned(request.access)) {
             // The processor's own prefetchers do not follow AVX's masked loads. Neighbouring taps need not ask again.
             if !self.machine.mask_registers && self.func.without_offset(request.pointer).1 == 0 {
-                self.prefetch_ahead(request);
+                self.prefetch_lines(request, Type::int(64).const_int(PREFETCH_BYTES));
             }
             return smallvec![self.load_masked(self.vector_type(request.ty), address, mask)];
         }

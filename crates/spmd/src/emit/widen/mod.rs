@@ -14,6 +14,7 @@ mod guards;
 mod lanes;
 mod mask;
 mod memory;
+mod prefetch;
 mod runs;
 mod slices;
 mod slots;
@@ -21,6 +22,8 @@ mod stragglers;
 mod sums;
 mod triples;
 mod warp;
+
+use std::cell::OnceCell;
 
 use llvm::{Builder, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
@@ -35,7 +38,7 @@ use crate::analysis::shape::{Guard, Pattern, Shape, Shapes};
 use crate::analysis::strides::{Stride, strides};
 use crate::ir::tree::Tree;
 use crate::ir::{Access, ENTRY, Func, Id, Op, Space, Table};
-use crate::kernel::Phase;
+use crate::kernel::{Kernel, Phase};
 use crate::options::{Machine, Options};
 use crate::report::{Cost, Note};
 use crate::tile::Tile;
@@ -82,12 +85,15 @@ pub struct Widener<'a> {
     bundles: FxHashMap<Id, Option<bundles::Bundle>>,
     /// The current block's loads of global memory that nothing since may have overwritten.
     fresh: Vec<Id>,
+    /// Whether the kernel has other regions.
+    has_barriers: bool,
+    stalls_streams: OnceCell<bool>,
     pub transposes: bool,
     pub notes: Vec<Note>,
 }
 
 impl<'a> Widener<'a> {
-    pub fn new(phase: &'a Phase, machine: &'a Machine, options: &'a Options, frame: &'a Frame, b: &'a Builder) -> Self {
+    pub fn new(phase: &'a Phase, kernel: &'a Kernel, options: &'a Options, frame: &'a Frame, b: &'a Builder) -> Self {
         let Phase { func, tile, bounds } = phase;
         let live = func.live(bounds.iter().copied().flatten());
         let tree = Tree::of(func);
@@ -109,7 +115,9 @@ impl<'a> Widener<'a> {
             uses: func.use_counts(),
             tile,
             bounds: *bounds,
-            machine,
+            machine: &kernel.machine,
+            has_barriers: kernel.regions.len() > 1,
+            stalls_streams: OnceCell::new(),
             options,
             fresh: Vec::new(),
             frame,
