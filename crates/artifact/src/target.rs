@@ -65,10 +65,12 @@ pub enum CpuLevel {
     Avx2,
     /// x86-64-v4.
     Avx512,
+    /// That, with what Ice Lake and Zen 4 have in common: byte permutes, dot products and bit counts.
+    Avx512Vbmi,
 }
 
 impl CpuLevel {
-    pub const ALL: [Self; 3] = [Self::Baseline, Self::Avx2, Self::Avx512];
+    pub const ALL: [Self; 4] = [Self::Baseline, Self::Avx2, Self::Avx512, Self::Avx512Vbmi];
 
     /// The name that `LANEWISE_CPU_TARGET` takes.
     pub fn name(self) -> &'static str {
@@ -76,6 +78,7 @@ impl CpuLevel {
             Self::Baseline => "x86-64",
             Self::Avx2 => "avx2",
             Self::Avx512 => "avx512",
+            Self::Avx512Vbmi => "avx512-vbmi",
         }
     }
 
@@ -83,7 +86,7 @@ impl CpuLevel {
         match self {
             Self::Baseline => 16,
             Self::Avx2 => 32,
-            Self::Avx512 => 64,
+            Self::Avx512 | Self::Avx512Vbmi => 64,
         }
     }
 }
@@ -96,10 +99,12 @@ impl CpuTarget {
         }
         let level = if !has!("avx2" "fma" "f16c" "bmi1" "bmi2" "lzcnt" "movbe") {
             CpuLevel::Baseline
-        } else if has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl") {
+        } else if !has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl") {
+            CpuLevel::Avx2
+        } else if !has!("avx512vbmi" "avx512vbmi2" "avx512vnni" "avx512bitalg" "avx512vpopcntdq" "gfni") {
             CpuLevel::Avx512
         } else {
-            CpuLevel::Avx2
+            CpuLevel::Avx512Vbmi
         };
         Self { level, fast_gather: std::arch::x86_64::__cpuid(0).ebx == u32::from_le_bytes(*b"Genu") }
     }

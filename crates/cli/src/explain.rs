@@ -25,7 +25,7 @@ pub struct Arguments {
     /// Build options, as one argument
     #[arg(long, default_value = "", allow_hyphen_values = true)]
     options: String,
-    /// x86-64, avx2, avx512, or a GPU's architecture such as sm_90 [default: this machine's]
+    /// x86-64, avx2, avx512, avx512-vbmi, or a GPU's architecture such as sm_90 [default: this machine's]
     #[arg(long, env = "LANEWISE_CPU_TARGET", value_parser = target)]
     target: Option<Target>,
     /// Show the code that a kernel has before it is tuned
@@ -67,7 +67,7 @@ fn target(text: &str) -> Result<Target, &'static str> {
     let level = CpuLevel::ALL.into_iter().find(|level| level.name() == text);
     let cpu = level.map(|level| Target::Cpu(CpuTarget { level, ..CpuTarget::host() }));
     let gpu = || PtxTarget::best(text.strip_prefix("sm_")?.parse().ok()?, u32::MAX).map(Target::Ptx);
-    cpu.or_else(gpu).ok_or("it is x86-64, avx2, avx512, or sm_70 and later")
+    cpu.or_else(gpu).ok_or("it is x86-64, avx2, avx512, avx512-vbmi, or sm_70 and later")
 }
 
 fn argument(text: &str) -> Result<(String, i64), &'static str> {

@@ -290,8 +290,7 @@ impl Launch {
             }
         }
         let info = self.kernel.info();
-        self.has_addresses_apart =
-            self.grid.items() >= FEWEST_ITEMS_APART && !info.polls_memory && self.arguments.are_apart(&info.params);
+        self.has_addresses_apart = self.grid.items() >= FEWEST_ITEMS_APART && self.arguments.are_apart(&info.params);
         if self.grid.items() > 0 {
             let formats = self.arguments.extras.as_ref().map_or(&[][..], |extras| &extras.formats);
             self.choice = self.kernel.variants().choose(self.kernel.index(), &self.grid, formats);

@@ -1,5 +1,7 @@
 //! What the caller says about the processor, and about the code that it wants.
 
+use llvm::{Builder, Value};
+
 /// What the processor offers.
 #[derive(Clone, Copy, Debug)]
 pub struct Machine {
@@ -20,9 +22,22 @@ pub struct Machine {
     pub ternary_logic: bool,
     /// One instruction that picks any lane of a vector for each lane.
     pub permutes: bool,
+    /// The same from two vectors.
+    pub permutes_pairs: bool,
     /// An atomic compare-and-exchange of 16 bytes.
     pub exchanges_slices: bool,
     pub gathers: Gathers,
+    pub word_lookup: Option<Lookup>,
+    pub byte_lookup: Option<Lookup>,
+}
+
+/// Reads a table that is held in registers.
+#[derive(Clone, Copy, Debug)]
+pub struct Lookup {
+    /// Takes the registers, and one of indices into their lanes. An index counts modulo the next power of two.
+    pub select: fn(&Builder, &[Value], Value) -> Value,
+    /// The largest table for which that beats a gather.
+    pub most_registers: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

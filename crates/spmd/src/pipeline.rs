@@ -8,6 +8,7 @@ use crate::import::{Lanes, import};
 use crate::ir::verify::verify;
 use crate::ir::{Func, Op};
 use crate::kernel::{Kernel, Phase};
+use crate::limits::MOST_GROUPS;
 use crate::options::{Machine, Options};
 use crate::passes::{
     axes, carry, cut, distribute, dot, layout, lock_step, majority, narrow, park, pin, private, runs, tiling, trim,
@@ -223,7 +224,9 @@ fn store_early(kernel: &mut Kernel) {
 }
 
 fn lay_out(kernel: &mut Kernel) {
-    let (size, private_items) = (kernel.options.group_size, kernel.scratch.private_items());
+    let groups = if kernel.options.joins_groups { MOST_GROUPS as u32 } else { 1 };
+    let size = kernel.options.group_size.map(|[x, y, z]| [groups * x, y, z]);
+    let private_items = kernel.scratch.private_items();
     for Phase { func, tile, .. } in kernel.phases() {
         layout::lay_out(func, tile, size, private_items);
         func.sweep();

@@ -64,7 +64,7 @@ impl Primitive {
         [LocalId, LinearId, GroupId, NarrowGroupId, Barrier, ActiveMask, Shuffle, Ballot, WarpBarrier, Exit]
     };
 
-    pub(crate) fn of(function: Function) -> Option<Self> {
+    pub fn of(function: Function) -> Option<Self> {
         let name = function.name();
         let name = name.strip_prefix("spmd.")?.split('.').next()?;
         Self::ALL.into_iter().find(|primitive| format!("{primitive:?}") == name)

@@ -62,6 +62,9 @@ pub const FOLLOWED_STEP_BYTES: i64 = 1024;
 pub const PREFETCH_TURNS: i64 = 4;
 pub const CACHE_LINE_BYTES: i64 = 64;
 
+/// A table of up to this many registers is read whole even if neighbouring lanes' indices are close.
+pub const SMALL_TABLE_REGISTERS: usize = 4;
+
 /// Addresses this close are as good as neighbours: a `float4` apart.
 pub const NEAR_BYTES: u64 = 16;
 /// How many accesses outside a loop one inside it counts for.
@@ -114,5 +117,3 @@ pub const MOST_BULK_ROWS: usize = 4;
 
 /// In a work-group function larger than this, a loop's stores are not kept in registers: LLVM walks the whole function for each.
 pub const PROMOTING_INSTRUCTIONS: usize = 30_000;
-
-pub fn knob(n:&str,d:i64)->i64{std::env::var(n).map_or(d,|v|v.parse().unwrap())}

@@ -13,8 +13,11 @@ const MACHINE: Machine = Machine {
     converts_longs: false,
     ternary_logic: false,
     permutes: true,
+    permutes_pairs: false,
     exchanges_slices: true,
     gathers: Gathers::Slow,
+    word_lookup: None,
+    byte_lookup: None,
 };
 
 const DECLARATIONS: &str = "

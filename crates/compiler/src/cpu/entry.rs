@@ -13,6 +13,7 @@ use spmd::{GroupFunction, MOST_GROUPS, SLACK_BYTES};
 use super::machine::with_float_mode;
 use super::state::{ARGUMENTS_AT, STATE_ALIGN, State, launch};
 use super::symbols::Symbols;
+use super::tallies::Tallies;
 
 pub const ITEM_NAME: &str = "lanewise.item";
 
@@ -20,6 +21,13 @@ const _: () = assert!(SLACK_BYTES <= artifact::launch::ARENA_SLACK);
 
 fn argument_bytes(params: &[Param]) -> u64 {
     params.last().map_or(0, |last| u64::from(last.offset + last.bytes))
+}
+
+/// The places in the state of the arguments that are known to lead to memory of their own.
+pub fn apart_arguments(params: &[Param], variant: &Variant) -> Vec<i64> {
+    let is_known = variant.tuning.as_ref().is_some_and(|tuning| tuning.facts.are_apart);
+    let addresses = params.iter().filter(|param| is_known && param.is_address());
+    addresses.map(|param| (ARGUMENTS_AT + u64::from(param.offset)) as i64).collect()
 }
 
 fn describe_state(function: Function, params: &[Param]) {
@@ -126,6 +134,7 @@ pub fn entry_function(
     name: &str,
     params: &[Param],
     symbols: &Symbols,
+    tallies: &Tallies,
 ) -> Arena {
     let (pointer, word, long) = (Type::pointer(0), Type::int(32), Type::int(64));
     let entry = module.add_function(ENTRY_SYMBOL, Type::function(Type::void(), &[pointer, pointer, long, long]));
@@ -135,7 +144,9 @@ pub fn entry_function(
     group.function.set_name(name);
     describe_state(group.function, params);
 
-    let local_at = SLACK_BYTES + padding(group.scratch_align) + (group.scratch_bytes + 1).next_multiple_of(ARENA_ALIGN);
+    let tallies_at =
+        SLACK_BYTES + padding(group.scratch_align) + (group.scratch_bytes + 1).next_multiple_of(ARENA_ALIGN);
+    let local_at = tallies_at + tallies.bytes().next_multiple_of(ARENA_ALIGN);
     let scratch = aligned(&b, arena, SLACK_BYTES, group.scratch_align);
     let local = aligned(&b, arena, local_at, symbols.local_align());
     let size = ARGUMENTS_AT + argument_bytes(params);
@@ -150,6 +161,7 @@ pub fn entry_function(
     );
     for (offset, base, distance) in [
         (offset_of!(State, arena), arena, 0),
+        (offset_of!(State, tallies), arena, tallies_at),
         (offset_of!(State, local), local, 0),
         (offset_of!(State, dynamic_local), local, symbols.local_bytes()),
         (offset_of!(State, end), state, size),
@@ -159,7 +171,7 @@ pub fn entry_function(
 
     let mut axes = [0, 1, 2];
     axes.swap(0, group.lane_axis);
-    with_float_mode(&b, || {
+    let run_groups = || {
         let array = |ty: Type, offset: usize| axes.map(|axis| field(ty, offset + 8 * axis));
         let (size, count, base) =
             (array(word, launch!(local_size)), array(long, launch!(group_count)), array(long, launch!(group_base)));
@@ -177,7 +189,8 @@ pub fn entry_function(
         next.add_incoming(after, top);
         b.branch(b.icmp(IntPredicate::LLVMIntULT, after, end), top, done);
         b.move_to(done);
-    });
+    };
+    with_float_mode(&b, || tallies.around(&b, state, b.offset(arena, tallies_at as i64), run_groups));
     b.ret(None);
     let local_bytes = padding(symbols.local_align()) + symbols.local_bytes();
     Arena { bytes: local_at + local_bytes, local_bytes }

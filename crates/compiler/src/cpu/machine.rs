@@ -2,7 +2,7 @@
 
 use artifact::target::{CpuLevel, CpuTarget};
 use llvm::{Builder, Effort, IntPredicate, Machine, Module, Place, Type, Value};
-use spmd::Gathers;
+use spmd::{Gathers, Lookup};
 
 /// Round to nearest, keep denormals, and mask every exception.
 const FLOAT_MODE: i64 = 0x1f80;
@@ -16,12 +16,18 @@ pub fn for_llvm(level: CpuLevel, effort: Effort) -> Result<Machine, String> {
         CpuLevel::Baseline => ("x86-64", ""),
         CpuLevel::Avx2 => ("x86-64-v3", "+fast-gather,+fast-vector-fsqrt,+prfchw"),
         CpuLevel::Avx512 => ("x86-64-v4", "+fast-gather,-prefer-256-bit,+prfchw"),
+        CpuLevel::Avx512Vbmi => (
+            "x86-64-v4",
+            "+fast-gather,-prefer-256-bit,+prfchw,+avx512vbmi,+avx512vbmi2,+avx512vnni,+avx512bitalg,+avx512vpopcntdq,+gfni",
+        ),
     };
     Machine::new("x86_64-unknown-linux-gnu", processor, features, effort)
 }
 
-pub fn for_spmd(target: CpuTarget) -> spmd::Machine {
-    let is_avx512 = target.level == CpuLevel::Avx512;
+/// `usable` is the level whose instructions may be named.
+pub fn for_spmd(target: CpuTarget, usable: CpuLevel) -> spmd::Machine {
+    let is_avx512 = target.level >= CpuLevel::Avx512;
+    let named = if usable.vector_bytes() == target.level.vector_bytes() { usable } else { CpuLevel::Baseline };
     spmd::Machine {
         vector_bytes: target.level.vector_bytes(),
         vector_registers: if is_avx512 { 32 } else { 16 },
@@ -33,13 +39,56 @@ pub fn for_spmd(target: CpuTarget) -> spmd::Machine {
         converts_longs: is_avx512,
         ternary_logic: is_avx512,
         permutes: target.level >= CpuLevel::Avx2,
+        permutes_pairs: is_avx512,
         exchanges_slices: target.level >= CpuLevel::Avx2,
         gathers: match (target.level, target.fast_gather) {
             (CpuLevel::Baseline, _) => Gathers::None,
             (_, false) => Gathers::Slow,
             (_, true) => Gathers::Fast,
         },
+        word_lookup: match named {
+            CpuLevel::Baseline => None,
+            CpuLevel::Avx2 => Some(Lookup { select: select_words_of_avx2, most_registers: 4 }),
+            _ => Some(Lookup { select: select_words, most_registers: 16 }),
+        },
+        byte_lookup: (named == CpuLevel::Avx512Vbmi).then_some(Lookup { select: select_bytes, most_registers: 4 }),
     }
+}
+
+/// Chooses among the lanes of a table, whose pieces of `length` lanes `pick` chooses within.
+fn select_among(
+    b: &Builder,
+    pieces: &[&[Value]],
+    length: usize,
+    indices: Value,
+    pick: &dyn Fn(&[Value]) -> Value,
+) -> Value {
+    if let [only] = pieces {
+        return pick(only);
+    }
+    let (low, high) = pieces.split_at(pieces.len().next_power_of_two() / 2);
+    let (ty, bit) = (indices.ty(), (low.len() * length) as i64);
+    let [low, high] = [low, high].map(|half| select_among(b, half, length, indices, pick));
+    b.select(b.icmp(IntPredicate::LLVMIntEQ, b.and(indices, ty.const_int(bit)), ty.zero()), low, high)
+}
+
+fn select_words_of_avx2(b: &Builder, table: &[Value], indices: Value) -> Value {
+    let pick = |one: &[Value]| b.intrinsic("llvm.x86.avx2.permd", &[], &[one[0], indices]);
+    select_among(b, &table.chunks(1).collect::<Vec<_>>(), 8, indices, &pick)
+}
+
+fn select_in_pairs(b: &Builder, instruction: &str, table: &[Value], indices: Value) -> Value {
+    let pick = |pair: &[Value]| b.intrinsic(instruction, &[], &[pair[0], indices, pair[pair.len() - 1]]);
+    let length = 2 * indices.ty().lanes().unwrap_or(1) as usize;
+    select_among(b, &table.chunks(2).collect::<Vec<_>>(), length, indices, &pick)
+}
+
+fn select_words(b: &Builder, table: &[Value], indices: Value) -> Value {
+    select_in_pairs(b, "llvm.x86.avx512.vpermi2var.d.512", table, indices)
+}
+
+fn select_bytes(b: &Builder, table: &[Value], indices: Value) -> Value {
+    select_in_pairs(b, "llvm.x86.avx512.vpermi2var.qi.512", table, indices)
 }
 
 /// Gives every function the attributes that code generation reads, and LLVM its options.

@@ -14,6 +14,7 @@ mod recursion;
 mod report;
 mod state;
 mod symbols;
+mod tallies;
 
 use std::time::Instant;
 
@@ -31,6 +32,7 @@ use crate::{aliasing, rounding, signature, tables};
 use policy::{Policy, Size};
 use state::Source;
 use symbols::Symbols;
+use tallies::Tallies;
 
 /// If this is set, as it is for all tests, the vectoriser's IR is verified after each pass.
 const VERIFY_VARIABLE: &str = "LANEWISE_VERIFY";
@@ -121,7 +123,8 @@ fn kernel(
     let kernel = module.function(&variant.kernel).ok_or("the program has no such kernel")?;
     let params = signature::params::describe(module.layout(), kernel);
     let mut symbols = Symbols::of(module);
-    let are_independent = variant.group_size.is_some_and(|size| size != [1; 3]) && has_independent_items(module, kernel, &params);
+    let are_independent =
+        variant.group_size.is_some_and(|size| size != [1; 3]) && has_independent_items(module, kernel, &params);
     let variant = &policy::feasible(variant, are_independent);
     let policy = Policy::new(kernel, variant);
     let subprogram = kernel.subprogram().filter(|_| policy.keeps_lines);
@@ -148,7 +151,7 @@ fn kernel(
         pin_shared_stores(item, &machine)?;
     }
     outlined::lower(module, Some((item, source)), &symbols, &machine)?;
-    matrices::lower_products(module, machine::for_spmd(target).vector_bytes);
+    matrices::lower_products(module, target.level.vector_bytes());
     if !variant.wide_ids {
         ids::mark_global_ids(module, item, source);
     }
@@ -162,14 +165,16 @@ fn kernel(
         planes::split_local_arrays(module, item);
     }
     symbols.lower(module, &[item], source);
+    let tallies =
+        if options.hot { Tallies::gather(item, &entry::apart_arguments(&params, variant)) } else { Tallies::default() };
     let size = as_written.once_optimised(item);
     let inspection = spmd::Inspection { verifies: std::env::var_os(VERIFY_VARIABLE).is_some(), lists_after };
-    let group = spmd::work_group_function(module, item, &machine::for_spmd(target), &options, inspection)?;
+    let group = spmd::work_group_function(module, item, &machine::for_spmd(target, level), &options, inspection)?;
     primitives::define_scheduler(module, source);
     let effort = policy.back_end_effort(&size, group.function);
     let machine = if effort == policy.effort { machine } else { machine::for_llvm(level, effort)? };
     spmd::tidy(&group, &machine, effort, size.longest_vector > 1)?;
-    let arena = entry::entry_function(module, &group, &variant.kernel, &params, &symbols);
+    let arena = entry::entry_function(module, &group, &variant.kernel, &params, &symbols, &tallies);
     let alternatives = policy.alternatives(&group, &size, &options, are_independent);
     let regions = report::regions(group.regions);
     item.erase();

@@ -159,7 +159,13 @@ impl<'a> Policy<'a> {
     }
 
     /// The strategies that are worth timing against this code.
-    pub fn alternatives(&self, group: &GroupFunction, size: &Size, options: &spmd::Options, are_independent: bool) -> Vec<Strategy> {
+    pub fn alternatives(
+        &self,
+        group: &GroupFunction,
+        size: &Size,
+        options: &spmd::Options,
+        are_independent: bool,
+    ) -> Vec<Strategy> {
         let variant = self.variant;
         let is_plain = self.scalar_effort(size) != Effort::None && !variant.checked && variant.width.is_none();
         if !is_plain || self.strategy.is_some() || variant.group_size.is_none() {

@@ -50,7 +50,12 @@ fn cost(Note { cost, origin }: Note) -> Cost {
 /// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors
 /// in flight, so eight, two and one cover the range: on the benchmark, four never beat them all by more than 10%.
 /// `joinable` is the group size, if groups may be joined.
-pub fn alternatives(group: &GroupFunction, is_huge: bool, has_long_vectors: bool, joinable: Option<[u32; 3]>) -> Vec<Strategy> {
+pub fn alternatives(
+    group: &GroupFunction,
+    is_huge: bool,
+    has_long_vectors: bool,
+    joinable: Option<[u32; 3]>,
+) -> Vec<Strategy> {
     let reports = &group.regions;
     let in_flight = |in_flight| Strategy { in_flight, lane_axis: Some(group.lane_axis as u8), ..Strategy::default() };
     if is_huge || reports.iter().all(RegionReport::is_scalar) {
@@ -83,6 +88,7 @@ pub fn alternatives(group: &GroupFunction, is_huge: bool, has_long_vectors: bool
         (most > 2 && filled(2, None).joins_groups, filled(4, None)),
         (has_loop && most < 16 || most <= 2, filled(1, None)),
         (is_narrow, filled(1, Some(32))),
+        (is_narrow && group.native_lanes > 8, filled(1, Some(64))),
         (is_narrow && has_loop, filled(4, Some(32))),
         (is_slow, Strategy { lanes: Some(1), ..in_flight(4) }),
         (group.walks_rows, Strategy { joins_turns: true, ..in_flight(2) }),

@@ -13,6 +13,8 @@ pub struct State {
     pub launch: Launch,
     /// The start of the arena, where the private memory lies.
     pub arena: *mut u8,
+    /// The [tables](super::tallies) of atomic updates that wait.
+    pub tallies: *mut u8,
     /// Where private memory ends and local memory starts.
     pub local: *mut u8,
     pub dynamic_local: *mut u8,

@@ -9,7 +9,8 @@
 //! just below 4 GiB, and `out` has a word for each item, or
 //! `words=N`, that starts as -1. `expect` is C, and must hold for every `i`; it may use `n`, the item's coordinates `x`
 //! and `y`, and `l`, the local x id. A `code` line is about hot AVX2 code for the first `run`, unless it names another
-//! form: `cold`, `untuned`, `any-size`, `one-by-one`, `streams`, `joined` or `byte-lanes`.
+//! form: `cold`, `untuned`, `any-size`, `one-by-one`, `streams`, `joined`, `joined-groups` or `byte-lanes`; or `avx512`,
+//! `vbmi` or `vbmi-bytes`.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -17,7 +18,7 @@ use std::process::Command;
 
 use artifact::explain::CostKind;
 use artifact::request::Strategy;
-use artifact::target::CpuLevel::{Avx2, Avx512, Baseline};
+use artifact::target::CpuLevel::{Avx2, Avx512, Avx512Vbmi, Baseline};
 
 use crate::rig::{Fenced, Form, Grid, Subject, load};
 
@@ -73,6 +74,21 @@ fn named(name: &str) -> Option<Form> {
         "streams" => Some(with(Strategy { streams: true, ..Strategy::default() })),
         "joined" => Some(with(Strategy { joins_turns: true, in_flight: 1, ..Strategy::default() })),
         "byte-lanes" => Some(with(Strategy { lanes: Some(32), in_flight: 1, ..Strategy::default() })),
+        "joined-groups" => {
+            Some(with(Strategy { joins_groups: true, lane_axis: Some(0), in_flight: 4, ..Strategy::default() }))
+        }
+        "avx512" => Some(Form::hot(Avx512, 2)),
+        "vbmi" => Some(Form::hot(Avx512Vbmi, 1)),
+        "vbmi-bytes" => {
+            let strategy = Strategy {
+                lanes: Some(64),
+                in_flight: 1,
+                joins_groups: true,
+                lane_axis: Some(0),
+                ..Strategy::default()
+            };
+            Some(Form { strategy: Some(strategy), ..Form::cold(Avx512Vbmi) })
+        }
         _ => None,
     }
 }
@@ -96,6 +112,8 @@ fn forms() -> Vec<Form> {
         named("one-by-one").unwrap(),
         named("joined").unwrap(),
         named("byte-lanes").unwrap(),
+        named("joined-groups").unwrap(),
+        named("vbmi-bytes").unwrap(),
         with(Strategy { lanes: Some(1), in_flight: 4, ..Strategy::default() }),
     ]);
     forms

@@ -106,7 +106,7 @@ pub struct Form {
 
 impl Form {
     pub fn cold(level: CpuLevel) -> Self {
-        let target = CpuTarget { level, fast_gather: level == CpuLevel::Avx512 };
+        let target = CpuTarget { level, fast_gather: level >= CpuLevel::Avx512 };
         Self { target, optimised: true, specialised: true, wide_ids: false, quick: false, width: None, strategy: None }
     }
 

@@ -72,6 +72,10 @@ fn within(func: &Func, id: Id, depth: u32) -> Range {
         Op::Binary(LLVMAShr, _) if shift() => operand(0).combine(operand(1), |a, b| a >> b),
         Op::Binary(LLVMLShr, _) if shift() => unsigned(0).combine(operand(1), |a, b| a >> b),
         Op::Binary(LLVMAnd, _) => Range { least: 0, most: unsigned(0).most.min(unsigned(1).most) },
+        Op::Binary(LLVMOr | LLVMXor, _) => Range {
+            least: 0,
+            most: ((unsigned(0).most | unsigned(1).most) as u128 + 1).next_power_of_two() as i128 - 1,
+        },
         Op::Binary(LLVMURem, _) if operand(1).least > 0 => Range { least: 0, most: operand(1).most - 1 },
         Op::Select => operand(1).hull(operand(2)),
         Op::Intrinsic(name, _) if &**name == "smin" => operand(0).combine(operand(1), i128::min),

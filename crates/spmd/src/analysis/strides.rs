@@ -72,30 +72,45 @@ fn id_stride(op: &Op, axis: usize, size @ [x, y, _]: [u32; 3]) -> Option<i64> {
 
 /// Strides along x between most neighbours: a count may wrap or turn round, if no more often than once in `period`.
 pub fn usual_strides(func: &Func, size: [u32; 3], period: i64) -> Table<Stride> {
+    with_rule(func, &Tree::of(func), |id, strides| usual_stride(func, id, strides, size, period))
+}
+
+/// As [`usual_strides`], but taking whatever is scaled in floating point, or divided, to move by one or less.
+pub fn rough_strides(func: &Func, size: [u32; 3], period: i64) -> Table<Stride> {
     let rule = |id: Id, strides: &Table<Stride>| {
         let inst = &func[id];
-        match (&inst.op, &inst.args[..]) {
-            (Op::Phi, sides) | (Op::Select, [_, sides @ ..]) => {
-                sides.iter().filter_map(|&side| strides[side]).max().filter(|&stride| stride > 0)
-            }
-            (&Op::Binary(opcode, _), &[count, by]) if strides[count] == Some(1) && strides[by] == Some(0) => {
-                let constant = func.as_int(by);
-                let (stride, length) = match opcode {
-                    LLVMURem | LLVMSRem => (1, constant),
-                    LLVMUDiv | LLVMSDiv => (0, constant),
-                    LLVMLShr | LLVMAShr => (0, constant.map(|bits| 1 << bits.clamp(0, 62))),
-                    LLVMAnd => match constant {
-                        Some(mask) if mask & 1 == 0 => (0, Some(mask & mask.wrapping_neg())),
-                        _ => (1, constant.map(|mask| 1 << mask.trailing_ones().min(62))),
-                    },
-                    _ => return None,
-                };
-                length.is_none_or(|length| length >= period).then_some(stride)
-            }
-            (op, _) => id_stride(op, 0, size),
-        }
+        let fastest =
+            inst.args.iter().try_fold(0, |fastest: u64, &arg| Some(fastest.max(strides[arg]?.unsigned_abs())));
+        let is_divided = matches!(inst.op, Op::Binary(LLVMUDiv | LLVMSDiv | LLVMLShr | LLVMAShr, _));
+        let is_scaled = inst.ty.is_float() && inst.op.is_pure() || is_divided && strides[inst.args[1]] == Some(0);
+        let scaled = fastest.filter(|_| is_scaled).map(|fastest| fastest.min(1) as i64);
+        usual_stride(func, id, strides, size, period).or(scaled)
     };
     with_rule(func, &Tree::of(func), rule)
+}
+
+fn usual_stride(func: &Func, id: Id, strides: &Table<Stride>, size: [u32; 3], period: i64) -> Option<i64> {
+    let inst = &func[id];
+    match (&inst.op, &inst.args[..]) {
+        (Op::Phi, sides) | (Op::Select, [_, sides @ ..]) => {
+            sides.iter().filter_map(|&side| strides[side]).max().filter(|&stride| stride > 0)
+        }
+        (&Op::Binary(opcode, _), &[count, by]) if strides[count] == Some(1) && strides[by] == Some(0) => {
+            let constant = func.as_int(by);
+            let (stride, length) = match opcode {
+                LLVMURem | LLVMSRem => (1, constant),
+                LLVMUDiv | LLVMSDiv => (0, constant),
+                LLVMLShr | LLVMAShr => (0, constant.map(|bits| 1 << bits.clamp(0, 62))),
+                LLVMAnd => match constant {
+                    Some(mask) if mask & 1 == 0 => (0, Some(mask & mask.wrapping_neg())),
+                    _ => (1, constant.map(|mask| 1 << mask.trailing_ones().min(62))),
+                },
+                _ => return None,
+            };
+            length.is_none_or(|length| length >= period).then_some(stride)
+        }
+        (op, _) => id_stride(op, 0, size),
+    }
 }
 
 /// The axis whose neighbours touch neighbouring memory, which is x unless another is far better: first among those along
@@ -117,20 +132,31 @@ pub fn densest_axes(func: &Func, size: [u32; 3]) -> [usize; 2] {
     })
 }
 
+/// What a loop adds to a counter or an address in each turn, if this is one and that is a constant.
+pub fn counter_step(func: &Func, tree: &Tree, phi: Id) -> Stride {
+    let header = func[phi].block.filter(|&block| func[phi].op == Op::Phi && tree.is_header(block))?;
+    let next = &func[func[phi].args[tree.entry_and_latch(func, header).1]];
+    let by = func.as_int(*next.args.get(1).filter(|_| next.args[0] == phi)?)?;
+    match next.op {
+        Op::Binary(LLVMAdd, _) => Some(by),
+        Op::Index { scale, .. } => by.checked_mul(scale),
+        _ => None,
+    }
+}
+
+/// Strides from turn to turn of the loops that hold barriers.
+pub fn by_round(func: &Func) -> Table<Stride> {
+    let tree = Tree::of(func);
+    let barriers = tree.order.iter().filter(|&&block| func[block].barrier);
+    let headers: FxHashSet<BlockId> = barriers.filter_map(|&block| tree.loop_of[block]).collect();
+    strides(func, &tree, |phi| counter_step(func, &tree, phi).filter(|_| headers.contains(&func.block_of(phi))))
+}
+
 /// Whether in some loop each item walks along global memory of its own, far from its neighbours'.
 pub fn walks_rows(func: &Func, size: [u32; 3]) -> bool {
     let tree = Tree::of(func);
     let outer: FxHashSet<BlockId> = tree.headers().filter_map(|header| tree.outer[header]).collect();
-    let step = |phi: Id| {
-        let header = func[phi].block.filter(|&block| func[phi].op == Op::Phi && tree.is_header(block))?;
-        let next = &func[func[phi].args[tree.entry_and_latch(func, header).1]];
-        let by = func.as_int(*next.args.get(1).filter(|_| !outer.contains(&header) && next.args[0] == phi)?)?;
-        match next.op {
-            Op::Binary(LLVMAdd, _) => Some(by),
-            Op::Index { scale, .. } => by.checked_mul(scale),
-            _ => None,
-        }
-    };
+    let step = |phi: Id| counter_step(func, &tree, phi).filter(|_| !outer.contains(&func.block_of(phi)));
     let (by_turn, by_item) = (strides(func, &tree, step), along(func, &tree, 0, size));
     accesses(func).any(|(id, address)| {
         let is_global = matches!(func[id].op, Op::Load(access) | Op::Store(access) if access.space == Space::Global);

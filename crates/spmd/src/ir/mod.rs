@@ -146,11 +146,33 @@ pub struct Access {
     pub in_step: bool,
     /// How many bytes apart neighbouring items' addresses seem mostly to be, if that is little. Otherwise zero.
     pub likely_stride: u8,
+    pub coherence: Coherence,
+    /// How many bytes its address seems to move in each turn of a loop that holds a barrier.
+    pub round_step: i32,
+}
+
+/// How neighbouring items' addresses seem to lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coherence {
+    None,
+    /// An element apart or less, either way.
+    Close,
+    /// In runs that are no shorter than a vector.
+    Rows,
 }
 
 impl Access {
     pub const fn plain(space: Space, align: u32) -> Self {
-        Self { space, align, polled: false, locals: 0, in_step: false, likely_stride: 0 }
+        Self {
+            space,
+            align,
+            polled: false,
+            locals: 0,
+            in_step: false,
+            likely_stride: 0,
+            coherence: Coherence::None,
+            round_step: 0,
+        }
     }
 
     /// Whether it may touch local memory, as far as that was found out.

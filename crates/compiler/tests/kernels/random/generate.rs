@@ -35,13 +35,15 @@ pub fn program(random: &mut Rng) -> Program {
     let sizes = [[64, 1, 1], [128, 1, 1], [32, 1, 1], [13, 1, 1], [100, 1, 1], [1, 1, 1], [16, 16, 1], [8, 8, 1]];
     let more = [[32, 4, 1], [4, 8, 2], [5, 7, 1], [1, 48, 1], [2, 3, 7], [24, 2, 2], [256, 1, 1], [8, 1, 1]];
     let local = if random.u32(..10) == 0 { [1; 3] } else { random.choice([sizes, more].concat()).unwrap() };
-    let grid = Grid { groups: [random.u32(1..if local == [1; 3] { 70 } else { 4 }), random.u32(1..3), 1], local };
+    let most_groups = if local == [1; 3] { 70 } else { (32 / local[0]).clamp(4, 9) };
+    let grid = Grid { groups: [random.u32(1..most_groups), random.u32(1..3), 1], local };
     let (uses_local, uses_warps) = (random.bool(), random.u32(..3) == 0);
     let uses_records = random.bool();
     let mut generator =
         Generator { uses_local, uses_records, uses_warps, polls: uses_local && random.u32(..3) == 0, random };
     let mut body = generator.block(&Scope { together: true, ..Scope::default() }, 9);
-    body.extend((0..VARIABLES).map(|index| Statement::Output(index % FIELDS, Expr::Variable(index))));
+    let output = if generator.random.u32(..5) == 0 { Statement::Accumulate } else { Statement::Output };
+    body.extend((0..VARIABLES).map(|index| output(index % FIELDS, Expr::Variable(index))));
     Program {
         grid,
         number: generator.pick([0, 1, 3, 8, 17, 32, 64, 100]),
@@ -185,8 +187,24 @@ impl Generator<'_> {
         (0..count).fold(start, |sum, _| binary(Add, UINT, sum, term(self)))
     }
 
+    /// An element or two of a small table, or from places that are resampled or lie in rows.
+    fn look_up(&mut self, scope: &Scope, depth: u32) -> Expr {
+        let place = match self.random.u32(..4) {
+            0 => Expr::Real(false, self.id().into(), Expr::Constant(self.pick([1, 3, 4, 5])).into()),
+            1 => {
+                let (id, width) = (self.id(), Expr::Constant(self.pick([9, 18, 20])));
+                let row = binary(Multiply, INT, binary(Divide, UINT, id.clone(), width.clone()), Expr::Constant(50));
+                binary(Add, INT, row, binary(Remainder, UINT, id, width))
+            }
+            _ => binary(And, UINT, self.value(scope, depth - 1), Expr::Constant(self.pick([7, 15, 31, 47, 63, 255]))),
+        };
+        let ty = Int { bits: self.pick([8, 16, 32, 32]), signed: self.random.bool() };
+        let start = Expr::Constant(self.pick([0, 0, 3, 1000]));
+        Expr::Run(ty, self.pick([1, 1, 2]), binary(Add, INT, place, start).into())
+    }
+
     fn value(&mut self, scope: &Scope, depth: u32) -> Expr {
-        match self.random.u32(..if depth == 0 { 4 } else { 22 }) {
+        match self.random.u32(..if depth == 0 { 4 } else { 26 }) {
             0 | 1 => Expr::Variable(self.random.usize(..VARIABLES)),
             2 if !scope.counters.is_empty() => Expr::Counter(self.random.usize(..scope.counters.len())),
             2 => self.uniform(scope),
@@ -211,6 +229,7 @@ impl Generator<'_> {
                 let ty = Int { bits: self.pick([8, 16, 32]), signed: self.random.bool() };
                 Expr::Run(ty, self.pick([3, 4, 6, 8, 11, 16]), self.index(scope, 1).into())
             }
+            22..=25 => self.look_up(scope, depth),
             10 => {
                 let (ty, [a, b, c]) = (self.int(), [(); 3].map(|()| self.value(scope, 0)));
                 let (join, either) =

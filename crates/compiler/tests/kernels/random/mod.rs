@@ -14,7 +14,7 @@ use self::program::{Program, Statement};
 use crate::rig::{Fenced, Form, Subject};
 
 fn random_form(random: &mut Rng, has_warps: bool) -> Form {
-    let level = random.choice([CpuLevel::Baseline, CpuLevel::Avx2, CpuLevel::Avx2, CpuLevel::Avx512]).unwrap();
+    let level = random.choice([&CpuLevel::ALL[..], &[CpuLevel::Avx2]].concat()).unwrap();
     let mut form = Form::cold(level);
     form.target.fast_gather = random.bool();
     form.quick = random.u32(..4) == 0;
@@ -26,14 +26,16 @@ fn random_form(random: &mut Rng, has_warps: bool) -> Form {
         5 => {}
         _ => {
             form.quick = false;
+            let most_lanes = level.vector_bytes().max(32) as u8;
             form.strategy = Some(Strategy {
                 in_flight: 1 << random.u8(..4),
                 scalar: random.u32(..6) == 0,
                 streams: random.u32(..4) == 0,
                 rolled: random.u32(..6) == 0,
                 joins_turns: random.u32(..4) == 0,
-                lanes: random.choice([1, 32]).filter(|_| random.u32(..3) == 0),
-                lane_axis: (random.u32(..3) == 0 && !has_warps).then(|| random.u8(1..3)),
+                joins_groups: random.bool(),
+                lanes: random.choice([1, 32, most_lanes]).filter(|_| random.u32(..3) == 0),
+                lane_axis: Some(if random.u32(..3) == 0 && !has_warps { random.u8(1..3) } else { 0 }),
             })
         }
     }

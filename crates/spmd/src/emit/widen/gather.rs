@@ -12,7 +12,7 @@ use crate::options::Gathers;
 pub struct Indexed {
     pub base: Value,
     /// The value that the index is, if it is one.
-    source: Option<Id>,
+    pub source: Option<Id>,
     pub index: Value,
     pub scale: i64,
     pub signed: bool,
@@ -92,7 +92,7 @@ impl Widener<'_> {
             let step = |inner: Value| self.operate(request.pointer, &[inner, self.first(inst.args[1], request.part)]);
             return self.addresses(&Request { pointer: inst.args[0], ..*request }).into_iter().map(step).collect();
         }
-        let pointers = self.pointers(request);
+        let pointers = self.pointers(request, false);
         let pointers = self.blend(request.mask, pointers, b.splat(self.frame.dummy, lanes.end));
         lanes.map(|lane| b.extract_lane(pointers, lane)).collect()
     }
@@ -162,11 +162,15 @@ impl Widener<'_> {
     }
 
     /// The addresses as a vector, in the form that LLVM matches to a gather with 32-bit indices where it can.
-    fn pointers(&self, request: &Request) -> Value {
+    /// It does so only within a block, so a store's are kept from being merged with those of an earlier load.
+    fn pointers(&self, request: &Request, is_scatter: bool) -> Value {
         let b = self.b;
         let Some(Indexed { mut base, mut index, scale, signed, .. }) = self.narrow_form(request) else {
             return b.offset(self.vector(request.pointer, request.part), request.displacement);
         };
+        if is_scatter {
+            base = b.assembly("", "=r,0", base.ty(), &[base]);
+        }
         if !signed {
             (base, index) = (b.offset(base, scale << 31), b.xor(index, index.ty().const_int(1 << 31)));
         }
@@ -181,6 +185,11 @@ impl Widener<'_> {
 
     /// `rare` asks for short code rather than fast code.
     pub(super) fn gather(&self, request: &Request, rare: bool) -> Values {
+        let by_lanes = |rare| self.gather_lanes(request, rare);
+        (!rare).then(|| self.look_up(request, &|| by_lanes(false))).flatten().unwrap_or_else(|| by_lanes(rare))
+    }
+
+    fn gather_lanes(&self, request: &Request, rare: bool) -> Values {
         let is_best = request.fields == 1 && (self.machine.gathers == Gathers::Fast || request.mask.is_some());
         if !self.has_gather(request) || !(is_best || rare) || request.access.polled {
             return self.gather_from(request, &self.read_addresses(request));
@@ -188,8 +197,10 @@ impl Widener<'_> {
         let ty = self.vector_type(request.ty);
         let active = self.predicate(request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0)));
         let field = |field: usize| {
-            let pointers = self
-                .pointers(&Request { displacement: request.displacement + field as i64 * request.bytes(), ..*request });
+            let pointers = self.pointers(
+                &Request { displacement: request.displacement + field as i64 * request.bytes(), ..*request },
+                false,
+            );
             self.b.intrinsic("llvm.masked.gather", &[ty, pointers.ty()], &[pointers, active, ty.zero()])
         };
         (0..request.fields).map(field).collect()
@@ -245,7 +256,7 @@ impl Widener<'_> {
         if !is_best || !self.has_gather(request) || request.access.polled {
             return self.scatter_to(request, &self.addresses(request), values);
         }
-        let pointers = self.pointers(request);
+        let pointers = self.pointers(request, true);
         let active = request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0));
         self.b.intrinsic("llvm.masked.scatter", &[values[0].ty(), pointers.ty()], &[values[0], pointers, active]);
     }

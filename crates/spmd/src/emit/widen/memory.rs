@@ -8,6 +8,7 @@ use llvm::{Type, Value};
 use smallvec::smallvec;
 
 use super::bundles::Bundle;
+use super::slices::{dealt, riffled};
 use super::{Mask, Values, Widener};
 use crate::analysis::shape::Pattern;
 use crate::analysis::strides::loop_weight;
@@ -68,7 +69,7 @@ impl Widener<'_> {
         for id in self.func.placed().filter(|&id| matches!(self.func[id].op, Op::Load(_))) {
             let address = &self.shapes[self.func[id].args[0]];
             let weight = u64::from(!address.is_uniform()) * loop_weight(self.func, &self.tree, id);
-            let is_plain = self.notes.iter().all(|note| note.origin != self.func[id].origin);
+            let is_plain = self.notes.iter().all(|note| note.origin != self.func[id].origin) || self.looks_up_bytes(id);
             *if self.bytes(id) <= 2 && is_plain { &mut narrow } else { &mut other } += weight;
         }
         narrow > NARROW_OVER_OTHER * other
@@ -158,8 +159,12 @@ impl Widener<'_> {
     fn access_in_order(&mut self, bundle: &Bundle) {
         let (b, length) = (self.b, self.bytes(bundle.members[0]) * self.tile.lanes as i64);
         let (&Bundle { pointer, displacement, .. }, (access, ty)) = (bundle, self.accessed(bundle.members[0]));
-        let request = |part| Request { pointer, displacement, ty, fields: bundle.members.len(), access, part, mask: None };
-        self.prefetch_for(bundle.members[0], &self.vector_parts(&self.shapes[pointer]).map(request).collect::<Vec<_>>());
+        let request =
+            |part| Request { pointer, displacement, ty, fields: bundle.members.len(), access, part, mask: None };
+        self.prefetch_for(
+            bundle.members[0],
+            &self.vector_parts(&self.shapes[pointer]).map(request).collect::<Vec<_>>(),
+        );
         for (&member, place) in bundle.members.iter().zip(0..) {
             let (access, ty) = self.accessed(member);
             let address = |part| b.offset(self.first(bundle.pointer, part), bundle.displacement + place * length);
@@ -363,7 +368,18 @@ impl Widener<'_> {
         (size, (0..window.length.div_ceil(size)).map(|chunk| (chunk * size).min(window.length - size)).collect())
     }
 
+    /// Where each vector lies, of a part that [deals registers](Self::deals_registers) and has no inactive lane.
+    fn whole_vectors(&self, request: &Request) -> Option<impl Iterator<Item = Value>> {
+        let (b, length) = (self.b, request.bytes() * self.tile.lanes as i64);
+        let is_such = request.mask.is_none() && self.moves_slices(request) && self.deals_registers(request);
+        let start = is_such.then(|| b.offset(self.first(request.pointer, request.part), request.displacement))?;
+        Some((0..request.fields as i64).map(move |index| b.offset(start, index * length)))
+    }
+
     fn load_by_pattern(&self, request: &Request) -> Values {
+        if let Some(places) = self.whole_vectors(request) {
+            return dealt(self.b, places.map(|it| self.b.load_aligned(self.vector_type(request.ty), it, 1)).collect());
+        }
         let Some(window) = self.window(request).filter(|_| request.mask.is_some() || !self.moves_slices(request))
         else {
             return self.gather_from(request, &self.pattern_addresses(request));
@@ -419,6 +435,9 @@ impl Widener<'_> {
 
     fn store_by_pattern(&self, request: &Request, values: &[Value]) {
         let (b, lanes) = (self.b, self.tile.lanes);
+        if let Some(places) = self.whole_vectors(request) {
+            return places.zip(riffled(b, values.into())).for_each(|(place, it)| _ = b.store_aligned(it, place, 1));
+        }
         // Writing gaps back would make the next store to them wait for this one, so only a masked store does it.
         let planned = self.window(request).and_then(|window| Some((writers(&window, request.fields)?, window)));
         let has_gaps = |writers: &[Option<usize>]| writers.contains(&None);

@@ -12,6 +12,7 @@ mod division;
 mod gather;
 mod guards;
 mod lanes;
+mod lookups;
 mod mask;
 mod memory;
 mod prefetch;
@@ -313,6 +314,11 @@ impl<'a> Widener<'a> {
             _ if value.ty().is_pointer() => self.b.offset(value, by),
             _ => self.b.add(value, value.ty().const_int(by)),
         }
+    }
+
+    /// Whether a vector of words is one whole register.
+    fn fills_with_words(&self) -> bool {
+        4 * self.tile.lanes == self.machine.vector_bytes as usize
     }
 
     fn vector_type(&self, ty: Type) -> Type {

@@ -11,7 +11,8 @@ use super::Widener;
 use super::memory::Request;
 use crate::ir::{Access, BlockId, Id, Op, Space};
 use crate::tuning::{
-    CACHE_LINE_BYTES, FOLLOWED_STEP_BYTES, OPERATIONS_STALLING_A_STREAM, PREFETCH_BYTES, PREFETCH_TURNS, STREAM_PREFETCH_BYTES, knob
+    CACHE_LINE_BYTES, FOLLOWED_STEP_BYTES, OPERATIONS_STALLING_A_STREAM, PREFETCH_BYTES, PREFETCH_TURNS,
+    STREAM_PREFETCH_BYTES,
 };
 
 /// How many operations of an address are looked through.
@@ -42,7 +43,12 @@ impl Widener<'_> {
         if self.window(&requests[0]).is_some() {
             let Some(distance) = self.distance_ahead(id, pointer) else { return };
             requests.iter().for_each(|request| self.prefetch_lines(request, distance));
-        } else if self.has_barriers && knob("PG",1)>0 && self.step(pointer, Advance::Group, DEPTH).and_then(Value::as_int).is_some_and(|it| (1..=PREFETCH_BYTES).contains(&it)) {
+        } else if self.has_barriers
+            && self
+                .step(pointer, Advance::Group, DEPTH)
+                .and_then(Value::as_int)
+                .is_some_and(|it| (1..=PREFETCH_BYTES).contains(&it))
+        {
             // A tile with a halo, whose lanes cover a row or two.
             for request in requests.iter().filter(|_| self.shapes[pointer].pattern.is_none()) {
                 let Some(found) = self.narrow_form(request) else { return };
@@ -69,12 +75,16 @@ impl Widener<'_> {
         let header = self.tree.loop_of[self.func.block_of(id)];
         let by_turn = header.and_then(|header| self.step(pointer, Advance::Turn(header), DEPTH));
         let is_far = |step: &Value| step.as_int().is_none_or(|bytes| bytes.abs() > FOLLOWED_STEP_BYTES);
-        if let Some(step) = by_turn.filter(is_far).filter(|_| self.is_first_of_its_line(id) && knob("PT",1)>0) {
-            return Some(b.mul(step, long.const_int(knob("PT",PREFETCH_TURNS))));
+        if let Some(step) = by_turn.filter(is_far).filter(|_| self.is_first_of_its_line(id)) {
+            return Some(b.mul(step, long.const_int(PREFETCH_TURNS)));
         }
         if !self.has_barriers {
             let is_due = header.is_none() && self.stalls_streams() && self.is_first_of_its_line(id);
             return is_due.then(|| long.const_int(STREAM_PREFETCH_BYTES));
+        }
+        let by_round = i64::from(self.accessed(id).0.round_step);
+        if by_round.abs() > PREFETCH_BYTES {
+            return Some(long.const_int(by_round));
         }
         Some(long.const_int(match self.step(pointer, Advance::Group, DEPTH).and_then(Value::as_int) {
             Some(bytes @ ..=0x4000) if bytes > PREFETCH_BYTES => bytes.max(STREAM_PREFETCH_BYTES),
@@ -100,7 +110,7 @@ impl Widener<'_> {
                 on_vectors().filter(is_global).map(|id| self.func.without_offset(self.func[id].args[0]).0).collect();
             places.sort_unstable();
             places.dedup();
-            on_vectors().count() >= knob("PO",OPERATIONS_STALLING_A_STREAM as i64) as usize * places.len()
+            on_vectors().count() >= OPERATIONS_STALLING_A_STREAM * places.len()
         })
     }
 
@@ -111,8 +121,17 @@ impl Widener<'_> {
         let is_outside = |id: Id, header| func[id].block.is_none_or(|block| !self.tree.holds(header, block));
         let step = |position: usize| self.step(inst.args[position], advance, depth.checked_sub(1)?);
         let shared = |id: Id| self.shapes[id].is_uniform().then(|| b.resize(self.scalar(id), long, true));
-        let times = |step: Value, factor: Id| if step == long.zero() { Some(step) } else { Some(b.mul(step, shared(factor)?)) };
-        let sum = |x: Value, y: Value| if x == long.zero() { y } else if y == long.zero() { x } else { b.add(x, y) };
+        let times =
+            |step: Value, factor: Id| if step == long.zero() { Some(step) } else { Some(b.mul(step, shared(factor)?)) };
+        let sum = |x: Value, y: Value| {
+            if x == long.zero() {
+                y
+            } else if y == long.zero() {
+                x
+            } else {
+                b.add(x, y)
+            }
+        };
         let scaled = |step: Value, scale: i64| b.mul(step, long.const_int(scale));
         match (&inst.op, advance) {
             (_, Advance::Turn(header)) if is_outside(id, header) => Some(long.zero()),
@@ -134,11 +153,15 @@ impl Widener<'_> {
             (Op::Binary(LLVMAdd | LLVMOr, _), _) => Some(sum(step(0)?, step(1)?)),
             (Op::Binary(LLVMSub, _), _) => Some(sum(step(0)?, scaled(step(1)?, -1))),
             (Op::Binary(LLVMMul, _), _) => Some(sum(times(step(0)?, inst.args[1])?, times(step(1)?, inst.args[0])?)),
-            (Op::Binary(LLVMShl, _), _) if let Some(by @ 0..32) = func.as_int(inst.args[1]) => Some(scaled(step(0)?, 1 << by)),
+            (Op::Binary(LLVMShl, _), _) if let Some(by @ 0..32) = func.as_int(inst.args[1]) => {
+                Some(scaled(step(0)?, 1 << by))
+            }
             (&Op::Index { scale, .. }, _) => Some(sum(step(0)?, scaled(step(1)?, scale))),
             (Op::Cast(LLVMSExt | LLVMZExt | LLVMTrunc), _) => step(0),
             // A clamp mostly moves as what goes into it.
-            (Op::Intrinsic(name, _), _) if name.ends_with("min") || name.ends_with("max") => Some(sum(step(0)?, step(1)?)),
+            (Op::Intrinsic(name, _), _) if name.ends_with("min") || name.ends_with("max") => {
+                Some(sum(step(0)?, step(1)?))
+            }
             (op, _) if op.is_pure() || op.is_item_id() => {
                 (0..inst.args.len()).all(|position| step(position) == Some(long.zero())).then(|| long.zero())
             }

@@ -17,6 +17,14 @@ impl Widener<'_> {
         matches!((request.bytes(), request.fields), (4, 4..) | (8, 3..)) && self.tile.lanes >= 4
     }
 
+    /// Whether a vector's items follow each other, and a permute of two registers can halve or merge their fields.
+    pub(super) fn deals_registers(&self, request: &Request) -> bool {
+        let stride = request.bytes() * request.fields as i64;
+        let is_packed = self.shapes[request.pointer].pattern.as_ref().is_some_and(|it| self.steps_by(it, stride));
+        let fills_register = request.bytes() * self.tile.lanes as i64 >= self.machine.vector_bytes.into();
+        self.machine.permutes_pairs && fills_register && request.fields.is_power_of_two() && is_packed
+    }
+
     /// This also takes items of three words.
     pub(super) fn load_slices(&self, request: &Request, addresses: &[Value]) -> Values {
         let (b, (length, firsts), mut fields) = (self.b, slices(request), Values::new());
@@ -43,6 +51,26 @@ impl Widener<'_> {
             }
         }
     }
+}
+
+/// Vectors in the order of memory as fields, by dealing out the even and the odd lanes of each pair, again and again.
+pub fn dealt(b: &Builder, vectors: Values) -> Values {
+    let lanes = vectors[0].ty().lanes().unwrap_or(1);
+    (0..vectors.len().ilog2()).fold(vectors, |vectors, _| {
+        let half =
+            |odd| vectors.chunks(2).map(move |it| b.shuffle(it[0], it[1], (0..lanes).map(|lane| Some(2 * lane + odd))));
+        half(0).chain(half(1)).collect()
+    })
+}
+
+/// The reverse of [`dealt`].
+pub fn riffled(b: &Builder, fields: Values) -> Values {
+    let lanes = fields[0].ty().lanes().unwrap_or(1);
+    (0..fields.len().ilog2()).fold(fields, |vectors, _| {
+        let (even, odd) = vectors.split_at(vectors.len() / 2);
+        let merge = |x, y, first| b.shuffle(x, y, (0..lanes).map(|lane| Some(first + lane / 2 + lane % 2 * lanes)));
+        even.iter().zip(odd).flat_map(|(&x, &y)| [0, lanes / 2].map(|first| merge(x, y, first))).collect()
+    })
 }
 
 /// Transposes each square block of two or four vectors, with shuffles that are an instruction each.
