@@ -94,6 +94,10 @@ pub const BRIEF_NANOS: f32 = 4_000.0;
 pub const ABANDONED_NANOS: u64 = 250_000_000;
 /// Stores go past the caches only in launches whose output could not stay there anyway.
 pub const STREAMING_ITEMS: u64 = 8 << 20;
+/// Or in those, such as grid-stride loops, with buffers of over this size...
+pub const STREAMING_BUFFER_BYTES: u64 = 32 << 20;
+/// ...that keep the cores busy for so long in all. If memory is what they wait for, they move about as much.
+pub const STREAMING_NANOS: u64 = 2_000_000;
 
 // The race.
 

@@ -75,6 +75,13 @@ impl Builder {
         Value(ffi!(LLVMBuildFNeg(self.0, value.0, NO_NAME)))
     }
 
+    /// Another instruction like this one, with the same operands.
+    pub fn repeat(&self, instruction: Value) -> Value {
+        let copy = ffi!(LLVMInstructionClone(instruction.0));
+        ffi!(LLVMInsertIntoBuilder(self.0, copy));
+        Value(copy)
+    }
+
     pub fn freeze(&self, value: Value) -> Value {
         Value(ffi!(LLVMBuildFreeze(self.0, value.0, NO_NAME)))
     }

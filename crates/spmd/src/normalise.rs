@@ -4,7 +4,7 @@
 //! one latch and pass values out through phis. They must not copy a barrier, so nothing here threads jumps or unswitches
 //! loops. After, they only tidy: `instcombine` would undo the form in which masks are kept.
 
-use llvm::{Effort, Function, Machine, Module, Opcode, Place, Value};
+use llvm::{Builder, Effort, Function, Machine, Module, Opcode, Place, Value};
 
 use crate::options::Options;
 use crate::primitive::Primitive;
@@ -109,5 +109,21 @@ pub fn tidy(group: &GroupFunction, machine: &Machine, effort: Effort, has_short_
     promote(group.function.instructions().len() <= PROMOTING_INSTRUCTIONS);
     let result = group.function.run_passes(&passes, Some(machine));
     promote(true);
+    keep_addresses_narrow(group.function);
     result
+}
+
+/// LLVM gives a gather or a scatter indices of 32 bits only if it sees the addresses made in the same block.
+fn keep_addresses_narrow(function: Function) {
+    for call in function.instructions() {
+        let position = match call.callee().and_then(Function::intrinsic_name).as_deref() {
+            Some("llvm.masked.gather") => 0,
+            Some("llvm.masked.scatter") => 1,
+            _ => continue,
+        };
+        let addresses = call.operand(position);
+        if addresses.is(Opcode::LLVMGetElementPtr) && addresses.block() != call.block() {
+            call.set_operand(position, Builder::before(call).repeat(addresses));
+        }
+    }
 }

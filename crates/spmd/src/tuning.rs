@@ -54,6 +54,8 @@ pub const FEWEST_JOINED_GUARDS: usize = 3;
 pub const PREFETCH_BYTES: i64 = 256;
 /// The same along one long row. Kernels of maths functions and of pixels gain a quarter on a Xeon.
 pub const STREAM_PREFETCH_BYTES: i64 = 2048;
+/// A group that reads more than this would push the next one's lines out of the nearest cache again.
+pub const LONGEST_PREFETCH_BYTES: i64 = 16 << 10;
 /// With fewer operations than this for each stream, enough loads are under way by themselves.
 pub const OPERATIONS_STALLING_A_STREAM: usize = 12;
 /// A loop whose address moves further than this in a turn asks for the memory of a later turn...
@@ -64,6 +66,10 @@ pub const CACHE_LINE_BYTES: i64 = 64;
 
 /// A table of up to this many registers is read whole even if neighbouring lanes' indices are close.
 pub const SMALL_TABLE_REGISTERS: usize = 4;
+
+/// The longest private array that is read by choosing among all its elements, with mask registers and without. Half as
+/// long a one is written so. A gather and a scatter take as long, and the one waits for the other to reach the cache.
+pub const CHOSEN_ELEMENTS: [u8; 2] = [32, 16];
 
 /// Addresses this close are as good as neighbours: a `float4` apart.
 pub const NEAR_BYTES: u64 = 16;

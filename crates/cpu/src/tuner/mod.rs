@@ -19,7 +19,7 @@ use runtime::build::{Executable, Outcome};
 use runtime::variants::{NewCode, Rounds};
 
 use crate::library::EntryPoint;
-use crate::tuning::STREAMING_ITEMS;
+use crate::tuning::{STREAMING_BUFFER_BYTES, STREAMING_ITEMS, STREAMING_NANOS};
 
 pub struct Tuner {
     executable: Arc<Executable>,
@@ -97,11 +97,18 @@ impl Tuner {
     }
 
     /// A round's builds begin when a launch that fits it next runs.
-    fn count_use(&self, &Sample { launch, ref groups, wall_nanos, .. }: &Sample) {
+    fn count_use(&self, &Sample { launch, ref groups, nanos, wall_nanos }: &Sample) {
         if groups.start == 0 {
             self.rounds.observe(launch);
         }
-        let is_offered = |strategy: &Strategy| !strategy.streams || launch.grid().items() >= STREAMING_ITEMS;
+        let outruns_caches = || {
+            let group_items: u64 = launch.grid().local.into_iter().map(u64::from).product();
+            let items = launch.grid().items();
+            let is_long = nanos / (groups.end - groups.start) >= STREAMING_NANOS / items.div_ceil(group_items);
+            let bytes: u64 = launch.arguments().buffers().map(|(buffer, _)| buffer.bytes() as u64).sum();
+            items >= STREAMING_ITEMS || is_long && bytes > STREAMING_BUFFER_BYTES
+        };
+        let is_offered = |strategy: &Strategy| !strategy.streams || outruns_caches();
         self.rounds.charge(launch, wall_nanos, || Round::new(self.strategies.iter().copied().filter(is_offered)));
     }
 

@@ -75,18 +75,30 @@ pub fn usual_strides(func: &Func, size: [u32; 3], period: i64) -> Table<Stride> 
     with_rule(func, &Tree::of(func), |id, strides| usual_stride(func, id, strides, size, period))
 }
 
-/// As [`usual_strides`], but taking whatever is scaled in floating point, or divided, to move by one or less.
+/// As [`usual_strides`], but taking whatever is scaled in floating point, or divided, to move by one or less; and to jump
+/// about if it is chosen by data, or changed in a loop by anything but a sum.
 pub fn rough_strides(func: &Func, size: [u32; 3], period: i64) -> Table<Stride> {
+    const FAR: i64 = 1 << 20;
+    let tree = Tree::of(func);
     let rule = |id: Id, strides: &Table<Stride>| {
         let inst = &func[id];
-        let fastest =
-            inst.args.iter().try_fold(0, |fastest: u64, &arg| Some(fastest.max(strides[arg]?.unsigned_abs())));
-        let is_divided = matches!(inst.op, Op::Binary(LLVMUDiv | LLVMSDiv | LLVMLShr | LLVMAShr, _));
-        let is_scaled = inst.ty.is_float() && inst.op.is_pure() || is_divided && strides[inst.args[1]] == Some(0);
-        let scaled = fastest.filter(|_| is_scaled).map(|fastest| fastest.min(1) as i64);
+        let slow = |&arg: &Id| strides[arg].filter(|_| is_near(strides[arg])).map(|stride| stride.abs().min(1));
+        let fastest = inst.args.iter().try_fold(0, |fastest, arg| Some(slow(arg)?.max(fastest)));
+        let is_counter = |header| {
+            let next = &func[inst.args[tree.entry_and_latch(func, header).1]];
+            matches!(next.op, Op::Binary(LLVMAdd | LLVMFAdd, _) | Op::Index { .. }) && next.args.contains(&id)
+        };
+        let scaled = match inst.op {
+            Op::Phi if inst.block.is_some_and(|block| tree.is_header(block) && !is_counter(block)) => return Some(FAR),
+            Op::Select if slow(&inst.args[0]).is_none() => return Some(FAR),
+            Op::ICmp(_) | Op::FCmp(..) => fastest.map(|_| 0),
+            Op::Binary(LLVMUDiv | LLVMSDiv | LLVMLShr | LLVMAShr, _) if strides[inst.args[1]] == Some(0) => fastest,
+            _ if inst.ty.is_float() && inst.op.is_pure() => fastest.or(Some(FAR)),
+            _ => None,
+        };
         usual_stride(func, id, strides, size, period).or(scaled)
     };
-    with_rule(func, &Tree::of(func), rule)
+    with_rule(func, &tree, rule)
 }
 
 fn usual_stride(func: &Func, id: Id, strides: &Table<Stride>, size: [u32; 3], period: i64) -> Option<i64> {

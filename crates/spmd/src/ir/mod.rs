@@ -149,6 +149,8 @@ pub struct Access {
     pub coherence: Coherence,
     /// How many bytes its address seems to move in each turn of a loop that holds a barrier.
     pub round_step: i32,
+    /// If it takes one element of an interleaved private array, and that is short, how many there are. Otherwise zero.
+    pub private_length: u8,
 }
 
 /// How neighbouring items' addresses seem to lie.
@@ -171,7 +173,7 @@ impl Access {
             in_step: false,
             likely_stride: 0,
             coherence: Coherence::None,
-            round_step: 0,
+            round_step: 0, private_length: 0,
         }
     }
 

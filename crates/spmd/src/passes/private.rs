@@ -53,7 +53,8 @@ pub fn place_private_arrays(func: &mut Func) -> (u64, u64) {
                 (out.binary_const(Opcode::LLVMAnd, offset, piece as i64 - 1), access_bytes(out.func, id)?);
             let rounded = if bytes == piece { offset } else { out.binary(Opcode::LLVMSub, offset, within) };
             let start = address(out, array, Some(rounded), piece);
-            let access = Access::plain(Space::Owned, access.align);
+            let private_length = (array.bytes / piece).try_into().ok().filter(|_| bytes == piece).unwrap_or(0);
+            let access = Access { private_length, ..Access::plain(Space::Owned, access.align) };
             let pointer = if bytes == piece { start } else { out.index(start, within, 1) };
             let inst = &mut out.func[id];
             inst.args[0] = pointer;

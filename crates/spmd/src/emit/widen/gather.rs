@@ -92,7 +92,7 @@ impl Widener<'_> {
             let step = |inner: Value| self.operate(request.pointer, &[inner, self.first(inst.args[1], request.part)]);
             return self.addresses(&Request { pointer: inst.args[0], ..*request }).into_iter().map(step).collect();
         }
-        let pointers = self.pointers(request, false);
+        let pointers = self.pointers(request);
         let pointers = self.blend(request.mask, pointers, b.splat(self.frame.dummy, lanes.end));
         lanes.map(|lane| b.extract_lane(pointers, lane)).collect()
     }
@@ -162,15 +162,11 @@ impl Widener<'_> {
     }
 
     /// The addresses as a vector, in the form that LLVM matches to a gather with 32-bit indices where it can.
-    /// It does so only within a block, so a store's are kept from being merged with those of an earlier load.
-    fn pointers(&self, request: &Request, is_scatter: bool) -> Value {
+    fn pointers(&self, request: &Request) -> Value {
         let b = self.b;
         let Some(Indexed { mut base, mut index, scale, signed, .. }) = self.narrow_form(request) else {
             return b.offset(self.vector(request.pointer, request.part), request.displacement);
         };
-        if is_scatter {
-            base = b.assembly("", "=r,0", base.ty(), &[base]);
-        }
         if !signed {
             (base, index) = (b.offset(base, scale << 31), b.xor(index, index.ty().const_int(1 << 31)));
         }
@@ -185,6 +181,9 @@ impl Widener<'_> {
 
     /// `rare` asks for short code rather than fast code.
     pub(super) fn gather(&self, request: &Request, rare: bool) -> Values {
+        if let Some(chosen) = self.choose_element(request) {
+            return [chosen][..].into();
+        }
         let by_lanes = |rare| self.gather_lanes(request, rare);
         (!rare).then(|| self.look_up(request, &|| by_lanes(false))).flatten().unwrap_or_else(|| by_lanes(rare))
     }
@@ -198,9 +197,7 @@ impl Widener<'_> {
         let active = self.predicate(request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0)));
         let field = |field: usize| {
             let pointers = self.pointers(
-                &Request { displacement: request.displacement + field as i64 * request.bytes(), ..*request },
-                false,
-            );
+                &Request { displacement: request.displacement + field as i64 * request.bytes(), ..*request });
             self.b.intrinsic("llvm.masked.gather", &[ty, pointers.ty()], &[pointers, active, ty.zero()])
         };
         (0..request.fields).map(field).collect()
@@ -252,11 +249,14 @@ impl Widener<'_> {
     }
 
     pub(super) fn scatter(&self, request: &Request, values: &[Value]) {
+        if self.blend_into_elements(request, values[0]) {
+            return;
+        }
         let is_best = self.machine.scatters && self.machine.gathers == Gathers::Fast && request.fields == 1;
         if !is_best || !self.has_gather(request) || request.access.polled {
             return self.scatter_to(request, &self.addresses(request), values);
         }
-        let pointers = self.pointers(request, true);
+        let pointers = self.pointers(request);
         let active = request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0));
         self.b.intrinsic("llvm.masked.scatter", &[values[0].ty(), pointers.ty()], &[values[0], pointers, active]);
     }

@@ -5,6 +5,7 @@
 
 mod alike;
 mod arithmetic;
+mod arrays;
 mod bundles;
 mod columns;
 mod control;

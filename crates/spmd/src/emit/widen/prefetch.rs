@@ -11,7 +11,7 @@ use super::Widener;
 use super::memory::Request;
 use crate::ir::{Access, BlockId, Id, Op, Space};
 use crate::tuning::{
-    CACHE_LINE_BYTES, FOLLOWED_STEP_BYTES, OPERATIONS_STALLING_A_STREAM, PREFETCH_BYTES, PREFETCH_TURNS,
+    CACHE_LINE_BYTES, FOLLOWED_STEP_BYTES, LONGEST_PREFETCH_BYTES, OPERATIONS_STALLING_A_STREAM, PREFETCH_BYTES, PREFETCH_TURNS,
     STREAM_PREFETCH_BYTES,
 };
 
@@ -41,7 +41,7 @@ impl Widener<'_> {
             return;
         }
         if self.window(&requests[0]).is_some() {
-            let Some(distance) = self.distance_ahead(id, pointer) else { return };
+            let Some(distance) = self.distance_ahead(id, pointer).filter(|_| self.is_first_of_its_line(id)) else { return };
             requests.iter().for_each(|request| self.prefetch_lines(request, distance));
         } else if self.has_barriers
             && self
@@ -75,21 +75,26 @@ impl Widener<'_> {
         let header = self.tree.loop_of[self.func.block_of(id)];
         let by_turn = header.and_then(|header| self.step(pointer, Advance::Turn(header), DEPTH));
         let is_far = |step: &Value| step.as_int().is_none_or(|bytes| bytes.abs() > FOLLOWED_STEP_BYTES);
-        if let Some(step) = by_turn.filter(is_far).filter(|_| self.is_first_of_its_line(id)) {
+        if let Some(step) = by_turn.filter(is_far) {
             return Some(b.mul(step, long.const_int(PREFETCH_TURNS)));
         }
+        let by_group = self.step(pointer, Advance::Group, DEPTH).and_then(Value::as_int);
         if !self.has_barriers {
-            let is_due = header.is_none() && self.stalls_streams() && self.is_first_of_its_line(id);
+            let is_due = header.is_none() && by_group != Some(0) && self.stalls_streams();
             return is_due.then(|| long.const_int(STREAM_PREFETCH_BYTES));
         }
         let by_round = i64::from(self.accessed(id).0.round_step);
         if by_round.abs() > PREFETCH_BYTES {
             return Some(long.const_int(by_round));
         }
-        Some(long.const_int(match self.step(pointer, Advance::Group, DEPTH).and_then(Value::as_int) {
-            Some(bytes @ ..=0x4000) if bytes > PREFETCH_BYTES => bytes.max(STREAM_PREFETCH_BYTES),
-            _ => PREFETCH_BYTES,
-        }))
+        match by_group {
+            // All groups read the same.
+            Some(0) if by_round == 0 => None,
+            Some(bytes @ ..=LONGEST_PREFETCH_BYTES) if bytes > PREFETCH_BYTES => {
+                Some(long.const_int(bytes.max(STREAM_PREFETCH_BYTES)))
+            }
+            _ => Some(long.const_int(PREFETCH_BYTES)),
+        }
     }
 
     /// Whether no earlier access of its block is within a cache line of it, as the taps of a filter are.
