@@ -146,21 +146,20 @@ pub struct Access {
     pub in_step: bool,
     /// How many bytes apart neighbouring items' addresses seem mostly to be, if that is little. Otherwise zero.
     pub likely_stride: u8,
-    pub coherence: Coherence,
+    pub coherence: Option<Coherence>,
     /// How many bytes its address seems to move in each turn of a loop that holds a barrier.
     pub round_step: i32,
     /// If it takes one element of an interleaved private array, and that is short, how many there are. Otherwise zero.
     pub private_length: u8,
 }
 
-/// How neighbouring items' addresses seem to lie.
+/// How most neighbouring items' addresses seem to lie, where that is close together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Coherence {
-    None,
-    /// An element apart or less, either way.
-    Close,
-    /// In runs that are no shorter than a vector.
-    Rows,
+pub struct Coherence {
+    /// At most so many bytes apart, either way.
+    pub stride: u8,
+    /// Whether they rise in runs that are no shorter than a vector, with jumps between.
+    pub is_in_rows: bool,
 }
 
 impl Access {
@@ -172,8 +171,9 @@ impl Access {
             locals: 0,
             in_step: false,
             likely_stride: 0,
-            coherence: Coherence::None,
-            round_step: 0, private_length: 0,
+            coherence: None,
+            round_step: 0,
+            private_length: 0,
         }
     }
 

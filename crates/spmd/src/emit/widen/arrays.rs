@@ -25,10 +25,13 @@ impl Widener<'_> {
         let longest = CHOSEN_ELEMENTS[usize::from(!self.machine.mask_registers)] >> u8::from(stores);
         let registers = (request.bytes() * self.tile.lanes as i64 / i64::from(self.machine.vector_bytes)).max(1);
         let is_short = length > 0 && i64::from(length) * registers <= longest.into() && self.tile.lanes >= 8;
-        let (Op::Index { scale: 1, .. }, &[own, spread]) = (&func[request.pointer].op, &func[request.pointer].args[..]) else {
+        let (Op::Index { scale: 1, .. }, &[own, spread]) = (&func[request.pointer].op, &func[request.pointer].args[..])
+        else {
             return None;
         };
-        let (Op::Binary(LLVMMul, _), &[offset, items]) = (&func[spread].op, &func[spread].args[..]) else { return None };
+        let (Op::Binary(LLVMMul, _), &[offset, items]) = (&func[spread].op, &func[spread].args[..]) else {
+            return None;
+        };
         let is_interleaved = self.shapes[own].certain().is_some_and(|it| self.steps_by(it, request.bytes()));
         let is_plain = self.options.hot && (request.fields, request.displacement) == (1, 0) && !request.ty.is_pointer();
         let pitch = func.as_int(items).filter(|_| is_short && is_interleaved && is_plain)? * request.bytes();

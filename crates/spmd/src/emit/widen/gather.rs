@@ -196,8 +196,8 @@ impl Widener<'_> {
         let ty = self.vector_type(request.ty);
         let active = self.predicate(request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0)));
         let field = |field: usize| {
-            let pointers = self.pointers(
-                &Request { displacement: request.displacement + field as i64 * request.bytes(), ..*request });
+            let pointers = self
+                .pointers(&Request { displacement: request.displacement + field as i64 * request.bytes(), ..*request });
             self.b.intrinsic("llvm.masked.gather", &[ty, pointers.ty()], &[pointers, active, ty.zero()])
         };
         (0..request.fields).map(field).collect()

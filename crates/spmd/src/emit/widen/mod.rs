@@ -24,6 +24,7 @@ mod stragglers;
 mod sums;
 mod triples;
 mod warp;
+mod windows;
 
 use std::cell::OnceCell;
 
@@ -315,11 +316,6 @@ impl<'a> Widener<'a> {
             _ if value.ty().is_pointer() => self.b.offset(value, by),
             _ => self.b.add(value, value.ty().const_int(by)),
         }
-    }
-
-    /// Whether a vector of words is one whole register.
-    fn fills_with_words(&self) -> bool {
-        4 * self.tile.lanes == self.machine.vector_bytes as usize
     }
 
     fn vector_type(&self, ty: Type) -> Type {

@@ -11,8 +11,8 @@ use super::Widener;
 use super::memory::Request;
 use crate::ir::{Access, BlockId, Id, Op, Space};
 use crate::tuning::{
-    CACHE_LINE_BYTES, FOLLOWED_STEP_BYTES, LONGEST_PREFETCH_BYTES, OPERATIONS_STALLING_A_STREAM, PREFETCH_BYTES, PREFETCH_TURNS,
-    STREAM_PREFETCH_BYTES,
+    CACHE_LINE_BYTES, FOLLOWED_STEP_BYTES, LONGEST_PREFETCH_BYTES, OPERATIONS_STALLING_A_STREAM, PREFETCH_BYTES,
+    PREFETCH_TURNS, STREAM_PREFETCH_BYTES,
 };
 
 /// How many operations of an address are looked through.
@@ -41,7 +41,9 @@ impl Widener<'_> {
             return;
         }
         if self.window(&requests[0]).is_some() {
-            let Some(distance) = self.distance_ahead(id, pointer).filter(|_| self.is_first_of_its_line(id)) else { return };
+            let Some(distance) = self.distance_ahead(id, pointer).filter(|_| self.is_first_of_its_line(id)) else {
+                return;
+            };
             requests.iter().for_each(|request| self.prefetch_lines(request, distance));
         } else if self.has_barriers
             && self
