@@ -19,7 +19,7 @@ mod tallies;
 use std::time::Instant;
 
 use artifact::explain::{Explanation, Region};
-use artifact::request::{Code, Failure, FailureKind, Linked, Unit, Variant};
+use artifact::request::{Code, Failure, FailureKind, Linked, Strategy, Unit, Variant};
 use artifact::signature::{Param, ParamKind};
 use artifact::target::{CpuLevel, CpuTarget};
 use llvm::{Effort, Machine, Module, Output};
@@ -165,8 +165,10 @@ fn kernel(
         planes::split_local_arrays(module, item);
     }
     symbols.lower(module, &[item], source);
-    let tallies =
-        if options.hot { Tallies::gather(item, &entry::apart_arguments(&params, variant)) } else { Tallies::default() };
+    let tallies = match policy.gathers_atomics(&options) {
+        true => Tallies::gather(item, &entry::apart_arguments(&params, variant)),
+        false => Tallies::default(),
+    };
     let size = as_written.once_optimised(item);
     let inspection = spmd::Inspection { verifies: std::env::var_os(VERIFY_VARIABLE).is_some(), lists_after };
     let group = spmd::work_group_function(module, item, &machine::for_spmd(target, level), &options, inspection)?;
@@ -175,7 +177,10 @@ fn kernel(
     let machine = if effort == policy.effort { machine } else { machine::for_llvm(level, effort)? };
     spmd::tidy(&group, &machine, effort, size.longest_vector > 1)?;
     let arena = entry::entry_function(module, &group, &variant.kernel, &params, &symbols, &tallies);
-    let alternatives = policy.alternatives(&group, &size, &options, are_independent);
+    let mut alternatives = policy.alternatives(&group, &size, &options, are_independent);
+    // Updates that are spread thinly over a long array gain nothing from a table for its start.
+    let direct = alternatives.last().filter(|_| tallies.has_arrays());
+    alternatives.extend(direct.map(|&last| Strategy { direct_atomics: true, ..last }));
     let regions = report::regions(group.regions);
     item.erase();
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));

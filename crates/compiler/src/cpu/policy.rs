@@ -143,6 +143,10 @@ impl<'a> Policy<'a> {
         }
     }
 
+    pub fn gathers_atomics(&self, options: &spmd::Options) -> bool {
+        options.hot && !self.variant.checked && !self.strategy.is_some_and(|strategy| strategy.direct_atomics)
+    }
+
     /// For the passes that come before the vectoriser.
     pub fn scalar_effort(&self, size: &Size) -> Effort {
         if size.is_deep() { Effort::None } else { self.effort }

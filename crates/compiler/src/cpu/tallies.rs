@@ -223,6 +223,11 @@ impl Tallies {
         self.0.iter().scan(0, place)
     }
 
+    /// Whether any update has an index.
+    pub fn has_arrays(&self) -> bool {
+        self.0.iter().any(|table| table.length == LENGTH)
+    }
+
     pub fn bytes(&self) -> u64 {
         self.0.iter().map(|table| (table.length * table.kind.bytes()) as u64).sum()
     }

@@ -56,16 +56,23 @@ impl Widener<'_> {
     fn permute_for(&self, bytes: i64) -> Option<Permute> {
         let by_bytes = self.machine.byte_lookup.filter(|_| bytes == 1 && self.tile.lanes >= 8).map(|it| (it, 1));
         let fills_register = 4 * self.tile.lanes == self.machine.vector_bytes as usize;
-        let (lookup, lane_bytes) = by_bytes.or(self.machine.word_lookup.filter(|_| fills_register).map(|it| (it, 4)))?;
+        let (lookup, lane_bytes) =
+            by_bytes.or(self.machine.word_lookup.filter(|_| fills_register).map(|it| (it, 4)))?;
         let register = Type::int(8 * lane_bytes).vector(self.machine.vector_bytes / lane_bytes);
         Some(Permute { lookup, lane_bytes: lane_bytes.into(), register })
     }
 
     /// The lanes of these registers at a vector's places.
-    pub(super) fn permuted(&self, Permute { lookup, register, .. }: Permute, registers: &[Value], places: Value) -> Value {
+    pub(super) fn permuted(
+        &self,
+        Permute { lookup, register, .. }: Permute,
+        registers: &[Value],
+        places: Value,
+    ) -> Value {
         let (b, lanes) = (self.b, self.tile.lanes as u32);
         let places = b.resize(places, self.vector_type(register.scalar()), false);
-        let padded = b.shuffle(places, places.ty().zero(), (0..register.lanes().unwrap_or(1)).map(|it| Some(it.min(lanes))));
+        let padded =
+            b.shuffle(places, places.ty().zero(), (0..register.lanes().unwrap_or(1)).map(|it| Some(it.min(lanes))));
         b.shuffle((lookup.select)(b, registers, padded), register.poison(), (0..lanes).map(Some))
     }
 

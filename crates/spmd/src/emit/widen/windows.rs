@@ -24,10 +24,13 @@ struct Window {
 }
 
 impl Widener<'_> {
+    /// Where a permute takes only one register, the tests and blends cost as much as a gather.
     pub(super) fn has_windows(&self, request: &Request, found: &Indexed, permute: Permute) -> bool {
         let Some(Coherence { stride, .. }) = request.access.coherence else { return false };
         let reach = i64::from(permute.register.lanes().unwrap_or(1)) * request.bytes();
-        found.scale == request.bytes() && i64::from(stride) * self.tile.lanes as i64 <= reach
+        self.machine.permutes_pairs
+            && found.scale == request.bytes()
+            && i64::from(stride) * self.tile.lanes as i64 <= reach
     }
 
     /// `count` elements, of which so many lie `before` that of a lane.
@@ -44,12 +47,19 @@ impl Widener<'_> {
         Window { address, is_safe: self.all_of(is_mapped.into_iter().chain([keeps_order])), places, is_inside }
     }
 
-    pub(super) fn read_windows(&self, request: &Request, found: &Indexed, permute: Permute, gather: &dyn Fn() -> Values) -> Values {
+    pub(super) fn read_windows(
+        &self,
+        request: &Request,
+        found: &Indexed,
+        permute: Permute,
+        gather: &dyn Fn() -> Values,
+    ) -> Values {
         let (b, bytes, length) = (self.b, request.bytes(), i64::from(permute.register.lanes().unwrap_or(1)));
         let (both, second) = if request.access.coherence.is_some_and(|it| it.is_in_rows) {
             let first = self.window_around(request, found, 0, 0, length);
             let last = self.window_around(request, found, self.tile.lanes as u32 - 1, length - 1, length);
-            let places = b.select(first.is_inside, first.places, b.add(last.places, last.places.ty().const_int(length)));
+            let places =
+                b.select(first.is_inside, first.places, b.add(last.places, last.places.ty().const_int(length)));
             let (is_safe, is_inside) = (b.and(first.is_safe, last.is_safe), b.or(first.is_inside, last.is_inside));
             (Window { is_safe, places, is_inside, ..first }, last.address)
         } else {
