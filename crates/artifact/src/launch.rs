@@ -48,6 +48,8 @@ pub struct Launch {
     pub enqueued_local_size: [u64; 3],
     pub work_dim: u64,
     pub dynamic_local_bytes: u64,
+    /// 1 if no two arguments lead to the same memory, and 0 if that is not known.
+    pub are_apart: u64,
 }
 
 /// The service that takes a `warp::Table` as `a`, and returns the next turn of its parked items.

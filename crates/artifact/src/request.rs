@@ -241,7 +241,7 @@ impl Facts {
 /// Choices that never change results, and whose worth only timing shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Strategy {
-    /// Vectors that run together: 1, 2, 4 or 8; or 0, for the compiler's guess.
+    /// Vectors that run together: 1, 2, 4, 8 or 16; or 0, for the compiler's guess.
     pub in_flight: u8,
     /// Items run one by one.
     pub scalar: bool,

@@ -37,7 +37,7 @@ pub struct Arguments {
     /// An integer argument that stays the same from launch to launch, and so is folded into hot code
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = argument, conflicts_with = "cold")]
     constants: Vec<(String, i64)>,
-    /// Vectors that run together: 1, 2, 4 or 8 [default: the cost model's choice]
+    /// Vectors that run together: 1, 2, 4, 8 or 16 [default: the cost model's choice]
     #[arg(long, value_name = "COUNT", value_parser = in_flight, conflicts_with = "cold")]
     in_flight: Option<u8>,
     /// Run items one by one, with their short vectors kept whole
@@ -76,7 +76,7 @@ fn argument(text: &str) -> Result<(String, i64), &'static str> {
 }
 
 fn in_flight(text: &str) -> Result<u8, &'static str> {
-    text.parse().ok().filter(|count| [1, 2, 4, 8].contains(count)).ok_or("it is 1, 2, 4 or 8")
+    text.parse().ok().filter(|count| [1, 2, 4, 8, 16].contains(count)).ok_or("it is 1, 2, 4, 8 or 16")
 }
 
 pub fn explain(arguments: &Arguments) -> ExitCode {

@@ -6,7 +6,7 @@ use llvm::Type;
 
 use crate::import::Lanes;
 use crate::ir::{End, Func, Id};
-use crate::limits::{MOST_GROUP_ITEMS, MOST_TILE_ITEMS, WARP};
+use crate::limits::{MOST_GROUP_ITEMS, WARP};
 use crate::options::{Machine, Options};
 use crate::tile::{Reason, Tile};
 
@@ -82,6 +82,16 @@ impl Kernel {
         &mut self.regions[0].start.func
     }
 
+    /// The items in its largest tile, or in a warp if that has more.
+    pub fn tile_items(&self) -> u64 {
+        let phases = self.regions.iter().flat_map(|region| std::iter::once(&region.start).chain(&region.bulk));
+        phases.map(|phase| phase.tile.items()).fold(WARP, usize::max) as u64
+    }
+
+    pub fn scratch_bytes(&self) -> u64 {
+        self.scratch.item_bytes * self.scratch.private_items().unwrap_or(self.tile_items())
+    }
+
     pub fn phases(&mut self) -> impl Iterator<Item = &mut Phase> {
         self.regions
             .iter_mut()
@@ -124,10 +134,6 @@ impl Scratch {
     /// How many items' private arrays are kept at once, or `None` if only the tile's.
     pub fn private_items(&self) -> Option<u64> {
         self.is_for_group.then_some(self.items)
-    }
-
-    pub fn bytes(&self) -> u64 {
-        self.item_bytes * self.private_items().unwrap_or(MOST_TILE_ITEMS)
     }
 }
 

@@ -3,7 +3,7 @@
 pub use warp::{MOST_GROUP_ITEMS, WARP};
 
 /// The most items in a tile.
-pub const MOST_TILE_ITEMS: u64 = 128;
+pub const MOST_TILE_ITEMS: u64 = 256;
 /// The most groups that one call of a work-group function may run.
 pub const MOST_GROUPS: u64 = 1024;
 /// How far before and after local memory, and the scratch memory, the code may read and write back.

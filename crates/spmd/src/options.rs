@@ -54,7 +54,7 @@ pub struct Options {
     pub group_size: Option<[u32; 3]>,
     /// Items that run together, wherever the kernel's meaning leaves a choice.
     pub width: Option<u32>,
-    /// Without `width`, the most vectors that run together: 1, 2, 4 or 8. `None` leaves it to the cost model.
+    /// Without `width`, the most vectors that run together: 1, 2, 4, 8 or 16. `None` leaves it to the cost model.
     pub in_flight: Option<u32>,
     /// Whether code is worth copying, so that the usual case needs no masks.
     pub hot: bool,

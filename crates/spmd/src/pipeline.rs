@@ -83,8 +83,8 @@ pub fn work_group_function(
         kernel.phases().filter(|_| inspection.verifies).find_map(fault).map_or(Ok(()), Err)?;
     }
     let regions = emit::emit(module, function, &kernel);
-    let Kernel { lane_axis, densest_axis, walks_rows, waits, scratch, .. } = kernel;
-    let (scratch_bytes, scratch_align) = (scratch.bytes(), scratch.align);
+    let Kernel { lane_axis, densest_axis, walks_rows, waits, .. } = kernel;
+    let (scratch_bytes, scratch_align) = (kernel.scratch_bytes(), kernel.scratch.align);
     Ok(GroupFunction {
         function,
         lane_axis,
@@ -219,7 +219,10 @@ fn distribute_sums(kernel: &mut Kernel) {
 
 fn store_early(kernel: &mut Kernel) {
     if kernel.options.hot {
-        kernel.phases().for_each(|phase| carry::store_early(&mut phase.func));
+        for Phase { func, .. } in kernel.phases() {
+            carry::load_late(func);
+            carry::store_early(func);
+        }
     }
 }
 

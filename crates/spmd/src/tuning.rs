@@ -60,8 +60,9 @@ pub const LONGEST_PREFETCH_BYTES: i64 = 16 << 10;
 pub const OPERATIONS_STALLING_A_STREAM: usize = 12;
 /// A loop whose address moves further than this in a turn asks for the memory of a later turn...
 pub const FOLLOWED_STEP_BYTES: i64 = 1024;
-/// ...so many ahead. At a pitch that is a power of two, all those lines share one set of the cache.
-pub const PREFETCH_TURNS: i64 = 4;
+/// ...so many ahead; or if it may move by a multiple of that, so that those lines share a few sets of the cache, so many.
+/// Walks down columns gain from a tenth to a half.
+pub const PREFETCH_TURNS: [i64; 2] = [12, 4];
 pub const CACHE_LINE_BYTES: i64 = 64;
 
 /// A table of up to this many registers is read whole even if neighbouring lanes' indices are close.

@@ -23,10 +23,9 @@ fn argument_bytes(params: &[Param]) -> u64 {
     params.last().map_or(0, |last| u64::from(last.offset + last.bytes))
 }
 
-/// The places in the state of the arguments that are known to lead to memory of their own.
-pub fn apart_arguments(params: &[Param], variant: &Variant) -> Vec<i64> {
-    let is_known = variant.tuning.as_ref().is_some_and(|tuning| tuning.facts.are_apart);
-    let addresses = params.iter().filter(|param| is_known && param.is_address());
+/// The places in the state of the arguments that are addresses.
+pub fn address_places(params: &[Param]) -> Vec<i64> {
+    let addresses = params.iter().filter(|param| param.is_address());
     addresses.map(|param| (ARGUMENTS_AT + u64::from(param.offset)) as i64).collect()
 }
 

@@ -166,7 +166,7 @@ fn kernel(
     }
     symbols.lower(module, &[item], source);
     let tallies = match policy.gathers_atomics(&options) {
-        true => Tallies::gather(item, &entry::apart_arguments(&params, variant)),
+        true => Tallies::gather(item, &entry::address_places(&params)),
         false => Tallies::default(),
     };
     let size = as_written.once_optimised(item);

@@ -48,7 +48,7 @@ fn cost(Note { cost, origin }: Note) -> Cost {
 }
 
 /// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors
-/// in flight, so eight, two and one cover the range: on the benchmark, four never beat them all by more than 10%.
+/// in flight, so eight, two and one cover most of the range: on the benchmark, four never beat them all by more than 10%.
 /// `joinable` is the group size, if groups may be joined.
 pub fn alternatives(
     group: &GroupFunction,
@@ -64,6 +64,7 @@ pub fn alternatives(
     let mut free = reports.iter().filter(|report| report.reason == Reason::Free);
     let has_loop = free.clone().any(|report| report.has_loop);
     let most = free.clone().map(|report| report.most_in_flight).max().unwrap_or(0);
+    let least = free.clone().map(|report| report.most_in_flight).min().unwrap_or(0);
     // A large kernel with warps in lock-step is slow to build, and those regions would come out the same.
     let is_in_step = reports.iter().any(|report| report.reason == Reason::LockStep);
     let is_irregular = |note: &Note| !matches!(note.cost, spmd::Cost::Call(Some(_)));
@@ -87,9 +88,14 @@ pub fn alternatives(
         (most > 2 || most == 2 && !is_in_step, in_flight(2)),
         (most > 2 && filled(2, None).joins_groups, filled(4, None)),
         (has_loop && most < 16 || most <= 2, filled(1, None)),
+        // With two columns, a matrix product reads each operand for several sums.
+        (
+            group.native_lanes > 8 && least >= 16 && !is_awkward && (has_loop || reports.len() > 1),
+            Strategy { joins_groups: joinable.is_some(), ..in_flight(16) },
+        ),
         (is_narrow, filled(1, Some(32))),
         (is_narrow && group.native_lanes > 8, filled(1, Some(64))),
-        (is_narrow && has_loop, filled(4, Some(32))),
+        (is_narrow && has_loop, filled(if joinable.is_some() { 4 } else { 2 }, Some(32))),
         (is_slow, Strategy { lanes: Some(1), ..in_flight(4) }),
         (group.walks_rows, Strategy { joins_turns: true, ..in_flight(2) }),
         (reports.len() == 1, Strategy { streams: true, ..in_flight(2) }),

@@ -12,7 +12,7 @@ use llvm::{Block, Builder, Function, Opcode, Ordering, Type, Value};
 use rustc_hash::FxHashSet;
 use spmd::{Primitive, Provenance};
 
-use super::state::State;
+use super::state::{State, launch};
 use crate::signature::LOCAL;
 
 /// The elements from an argument's address on that a table stands for. Longer arrays are seldom contended.
@@ -197,9 +197,13 @@ fn unless_neutral(b: &Builder, value: Value, neutral: i64, body: impl FnOnce()) 
 }
 
 impl Tallies {
-    /// Sends the updates of a normalised item function to tables, as far as they fall within those.
-    pub fn gather(item: Function, apart: &[i64]) -> Self {
-        let (updates, mut tables) = (deferrable(item, apart).unwrap_or_default(), Vec::<Table>::new());
+    /// Sends the updates of a normalised item function to tables, as far as they fall within those. `addresses` is the
+    /// places in the state of the arguments that are addresses.
+    pub fn gather(item: Function, addresses: &[i64]) -> Self {
+        let always = deferrable(item, &[]);
+        let needs_apart = always.is_none();
+        let (updates, mut tables) =
+            (always.or_else(|| deferrable(item, addresses)).unwrap_or_default(), Vec::<Table>::new());
         for Update { kind, terms, .. } in &updates {
             let length = if terms.is_empty() { BATCH } else { LENGTH };
             match tables.iter_mut().find(|table| table.kind == *kind) {
@@ -210,7 +214,10 @@ impl Tallies {
         tables.truncate(MOST_TABLES);
         let tallies = Self(tables);
         for (table, start) in tallies.placed() {
-            updates.iter().filter(|update| update.kind == table.kind).for_each(|it| redirect(item, it, table, start));
+            updates
+                .iter()
+                .filter(|update| update.kind == table.kind)
+                .for_each(|it| redirect(item, it, table, start, needs_apart));
         }
         tallies
     }
@@ -257,7 +264,8 @@ impl Tallies {
     }
 }
 
-fn redirect(item: Function, update: &Update, table: Table, start: i64) {
+/// If it `needs_apart`, the table is empty in launches whose arguments may lead to the same memory.
+fn redirect(item: Function, update: &Update, table: Table, start: i64, needs_apart: bool) {
     let (original, long) = (update.instruction, Type::int(64));
     let b = Builder::before(original);
     let scaled = |&(index, factor): &(Value, i64)| {
@@ -274,7 +282,9 @@ fn redirect(item: Function, update: &Update, table: Table, start: i64) {
     } else {
         index
     };
-    let is_inside = b.icmp(LLVMIntULT, narrow, narrow.ty().const_int(table.length));
+    let are_apart = || b.load(narrow.ty(), b.offset(item.param(0), launch!(are_apart) as i64));
+    let length = narrow.ty().const_int(table.length);
+    let is_inside = b.icmp(LLVMIntULT, narrow, if needs_apart { b.mul(are_apart(), length) } else { length });
 
     let (op, address, operand, ordering) =
         (original.atomic_op(), original.operand(0), original.operand(1), original.ordering());

@@ -220,6 +220,7 @@ impl Subject<'_> {
                 enqueued_local_size: local,
                 work_dim: 3,
                 dynamic_local_bytes: LOCAL_ARGUMENT_BYTES,
+                are_apart: 1,
             };
             let entry: Entry = *library.get(ENTRY_SYMBOL.as_bytes()).unwrap();
             // Two calls, so that one starts and one ends inside a row.

@@ -131,6 +131,7 @@ impl<'a> Groups<'a> {
             enqueued_local_size,
             work_dim: grid.dimensions.into(),
             dynamic_local_bytes: arguments.dynamic_local_bytes(),
+            are_apart: self.launch.has_addresses_apart().into(),
         };
         if is_checked {
             // SAFETY: as below, and the services are this call's.

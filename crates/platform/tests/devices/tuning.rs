@@ -106,6 +106,36 @@ fn a_hot_kernel_stays_right_when_its_buffers_come_to_overlap_or_lose_their_align
     });
 }
 
+/// The updates may wait in a table only while `in` is another buffer.
+#[test]
+fn a_hot_kernel_sees_its_atomic_updates_when_its_buffers_come_to_overlap() {
+    const ITEMS: usize = 1 << 12;
+    const SOURCE: &str = "kernel void k(global uint *sums, global const uint *in, global uint *seen) {
+        uint i = get_global_id(0);
+        for (uint turn = 0; turn < 64; turn++) atomic_add(sums + i, turn);
+        seen[i] = in[i];
+    }";
+    in_scenes(&["run"], || {
+        let rig = Rig::on(0);
+        let (kernel, grid) = (rig.kernel(SOURCE), line(ITEMS as u64, 64));
+        let [sums, ones, seen] = [(); 3].map(|()| buffer(&[1; ITEMS]));
+        let run = |input: &Arc<Buffer>, expected: u32| {
+            let mut arguments = Arguments::new(&kernel);
+            for (param, buffer) in kernel.info().params.iter().zip([&sums, input, &seen]) {
+                arguments.set_buffer(param, buffer.clone(), Access::ReadWrite);
+            }
+            rig.set(&sums, 1, &[]);
+            rig.enqueue(Command::Launch(Launch::new(kernel.clone(), grid, arguments).unwrap()), &[]);
+            assert!(rig.read(&sums) == [2017; ITEMS] && rig.read(&seen) == [expected; ITEMS]);
+        };
+        let both = || {
+            run(&ones, 1);
+            run(&sums, 2017);
+        };
+        launch_until(both, || is_tuned(&kernel, grid.local, &[]));
+    });
+}
+
 /// Its groups are numbered down columns, by the code for their size and by every rival, and get another shape once that is known.
 #[test]
 fn a_hot_kernel_that_runs_down_columns_runs_every_item_once() {

@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use llvm::{Builder, Type, Value, VariableRecord};
 use rustc_hash::FxHashMap;
 
-use crate::limits::{MOST_TILE_ITEMS, SLACK_BYTES, WARP};
+use crate::limits::{SLACK_BYTES, WARP};
 use crate::primitive::MOST_WARP_WORDS;
 
 pub struct Frame {
@@ -16,19 +16,22 @@ pub struct Frame {
     pub next: Value,
     /// Memory that inactive lanes may read and write.
     pub dummy: Value,
+    /// The items in the largest tile.
+    tile_items: u64,
     buffers: RefCell<Vec<Value>>,
     warp_table: OnceCell<Value>,
     holders: RefCell<FxHashMap<VariableRecord, Value>>,
 }
 
 impl Frame {
-    pub fn new(b: &Builder, scratch: Value, size: [Value; 3], slots: &[Type]) -> Self {
+    pub fn new(b: &Builder, scratch: Value, size: [Value; 3], slots: &[Type], tile_items: u64) -> Self {
         Self {
             scratch,
             size,
             slots: slots.iter().map(|&ty| b.alloca(ty)).collect(),
             next: b.alloca(Type::int(32)),
             dummy: aligned(b, SLACK_BYTES),
+            tile_items,
             buffers: RefCell::default(),
             warp_table: OnceCell::new(),
             holders: RefCell::default(),
@@ -57,7 +60,7 @@ impl Frame {
     pub fn buffer(&self, b: &Builder, index: usize) -> Value {
         let mut buffers = self.buffers.borrow_mut();
         while buffers.len() <= index {
-            buffers.push(aligned(b, 16 * MOST_TILE_ITEMS));
+            buffers.push(aligned(b, 16 * self.tile_items));
         }
         buffers[index]
     }

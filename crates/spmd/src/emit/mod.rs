@@ -50,7 +50,7 @@ pub fn emit(module: &Module, function: Function, kernel: &Kernel) -> Vec<RegionR
     if are_joined {
         size[0] = b.mul(size[0], b.resize(b.sub(end, first), word, false));
     }
-    let frame = Frame::new(&b, scratch, size, &kernel.slots);
+    let frame = Frame::new(&b, scratch, size, &kernel.slots, kernel.tile_items());
     let parking = kernel.scratch.table.map(|table| Parking::new(module, &b, &frame, table));
     let streams = kernel.options.streams && !regions.iter().any(|region| may_publish(&region.start.func));
     let options = Options { streams, ..kernel.options };

@@ -20,16 +20,26 @@ struct Place {
     position: usize,
 }
 
-/// The earliest place for a store in the straight code before it: after its value, and after any use of its array.
+/// For a block that is a loop by itself, the block that jumps into it.
+fn way_into(func: &Func, block: BlockId) -> Option<BlockId> {
+    let others = || func[block].preds.iter().copied().filter(|&pred| pred != block);
+    others().find(|&pred| func[block].preds.len() == 2 && others().count() == 1 && func[pred].end == End::Jump(block))
+}
+
+/// The earliest place for a store in the straight code and plain loops before it: after its value, and after any use of its array.
 fn earliest(func: &Func, store: Id) -> Place {
     let (array, value, mut block) = (array_of(func, store), func[store].args[1], func.block_of(store));
     let mut end = func[block].insts.iter().position(|&id| id == store).expect("an instruction is in its block");
     loop {
         let is_limit = |&id: &Id| id == value || array_of(func, id) == array;
         let limit = func[block].insts[..end].iter().rposition(is_limit);
+        let leads_here = |pred: BlockId| match way_into(func, pred) {
+            Some(before) if !func[pred].insts.iter().any(is_limit) => Some(before),
+            _ => (func[pred].end == End::Jump(block)).then_some(pred),
+        };
         match func[block].preds[..] {
-            [pred] if limit.is_none() && func[pred].end == End::Jump(block) => {
-                (block, end) = (pred, func[pred].insts.len())
+            [pred] if let Some(before) = leads_here(pred).filter(|_| limit.is_none()) => {
+                (block, end) = (before, func[before].insts.len())
             }
             _ => return Place { block, position: limit.map_or(0, |it| it + 1).max(func.phis(block).len()) },
         }
@@ -89,10 +99,52 @@ fn may_be_unchanged(func: &Func, store: Id, value: Id, depth: u32) -> bool {
     is_unchanged(func, store, value) || depth > 0 && func[value].op == Op::Phi && func[value].args.iter().any(through)
 }
 
+/// Loads what a loop starts from only after the loop before it, so that one batch of sums does not wait in registers
+/// while another runs.
+pub fn load_late(func: &mut Func) {
+    let uses = func.use_counts();
+    for block in func.block_ids() {
+        let Some(between) = way_into(func, block) else { continue };
+        let follows_loop = |&later: &BlockId| match func[later].preds[..] {
+            [earlier] => way_into(func, earlier).map(|before| [earlier, before]),
+            _ => None,
+        };
+        let passed = std::iter::successors(Some([between; 2]), |[_, later]| follows_loop(later));
+        let passed: Vec<BlockId> = passed.flatten().collect();
+        for phi in func.phis(block).to_vec() {
+            let load = func.incoming(phi, between);
+            let Some(array) = array_of(func, load).filter(|_| uses[load] == 1) else { continue };
+            let others =
+                || passed.iter().flat_map(|&it| &func[it].insts).filter(|&&id| array_of(func, id) == Some(array));
+            if func[load].block != Some(between) && others().eq([&load]) {
+                let from = func.block_of(load);
+                func[from].insts.retain(|&id| id != load);
+                func[between].insts.push(load);
+                func[load].block = Some(between);
+            }
+        }
+    }
+}
+
+/// The value that a loop's exit only passes on from before that loop, or else this one.
+fn before_loops(func: &Func, id: Id) -> Id {
+    match (&func[id].op, &func[id].args[..]) {
+        (Op::Phi, &[only])
+            if let [pred] = func[func.block_of(id)].preds[..]
+                && way_into(func, pred).is_some()
+                && func[only].block != Some(pred) =>
+        {
+            before_loops(func, only)
+        }
+        _ => id,
+    }
+}
+
 /// Moves each store up to its value.
 pub fn store_early(func: &mut Func) {
     for store in stores(func) {
-        let value = func[store].args[1];
+        let value = before_loops(func, func[store].args[1]);
+        func[store].args[1] = value;
         if func[value].block.is_some() && !matches!(func[value].op, Op::Load(_)) {
             repeat(func, store, value, earliest(func, store));
             remove(func, store);

@@ -28,7 +28,7 @@ fn random_form(random: &mut Rng, has_warps: bool) -> Form {
             form.quick = false;
             let most_lanes = level.vector_bytes().max(32) as u8;
             form.strategy = Some(Strategy {
-                in_flight: 1 << random.u8(..4),
+                in_flight: 1 << random.u8(..5),
                 scalar: random.u32(..6) == 0,
                 streams: random.u32(..4) == 0,
                 rolled: random.u32(..6) == 0,

@@ -78,7 +78,8 @@ impl Widener<'_> {
         let by_turn = header.and_then(|header| self.step(pointer, Advance::Turn(header), DEPTH));
         let is_far = |step: &Value| step.as_int().is_none_or(|bytes| bytes.abs() > FOLLOWED_STEP_BYTES);
         if let Some(step) = by_turn.filter(is_far) {
-            return Some(b.mul(step, long.const_int(PREFETCH_TURNS)));
+            let may_share_sets = step.as_int().is_none_or(|bytes| bytes % FOLLOWED_STEP_BYTES == 0);
+            return Some(b.mul(step, long.const_int(PREFETCH_TURNS[usize::from(may_share_sets)])));
         }
         let by_group = self.step(pointer, Advance::Group, DEPTH).and_then(Value::as_int);
         if !self.has_barriers {
