@@ -11,6 +11,7 @@ use std::sync::{Mutex, Once, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 use runtime::threads::{self, lock};
 use runtime::{AllocationKind, Error, Priority, Result};
 
+use crate::batch::Batches;
 use crate::driver::{Driver, EVENT_UNTIMED, Handle, STREAM_NON_BLOCKING, Status};
 use crate::gpu::Gpu;
 use crate::pool::Pool;
@@ -66,6 +67,7 @@ pub struct Context {
     /// Commands that the GPU has and that have not been retired.
     pub in_flight: AtomicUsize,
     pub residency: Residency,
+    pub batches: Batches,
     handle: OnceLock<Handle>,
     lost: OnceLock<Error>,
     pools: [Pool; 3],
@@ -81,6 +83,7 @@ impl Context {
             gpu,
             in_flight: 0.into(),
             residency: Residency::default(),
+            batches: Batches::default(),
             handle: OnceLock::new(),
             lost: OnceLock::new(),
             pools: [AllocationKind::Device, AllocationKind::Host, AllocationKind::Managed].map(Pool::new),
@@ -186,7 +189,11 @@ impl Current {
 
     /// Leaves each pool at most `keep` unused bytes. It may wait for the GPU.
     pub fn tidy(&self, keep: usize) {
-        for unused in std::mem::take(&mut *lock(&self.context.unused)) {
+        let unused = std::mem::take(&mut *lock(&self.context.unused));
+        if unused.iter().any(|it| matches!(it, Unused::Module(_))) {
+            self.context.batches.clear(self);
+        }
+        for unused in unused {
             // SAFETY: every launch that used it held a reference to it or has been waited for, and the last has gone.
             _ = unsafe {
                 match unused {
@@ -206,6 +213,13 @@ impl Current {
         let number = [lowest, (lowest - 1).max(highest), highest][priority as usize];
         self.check((self.new_stream)(&mut stream, STREAM_NON_BLOCKING, number), "make a stream")?;
         Ok(stream)
+    }
+
+    /// Makes a graph executable.
+    pub fn instantiate(&self, graph: Handle) -> Result<Handle> {
+        let (mut executable, mut faulty_node, mut log) = (Handle::default(), Handle::default(), 0);
+        let status = (self.instantiate_graph)(&mut executable, graph, &mut faulty_node, &mut log, 1);
+        self.check(status, "prepare a graph").map(|()| executable)
     }
 
     /// Records the point that a stream has reached.

@@ -5,7 +5,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
-/// A context, stream, event, module or function.
+/// A context, stream, event, module, function, graph or node.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Handle(pub(crate) usize);
@@ -157,6 +157,17 @@ pub struct TextureSampling {
     pub unused: [u32; 12],
 }
 
+/// One launch, in the form in which a graph takes it.
+#[repr(C)]
+pub struct KernelNode {
+    pub function: Handle,
+    pub groups: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+    pub parameters: Parameters,
+    pub extra: Parameters,
+}
+
 macro_rules! driver {
     ($($name:ident = $symbol:literal: $ty:ty;)*) => {
         pub struct Driver {
@@ -207,7 +218,11 @@ driver! {
     destroy_stream = c"cuStreamDestroy_v2": extern "C" fn(Handle) -> Status;
     begin_capture = c"cuStreamBeginCapture_v2": extern "C" fn(Handle, u32) -> Status;
     end_capture = c"cuStreamEndCapture": extern "C" fn(Handle, &mut Handle) -> Status;
-    instantiate_graph = c"cuGraphInstantiateWithFlags": extern "C" fn(&mut Handle, Handle, u64) -> Status;
+    new_graph = c"cuGraphCreate": extern "C" fn(&mut Handle, u32) -> Status;
+    add_kernel_node = c"cuGraphAddKernelNode":
+        unsafe extern "C" fn(&mut Handle, Handle, Option<&Handle>, usize, &KernelNode) -> Status;
+    set_kernel_node = c"cuGraphExecKernelNodeSetParams": unsafe extern "C" fn(Handle, Handle, &KernelNode) -> Status;
+    instantiate_graph = c"cuGraphInstantiate_v2": extern "C" fn(&mut Handle, Handle, &mut Handle, &mut u8, usize) -> Status;
     launch_graph = c"cuGraphLaunch": extern "C" fn(Handle, Handle) -> Status;
     destroy_graph = c"cuGraphDestroy": extern "C" fn(Handle) -> Status;
     destroy_executable_graph = c"cuGraphExecDestroy": extern "C" fn(Handle) -> Status;

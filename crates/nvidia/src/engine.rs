@@ -18,8 +18,8 @@ use crate::operation::Operation;
 use crate::pageable::Copier;
 use crate::streams::{Entry, Point, Probe, Streams};
 use crate::tuning::{
-    BURST, BURST_SLEEPS, EAGER_NANOS, FRESH_NANOS, LOCKING_TRIES, LONG_SLEEP, MAX_DEPTH, PATIENCE, SHORT_SLEEP,
-    WAITER_NANOS,
+    BURST, BURST_SLEEPS, EAGER_NANOS, FRESH_NANOS, HASTY_NANOS, LOCKING_TRIES, LONG_SLEEP, MAX_DEPTH, PATIENCE,
+    PAUSE_NANOS, SHORT_SLEEP, WAITER_NANOS,
 };
 
 #[derive(Default, PartialEq)]
@@ -61,10 +61,11 @@ impl Engine {
 
     pub fn submit(&'static self, task: Task, waits: &[Fence]) -> Option<Fence> {
         let waits: SmallVec<[Point; 2]> = waits.iter().filter_map(|fence| fence.downcast_ref().copied()).collect();
-        let current = self.context.enter();
         self.context.in_flight.fetch_add(1, Relaxed);
         let mut state = lock(&self.state);
-        let point = state.streams.submit(current, Operation::new(task), &waits);
+        // Only the reaper would notice a pause.
+        let is_hasty = state.reaper == Reaper::Awake && now() < state.submitted_at + HASTY_NANOS;
+        let point = state.streams.submit(&self.context, Operation::new(task), &waits, is_hasty);
         state.submitted_at = now();
         match std::mem::replace(&mut state.reaper, Reaper::Awake) {
             // With no thread to be had, waiters still retire commands, and the next submission tries again.
@@ -146,9 +147,10 @@ impl Engine {
             moved_at = now();
         }
         while !waiter.is_done() {
-            let state = lock(&self.state);
+            let mut state = lock(&self.state);
             if goals.is_empty() || !goals.iter().all(|&goal| state.streams.holds(goal)) {
                 goals = state.streams.last_of_each(|entry| waiter.needs(&entry.operation.task));
+                goals.iter().for_each(|goal: &Point| state.streams.issue_held_back(&current, goal.stream));
             }
             drop(state);
             if goals.iter().any(|&goal| self.poll(&current, goal).is_some()) {
@@ -205,6 +207,10 @@ impl Engine {
             // Each question holds up a burst, whose commands have mostly finished. So its last mark is tried first.
             let marks =
                 if is_burst { state.streams.last_of_each(|it| it.operation.mark.is_some()) } else { SmallVec::new() };
+            let has_paused = now() > state.submitted_at + PAUSE_NANOS;
+            for stream in state.streams.holding_back(if has_paused { state.streams.tickets } else { seen }) {
+                state.streams.issue_held_back(&self.context.enter(), stream);
+            }
             seen = state.streams.tickets;
             drop(state);
             if firsts.is_empty() {

@@ -7,7 +7,7 @@ use runtime::{Grid, Launch, Result};
 use smallvec::SmallVec;
 
 use crate::context::Current;
-use crate::driver::Handle;
+use crate::driver::{Handle, KernelNode};
 use crate::module::Function;
 
 /// Equally sized groups along one dimension.
@@ -49,36 +49,56 @@ fn part(grid: &Grid, runs: [Run; 3], log: u64) -> Part {
     Part { groups: runs.map(|run| run.groups), block: if is_folded { [x, y * z, 1] } else { local_size }, described }
 }
 
+/// Whether it is exactly one of CUDA's launches.
+pub fn is_one_box(grid: &Grid) -> bool {
+    grid.divided().into_iter().zip(MAX_GROUPS).all(|((full, rest), most)| (1..=most).contains(&full) && rest == 0)
+}
+
 /// In ascending order, as far as boxes can be.
 fn for_each_box(grid: &Grid, mut visit: impl FnMut([Run; 3]) -> Result<()>) -> Result<()> {
     let divided = grid.divided();
-    if (0..3).all(|d| divided[d].0 <= MAX_GROUPS[d] && divided[d].1 == 0) {
+    if is_one_box(grid) {
         return visit(std::array::from_fn(|d| Run { first: 0, groups: divided[d].0 as u32, size: grid.local[d] }));
     }
     let along = |d: usize| runs(divided[d], grid.local[d], MAX_GROUPS[d]);
     along(2).try_for_each(|z| along(1).try_for_each(|y| along(0).try_for_each(|x| visit([x, y, z]))))
 }
 
-/// `log` is the address of the launch's [`Log`](ptx::Log), if its kernel uses services.
-pub fn issue(current: &Current, stream: Handle, launch: &Launch, function: &Function, log: u64) -> Result<()> {
+/// `log` is the address of the launch's [`Log`](ptx::Log), if its kernel uses services. A part's pointers last for the visit.
+pub fn for_each_part(
+    launch: &Launch,
+    function: &Function,
+    log: u64,
+    mut visit: impl FnMut(&KernelNode) -> Result<()>,
+) -> Result<()> {
     let (arguments, params) = (launch.arguments(), &launch.kernel().info().params);
-    let shared = function.shared_bytes(arguments.dynamic_local_bytes());
+    let shared_bytes = function.shared_bytes(arguments.dynamic_local_bytes());
     let mut pointers = SmallVec::<[*const u8; 16]>::new();
     params.iter().for_each(|param| pointers.push(arguments.block()[param.offset as usize..].as_ptr()));
     pointers.push(null());
     for_each_box(launch.grid(), |runs| {
-        let Part { groups: [gx, gy, gz], block: [x, y, z], described } = part(launch.grid(), runs, log);
+        let Part { groups, block, described } = part(launch.grid(), runs, log);
         pointers[params.len()] = std::ptr::from_ref(&described).cast();
+        let parameters = pointers.as_ptr();
+        visit(&KernelNode { function: function.handle, groups, block, shared_bytes, parameters, extra: null() })
+    })
+}
+
+pub fn issue(current: &Current, stream: Handle, launch: &Launch, function: &Function, log: u64) -> Result<()> {
+    for_each_part(launch, function, log, |part| {
+        let &KernelNode { function, groups: [gx, gy, gz], block: [x, y, z], shared_bytes, parameters, extra } = part;
         // SAFETY: the entry takes these parameters, which the driver copies; the enqueuer vouched for the rest.
         let status = unsafe {
             if launch.is_cooperative() {
-                (current.launch_cooperative)(function.handle, gx, gy, gz, x, y, z, shared, stream, pointers.as_ptr())
+                (current.launch_cooperative)(function, gx, gy, gz, x, y, z, shared_bytes, stream, parameters)
             } else {
-                (current.launch)(function.handle, gx, gy, gz, x, y, z, shared, stream, pointers.as_ptr(), null())
+                (current.launch)(function, gx, gy, gz, x, y, z, shared_bytes, stream, parameters, extra)
             }
         };
         current.check(status, "launch a kernel")
-    })
+    })?;
+    function.note_run();
+    Ok(())
 }
 
 #[cfg(test)]

@@ -5,9 +5,10 @@
 //!
 //! # Lock order
 //!
-//! The right to retire, then the streams, then a pool or the spare events. Apart from those: the residency, then a
+//! The right to retire, then the streams, then a pool, the batches or the spare events. Apart from those: the residency, then a
 //! kernel's variants. Code that no launch needs only tries the residency.
 
+mod batch;
 mod clock;
 mod context;
 mod device;

@@ -68,7 +68,7 @@ pub struct Recorded {
 
 impl Recorded {
     pub fn new(current: &Current, call: &mut dyn FnMut(usize)) -> Result<Self> {
-        let [mut stream, mut graph, mut executable] = [Handle::default(); 3];
+        let [mut stream, mut graph] = [Handle::default(); 2];
         current.check((current.new_stream)(&mut stream, STREAM_NON_BLOCKING, 0), RECORDING)?;
         let captured = current.check((current.begin_capture)(stream, CAPTURE_MODE_RELAXED), RECORDING).and_then(|()| {
             call(stream.0);
@@ -76,9 +76,9 @@ impl Recorded {
         });
         _ = (current.destroy_stream)(stream);
         captured?;
-        let status = (current.instantiate_graph)(&mut executable, graph, 0);
+        let executable = current.instantiate(graph);
         _ = (current.destroy_graph)(graph);
-        current.check(status, RECORDING).map(|()| Self { context: current.context, executable })
+        Ok(Self { context: current.context, executable: executable? })
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::ffi::CString;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use artifact::MAX_GROUP_SIZE;
 use artifact::launch::ARENA_ALIGN;
@@ -105,7 +107,7 @@ impl Module {
             let allowed = (current.set_function_attribute)(handle, FunctionAttribute::MaxDynamicSharedBytes, room);
             current.check(allowed, LOADING)?;
         }
-        Ok(Function { handle, entry: entry.clone(), max_items, registers, private_bytes })
+        Ok(Function { handle, entry: entry.clone(), max_items, registers, private_bytes, has_run: false.into() })
     }
 }
 
@@ -174,9 +176,18 @@ pub struct Function {
     /// Those of each item, and what it keeps in memory.
     registers: u32,
     private_bytes: u32,
+    has_run: AtomicBool,
 }
 
 impl Function {
+    pub fn has_run(&self) -> bool {
+        self.has_run.load(Relaxed)
+    }
+
+    pub fn note_run(&self) {
+        self.has_run.store(true, Relaxed);
+    }
+
     /// What to ask CUDA for, as dynamic shared memory.
     pub fn shared_bytes(&self, dynamic_local_bytes: u64) -> u32 {
         match self.entry.trailing_local_bytes {

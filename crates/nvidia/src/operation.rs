@@ -1,12 +1,11 @@
 //! One command, from being handed to a stream until its event finishes.
 
 use runtime::memory::Storage;
-use runtime::{Command, Error, Extent, Place, Result, Routine, Task};
+use runtime::{Command, Error, Extent, Launch, Place, Result, Routine, Task};
 
 use crate::clock::Clock;
 use crate::context::{Context, Current, Mark};
 use crate::driver::Handle;
-use crate::launch;
 use crate::library::Step;
 use crate::log::Log;
 use crate::memory::Block;
@@ -14,6 +13,7 @@ use crate::pageable::{Copier, Pageable, copy_on_host};
 use crate::program::NvidiaProgram;
 use crate::transfer::{Rows, Transfers, is_pageable, simplest};
 use crate::tuning::SMALL_COPY_BYTES;
+use crate::{batch, launch};
 
 /// What the host must do once the stream has passed a command.
 #[derive(Default)]
@@ -50,6 +50,19 @@ impl Operation {
     /// Whether all its effects are the stream's, so that the stream can order what follows. Output counts as an effect.
     pub fn ends_on_gpu(&self) -> bool {
         matches!(self.ending, Ending::Nothing | Ending::ReadLog(_, false))
+    }
+
+    pub fn launch(&self) -> Option<&Launch> {
+        if let Command::Launch(launch) = self.task.command() { Some(launch) } else { None }
+    }
+
+    pub fn may_be_batched(&self) -> bool {
+        !self.task.is_timed() && self.task.may_run().is_ok() && self.launch().is_some_and(batch::admits)
+    }
+
+    /// Whether its end must be told from that of the next command.
+    pub fn is_watched(&self) -> bool {
+        self.task.is_watched() || !self.ends_on_gpu() || matches!(self.task.command(), Command::Marker)
     }
 
     pub fn issue(&mut self, current: &Current, stream: Handle) -> Result<()> {

@@ -3,20 +3,23 @@
 //! Streams belong to chains of commands, not to queues. A command that follows the last one of a stream joins it, at no
 //! cost and whatever its queue; any other takes an idle stream. Its other predecessors are waited for by CUDA events,
 //! which are recorded only when something needs one, since each costs a good part of a launch.
+//!
+//! Once a stream has had a *burst* of launches, sooner than the driver can take them, it holds back those that follow until
+//! it has a [batch](crate::batch). Any other command, a wait or a pause hands them over one by one.
 
 use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::AtomicU64;
 
 use runtime::memory::Storage;
-use runtime::{Command, Priority, Result};
+use runtime::{Priority, Result};
 use smallvec::SmallVec;
 
-use crate::context::Current;
+use crate::context::{Context, Current};
 use crate::driver::{Handle, Status};
 use crate::memory::Block;
 use crate::operation::Operation;
-use crate::tuning::{MARK_EVERY, MAX_DEPTH, MAX_STREAMS};
+use crate::tuning::{BATCH, BATCHED_AFTER, BATCHED_PER_DEPTH, MARK_EVERY, MAX_DEPTH, MAX_STREAMS};
 
 /// A command's place. Tickets rise in the order of submission, across all streams.
 #[derive(Clone, Copy)]
@@ -30,14 +33,22 @@ pub struct Entry {
     pub operation: Operation,
     /// Its predecessors in other streams.
     after: SmallVec<[Point; 1]>,
+    is_batched: bool,
 }
 
+#[derive(Default)]
 struct Stream {
     /// Made on first use.
     handle: Option<Handle>,
     priority: Priority,
     entries: VecDeque<Entry>,
     unmarked: usize,
+    /// How many launches have come in a burst.
+    burst: usize,
+    /// How many of the last entries the driver has not been given.
+    held_back: usize,
+    /// How many of the entries it was given in batches.
+    batched: usize,
     /// In pinned memory: the last ticket that the stream was asked to report, once it has passed it.
     reported: Option<&'static AtomicU64>,
 }
@@ -76,7 +87,24 @@ impl Stream {
         later.find_map(|entry| Some((entry.operation.mark.as_ref()?.event, entry.ticket)))
     }
 
+    fn issue_held_back(&mut self, current: Result<&Current>) {
+        let (count, handle) = (std::mem::take(&mut self.held_back), self.handle.unwrap_or_default());
+        let first = self.entries.len() - count;
+        let launches = self.entries.range(first..).filter_map(|entry| entry.operation.launch());
+        if count == BATCH && current.as_ref().is_ok_and(|it| it.context.batches.issue(it, handle, launches)) {
+            self.entries.range_mut(first..).for_each(|entry| entry.is_batched = true);
+            self.batched += BATCH;
+            return;
+        }
+        for Entry { operation, .. } in self.entries.range_mut(first..) {
+            if let Err(error) = current.clone().and_then(|current| operation.issue(current, handle)) {
+                operation.fail(error);
+            }
+        }
+    }
+
     fn mark_last(&mut self, current: &Current) -> Result<()> {
+        self.issue_held_back(Ok(current));
         if let (Some(last), Some(handle)) = (self.entries.back_mut(), self.handle)
             && last.operation.mark.is_none()
         {
@@ -92,24 +120,66 @@ impl Streams {
         self.busy.is_empty()
     }
 
-    /// Hands a command to the GPU, after those at `waits`. Returns its place if others may be ordered by that.
-    pub fn submit(&mut self, current: Result<Current>, mut operation: Operation, waits: &[Point]) -> Option<Point> {
+    /// Hands a command to the GPU, after those at `waits`. Returns its place if others may be ordered by that. It `is_hasty`
+    /// if it comes right after the last submission.
+    pub fn submit(
+        &mut self,
+        context: &'static Context,
+        mut operation: Operation,
+        waits: &[Point],
+        is_hasty: bool,
+    ) -> Option<Point> {
         let mut after: SmallVec<[Point; 1]> =
             waits.iter().copied().filter(|point| self.all[point.stream].holds(point.ticket)).collect();
         let index = self.choose(operation.task.priority(), &after);
         after.retain(|point| point.stream != index);
-        let issued = current.and_then(|current| {
-            let handle = self.prepare(&current, index, &after)?;
-            operation.issue(&current, handle)
-        });
-        if let Err(error) = issued {
+        let stream = &mut self.all[index];
+        let has_room = stream.entries.len() - stream.batched + stream.batched / BATCHED_PER_DEPTH < MAX_DEPTH;
+        let follows_plainly = after.is_empty() && stream.entries.back().is_none_or(|last| !last.operation.is_watched());
+        stream.burst = if is_hasty && follows_plainly && operation.launch().is_some() { stream.burst + 1 } else { 0 };
+        if stream.burst > BATCHED_AFTER && has_room && stream.handle.is_some() && operation.may_be_batched() {
+            stream.held_back += 1;
+        } else if let Err(error) = self.issue(context, index, &mut operation, &after) {
             operation.fail(error);
         }
         self.tickets += 1;
         let (stream, ticket) = (&mut self.all[index], self.tickets);
-        let is_orderable = operation.ends_on_gpu() && stream.entries.len() < MAX_DEPTH;
-        stream.entries.push_back(Entry { ticket, operation, after });
+        let is_orderable = operation.ends_on_gpu() && has_room;
+        stream.entries.push_back(Entry { ticket, operation, after, is_batched: false });
+        stream.unmarked += 1;
+        if stream.held_back == BATCH {
+            let current = context.enter();
+            stream.issue_held_back(current.as_ref().map_err(Clone::clone));
+            // Without the mark, the chain is only seen to move later.
+            _ = current.and_then(|it| if stream.unmarked < MARK_EVERY { Ok(()) } else { stream.mark_last(&it) });
+        }
         is_orderable.then_some(Point { stream: index, ticket })
+    }
+
+    fn issue(
+        &mut self,
+        context: &'static Context,
+        index: usize,
+        operation: &mut Operation,
+        after: &[Point],
+    ) -> Result<()> {
+        let current = context.enter();
+        self.issue_held_back(&current, index);
+        let current = current?;
+        let handle = self.prepare(&current, index, after)?;
+        operation.issue(&current, handle)
+    }
+
+    pub fn issue_held_back(&mut self, current: &Result<Current>, stream: usize) {
+        if self.all[stream].held_back > 0 {
+            self.all[stream].issue_held_back(current.as_ref().map_err(Clone::clone));
+        }
+    }
+
+    /// The streams that hold back a launch with this ticket or an earlier one.
+    pub fn holding_back(&self, ticket: u64) -> SmallVec<[usize; 4]> {
+        let is_one = |stream: &Stream| stream.find(ticket + 1) > stream.entries.len() - stream.held_back;
+        self.busy.iter().copied().filter(|&stream| is_one(&self.all[stream])).collect()
     }
 
     fn choose(&mut self, priority: Priority, waits: &[Point]) -> usize {
@@ -125,7 +195,7 @@ impl Streams {
             .then(|| peers().min_by_key(|&index| self.all[index].entries.len()));
         shared.flatten().unwrap_or_else(|| {
             let index = self.idle[priority as usize].pop().unwrap_or_else(|| {
-                self.all.push(Stream { handle: None, priority, entries: VecDeque::new(), unmarked: 0, reported: None });
+                self.all.push(Stream { priority, ..Stream::default() });
                 self.all.len() - 1
             });
             self.busy.push(index);
@@ -137,14 +207,7 @@ impl Streams {
     fn prepare(&mut self, current: &Current, index: usize, after: &[Point]) -> Result<Handle> {
         let stream = &mut self.all[index];
         let handle = *stream.handle.insert(stream.handle.map_or_else(|| current.stream(stream.priority), Ok)?);
-        // After this, the end of the last command could no longer be told from the end of the new one.
-        let is_watched = |last: &Entry| {
-            last.operation.task.is_watched()
-                || !last.operation.ends_on_gpu()
-                || matches!(last.operation.task.command(), Command::Marker)
-        };
-        stream.unmarked += 1;
-        if stream.unmarked > MARK_EVERY || stream.entries.back().is_none_or(is_watched) {
+        if stream.unmarked >= MARK_EVERY || stream.entries.back().is_some_and(|last| last.operation.is_watched()) {
             stream.mark_last(current)?;
         }
         for point in after {
@@ -184,10 +247,10 @@ impl Streams {
         }
     }
 
-    /// How to learn whether a stream has passed its first command at or after `point`. `None` if it holds none.
+    /// How to learn whether a stream has passed its first command at or after `point`. `None` if the driver has none.
     pub fn probe(&self, point: Point) -> Option<Probe> {
         let stream = &self.all[point.stream];
-        let last = stream.entries.back().filter(|last| last.ticket >= point.ticket)?;
+        let last = stream.entries.iter().nth_back(stream.held_back).filter(|last| last.ticket >= point.ticket)?;
         let end = Point { ticket: last.ticket, ..point };
         Some(match (stream.next_mark(point.ticket), stream.handle) {
             (Some((event, ticket)), _) => Probe::Event(event, Point { ticket, ..point }),
@@ -200,6 +263,7 @@ impl Streams {
     pub fn ask_to_report(&mut self, current: &Current, point: Point) -> Option<&'static AtomicU64> {
         let (stream, write_word) = (&mut self.all[point.stream], current.write_word?);
         stream.entries.back().filter(|last| last.ticket == point.ticket)?;
+        stream.issue_held_back(Ok(current));
         if stream.reported.is_none() {
             let word = ManuallyDrop::new(Block::pinned(current, 8).ok()?).address() as *mut u64;
             // SAFETY: the block is aligned, ours, and never given back.
@@ -224,10 +288,12 @@ impl Streams {
             let stream = &mut self.all[index];
             let count = stream.find(ticket + 1);
             for entry in stream.entries.drain(..count) {
+                stream.batched -= usize::from(entry.is_batched);
                 passed.extend_from_slice(&entry.after);
                 taken.push(entry);
             }
             if count > 0 && stream.entries.is_empty() {
+                stream.unmarked = 0;
                 self.idle[stream.priority as usize].push(index);
                 self.busy.retain(|&other| other != index);
             }

@@ -31,6 +31,19 @@ pub const MAX_DEPTH: usize = 480;
 /// A stream gets a mark at least this often, so that a long chain is seen to move.
 pub const MARK_EVERY: usize = 64;
 
+// Batches of launches.
+
+/// A command that comes this soon after the last was submitted has taken the program less time than it takes the driver.
+pub const HASTY_NANOS: u64 = 2_500;
+/// So many such launches go to the driver one by one. Holding back the next few then costs a tenth at the very worst.
+pub const BATCHED_AFTER: usize = 32;
+/// The launches of a batch. Twice as many would gain 4%, and keep the GPU waiting for twice as long.
+pub const BATCH: usize = 16;
+/// So many batched launches count as one toward a stream's depth. The driver takes over two thousand without blocking.
+pub const BATCHED_PER_DEPTH: usize = 4;
+/// With no submission for so long, a burst has ended.
+pub const PAUSE_NANOS: u64 = 20_000;
+
 // The GPU's clock.
 
 /// The two clocks drift apart, and the driver gives intervals in single precision.

@@ -19,6 +19,7 @@ macro_rules! on_every_device {
     };
 }
 
+mod bursts;
 mod events;
 mod guest;
 mod kernels;

@@ -1,0 +1,115 @@
+//! Launches that go to the driver together, as one of its graphs.
+//!
+//! The driver takes 2.7 µs for a launch, which is longer than the GPU needs for a small kernel. In a graph it takes 0.1 µs
+//! for one that is as it was the last time, 0.4 µs for other arguments, and 1.7 µs for another kernel. So each stream keeps
+//! one graph, a chain of [`BATCH`] launches, and changes those that differ. That leaves the graph's earlier runs as they were.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use runtime::threads::lock;
+use runtime::{Grid, Launch, Result};
+
+use crate::context::Current;
+use crate::driver::{Handle, KernelNode};
+use crate::launch;
+use crate::program::NvidiaProgram;
+use crate::tuning::BATCH;
+
+const BATCHING: &str = "launch kernels as a graph";
+
+/// Each stream's graph. One that is `None` was refused by the driver.
+#[derive(Default)]
+pub struct Batches(Mutex<BTreeMap<usize, Option<Chain>>>);
+
+#[derive(Default)]
+struct Chain {
+    graph: Handle,
+    executable: Option<Handle>,
+    nodes: Vec<Node>,
+}
+
+/// One launch of a chain, as the driver has it.
+struct Node {
+    handle: Handle,
+    function: Handle,
+    grid: Grid,
+    dynamic_local_bytes: u64,
+    arguments: Vec<u8>,
+}
+
+/// Whether a launch is one of CUDA's, of a function for which the driver has already found all that it needs.
+pub fn admits(launch: &Launch) -> bool {
+    !launch.is_cooperative()
+        && !launch.kernel().info().uses_services
+        && launch::is_one_box(launch.grid())
+        && NvidiaProgram::function_for(launch).is_ok_and(|function| function.has_run())
+}
+
+impl Batches {
+    /// Hands a stream [`BATCH`] launches that it [`admits`]. Returns whether it did; if not, it gave it none.
+    pub fn issue<'a>(&self, current: &Current, stream: Handle, launches: impl Iterator<Item = &'a Launch>) -> bool {
+        // The driver may wait for running kernels when it makes a graph, as when it loads code.
+        let Some(_permit) = current.context.residency.permit_loading() else { return false };
+        let mut chains = lock(&self.0);
+        let slot = chains.entry(stream.0).or_insert_with(|| Some(Chain::default()));
+        if let Some(refused) = slot.take_if(|chain| chain.run(current, stream, launches).is_err()) {
+            refused.destroy(current);
+        }
+        slot.is_some()
+    }
+
+    /// Call it before code is unloaded, since graphs name it.
+    pub fn clear(&self, current: &Current) {
+        std::mem::take(&mut *lock(&self.0)).into_values().flatten().for_each(|chain| chain.destroy(current));
+    }
+}
+
+impl Chain {
+    fn run<'a>(&mut self, current: &Current, stream: Handle, launches: impl Iterator<Item = &'a Launch>) -> Result<()> {
+        if self.executable.is_none() {
+            current.check((current.new_graph)(&mut self.graph, 0), BATCHING)?;
+        }
+        launches.enumerate().try_for_each(|(place, launch)| self.set(current, place, launch))?;
+        debug_assert_eq!(self.nodes.len(), BATCH);
+        let executable = *self.executable.insert(self.executable.map_or_else(|| current.instantiate(self.graph), Ok)?);
+        current.check((current.launch_graph)(executable, stream), BATCHING)
+    }
+
+    /// Adds the node at this place, or changes it.
+    fn set(&mut self, current: &Current, place: usize, launch: &Launch) -> Result<()> {
+        let (function, arguments) = (NvidiaProgram::function_for(launch)?, launch.arguments());
+        let wanted @ (_, grid, dynamic_local_bytes, block) =
+            (function.handle, *launch.grid(), arguments.dynamic_local_bytes(), arguments.block());
+        let is_same = |node: &Node| (node.function, node.grid, node.dynamic_local_bytes, &node.arguments[..]) == wanted;
+        if self.nodes.get(place).is_some_and(is_same) {
+            return Ok(());
+        }
+        let mut handle = self.nodes.get(place).map(|node| node.handle).unwrap_or_default();
+        let before = self.nodes.last().map(|node| node.handle);
+        launch::for_each_part(launch, function, 0, |part: &KernelNode| {
+            // SAFETY: as for a launch. The count is that of the handles, and the node is one of the executable's graph.
+            let status = unsafe {
+                match self.executable {
+                    Some(executable) => (current.set_kernel_node)(executable, handle, part),
+                    None => {
+                        (current.add_kernel_node)(&mut handle, self.graph, before.as_ref(), before.iter().len(), part)
+                    }
+                }
+            };
+            current.check(status, BATCHING)
+        })?;
+        let node = Node { handle, function: function.handle, grid, dynamic_local_bytes, arguments: block.into() };
+        match self.nodes.get_mut(place) {
+            Some(old) => *old = node,
+            None => self.nodes.push(node),
+        }
+        Ok(())
+    }
+
+    /// The driver keeps a graph that is running until it has run.
+    fn destroy(self, current: &Current) {
+        self.executable.into_iter().for_each(|executable| _ = (current.destroy_executable_graph)(executable));
+        _ = (current.destroy_graph)(self.graph);
+    }
+}
