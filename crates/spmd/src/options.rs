@@ -13,6 +13,8 @@ pub struct Machine {
     pub mask_registers: bool,
     /// Stores under a mask that cost no more than whole ones.
     pub cheap_masked_stores: bool,
+    /// Whether its own prefetchers learn from masked loads.
+    pub follows_masked_loads: bool,
     pub scatters: bool,
     /// One instruction that rotates each lane.
     pub rotates: bool,

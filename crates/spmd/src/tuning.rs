@@ -10,6 +10,8 @@ pub const RECOMPUTED_OPERATIONS: u32 = 48;
 /// A divergent block of at most this many cheap operations runs without a test for "no lane": the test and its
 /// mispredictions cost about as much.
 pub const SPECULATED_OPERATIONS: usize = 8;
+/// The same for such blocks that hang under each other, each counting one more. Their masks can then be kept from turn to turn.
+pub const SPECULATED_TREE_OPERATIONS: usize = 16;
 
 /// The operations that are repeated wherever a guarded pattern's vector is needed: an index, its extension and an address
 /// with a field.

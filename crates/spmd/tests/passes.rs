@@ -7,6 +7,7 @@ const MACHINE: Machine = Machine {
     vector_registers: 16,
     masked_access: true,
     mask_registers: false,
+    follows_masked_loads: false,
     cheap_masked_stores: false,
     scatters: false,
     rotates: false,

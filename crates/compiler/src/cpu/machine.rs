@@ -34,6 +34,7 @@ pub fn for_spmd(target: CpuTarget, usable: CpuLevel) -> spmd::Machine {
         masked_access: target.level >= CpuLevel::Avx2,
         mask_registers: is_avx512,
         cheap_masked_stores: is_avx512,
+        follows_masked_loads: is_avx512 && target.fast_gather,
         scatters: is_avx512,
         rotates: is_avx512,
         converts_longs: is_avx512,

@@ -47,8 +47,7 @@ fn cost(Note { cost, origin }: Note) -> Cost {
     Cost { file, line, kind, reason }
 }
 
-/// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors
-/// in flight, so eight, two and one cover most of the range: on the benchmark, four never beat them all by more than 10%.
+/// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors in flight.
 /// `joinable` is the group size, if groups may be joined.
 pub fn alternatives(
     group: &GroupFunction,
@@ -85,8 +84,8 @@ pub fn alternatives(
     };
     let offers = [
         (most > 4, Strategy { rolled, ..filled(8, None) }),
+        (most > 4 || most > 2 && filled(2, None).joins_groups, Strategy { rolled, ..filled(4, None) }),
         (most > 2 || most == 2 && !is_in_step, in_flight(2)),
-        (most > 2 && filled(2, None).joins_groups, filled(4, None)),
         (has_loop && most < 16 || most <= 2, filled(1, None)),
         // With two columns, a matrix product reads each operand for several sums.
         (

@@ -88,10 +88,12 @@ impl Round {
         heat.winner.is_some_and(|winner| heat.is_last && self.winner.set(winner).is_ok())
     }
 
-    /// The places and strategies of the candidates that nobody is building, which the caller now must.
+    /// The places and strategies of the candidates that nobody is building, which the caller now must. Scalar code comes
+    /// first: it is the quickest to build, and where it wins it wins by far.
     pub fn take_unrequested(&self) -> impl Iterator<Item = (usize, Strategy)> {
         let take = |it: &Candidate| !it.is_requested.load(Relaxed) && !it.is_requested.swap(true, Relaxed);
-        self.candidates.iter().enumerate().filter(move |(_, it)| take(it)).map(|(place, it)| (place, it.strategy))
+        let of_kind = |scalar| self.candidates.iter().enumerate().filter(move |(_, it)| it.strategy.scalar == scalar);
+        of_kind(true).chain(of_kind(false)).filter(move |(_, it)| take(it)).map(|(place, it)| (place, it.strategy))
     }
 
     /// Builds a candidate, unless its launches have stopped. Then the next of them requests it again.

@@ -285,9 +285,9 @@ fn saturated(b: &Builder, value: Value, ty: Type, signed: bool) -> Value {
     let (real, bits) = (value.ty(), ty.scalar().int_bits().unwrap_or(64));
     let end = 2f64.powi((bits - u32::from(signed)) as i32);
     let least = real.const_float(if signed { -end } else { 0.0 });
-    let number = if signed { b.select(b.fcmp(LLVMRealORD, value, value), value, real.zero()) } else { value };
-    let raised = b.select(b.fcmp(LLVMRealOGT, number, least), number, least);
+    let raised = b.select(b.fcmp(LLVMRealOGT, value, least), value, least);
     let converted = b.cast(if signed { LLVMFPToSI } else { LLVMFPToUI }, raised, ty);
+    let converted = if signed { b.select(b.fcmp(LLVMRealORD, value, value), converted, ty.zero()) } else { converted };
     let greatest = b.lshr(ty.const_int(-1), ty.const_int(signed.into()));
     b.select(b.fcmp(LLVMRealOGE, value, real.const_float(end)), greatest, converted)
 }

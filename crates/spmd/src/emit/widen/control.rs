@@ -12,7 +12,9 @@ use rustc_hash::FxHashMap;
 use super::stragglers::{Finished, Tail};
 use super::{Mask, Rep, Values, Widener};
 use crate::ir::{BlockId, End, Func, Id, Op, Space, Table};
-use crate::tuning::{OPERATIONS_HIDING_A_MASK, SPARSE_TURNS, SPECULATED_OPERATIONS, VERSIONED_INSTRUCTIONS};
+use crate::tuning::{
+    OPERATIONS_HIDING_A_MASK, SPARSE_TURNS, SPECULATED_OPERATIONS, SPECULATED_TREE_OPERATIONS, VERSIONED_INSTRUCTIONS,
+};
 
 pub struct Flow {
     labels: Table<Option<llvm::Block>>,
@@ -265,8 +267,19 @@ impl Widener<'_> {
         self.func[block].end == End::Return && self.func[block].insts.is_empty()
     }
 
-    /// Whether a block is short, and harmless when no lane is active.
+    /// Whether a block and what hangs under it, such as the cases of a `switch`, are short, and harmless when no lane is active.
     fn can_run_empty(&self, block: BlockId) -> bool {
+        let (mut work, mut room) = (vec![block], SPECULATED_TREE_OPERATIONS);
+        while let Some(next) = work.pop() {
+            let Some(left) = self.harmless_work(next).and_then(|own| room.checked_sub(own + 1)) else { return false };
+            room = left;
+            work.extend(&self.tree.children[next]);
+        }
+        true
+    }
+
+    /// The vector operations of such a block.
+    fn harmless_work(&self, block: BlockId) -> Option<usize> {
         let (insts, end) = (&self.func[block].insts, self.func[block].end);
         let is_cheap = |&id: &Id| match self.func[id].op {
             Op::Load(access) => access.space == Space::Context,
@@ -276,11 +289,8 @@ impl Widener<'_> {
             ref op => op.is_pure() || op.is_item_id() || *op == Op::Phi,
         };
         let vector_work = insts.iter().filter(|&&id| self.shapes[id].certain().is_none()).count();
-        vector_work <= SPECULATED_OPERATIONS
-            && insts.iter().all(is_cheap)
-            && !matches!(end, End::Yield(_))
-            && self.tree.children[block].is_empty()
-            && !self.tree.is_header(block)
+        let is_harmless = insts.iter().all(is_cheap) && !matches!(end, End::Yield(_)) && !self.tree.is_header(block);
+        (is_harmless && vector_work <= SPECULATED_OPERATIONS).then_some(vector_work)
     }
 
     /// Makes ready for the edges to a block, at a point that all of them come after.

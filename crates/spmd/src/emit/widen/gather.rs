@@ -213,6 +213,9 @@ impl Widener<'_> {
         if self.moves_slices(request) || (request.bytes(), fields) == (4, 3) && self.tile.lanes >= 4 {
             return self.load_slices(request, addresses);
         }
+        if (request.bytes(), fields) == (4, 2) && self.tile.lanes >= 4 && !request.access.polled {
+            return self.load_pairs(request, addresses);
+        }
         if request.bytes() == 1 && fields == 3 {
             let words = |bits: u32, offset: i64| {
                 let lanes = addresses.iter().map(|&address| load(Type::int(bits), b.offset(address, offset)));

@@ -15,7 +15,7 @@ use crate::analysis::strides::loop_weight;
 use crate::ir::{Access, Id, Op, Space};
 use crate::limits::{PAGE_BYTES, SLACK_BYTES};
 use crate::report::Cost;
-use crate::tuning::{NARROW_OVER_OTHER, PREFETCH_BYTES, SHUFFLED_VECTORS};
+use crate::tuning::{NARROW_OVER_OTHER, SHUFFLED_VECTORS};
 
 /// What one part of a bundle touches: `fields` elements of type `ty` for each lane.
 #[derive(Clone, Copy)]
@@ -175,10 +175,7 @@ impl Widener<'_> {
             };
             let has_rows = self.shapes[bundle.pointer].rows || self.shapes[value].rows;
             for part in 0..if has_rows { self.tile.parts() } else { self.tile.columns } {
-                match self.options.streams && !is_owned(access) {
-                    true => self.stream(self.vector(value, part), address(part), length),
-                    false => drop(b.store_aligned(self.vector(value, part), address(part), 1)),
-                }
+                self.store_whole(access, self.vector(value, part), address(part));
             }
         }
     }
@@ -386,10 +383,7 @@ impl Widener<'_> {
         };
         let (b, address) = (self.b, self.window_address(request, &window));
         if let Some(mask) = request.mask.filter(|_| window.length > 1 && !is_owned(request.access)) {
-            // The processor's own prefetchers do not follow AVX's masked loads. Neighbouring taps need not ask again.
-            if !self.machine.mask_registers && self.func.without_offset(request.pointer).1 == 0 {
-                self.prefetch_lines(request, Type::int(64).const_int(PREFETCH_BYTES));
-            }
+            self.prefetch_masked(request);
             return smallvec![self.load_masked(self.vector_type(request.ty), address, mask)];
         }
         if self.moves_triples(request, &window) {
@@ -419,9 +413,13 @@ impl Widener<'_> {
         load
     }
 
-    /// Stores past the caches, which spares reading the line first, if the address is aligned as that needs.
-    fn stream(&self, vector: Value, address: Value, bytes: i64) {
-        let (b, long) = (self.b, Type::int(64));
+    /// Code that streams stores past the caches, which spares reading the line first, if the address is aligned as that needs.
+    fn store_whole(&self, access: Access, vector: Value, address: Value) {
+        let (b, long, ty) = (self.b, Type::int(64), vector.ty());
+        let bytes = i64::from(ty.lanes().unwrap_or(1) * ty.scalar_bits().unwrap_or(64).div_ceil(8));
+        if !self.options.streams || is_owned(access) || access.polled {
+            return b.store_aligned(vector, address, 1).set_volatile(access.polled);
+        }
         let misalignment = b.and(b.reinterpret(address, long), long.const_int(bytes - 1));
         let past = || {
             b.store_aligned(vector, address, bytes as u32).set_metadata("nontemporal", &[Type::int(32).const_int(1)]);
@@ -436,7 +434,9 @@ impl Widener<'_> {
     fn store_by_pattern(&self, request: &Request, values: &[Value]) {
         let (b, lanes) = (self.b, self.tile.lanes);
         if let Some(places) = self.whole_vectors(request) {
-            return places.zip(riffled(b, values.into())).for_each(|(place, it)| _ = b.store_aligned(it, place, 1));
+            return places
+                .zip(riffled(b, values.into()))
+                .for_each(|(place, it)| self.store_whole(request.access, it, place));
         }
         // Writing gaps back would make the next store to them wait for this one, so only a masked store does it.
         let planned = self.window(request).and_then(|window| Some((writers(&window, request.fields)?, window)));
@@ -455,9 +455,6 @@ impl Widener<'_> {
             );
             return;
         }
-        if self.options.streams && !is_owned(request.access) && !request.access.polled && window.is_consecutive() {
-            return self.stream(values[0], address, request.bytes() * lanes as i64);
-        }
         if self.moves_triples(request, &window) {
             return self.store_triples(address, values);
         }
@@ -473,8 +470,7 @@ impl Widener<'_> {
                     if window.is_consecutive() { active } else { b.shuffle(active, active.ty().zero(), picks) };
                 chunk = self.merge(written, chunk, self.load_chunk(request, address, start, size));
             }
-            b.store_aligned(chunk, b.offset(address, start as i64 * request.bytes()), 1)
-                .set_volatile(request.access.polled);
+            self.store_whole(request.access, chunk, b.offset(address, start as i64 * request.bytes()));
         }
     }
 }

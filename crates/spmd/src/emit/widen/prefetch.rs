@@ -4,6 +4,7 @@
 //! that walks down columns, a group that touches a short piece of many rows, and much of a stream that has long arithmetic
 //! between its loads.
 
+use llvm::IntPredicate::*;
 use llvm::Opcode::*;
 use llvm::{Type, Value};
 
@@ -41,7 +42,7 @@ impl Widener<'_> {
             return;
         }
         if self.window(&requests[0]).is_some() {
-            let Some(distance) = self.distance_ahead(id, pointer).filter(|_| self.is_first_of_its_line(id)) else {
+            let Some(distance) = self.distance_ahead(id, &requests[0]).filter(|_| self.is_first_of_its_line(id)) else {
                 return;
             };
             requests.iter().for_each(|request| self.prefetch_lines(request, distance));
@@ -62,7 +63,7 @@ impl Widener<'_> {
     }
 
     /// About once for each cache line of a part's window.
-    pub(super) fn prefetch_lines(&self, request: &Request, distance: Value) {
+    fn prefetch_lines(&self, request: &Request, distance: Value) {
         let Some(window) = self.window(request).filter(|window| window.length > 1) else { return };
         let bytes = window.length as i64 * request.bytes();
         let before = (request.part % self.tile.columns) as i64 * bytes;
@@ -72,14 +73,19 @@ impl Widener<'_> {
         }
     }
 
-    fn distance_ahead(&self, id: Id, pointer: Id) -> Option<Value> {
-        let (b, long) = (self.b, Type::int(64));
+    fn distance_ahead(&self, id: Id, request: &Request) -> Option<Value> {
+        let (b, long, pointer) = (self.b, Type::int(64), request.pointer);
         let header = self.tree.loop_of[self.func.block_of(id)];
         let by_turn = header.and_then(|header| self.step(pointer, Advance::Turn(header), DEPTH));
         let is_far = |step: &Value| step.as_int().is_none_or(|bytes| bytes.abs() > FOLLOWED_STEP_BYTES);
         if let Some(step) = by_turn.filter(is_far) {
             let may_share_sets = step.as_int().is_none_or(|bytes| bytes % FOLLOWED_STEP_BYTES == 0);
-            return Some(b.mul(step, long.const_int(PREFETCH_TURNS[usize::from(may_share_sets)])));
+            let turns = PREFETCH_TURNS[usize::from(may_share_sets)];
+            let ahead = b.mul(step, long.const_int(turns));
+            // A grid-stride loop often takes one turn. Then the tiles that follow are what comes next.
+            let beside = long.const_int(2 * (self.tile.row_length() * request.fields) as i64 * request.bytes());
+            let goes_on = header.and_then(|header| self.goes_on(header, turns));
+            return Some(goes_on.map_or(ahead, |goes_on| b.select(goes_on, ahead, beside)));
         }
         let by_group = self.step(pointer, Advance::Group, DEPTH).and_then(Value::as_int);
         if !self.has_barriers {
@@ -97,6 +103,36 @@ impl Widener<'_> {
                 Some(long.const_int(bytes.max(STREAM_PREFETCH_BYTES)))
             }
             _ => Some(long.const_int(PREFETCH_BYTES)),
+        }
+    }
+
+    /// Whether a loop has so many turns left, if items count up in it, each from a start of its own, to a common end.
+    fn goes_on(&self, header: BlockId, turns: i64) -> Option<Value> {
+        let (b, func, long) = (self.b, self.func, Type::int(64));
+        let is_counter = |&phi: &Id| !self.shapes[phi].is_uniform() && self.shapes[phi].pattern.is_some();
+        self.tree.body(header).into_iter().find_map(|block| {
+            let test = &func[func[block].end.condition()?];
+            let (Op::ICmp(LLVMIntSLT | LLVMIntULT | LLVMIntSLE | LLVMIntULE), &[next, end]) =
+                (&test.op, &test.args[..])
+            else {
+                return None;
+            };
+            let next = if let Op::Cast(_) = func[next].op { func[next].args[0] } else { next };
+            let counter =
+                func.phis(header).iter().copied().filter(is_counter).find(|&phi| func[phi].args.contains(&next))?;
+            let is_fixed =
+                func[end].block.is_none_or(|it| !self.tree.holds(header, it)) && self.shapes[end].is_uniform();
+            let by = (is_fixed && !func[end].ty.is_pointer())
+                .then(|| self.step(counter, Advance::Turn(header), DEPTH))??;
+            let [now, end] = [self.first(counter, 0), self.scalar(end)].map(|it| b.resize(it, long, true));
+            Some(b.icmp(LLVMIntSLT, b.freeze(now), b.sub(end, b.mul(by, long.const_int(turns)))))
+        })
+    }
+
+    /// Before a masked load. Neighbouring taps need not ask again.
+    pub(super) fn prefetch_masked(&self, request: &Request) {
+        if !self.machine.follows_masked_loads && self.func.without_offset(request.pointer).1 == 0 {
+            self.prefetch_lines(request, Type::int(64).const_int(PREFETCH_BYTES));
         }
     }
 

@@ -1,7 +1,7 @@
 //! Items of several words or longs. Each lane's fields move in slices of 16 bytes, and a transposition within each 16 bytes
 //! of a register turns slices into fields, or back. LLVM's own answer to the whole permutation is several times as long.
 
-use llvm::{Builder, Value};
+use llvm::{Builder, Type, Value};
 
 use super::memory::{Request, concatenate};
 use super::{Values, Widener};
@@ -38,6 +38,20 @@ impl Widener<'_> {
         }
         fields.truncate(request.fields);
         fields
+    }
+
+    /// Items of two words, of which a slice holds two.
+    pub(super) fn load_pairs(&self, request: &Request, addresses: &[Value]) -> Values {
+        let (b, lanes) = (self.b, addresses.len() as u32);
+        let half = |first: usize| {
+            let places = addresses.chunks(4).flat_map(|four| &four[first..first + 2]).zip(0..);
+            let insert =
+                |pairs, (&address, lane)| b.insert_lane(pairs, b.load_aligned(Type::double(), address, 1), lane);
+            b.reinterpret(places.fold(Type::double().vector(lanes / 2).poison(), insert), self.vector_type(request.ty))
+        };
+        let [early, late] = [0, 2].map(half);
+        let pick = |field: u32, lane: u32| Some(lane / 4 * 4 + lane % 2 * 2 + field + lane / 2 % 2 * lanes);
+        (0..2).map(|field| b.shuffle(early, late, (0..lanes).map(|lane| pick(field, lane)))).collect()
     }
 
     pub(super) fn store_slices(&self, request: &Request, addresses: &[Value], fields: &[Value]) {
