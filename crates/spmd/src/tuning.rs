@@ -74,6 +74,10 @@ pub const SMALL_TABLE_REGISTERS: usize = 4;
 /// long a one is written so. A gather and a scatter take as long, and the one waits for the other to reach the cache.
 pub const CHOSEN_ELEMENTS: [u8; 2] = [32, 16];
 
+/// Unused bytes after each item's private arrays. A small overrun is harmless on a GPU, so programs have them: OpenCV's
+/// `Canny` has one in an image that is dense with edges. Here it would reach the values that cross barriers.
+pub const PRIVATE_MARGIN_BYTES: u64 = 64;
+
 /// Addresses this close are as good as neighbours: a `float4` apart.
 pub const NEAR_BYTES: u64 = 16;
 /// How many accesses outside a loop one inside it counts for.

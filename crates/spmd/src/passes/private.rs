@@ -7,6 +7,7 @@ use llvm::{Opcode, Type};
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Access, Cursor, Func, Id, Op, Space, Table};
+use crate::tuning::PRIVATE_MARGIN_BYTES;
 
 struct Array {
     /// Bytes for each item that lie before it.
@@ -64,7 +65,7 @@ pub fn place_private_arrays(func: &mut Func) -> (u64, u64) {
         _ => None,
     });
     func.sweep();
-    (total.next_multiple_of(4), greatest_align)
+    ((total + PRIVATE_MARGIN_BYTES).next_multiple_of(greatest_align.max(4)), greatest_align)
 }
 
 /// For each address, the array that it plainly points into.
