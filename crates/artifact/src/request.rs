@@ -253,6 +253,8 @@ pub struct Strategy {
     pub joins_turns: bool,
     /// Neighbouring groups along the lanes' axis run as one, if they have no memory of their own and their items never meet.
     pub joins_groups: bool,
+    /// Whether the groups away from the grid's edges get code of their own, without the tests for those.
+    pub splits_grid: bool,
     /// Atomic updates go straight to memory, even if they could be gathered first.
     pub direct_atomics: bool,
     /// The lanes of a vector, if not as many as a register has words: 32 fill it with bytes, and with 1, scalars are in

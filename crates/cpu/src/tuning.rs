@@ -97,7 +97,7 @@ pub const STREAMING_ITEMS: u64 = 8 << 20;
 /// Or in those, such as grid-stride loops, with buffers of over this size...
 pub const STREAMING_BUFFER_BYTES: u64 = 32 << 20;
 /// ...that keep the cores busy for so long in all. If memory is what they wait for, they move about as much.
-pub const STREAMING_NANOS: u64 = 2_000_000;
+pub const STREAMING_NANOS: u64 = 1_000_000;
 
 // The race.
 

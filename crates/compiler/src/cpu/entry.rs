@@ -2,6 +2,7 @@
 //! the runtime calls.
 
 use std::mem::offset_of;
+use std::ops::Range;
 
 use artifact::image::{Format, Image, OpenClImage};
 use artifact::launch::{ARENA_ALIGN, ENTRY_SYMBOL, Launch};
@@ -17,6 +18,8 @@ use super::tallies::Tallies;
 
 pub const ITEM_NAME: &str = "lanewise.item";
 
+const STATE_ATTRIBUTES: [&str; 4] = ["noalias", "readonly", "dereferenceable", "align"];
+
 const _: () = assert!(SLACK_BYTES <= artifact::launch::ARENA_SLACK);
 
 fn argument_bytes(params: &[Param]) -> u64 {
@@ -31,9 +34,22 @@ pub fn address_places(params: &[Param]) -> Vec<i64> {
 
 fn describe_state(function: Function, params: &[Param]) {
     let size = ARGUMENTS_AT + argument_bytes(params);
-    for (name, number) in [("noalias", 0), ("readonly", 0), ("dereferenceable", size), ("align", STATE_ALIGN.into())] {
+    for (name, number) in STATE_ATTRIBUTES.into_iter().zip([0, 0, size, STATE_ALIGN.into()]) {
         function.add_attribute(Place::Param(0), name, number);
     }
+}
+
+/// Another item function, which only calls this one.
+pub fn wrapper_of(module: &Module, item: Function) -> Function {
+    let wrapper = module.add_function("lanewise.copy", item.value_type());
+    for name in STATE_ATTRIBUTES {
+        wrapper.add_attribute(Place::Param(0), name, item.attribute_number(Place::Param(0), name).unwrap_or(0));
+    }
+    wrapper.add_attribute(Place::Function, "convergent", 0);
+    let b = Builder::at_end(wrapper.append_block());
+    b.call(item, &wrapper.params());
+    b.ret(None);
+    wrapper
 }
 
 /// Also returns the arguments that the variant knows, each with its value. They are left for the caller to fold in.
@@ -127,9 +143,28 @@ fn padding(align: u64) -> u64 {
     align.saturating_sub(ARENA_ALIGN)
 }
 
+/// The code for the groups around the [interior](super::interior), and the ids of the groups within that.
+pub struct Edges {
+    pub group: GroupFunction,
+    pub interior: [Range<i64>; 3],
+}
+
+/// How many groups from this one on lie all within a box or all outside it, and whether within.
+fn run_in_box(b: &Builder, ids: [Value; 3], spans: [&Range<i64>; 3]) -> (Value, Value) {
+    let long = Type::int(64);
+    let until = |axis: usize, end: i64| b.sub(long.const_int(end), ids[axis]);
+    let is_ahead = |distance: Value| b.icmp(IntPredicate::LLVMIntSGT, distance, long.zero());
+    let holds =
+        |axis: usize| b.and(b.not(is_ahead(until(axis, spans[axis].start))), is_ahead(until(axis, spans[axis].end)));
+    let (crosses, endless) = (b.and(holds(1), holds(2)), long.const_int(i64::MAX));
+    let stop_at = |later: Value, end: i64| b.select(b.and(crosses, is_ahead(until(0, end))), until(0, end), later);
+    ([spans[0].end, spans[0].start].into_iter().fold(endless, stop_at), b.and(crosses, holds(0)))
+}
+
 pub fn entry_function(
     module: &Module,
     group: &GroupFunction,
+    edges: Option<&Edges>,
     name: &str,
     params: &[Param],
     symbols: &Symbols,
@@ -139,14 +174,18 @@ pub fn entry_function(
     let entry = module.add_function(ENTRY_SYMBOL, Type::function(Type::void(), &[pointer, pointer, long, long]));
     let [given, arena, first, end] = [0, 1, 2, 3].map(|index| entry.param(index));
     let b = Builder::at_end(entry.append_block());
-    group.function.internalise();
-    group.function.set_name(name);
-    describe_state(group.function, params);
+    let (mut scratch_bytes, mut scratch_align) = (0, 1);
+    for (group, suffix) in std::iter::once((group, "")).chain(edges.map(|edges| (&edges.group, ".edges"))) {
+        group.function.internalise();
+        group.function.set_name(&format!("{name}{suffix}"));
+        describe_state(group.function, params);
+        (scratch_bytes, scratch_align) =
+            (group.scratch_bytes.max(scratch_bytes), group.scratch_align.max(scratch_align));
+    }
 
-    let tallies_at =
-        SLACK_BYTES + padding(group.scratch_align) + (group.scratch_bytes + 1).next_multiple_of(ARENA_ALIGN);
+    let tallies_at = SLACK_BYTES + padding(scratch_align) + (scratch_bytes + 1).next_multiple_of(ARENA_ALIGN);
     let local_at = tallies_at + tallies.bytes().next_multiple_of(ARENA_ALIGN);
-    let scratch = aligned(&b, arena, SLACK_BYTES, group.scratch_align);
+    let scratch = aligned(&b, arena, SLACK_BYTES, scratch_align);
     let local = aligned(&b, arena, local_at, symbols.local_align());
     let size = ARGUMENTS_AT + argument_bytes(params);
     let state = b.alloca(Type::int(8).array(size));
@@ -183,7 +222,14 @@ pub fn entry_function(
         let length = b.intrinsic("llvm.umin", &[long], &[length, long.const_int(MOST_GROUPS as i64)]);
         let [x, y, z] =
             [(x, 0), (b.urem(row, count[1]), 1), (b.udiv(row, count[1]), 2)].map(|(id, axis)| b.add(id, base[axis]));
-        b.call(group.function, &[state, scratch, size[0], size[1], size[2], x, b.add(x, length), y, z]);
+        let (mut function, mut length) = (*group.function, length);
+        if let Some(Edges { group: outer, interior }) = edges {
+            let (alike, is_inside) = run_in_box(&b, [x, y, z], axes.map(|axis| &interior[axis]));
+            function = b.select(is_inside, function, *outer.function);
+            length = b.intrinsic("llvm.umin", &[long], &[length, alike]);
+        }
+        let args = [state, scratch, size[0], size[1], size[2], x, b.add(x, length), y, z];
+        b.call_pointer(group.function.value_type(), function, &args);
         let after = b.add(next, length);
         next.add_incoming(after, top);
         b.branch(b.icmp(IntPredicate::LLVMIntULT, after, end), top, done);

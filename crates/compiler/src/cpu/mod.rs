@@ -3,6 +3,7 @@
 mod checks;
 mod entry;
 mod ids;
+mod interior;
 mod link;
 mod machine;
 mod matrices;
@@ -29,7 +30,10 @@ use crate::inline::{devirtualise, inline_all};
 use crate::primitive::{Primitive, as_vectorised};
 use crate::signature::calls::{CallGraph, Effects};
 use crate::{aliasing, rounding, signature, tables};
+use entry::Edges;
+use interior::Interior;
 use policy::{Policy, Size};
+use report::Independent;
 use state::Source;
 use symbols::Symbols;
 use tallies::Tallies;
@@ -164,25 +168,44 @@ fn kernel(
     if options.hot && options.width != Some(1) {
         planes::split_local_arrays(module, item);
     }
-    symbols.lower(module, &[item], source);
+    let find_interior = |size| Interior::of(module, item, size, options.lane_axis.filter(|_| options.joins_groups));
+    let partitioned = variant.group_size.filter(|_| are_independent && policy.splits_grid(&options));
+    let interior = partitioned.map(find_interior).transpose()?.flatten();
+    let inner = interior.as_ref().map_or(item, |interior| interior.item);
+    if inner != item {
+        spmd::normalise(module, inner, &machine, policy.scalar_effort(&as_written), &options)?;
+    }
+    symbols.lower(module, &[item, inner], source);
     let tallies = match policy.gathers_atomics(&options) {
         true => Tallies::gather(item, &entry::address_places(&params)),
         false => Tallies::default(),
     };
     let size = as_written.once_optimised(item);
     let inspection = spmd::Inspection { verifies: std::env::var_os(VERIFY_VARIABLE).is_some(), lists_after };
-    let group = spmd::work_group_function(module, item, &machine::for_spmd(target, level), &options, inspection)?;
+    let widen = |item, options: &spmd::Options| {
+        spmd::work_group_function(module, item, &machine::for_spmd(target, level), options, inspection)
+    };
+    let group = widen(inner, &options)?;
+    let outer_options = policy::for_edges(&options, &group);
+    let outer = |Interior { groups, .. }| widen(item, &outer_options).map(|group| Edges { group, interior: groups });
+    let edges = interior.map(outer).transpose()?;
     primitives::define_scheduler(module, source);
     let effort = policy.back_end_effort(&size, group.function);
     let machine = if effort == policy.effort { machine } else { machine::for_llvm(level, effort)? };
-    spmd::tidy(&group, &machine, effort, size.longest_vector > 1)?;
-    let arena = entry::entry_function(module, &group, &variant.kernel, &params, &symbols, &tallies);
-    let mut alternatives = policy.alternatives(&group, &size, &options, are_independent);
+    for group in edges.iter().map(|edges| &edges.group).chain([&group]) {
+        spmd::tidy(group, &machine, effort, size.longest_vector > 1)?;
+    }
+    let arena = entry::entry_function(module, &group, edges.as_ref(), &variant.kernel, &params, &symbols, &tallies);
+    let independent = variant.group_size.filter(|_| are_independent);
+    let independent = independent
+        .map(|group_size| Independent { group_size, may_have_interior: interior::is_likely(item, group_size) });
+    let mut alternatives = policy.alternatives(&group, &size, &options, independent);
     // Updates that are spread thinly over a long array gain nothing from a table for its start.
     let direct = alternatives.last().filter(|_| tallies.has_arrays());
     alternatives.extend(direct.map(|&last| Strategy { direct_atomics: true, ..last }));
     let regions = report::regions(group.regions);
     item.erase();
+    edges.iter().for_each(|_| inner.erase());
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level);

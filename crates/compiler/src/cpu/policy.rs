@@ -5,7 +5,7 @@ use llvm::{Block, Effort, Function, Value};
 use rustc_hash::FxHashMap;
 use spmd::GroupFunction;
 
-use super::report;
+use super::report::{self, Independent};
 use crate::signature::{DEBUG_SETTING, LOCK_STEP_SETTING, UNOPTIMISED_SETTING};
 
 /// At this size the optimising back end takes about a second.
@@ -20,6 +20,9 @@ const DEEPEST_OPTIMISED_LOOP: usize = 24;
 const LONG_VECTOR: u32 = 8;
 /// The most operations on components in a lone item that may share vectors with others when hot.
 const SHARED_COMPONENTS: u32 = 8000;
+
+/// The most vectors in flight at a grid's edges.
+const EDGES_IN_FLIGHT: u32 = 2;
 
 /// What is settled before the kernel is inlined.
 pub struct Policy<'a> {
@@ -91,6 +94,12 @@ pub fn feasible(variant: &Variant, are_independent: bool) -> Variant {
     variant
 }
 
+/// For the groups around an interior that has this code. They are few, so their code need not be as long.
+pub fn for_edges(options: &spmd::Options, interior: &GroupFunction) -> spmd::Options {
+    let in_flight = options.in_flight.map(|count| count.min(EDGES_IN_FLIGHT));
+    spmd::Options { in_flight, lane_axis: Some(interior.lane_axis), ..*options }
+}
+
 impl<'a> Policy<'a> {
     pub fn new(kernel: Function, variant: &'a Variant) -> Self {
         let has = |setting| kernel.setting(setting).is_some();
@@ -147,6 +156,11 @@ impl<'a> Policy<'a> {
         options.hot && !self.variant.checked && !self.strategy.is_some_and(|strategy| strategy.direct_atomics)
     }
 
+    /// Whether the grid's [interior](super::interior) may get code of its own.
+    pub fn splits_grid(&self, options: &spmd::Options) -> bool {
+        options.hot && self.strategy.is_some_and(|it| it.splits_grid) && !self.keeps_lines && !self.variant.wide_ids
+    }
+
     /// For the passes that come before the vectoriser.
     pub fn scalar_effort(&self, size: &Size) -> Effort {
         if size.is_deep() { Effort::None } else { self.effort }
@@ -168,7 +182,7 @@ impl<'a> Policy<'a> {
         group: &GroupFunction,
         size: &Size,
         options: &spmd::Options,
-        are_independent: bool,
+        independent: Option<Independent>,
     ) -> Vec<Strategy> {
         let variant = self.variant;
         let is_plain = self.scalar_effort(size) != Effort::None && !variant.checked && variant.width.is_none();
@@ -177,8 +191,7 @@ impl<'a> Policy<'a> {
         } else if options.width == Some(1) && options.merge_groups {
             report::alternatives_for_long_vectors(size.components <= SHARED_COMPONENTS)
         } else {
-            let joinable = variant.group_size.filter(|_| are_independent);
-            report::alternatives(group, self.is_huge(size), size.longest_vector >= LONG_VECTOR, joinable)
+            report::alternatives(group, self.is_huge(size), size.longest_vector >= LONG_VECTOR, independent)
         }
     }
 }

@@ -47,14 +47,22 @@ fn cost(Note { cost, origin }: Note) -> Cost {
     Cost { file, line, kind, reason }
 }
 
+/// A kernel whose items are independent, so that its groups may be joined and its grid split.
+#[derive(Clone, Copy)]
+pub struct Independent {
+    pub group_size: [u32; 3],
+    pub may_have_interior: bool,
+}
+
 /// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors in flight.
-/// `joinable` is the group size, if groups may be joined.
 pub fn alternatives(
     group: &GroupFunction,
     is_huge: bool,
     has_long_vectors: bool,
-    joinable: Option<[u32; 3]>,
+    independent: Option<Independent>,
 ) -> Vec<Strategy> {
+    let (joinable, splits_grid) =
+        (independent.map(|it| it.group_size), independent.is_some_and(|it| it.may_have_interior));
     let reports = &group.regions;
     let in_flight = |in_flight| Strategy { in_flight, lane_axis: Some(group.lane_axis as u8), ..Strategy::default() };
     if is_huge || reports.iter().all(RegionReport::is_scalar) {
@@ -84,6 +92,9 @@ pub fn alternatives(
     };
     let offers = [
         (most > 4, Strategy { rolled, ..filled(8, None) }),
+        (splits_grid, Strategy { splits_grid, rolled, ..filled(4, None) }),
+        (splits_grid && is_narrow, Strategy { splits_grid, ..filled(2, Some(32)) }),
+        (splits_grid && is_narrow && group.native_lanes > 8, Strategy { splits_grid, ..filled(1, Some(64)) }),
         (most > 4 || most > 2 && filled(2, None).joins_groups, Strategy { rolled, ..filled(4, None) }),
         (most > 2 || most == 2 && !is_in_step, in_flight(2)),
         (has_loop && most < 16 || most <= 2, filled(1, None)),

@@ -9,7 +9,7 @@
 //! just below 4 GiB, and `out` has a word for each item, or
 //! `words=N`, that starts as -1. `expect` is C, and must hold for every `i`; it may use `n`, the item's coordinates `x`
 //! and `y`, and `l`, the local x id. A `code` line is about hot AVX2 code for the first `run`, unless it names another
-//! form: `cold`, `untuned`, `any-size`, `one-by-one`, `streams`, `joined`, `joined-groups` or `byte-lanes`; or `avx512`,
+//! form: `cold`, `untuned`, `any-size`, `one-by-one`, `streams`, `joined`, `joined-groups`, `split` or `byte-lanes`; or `avx512`,
 //! `vbmi` or `vbmi-bytes`.
 
 use std::fmt::Write;
@@ -77,6 +77,7 @@ fn named(name: &str) -> Option<Form> {
         "joined-groups" => {
             Some(with(Strategy { joins_groups: true, lane_axis: Some(0), in_flight: 4, ..Strategy::default() }))
         }
+        "split" => Some(with(Strategy { splits_grid: true, in_flight: 4, ..Strategy::default() })),
         "avx512" => Some(Form::hot(Avx512, 2)),
         "vbmi" => Some(Form::hot(Avx512Vbmi, 1)),
         "vbmi-bytes" => {
@@ -84,6 +85,7 @@ fn named(name: &str) -> Option<Form> {
                 lanes: Some(64),
                 in_flight: 1,
                 joins_groups: true,
+                splits_grid: true,
                 lane_axis: Some(0),
                 ..Strategy::default()
             };
@@ -114,6 +116,7 @@ fn forms() -> Vec<Form> {
         named("byte-lanes").unwrap(),
         named("joined-groups").unwrap(),
         named("vbmi-bytes").unwrap(),
+        named("split").unwrap(),
         with(Strategy { lanes: Some(1), in_flight: 4, ..Strategy::default() }),
     ]);
     forms

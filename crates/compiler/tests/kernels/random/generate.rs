@@ -25,6 +25,7 @@ struct Scope {
 
 struct Generator<'a> {
     random: &'a mut Rng,
+    grid: Grid,
     uses_local: bool,
     uses_records: bool,
     uses_warps: bool,
@@ -36,11 +37,12 @@ pub fn program(random: &mut Rng) -> Program {
     let more = [[32, 4, 1], [4, 8, 2], [5, 7, 1], [1, 48, 1], [2, 3, 7], [24, 2, 2], [256, 1, 1], [8, 1, 1]];
     let local = if random.u32(..10) == 0 { [1; 3] } else { random.choice([sizes, more].concat()).unwrap() };
     let most_groups = if local == [1; 3] { 70 } else { (32 / local[0]).clamp(4, 9) };
-    let grid = Grid { groups: [random.u32(1..most_groups), random.u32(1..3), 1], local };
+    let most_rows = if random.u32(..4) == 0 { 6 } else { 3 };
+    let grid = Grid { groups: [random.u32(1..most_groups), random.u32(1..most_rows), 1], local };
     let (uses_local, uses_warps) = (random.bool(), random.u32(..3) == 0);
     let uses_records = random.bool();
     let mut generator =
-        Generator { uses_local, uses_records, uses_warps, polls: uses_local && random.u32(..3) == 0, random };
+        Generator { uses_local, uses_records, uses_warps, polls: uses_local && random.u32(..3) == 0, grid, random };
     let mut body = generator.block(&Scope { together: true, ..Scope::default() }, 9);
     let output = if generator.random.u32(..5) == 0 { Statement::Accumulate } else { Statement::Output };
     body.extend((0..VARIABLES).map(|index| output(index % FIELDS, Expr::Variable(index))));
@@ -187,6 +189,33 @@ impl Generator<'_> {
         (0..count).fold(start, |sum, _| binary(Add, UINT, sum, term(self)))
     }
 
+    /// A sum over neighbours, whose coordinates are clamped, wrapped, mirrored or tested at about the grid's edges.
+    fn stencil(&mut self, scope: &Scope) -> Expr {
+        let coordinate = |this: &mut Self, axis: usize| {
+            let extent = i64::from(this.grid.groups[axis] * this.grid.local[axis]);
+            let end = Expr::Constant((extent - this.pick([0, 0, 1, 5])).max(1));
+            let step =
+                if this.random.u32(..4) == 0 { this.uniform(scope) } else { Expr::Constant(this.random.i64(-9..4)) };
+            let at = Expr::Affine(Expr::GlobalId(axis).into(), this.pick([1, 1, 1, 2, -1]), step.into());
+            let (ty, zero) = (this.pick([INT, INT, UINT, LONG, Int { bits: 8, signed: true }]), Expr::Constant(0));
+            match this.random.u32(..4) {
+                0 => binary(Min, ty, binary(Max, ty, at, zero), end),
+                1 => binary(Remainder, ty, binary(Add, ty, at, end.clone()), end),
+                2 => binary(Max, ty, at.clone(), binary(Subtract, ty, zero, at)),
+                _ => {
+                    let test =
+                        binary(this.pick([Less, AtMost, Unequal]), ty, at.clone(), this.pick([zero.clone(), end]));
+                    Expr::Select(test.into(), at.into(), zero.into())
+                }
+            }
+        };
+        let tap = |_| {
+            let row = binary(Multiply, INT, coordinate(self, 1), Expr::Constant(40));
+            Expr::Run(INT, 1, binary(Add, INT, row, coordinate(self, 0)).into())
+        };
+        (0..3).map(tap).reduce(|sum, tap| binary(Add, UINT, sum, tap)).unwrap()
+    }
+
     /// An element or two of a small table, or from places that are resampled or lie in rows.
     fn look_up(&mut self, scope: &Scope, depth: u32) -> Expr {
         let place = match self.random.u32(..4) {
@@ -204,7 +233,7 @@ impl Generator<'_> {
     }
 
     fn value(&mut self, scope: &Scope, depth: u32) -> Expr {
-        match self.random.u32(..if depth == 0 { 4 } else { 26 }) {
+        match self.random.u32(..if depth == 0 { 4 } else { 28 }) {
             0 | 1 => Expr::Variable(self.random.usize(..VARIABLES)),
             2 if !scope.counters.is_empty() => Expr::Counter(self.random.usize(..scope.counters.len())),
             2 => self.uniform(scope),
@@ -230,6 +259,7 @@ impl Generator<'_> {
                 Expr::Run(ty, self.pick([3, 4, 6, 8, 11, 16]), self.index(scope, 1).into())
             }
             22..=25 => self.look_up(scope, depth),
+            26 | 27 => self.stencil(scope),
             10 => {
                 let (ty, [a, b, c]) = (self.int(), [(); 3].map(|()| self.value(scope, 0)));
                 let (join, either) =

@@ -35,6 +35,7 @@ fn random_form(random: &mut Rng, has_warps: bool) -> Form {
                 joins_turns: random.u32(..4) == 0,
                 direct_atomics: random.u32(..4) == 0,
                 joins_groups: random.bool(),
+                splits_grid: random.u32(..4) > 0,
                 lanes: random.choice([1, 32, most_lanes]).filter(|_| random.u32(..3) == 0),
                 lane_axis: Some(if random.u32(..3) == 0 && !has_warps { random.u8(1..3) } else { 0 }),
             })
