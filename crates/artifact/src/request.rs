@@ -255,6 +255,8 @@ pub struct Strategy {
     pub joins_groups: bool,
     /// Whether the groups away from the grid's edges get code of their own, without the tests for those.
     pub splits_grid: bool,
+    /// Instructions stay in their order, with the vectors in flight taking turns, even if that needs too many registers.
+    pub keeps_order: bool,
     /// Atomic updates go straight to memory, even if they could be gathered first.
     pub direct_atomics: bool,
     /// The lanes of a vector, if not as many as a register has words: 32 fill it with bytes, and with 1, scalars are in

@@ -34,6 +34,8 @@ pub struct Region {
     /// Where parked items go on. The scheduler numbers these through the whole kernel, from 1.
     pub resumes: Vec<Phase>,
     pub reason: Reason,
+    /// For its report. Quick code does not look.
+    pub has_long_chains: bool,
 }
 
 /// Code for one tile of items.
@@ -101,7 +103,7 @@ impl Kernel {
 
 impl Region {
     pub fn new(func: Func) -> Self {
-        Self { start: Phase::new(func), bulk: None, resumes: Vec::new(), reason: Reason::Free }
+        Self { start: Phase::new(func), bulk: None, resumes: Vec::new(), reason: Reason::Free, has_long_chains: false }
     }
 
     /// The phase that does most of its work.

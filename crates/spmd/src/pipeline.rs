@@ -2,6 +2,7 @@
 
 use llvm::{Function, Module, Type};
 
+use crate::analysis::cost::estimate;
 use crate::analysis::{strides, waits};
 use crate::emit;
 use crate::import::{Lanes, import};
@@ -16,6 +17,7 @@ use crate::passes::{
 use crate::primitive::Primitive;
 use crate::report::GroupFunction;
 use crate::tile::Reason;
+use crate::tuning::LONG_LATENCY;
 
 type Pass = (&'static str, fn(&mut Kernel));
 
@@ -184,6 +186,7 @@ fn choose_tiles(kernel: &mut Kernel) {
         let Phase { func, tile, bounds } = &mut region.start;
         let known = bounds.map(|bound| usize::try_from(func.as_int(bound?)?).ok());
         *tile = tiling::choose(func, region.reason, known, size, &kernel.machine, &kernel.options);
+        region.has_long_chains = kernel.options.hot && estimate(func, tile.lanes).latency >= LONG_LATENCY;
         if kernel.options.group_size.is_none() && kernel.options.hot && tile.items() > 1 {
             let bulk = tiling::for_bulk(tile, is_planar);
             *tile = tiling::for_rest(tile);

@@ -93,9 +93,13 @@ fn select_bytes(b: &Builder, table: &[Value], indices: Value) -> Value {
 }
 
 /// Gives every function the attributes that code generation reads, and LLVM its options.
-pub fn annotate(module: &Module, level: CpuLevel) {
-    // A short loop that lies across two cache lines takes a quarter longer.
-    llvm::set_options(&["-x86-experimental-pref-innermost-loop-alignment=5"]);
+pub fn annotate(module: &Module, level: CpuLevel, keeps_order: bool) {
+    llvm::set_options(&[
+        // A short loop that lies across two cache lines takes a quarter longer.
+        "-x86-experimental-pref-innermost-loop-alignment=5",
+        // To save registers, the scheduler would finish one vector's chain before it starts the next.
+        &format!("-enable-misched={}", !keeps_order),
+    ]);
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         ["target-cpu", "target-features", "frame-pointer"].into_iter().for_each(|key| function.unset(key));
         function.set("min-legal-vector-width", &(8 * level.vector_bytes()).to_string());

@@ -208,7 +208,7 @@ fn kernel(
     edges.iter().for_each(|_| inner.erase());
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
     module.run_passes("globaldce", None)?;
-    machine::annotate(module, level);
+    machine::annotate(module, level, policy.keeps_order());
     let code = Code {
         arena_bytes: arena.bytes,
         local_bytes: arena.local_bytes,
@@ -255,6 +255,6 @@ fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
     settle_rounding(module, &machine, level, false)?;
     outlined::lower(module, None, &symbols, &machine)?;
     module.run_passes("globaldce", None)?;
-    machine::annotate(module, level);
+    machine::annotate(module, level, false);
     Ok(Built { machine, code: Code::default(), listing: String::new(), regions: Vec::new() })
 }

@@ -161,6 +161,10 @@ impl<'a> Policy<'a> {
         options.hot && self.strategy.is_some_and(|it| it.splits_grid) && !self.keeps_lines && !self.variant.wide_ids
     }
 
+    pub fn keeps_order(&self) -> bool {
+        self.strategy.is_some_and(|strategy| strategy.keeps_order)
+    }
+
     /// For the passes that come before the vectoriser.
     pub fn scalar_effort(&self, size: &Size) -> Effort {
         if size.is_deep() { Effort::None } else { self.effort }

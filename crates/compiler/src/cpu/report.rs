@@ -80,6 +80,7 @@ pub fn alternatives(
         free.clone().any(|report| report.has_loop && report.notes.iter().any(|it| it.cost == spmd::Cost::Atomic));
     let is_narrow = free.clone().all(|report| report.is_narrow);
     let is_slow = free.clone().any(|report| report.has_slow_arithmetic);
+    let has_long_chains = free.clone().any(|report| report.has_long_chains && report.most_in_flight > 1);
     let is_awkward = free.any(|report| report.transposes || report.notes.iter().any(is_irregular));
     // Groups are joined where the rows of one do not fill whole vectors, or it has too few.
     let filled = |count: u8, lanes: Option<u8>| {
@@ -97,6 +98,8 @@ pub fn alternatives(
         (splits_grid && is_narrow && group.native_lanes > 8, Strategy { splits_grid, ..filled(1, Some(64)) }),
         (most > 4 || most > 2 && filled(2, None).joins_groups, Strategy { rolled, ..filled(4, None) }),
         (most > 2 || most == 2 && !is_in_step, in_flight(2)),
+        (has_long_chains && most > 2, Strategy { keeps_order: true, ..filled(4, None) }),
+        (has_long_chains, Strategy { keeps_order: true, ..filled(2, None) }),
         (has_loop && most < 16 || most <= 2, filled(1, None)),
         // With two columns, a matrix product reads each operand for several sums.
         (

@@ -2,15 +2,15 @@
 //!
 //! ```text
 //! // run: global=100 local=20 n=7 expect=out[i] == 2 * i
-//! // code: no gather, no scatter, width 32, has vfmadd, lacks vmaskmov, 2 vpshufb
+//! // code: no gather, no scatter, width 32, has vfmadd, lacks vmaskmov, 2 vpshufb, interleaved vdivps
 //! ```
 //!
 //! A `run` line is run in every form. Sizes may be `XxY`. `in[i]` is `i`, its first 4 KiB come again
 //! just below 4 GiB, and `out` has a word for each item, or
 //! `words=N`, that starts as -1. `expect` is C, and must hold for every `i`; it may use `n`, the item's coordinates `x`
 //! and `y`, and `l`, the local x id. A `code` line is about hot AVX2 code for the first `run`, unless it names another
-//! form: `cold`, `untuned`, `any-size`, `one-by-one`, `streams`, `joined`, `joined-groups`, `split` or `byte-lanes`; or `avx512`,
-//! `vbmi` or `vbmi-bytes`.
+//! form: `cold`, `untuned`, `any-size`, `one-by-one`, `streams`, `joined`, `joined-groups`, `split`, `in-order` or
+//! `byte-lanes`; or `avx512`, `vbmi` or `vbmi-bytes`.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -78,6 +78,7 @@ fn named(name: &str) -> Option<Form> {
             Some(with(Strategy { joins_groups: true, lane_axis: Some(0), in_flight: 4, ..Strategy::default() }))
         }
         "split" => Some(with(Strategy { splits_grid: true, in_flight: 4, ..Strategy::default() })),
+        "in-order" => Some(with(Strategy { keeps_order: true, in_flight: 4, ..Strategy::default() })),
         "avx512" => Some(Form::hot(Avx512, 2)),
         "vbmi" => Some(Form::hot(Avx512Vbmi, 1)),
         "vbmi-bytes" => {
@@ -137,6 +138,12 @@ fn check_code(subject: &Subject, claims: &str) -> Result<(), String> {
             ("width", width) => widths.clone().any(|found| found.to_string() == width),
             ("regions", count) => widths.len().to_string() == count,
             ("has", text) => explanation.assembly.contains(text),
+            ("interleaved", text) => {
+                let lines = explanation.assembly.lines().enumerate().filter(|(_, line)| line.contains(text));
+                let places: Vec<usize> = lines.map(|(place, _)| place).collect();
+                !places.is_empty()
+                    && places.chunks(4).all(|four| matches!(four, [first, .., last] if last - first < 30))
+            }
             ("lacks", text) => !explanation.assembly.contains(text),
             (count, text) => explanation.assembly.matches(text).count() == count.parse().expect(claim),
         };

@@ -34,6 +34,7 @@ fn random_form(random: &mut Rng, has_warps: bool) -> Form {
                 rolled: random.u32(..6) == 0,
                 joins_turns: random.u32(..4) == 0,
                 direct_atomics: random.u32(..4) == 0,
+                keeps_order: random.bool(),
                 joins_groups: random.bool(),
                 splits_grid: random.u32(..4) > 0,
                 lanes: random.choice([1, 32, most_lanes]).filter(|_| random.u32(..3) == 0),
