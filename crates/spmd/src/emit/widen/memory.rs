@@ -416,7 +416,7 @@ impl Widener<'_> {
     /// Code that streams stores past the caches, which spares reading the line first, if the address is aligned as that needs.
     fn store_whole(&self, access: Access, vector: Value, address: Value) {
         let (b, long, ty) = (self.b, Type::int(64), vector.ty());
-        let bytes = i64::from(ty.lanes().unwrap_or(1) * ty.scalar_bits().unwrap_or(64).div_ceil(8));
+        let bytes = i64::from(ty.lanes().unwrap_or(1) * ty.scalar().scalar_bits().unwrap_or(64).div_ceil(8));
         if !self.options.streams || is_owned(access) || access.polled {
             return b.store_aligned(vector, address, 1).set_volatile(access.polled);
         }
