@@ -34,8 +34,8 @@ pub struct Region {
     /// Where parked items go on. The scheduler numbers these through the whole kernel, from 1.
     pub resumes: Vec<Phase>,
     pub reason: Reason,
-    /// For its report. Quick code does not look.
-    pub has_long_chains: bool,
+    /// For its [report](crate::RegionReport::latency).
+    pub latency: f32,
 }
 
 /// Code for one tile of items.
@@ -103,7 +103,7 @@ impl Kernel {
 
 impl Region {
     pub fn new(func: Func) -> Self {
-        Self { start: Phase::new(func), bulk: None, resumes: Vec::new(), reason: Reason::Free, has_long_chains: false }
+        Self { start: Phase::new(func), bulk: None, resumes: Vec::new(), reason: Reason::Free, latency: 0.0 }
     }
 
     /// The phase that does most of its work.

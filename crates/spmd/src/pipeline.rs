@@ -17,7 +17,6 @@ use crate::passes::{
 use crate::primitive::Primitive;
 use crate::report::GroupFunction;
 use crate::tile::Reason;
-use crate::tuning::LONG_LATENCY;
 
 type Pass = (&'static str, fn(&mut Kernel));
 
@@ -186,7 +185,7 @@ fn choose_tiles(kernel: &mut Kernel) {
         let Phase { func, tile, bounds } = &mut region.start;
         let known = bounds.map(|bound| usize::try_from(func.as_int(bound?)?).ok());
         *tile = tiling::choose(func, region.reason, known, size, &kernel.machine, &kernel.options);
-        region.has_long_chains = kernel.options.hot && estimate(func, tile.lanes).latency >= LONG_LATENCY;
+        region.latency = if kernel.options.hot { estimate(func, tile.lanes).latency } else { 0.0 };
         if kernel.options.group_size.is_none() && kernel.options.hot && tile.items() > 1 {
             let bulk = tiling::for_bulk(tile, is_planar);
             *tile = tiling::for_rest(tile);

@@ -47,8 +47,8 @@ pub struct RegionReport {
     pub transposes: bool,
     /// Whether a loop divides integers or multiplies long ones, which vectors do poorly.
     pub has_slow_arithmetic: bool,
-    /// Whether its time goes on arithmetic in long chains, which only overlap if their instructions alternate.
-    pub has_long_chains: bool,
+    /// The cycles for which one vector of its busiest stretch waits on its own results. Quick code has 0.
+    pub latency: f32,
     /// Whether all that its items each load is bytes or shorts.
     pub is_narrow: bool,
     pub notes: Vec<Note>,

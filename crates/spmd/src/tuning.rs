@@ -114,8 +114,6 @@ pub const BUSY_UNITS: f32 = 2.4;
 
 /// The vector operations that a core can keep waiting. Turns of a loop overlap only as far as they fit in these.
 pub const SCHEDULER_ENTRIES: f32 = 64.0;
-/// In cycles, a chain that those cannot hold beside another: about that of `exp`.
-pub const LONG_LATENCY: f32 = 48.0;
 /// The vectors' own work should be this many times the scalar work that they share. Over the benchmark's kernels, four
 /// vectors in flight are a quarter faster than one, and lose only where they spill.
 pub const WORK_OVER_SHARED: f32 = 4.0;

@@ -203,12 +203,13 @@ fn kernel(
     // Updates that are spread thinly over a long array gain nothing from a table for its start.
     let direct = alternatives.last().filter(|_| tallies.has_arrays());
     alternatives.extend(direct.map(|&last| Strategy { direct_atomics: true, ..last }));
+    let keeps_order = policy.keeps_order(&group);
     let regions = report::regions(group.regions);
     item.erase();
     edges.iter().for_each(|_| inner.erase());
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
     module.run_passes("globaldce", None)?;
-    machine::annotate(module, level, policy.keeps_order());
+    machine::annotate(module, level, keeps_order);
     let code = Code {
         arena_bytes: arena.bytes,
         local_bytes: arena.local_bytes,

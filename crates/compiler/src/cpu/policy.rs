@@ -3,7 +3,7 @@
 use artifact::request::{Strategy, Tuning, Variant};
 use llvm::{Block, Effort, Function, Value};
 use rustc_hash::FxHashMap;
-use spmd::GroupFunction;
+use spmd::{GroupFunction, RegionReport};
 
 use super::report::{self, Independent};
 use crate::signature::{DEBUG_SETTING, LOCK_STEP_SETTING, UNOPTIMISED_SETTING};
@@ -20,6 +20,9 @@ const DEEPEST_OPTIMISED_LOOP: usize = 24;
 const LONG_VECTOR: u32 = 8;
 /// The most operations on components in a lone item that may share vectors with others when hot.
 const SHARED_COMPONENTS: u32 = 8000;
+
+/// Untuned code whose chains take this many cycles keeps its order. Kernels of several maths functions gain up to a third.
+const ORDERED_LATENCY: f32 = 100.0;
 
 /// The most vectors in flight at a grid's edges.
 const EDGES_IN_FLIGHT: u32 = 2;
@@ -161,8 +164,10 @@ impl<'a> Policy<'a> {
         options.hot && self.strategy.is_some_and(|it| it.splits_grid) && !self.keeps_lines && !self.variant.wide_ids
     }
 
-    pub fn keeps_order(&self) -> bool {
-        self.strategy.is_some_and(|strategy| strategy.keeps_order)
+    /// Whether LLVM's scheduler must leave the vectors in flight to take turns.
+    pub fn keeps_order(&self, group: &GroupFunction) -> bool {
+        let waits = |region: &RegionReport| region.columns * region.rows > 1 && region.latency >= ORDERED_LATENCY;
+        self.strategy.map_or_else(|| group.regions.iter().any(waits), |strategy| strategy.keeps_order)
     }
 
     /// For the passes that come before the vectoriser.

@@ -6,6 +6,8 @@ use spmd::{GroupFunction, Note, Reason, RegionReport};
 
 /// A row of this many items leaves few lanes idle, whatever its length.
 const LONG_ROW: u32 = 128;
+/// In cycles, a chain so long that a core overlaps two only if their instructions alternate: about that of `exp`.
+const LONG_LATENCY: f32 = 48.0;
 
 pub fn regions(reports: Vec<RegionReport>) -> Vec<Region> {
     let region = |report: RegionReport| {
@@ -80,7 +82,7 @@ pub fn alternatives(
         free.clone().any(|report| report.has_loop && report.notes.iter().any(|it| it.cost == spmd::Cost::Atomic));
     let is_narrow = free.clone().all(|report| report.is_narrow);
     let is_slow = free.clone().any(|report| report.has_slow_arithmetic);
-    let has_long_chains = free.clone().any(|report| report.has_long_chains && report.most_in_flight > 1);
+    let has_long_chains = free.clone().any(|report| report.latency >= LONG_LATENCY && report.most_in_flight > 1);
     let is_awkward = free.any(|report| report.transposes || report.notes.iter().any(is_irregular));
     // Groups are joined where the rows of one do not fill whole vectors, or it has too few.
     let filled = |count: u8, lanes: Option<u8>| {

@@ -153,7 +153,7 @@ fn report(region: &Region, widener: Widener) -> RegionReport {
         most_in_flight: widener.most_in_flight(),
         transposes: widener.transposes,
         has_slow_arithmetic: widener.has_slow_arithmetic(),
-        has_long_chains: region.has_long_chains,
+        latency: region.latency,
         is_narrow: widener.is_narrow(),
         notes: widener.notes,
     }
