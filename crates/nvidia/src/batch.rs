@@ -4,12 +4,10 @@
 //! for one that is as it was the last time, 0.4 µs for other arguments, and 1.7 µs for another kernel. So each stream keeps
 //! one graph, a chain of [`BATCH`] launches, and changes those that differ. That leaves the graph's earlier runs as they were.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
-
 use runtime::threads::lock;
-use runtime::{Grid, Launch, Result};
+use runtime::{Launch, Result};
 
+use crate::chain::{Chain, Node};
 use crate::context::Current;
 use crate::driver::{Handle, KernelNode};
 use crate::launch;
@@ -17,26 +15,6 @@ use crate::program::NvidiaProgram;
 use crate::tuning::BATCH;
 
 const BATCHING: &str = "launch kernels as a graph";
-
-/// Each stream's graph. One that is `None` was refused by the driver.
-#[derive(Default)]
-pub struct Batches(Mutex<BTreeMap<usize, Option<Chain>>>);
-
-#[derive(Default)]
-struct Chain {
-    graph: Handle,
-    executable: Option<Handle>,
-    nodes: Vec<Node>,
-}
-
-/// One launch of a chain, as the driver has it.
-struct Node {
-    handle: Handle,
-    function: Handle,
-    grid: Grid,
-    dynamic_local_bytes: u64,
-    arguments: Vec<u8>,
-}
 
 /// Whether a launch is one of CUDA's, of a function for which the driver has already found all that it needs.
 pub fn admits(launch: &Launch) -> bool {
@@ -46,23 +24,16 @@ pub fn admits(launch: &Launch) -> bool {
         && NvidiaProgram::function_for(launch).is_ok_and(|function| function.has_run())
 }
 
-impl Batches {
-    /// Hands a stream [`BATCH`] launches that it [`admits`]. Returns whether it did; if not, it gave it none.
-    pub fn issue<'a>(&self, current: &Current, stream: Handle, launches: impl Iterator<Item = &'a Launch>) -> bool {
-        // The driver may wait for running kernels when it makes a graph, as when it loads code.
-        let Some(_permit) = current.context.residency.permit_loading() else { return false };
-        let mut chains = lock(&self.0);
-        let slot = chains.entry(stream.0).or_insert_with(|| Some(Chain::default()));
-        if let Some(refused) = slot.take_if(|chain| chain.run(current, stream, launches).is_err()) {
-            refused.destroy(current);
-        }
-        slot.is_some()
+/// Hands a stream [`BATCH`] launches that it [`admits`]. Returns whether it did; if not, it gave it none.
+pub fn issue<'a>(current: &Current, stream: Handle, launches: impl Iterator<Item = &'a Launch>) -> bool {
+    // The driver may wait for running kernels when it makes a graph, as when it loads code.
+    let Some(_permit) = current.context.residency.permit_loading() else { return false };
+    let mut chains = lock(&current.context.chains.0);
+    let slot = chains.entry(stream.0).or_insert_with(|| Some(Chain::default()));
+    if let Some(refused) = slot.take_if(|chain| chain.run(current, stream, launches).is_err()) {
+        refused.destroy(current);
     }
-
-    /// Call it before code is unloaded, since graphs name it.
-    pub fn clear(&self, current: &Current) {
-        std::mem::take(&mut *lock(&self.0)).into_values().flatten().for_each(|chain| chain.destroy(current));
-    }
+    slot.is_some()
 }
 
 impl Chain {
@@ -105,11 +76,5 @@ impl Chain {
             None => self.nodes.push(node),
         }
         Ok(())
-    }
-
-    /// The driver keeps a graph that is running until it has run.
-    fn destroy(self, current: &Current) {
-        self.executable.into_iter().for_each(|executable| _ = (current.destroy_executable_graph)(executable));
-        _ = (current.destroy_graph)(self.graph);
     }
 }

@@ -11,7 +11,7 @@ use std::sync::{Mutex, Once, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 use runtime::threads::{self, lock};
 use runtime::{AllocationKind, Error, Priority, Result};
 
-use crate::batch::Batches;
+use crate::chain::Chains;
 use crate::driver::{Driver, EVENT_UNTIMED, Handle, STREAM_NON_BLOCKING, Status};
 use crate::gpu::Gpu;
 use crate::pool::Pool;
@@ -67,7 +67,7 @@ pub struct Context {
     /// Commands that the GPU has and that have not been retired.
     pub in_flight: AtomicUsize,
     pub residency: Residency,
-    pub batches: Batches,
+    pub chains: Chains,
     handle: OnceLock<Handle>,
     lost: OnceLock<Error>,
     pools: [Pool; 3],
@@ -83,7 +83,7 @@ impl Context {
             gpu,
             in_flight: 0.into(),
             residency: Residency::default(),
-            batches: Batches::default(),
+            chains: Chains::default(),
             handle: OnceLock::new(),
             lost: OnceLock::new(),
             pools: [AllocationKind::Device, AllocationKind::Host, AllocationKind::Managed].map(Pool::new),
@@ -191,7 +191,7 @@ impl Current {
     pub fn tidy(&self, keep: usize) {
         let unused = std::mem::take(&mut *lock(&self.context.unused));
         if unused.iter().any(|it| matches!(it, Unused::Module(_))) {
-            self.context.batches.clear(self);
+            self.context.chains.clear(self);
         }
         for unused in unused {
             // SAFETY: every launch that used it held a reference to it or has been waited for, and the last has gone.

@@ -5,10 +5,11 @@
 //!
 //! # Lock order
 //!
-//! The right to retire, then the streams, then a pool, the batches or the spare events. Apart from those: the residency, then a
+//! The right to retire, then the streams, then a pool, the chains or the spare events. Apart from those: the residency, then a
 //! kernel's variants. Code that no launch needs only tries the residency.
 
 mod batch;
+mod chain;
 mod clock;
 mod context;
 mod device;

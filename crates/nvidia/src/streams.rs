@@ -15,6 +15,7 @@ use runtime::memory::Storage;
 use runtime::{Priority, Result};
 use smallvec::SmallVec;
 
+use crate::batch;
 use crate::context::{Context, Current};
 use crate::driver::{Handle, Status};
 use crate::memory::Block;
@@ -91,7 +92,7 @@ impl Stream {
         let (count, handle) = (std::mem::take(&mut self.held_back), self.handle.unwrap_or_default());
         let first = self.entries.len() - count;
         let launches = self.entries.range(first..).filter_map(|entry| entry.operation.launch());
-        if count == BATCH && current.as_ref().is_ok_and(|it| it.context.batches.issue(it, handle, launches)) {
+        if count == BATCH && current.as_ref().is_ok_and(|it| batch::issue(it, handle, launches)) {
             self.entries.range_mut(first..).for_each(|entry| entry.is_batched = true);
             self.batched += BATCH;
             return;
