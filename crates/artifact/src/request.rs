@@ -257,6 +257,8 @@ pub struct Strategy {
     pub splits_grid: bool,
     /// Instructions stay in their order, with the vectors in flight taking turns, even if that needs too many registers.
     pub keeps_order: bool,
+    /// The loops over a group's items are unrolled whole, so that what depends on local ids alone is constant.
+    pub unrolls_group: bool,
     /// Atomic updates go straight to memory, even if they could be gathered first.
     pub direct_atomics: bool,
     /// The lanes of a vector, if not as many as a register has words: 32 fill it with bytes, and with 1, scalars are in

@@ -32,7 +32,7 @@ pub struct Arguments {
     #[arg(long)]
     cold: bool,
     /// Show the code for groups of any size, as hipcc makes it
-    #[arg(long, conflicts_with_all = ["group", "constants", "in_flight", "one_by_one", "separate_buffers"])]
+    #[arg(long, conflicts_with_all = ["group", "constants", "in_flight", "one_by_one", "unroll_group", "separate_buffers"])]
     any_size: bool,
     /// An integer argument that stays the same from launch to launch, and so is folded into hot code
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = argument, conflicts_with = "cold")]
@@ -43,6 +43,9 @@ pub struct Arguments {
     /// Run items one by one, with their short vectors kept whole
     #[arg(long, conflicts_with_all = ["cold", "in_flight"])]
     one_by_one: bool,
+    /// Unroll the loops over a group's items, in a kernel with barriers
+    #[arg(long, conflicts_with_all = ["cold", "one_by_one"])]
+    unroll_group: bool,
     /// Take each pointer for the start of a buffer of its own, as tuning would if it is
     #[arg(long, conflicts_with = "cold")]
     separate_buffers: bool,
@@ -145,6 +148,7 @@ fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Err
             strategy: Strategy {
                 in_flight: arguments.in_flight.unwrap_or(0),
                 scalar: arguments.one_by_one,
+                unrolls_group: arguments.unroll_group,
                 ..Strategy::default()
             },
         };

@@ -20,6 +20,13 @@ pub const RESERVED_NANOS: u64 = 2_000;
 /// Chunks shrink toward the end of a share, so that slots finish together, but not below this. On 16 cores that
 /// gains a tenth.
 pub const LEAST_CHUNK_NANOS: f32 = 3_000.0;
+/// A share that is expected to take less is claimed whole. A theft would move its data between caches, which takes longer.
+pub const WHOLE_SHARE_NANOS: f32 = 6_000.0;
+/// A chunk is at most this part of what is left of a share, which may cost several times the average.
+pub const CLAIMED_PART: u64 = 3;
+/// A slot that has run dry waits for the next job while others finish their chunks, if those take no longer than this.
+/// Waking it would cost a tenth as much.
+pub const LONGEST_TAIL_NANOS: u64 = 1_000_000;
 /// Tries at the pool's lock before a thread sleeps on it: some 20 µs, in which every other slot can have had its turn.
 pub const LOCKING_TRIES: u32 = 100;
 /// How long a slot runs before it looks for more urgent work. A look costs about 0.1% of this.

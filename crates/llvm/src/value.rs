@@ -113,6 +113,17 @@ impl Value {
         ffi!(LLVMSetMetadata(self.0, metadata_kind(kind), LLVMMetadataAsValue(context(), node)));
     }
 
+    /// Gives the loop that this branch closes a property, such as `llvm.loop.unroll.full`.
+    pub fn set_loop_property(self, name: &str) {
+        let mut name = ffi!(LLVMValueAsMetadata(Self::metadata_string(name).0));
+        // A loop's node starts with itself.
+        let itself = ffi!(llvm_sys::debuginfo::LLVMTemporaryMDNode(context(), std::ptr::null_mut(), 0));
+        let mut members = [itself, ffi!(LLVMMDNodeInContext2(context(), &mut name, 1))];
+        let node = ffi!(LLVMMDNodeInContext2(context(), members.as_mut_ptr(), members.len()));
+        ffi!(llvm_sys::debuginfo::LLVMMetadataReplaceAllUsesWith(itself, node));
+        ffi!(LLVMSetMetadata(self.0, metadata_kind("llvm.loop"), LLVMMetadataAsValue(context(), node)));
+    }
+
     pub fn metadata_string(text: &str) -> Value {
         Self(ffi!(LLVMMetadataAsValue(context(), LLVMMDStringInContext2(context(), text.as_ptr().cast(), text.len()))))
     }

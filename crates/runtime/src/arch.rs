@@ -39,6 +39,13 @@ pub fn rough_nanos() -> u64 {
     unsafe { _rdtsc() / TICKS_PER_NANO }
 }
 
+/// Asks for the cache line of something that is about to be written, and does not wait for it.
+#[inline]
+pub fn prefetch_to_write<T>(place: &T) {
+    // SAFETY: a prefetch neither faults nor changes memory, and a processor that lacks this one ignores it.
+    unsafe { asm!("prefetchw [{}]", in(reg) place, options(readonly, nostack, preserves_flags)) };
+}
+
 /// Copies with stores that bypass the cache.
 ///
 /// # Safety

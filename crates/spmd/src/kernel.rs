@@ -36,6 +36,8 @@ pub struct Region {
     pub reason: Reason,
     /// For its [report](crate::RegionReport::latency).
     pub latency: f32,
+    /// Whether the loops over its tiles are short enough to unroll whole.
+    pub may_unroll: bool,
 }
 
 /// Code for one tile of items.
@@ -103,7 +105,14 @@ impl Kernel {
 
 impl Region {
     pub fn new(func: Func) -> Self {
-        Self { start: Phase::new(func), bulk: None, resumes: Vec::new(), reason: Reason::Free, latency: 0.0 }
+        Self {
+            start: Phase::new(func),
+            bulk: None,
+            resumes: Vec::new(),
+            reason: Reason::Free,
+            latency: 0.0,
+            may_unroll: false,
+        }
     }
 
     /// The phase that does most of its work.

@@ -6,6 +6,7 @@
 
 mod analysis;
 mod emit;
+mod forwarding;
 mod import;
 mod ir;
 mod kernel;

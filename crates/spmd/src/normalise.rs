@@ -12,6 +12,7 @@ use crate::report::{GroupFunction, RegionReport};
 use crate::tuning::{
     COLD_UNROLLED_COST, HOT_UNROLLED_COST, JOINED_COST, JOINED_TURNS, PROMOTING_INSTRUCTIONS, STAGED_UNROLLED_COST,
 };
+use crate::{emit, forwarding};
 
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
@@ -94,6 +95,13 @@ pub fn tidy(group: &GroupFunction, machine: &Machine, effort: Effort, has_short_
     let is_scalar = group.regions.iter().all(RegionReport::is_scalar);
     let has_loop = group.regions.iter().any(|region| region.has_loop);
     let clean = "simplifycfg,mem2reg,early-cse,adce,simplifycfg";
+    if group.regions.iter().any(|region| region.is_unrolled) {
+        // Only the loops that ask for it.
+        llvm::set_options(&["-unroll-threshold=1"]);
+        let unroll = format!("{clean},loop(loop-unroll-full),instsimplify,simplifycfg,early-cse");
+        group.function.run_passes(&unroll, Some(machine))?;
+        forwarding::forward(group.function, emit::scratch_param(group.function));
+    }
     let passes = match effort {
         Effort::None => "simplifycfg,mem2reg,adce".to_owned(),
         _ if is_scalar && has_short_vectors => {

@@ -62,6 +62,8 @@ pub struct Options {
     pub hot: bool,
     /// Whether loops are unrolled as far as hot code can afford.
     pub unrolls: bool,
+    /// Whether the loops over a group's tiles are unrolled whole, if it has barriers and that is not too long.
+    pub unrolls_group: bool,
     /// Whether to keep source lines. The caller then gives the function its subprogram.
     pub lines: bool,
     /// Whether to keep variables in memory too, for a debugger.

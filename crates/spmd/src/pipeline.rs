@@ -13,6 +13,7 @@ use crate::limits::MOST_GROUPS;
 use crate::options::{Machine, Options};
 use crate::passes::{
     axes, carry, cut, distribute, dot, layout, lock_step, majority, narrow, park, pin, private, runs, tiling, trim,
+    unrolling,
 };
 use crate::primitive::Primitive;
 use crate::report::GroupFunction;
@@ -34,6 +35,7 @@ const PASSES: &[Pass] = &[
     ("park", park::add_parking),
     ("trim", trim_to_guards),
     ("tile", choose_tiles),
+    ("unroll", choose_unrolling),
     ("narrow", narrow_arithmetic),
     ("majority", share_majorities),
     ("distribute", distribute_sums),
@@ -184,8 +186,9 @@ fn choose_tiles(kernel: &mut Kernel) {
     for region in &mut kernel.regions {
         let Phase { func, tile, bounds } = &mut region.start;
         let known = bounds.map(|bound| usize::try_from(func.as_int(bound?)?).ok());
-        *tile = tiling::choose(func, region.reason, known, size, &kernel.machine, &kernel.options);
-        region.latency = if kernel.options.hot { estimate(func, tile.lanes).latency } else { 0.0 };
+        let estimate = estimate(func, kernel.options.lanes.unwrap_or(kernel.machine.vector_bytes as usize / 4));
+        *tile = tiling::choose(func, region.reason, known, size, &estimate, &kernel.machine, &kernel.options);
+        region.latency = if kernel.options.hot { estimate.latency } else { 0.0 };
         if kernel.options.group_size.is_none() && kernel.options.hot && tile.items() > 1 {
             let bulk = tiling::for_bulk(tile, is_planar);
             *tile = tiling::for_rest(tile);
@@ -225,6 +228,12 @@ fn store_early(kernel: &mut Kernel) {
             carry::load_late(func);
             carry::store_early(func);
         }
+    }
+}
+
+fn choose_unrolling(kernel: &mut Kernel) {
+    if let Some(size) = kernel.options.group_size.filter(|_| kernel.options.hot && kernel.regions.len() > 1) {
+        unrolling::choose(&mut kernel.regions, size, kernel.options.unrolls_group);
     }
 }
 

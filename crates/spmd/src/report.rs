@@ -41,6 +41,9 @@ pub struct RegionReport {
     /// Whether its items may stop part of the way, so that others can run.
     pub parks: bool,
     pub has_loop: bool,
+    /// Whether the loops over its tiles could be [unrolled](crate::Options::unrolls_group), and whether they are.
+    pub may_unroll: bool,
+    pub is_unrolled: bool,
     /// The most vectors that could be worth keeping in flight, given its size and the values that its loops carry.
     pub most_in_flight: usize,
     /// Whether it transposes items' short vectors or structures.

@@ -31,6 +31,13 @@ pub const HOT_UNROLLED_COST: u32 = 400;
 /// In hot code with barriers, where a stage whose stride is known needs no gather: a sort or a transform of 512.
 pub const STAGED_UNROLLED_COST: u32 = 1000;
 
+/// What a group's regions may come to when the loops over their tiles are unrolled: before folding, which decides the
+/// build's time, and after it. A sort of 256 keys just fits.
+pub const UNROLLED_GROUP_INSTRUCTIONS: usize = 60_000;
+pub const UNROLLED_GROUP_OPERATIONS: usize = 12_000;
+/// In cycles, the longest chain that a core overlaps with the next vector's by itself.
+pub const UNROLLED_LATENCY: f32 = 32.0;
+
 /// Divergent code of up to this many instructions, times the vectors in flight, gets an unmasked copy when hot...
 pub const VERSIONED_INSTRUCTIONS: usize = 1200;
 /// ...unless it has no loop, and this many instructions for each access. Masks then cost it a few percent.
@@ -62,9 +69,11 @@ pub const LONGEST_PREFETCH_BYTES: i64 = 16 << 10;
 pub const OPERATIONS_STALLING_A_STREAM: usize = 12;
 /// A loop whose address moves further than this in a turn asks for the memory of a later turn...
 pub const FOLLOWED_STEP_BYTES: i64 = 1024;
-/// ...so many ahead; or if it may move by a multiple of that, so that those lines share a few sets of the cache, so many.
-/// Walks down columns gain from a tenth to a half.
-pub const PREFETCH_TURNS: [i64; 2] = [12, 4];
+/// ...so many ahead. Walks down columns gain from a tenth to a half.
+pub const PREFETCH_TURNS: i64 = 12;
+/// If it may move by a multiple of that, its lines share a set of the cache, and all of a loop's streams together ask for no
+/// more than this. With three times as many, a tridiagonal solve takes half as long again.
+pub const PREFETCHED_LINES_IN_A_SET: i64 = 4;
 pub const CACHE_LINE_BYTES: i64 = 64;
 
 /// A table of up to this many registers is read whole even if neighbouring lanes' indices are close.

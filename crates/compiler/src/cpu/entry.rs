@@ -18,8 +18,6 @@ use super::tallies::Tallies;
 
 pub const ITEM_NAME: &str = "lanewise.item";
 
-const STATE_ATTRIBUTES: [&str; 4] = ["noalias", "readonly", "dereferenceable", "align"];
-
 const _: () = assert!(SLACK_BYTES <= artifact::launch::ARENA_SLACK);
 
 fn argument_bytes(params: &[Param]) -> u64 {
@@ -34,17 +32,15 @@ pub fn address_places(params: &[Param]) -> Vec<i64> {
 
 fn describe_state(function: Function, params: &[Param]) {
     let size = ARGUMENTS_AT + argument_bytes(params);
-    for (name, number) in STATE_ATTRIBUTES.into_iter().zip([0, 0, size, STATE_ALIGN.into()]) {
+    for (name, number) in [("noalias", 0), ("readonly", 0), ("dereferenceable", size), ("align", STATE_ALIGN.into())] {
         function.add_attribute(Place::Param(0), name, number);
     }
 }
 
 /// Another item function, which only calls this one.
-pub fn wrapper_of(module: &Module, item: Function) -> Function {
+pub fn wrapper_of(module: &Module, item: Function, params: &[Param]) -> Function {
     let wrapper = module.add_function("lanewise.copy", item.value_type());
-    for name in STATE_ATTRIBUTES {
-        wrapper.add_attribute(Place::Param(0), name, item.attribute_number(Place::Param(0), name).unwrap_or(0));
-    }
+    describe_state(wrapper, params);
     wrapper.add_attribute(Place::Function, "convergent", 0);
     let b = Builder::at_end(wrapper.append_block());
     b.call(item, &wrapper.params());
@@ -184,7 +180,8 @@ pub fn entry_function(
     }
 
     let tallies_at = SLACK_BYTES + padding(scratch_align) + (scratch_bytes + 1).next_multiple_of(ARENA_ALIGN);
-    let local_at = tallies_at + tallies.bytes().next_multiple_of(ARENA_ALIGN);
+    // What the code writes back around local memory must not be the scratch memory's, since it takes them to be apart.
+    let local_at = tallies_at + tallies.bytes().next_multiple_of(ARENA_ALIGN) + SLACK_BYTES;
     let scratch = aligned(&b, arena, SLACK_BYTES, scratch_align);
     let local = aligned(&b, arena, local_at, symbols.local_align());
     let size = ARGUMENTS_AT + argument_bytes(params);

@@ -8,6 +8,7 @@
 
 use std::ops::Range;
 
+use artifact::signature::Param;
 use llvm::IntPredicate::*;
 use llvm::Opcode::*;
 use llvm::{Builder, Function, Module, Place, Value};
@@ -286,12 +287,18 @@ pub fn is_likely(item: Function, size: [u32; 3]) -> bool {
 impl Interior {
     /// For a normalised item function whose groups have this size, and may be `joined` along an axis. The copy is left to be
     /// normalised. A kernel that only tests for the grid's end has none, since that test costs little.
-    pub fn of(module: &Module, item: Function, size: [u32; 3], joined: Option<usize>) -> Result<Option<Self>, String> {
+    pub fn of(
+        module: &Module,
+        item: Function,
+        params: &[Param],
+        size: [u32; 3],
+        joined: Option<usize>,
+    ) -> Result<Option<Self>, String> {
         let small = small_groups(item, size);
         if small.is_none() && !Analysis::of(item, size, joined).has_lower_edge() {
             return Ok(None);
         }
-        let copy = entry::wrapper_of(module, item);
+        let copy = entry::wrapper_of(module, item, params);
         module.functions().into_iter().for_each(|other| other.remove_attribute(Place::Function, "alwaysinline"));
         item.add_attribute(Place::Function, "alwaysinline", 0);
         module.run_passes("always-inline", None)?;

@@ -33,7 +33,6 @@ use crate::{aliasing, rounding, signature, tables};
 use entry::Edges;
 use interior::Interior;
 use policy::{Policy, Size};
-use report::Independent;
 use state::Source;
 use symbols::Symbols;
 use tallies::Tallies;
@@ -168,13 +167,13 @@ fn kernel(
     if options.hot && options.width != Some(1) {
         planes::split_local_arrays(module, item);
     }
-    let find_interior = |size| Interior::of(module, item, size, options.lane_axis.filter(|_| options.joins_groups));
-    let partitioned = variant.group_size.filter(|_| are_independent && policy.splits_grid(&options));
-    let interior = partitioned.map(find_interior).transpose()?.flatten();
+    let effort = policy.scalar_effort(&as_written);
+    let interior = match variant.group_size.filter(|_| are_independent && policy.splits_grid(&options)) {
+        Some(size) => Interior::of(module, item, &params, size, options.lane_axis.filter(|_| options.joins_groups))?,
+        None => None,
+    };
+    interior.iter().try_for_each(|interior| spmd::normalise(module, interior.item, &machine, effort, &options))?;
     let inner = interior.as_ref().map_or(item, |interior| interior.item);
-    if inner != item {
-        spmd::normalise(module, inner, &machine, policy.scalar_effort(&as_written), &options)?;
-    }
     symbols.lower(module, &[item, inner], source);
     let tallies = match policy.gathers_atomics(&options) {
         true => Tallies::gather(item, &entry::address_places(&params)),
@@ -196,17 +195,16 @@ fn kernel(
         spmd::tidy(group, &machine, effort, size.longest_vector > 1)?;
     }
     let arena = entry::entry_function(module, &group, edges.as_ref(), &variant.kernel, &params, &symbols, &tallies);
-    let independent = variant.group_size.filter(|_| are_independent);
-    let independent = independent
-        .map(|group_size| Independent { group_size, may_have_interior: interior::is_likely(item, group_size) });
-    let mut alternatives = policy.alternatives(&group, &size, &options, independent);
+    let mut alternatives = policy.alternatives(&group, &size, &options, are_independent.then_some(item));
     // Updates that are spread thinly over a long array gain nothing from a table for its start.
     let direct = alternatives.last().filter(|_| tallies.has_arrays());
     alternatives.extend(direct.map(|&last| Strategy { direct_atomics: true, ..last }));
     let keeps_order = policy.keeps_order(&group);
     let regions = report::regions(group.regions);
     item.erase();
-    edges.iter().for_each(|_| inner.erase());
+    if inner != item {
+        inner.erase();
+    }
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level, keeps_order);

@@ -5,6 +5,7 @@ use llvm::{Block, Effort, Function, Value};
 use rustc_hash::FxHashMap;
 use spmd::{GroupFunction, RegionReport};
 
+use super::interior;
 use super::report::{self, Independent};
 use crate::signature::{DEBUG_SETTING, LOCK_STEP_SETTING, UNOPTIMISED_SETTING};
 
@@ -142,6 +143,7 @@ impl<'a> Policy<'a> {
             in_flight: (strategy.in_flight > 0).then_some(strategy.in_flight.into()).or(is_modest.then_some(1)),
             hot: self.effort != Effort::None && !is_modest,
             unrolls: self.effort != Effort::None && !is_modest && !strategy.rolled,
+            unrolls_group: strategy.unrolls_group && !is_modest,
             lines: self.keeps_lines,
             debug: self.keeps_variables,
             streams: strategy.streams,
@@ -185,13 +187,13 @@ impl<'a> Policy<'a> {
         }
     }
 
-    /// The strategies that are worth timing against this code.
+    /// The strategies that are worth timing against this code. `independent` is its item function, if its items are so.
     pub fn alternatives(
         &self,
         group: &GroupFunction,
         size: &Size,
         options: &spmd::Options,
-        independent: Option<Independent>,
+        independent: Option<Function>,
     ) -> Vec<Strategy> {
         let variant = self.variant;
         let is_plain = self.scalar_effort(size) != Effort::None && !variant.checked && variant.width.is_none();
@@ -200,6 +202,11 @@ impl<'a> Policy<'a> {
         } else if options.width == Some(1) && options.merge_groups {
             report::alternatives_for_long_vectors(size.components <= SHARED_COMPONENTS)
         } else {
+            let describe = |(item, group_size)| Independent {
+                group_size,
+                may_have_interior: interior::is_likely(item, group_size),
+            };
+            let independent = independent.zip(variant.group_size).map(describe);
             report::alternatives(group, self.is_huge(size), size.longest_vector >= LONG_VECTOR, independent)
         }
     }

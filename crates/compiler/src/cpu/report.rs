@@ -8,6 +8,8 @@ use spmd::{GroupFunction, Note, Reason, RegionReport};
 const LONG_ROW: u32 = 128;
 /// In cycles, a chain so long that a core overlaps two only if their instructions alternate: about that of `exp`.
 const LONG_LATENCY: f32 = 48.0;
+/// With fewer regions to unroll, a kernel only fills a tile and uses it, and gains more from vectors in flight.
+const FEWEST_STAGES: usize = 4;
 
 pub fn regions(reports: Vec<RegionReport>) -> Vec<Region> {
     let region = |report: RegionReport| {
@@ -93,7 +95,9 @@ pub fn alternatives(
         };
         Strategy { joins_groups: joinable.is_some_and(is_short), lanes, ..in_flight(count) }
     };
+    let stages = reports.iter().filter(|report| report.may_unroll).count();
     let offers = [
+        (stages >= FEWEST_STAGES, Strategy { unrolls_group: true, ..in_flight(0) }),
         (most > 4, Strategy { rolled, ..filled(8, None) }),
         (splits_grid, Strategy { splits_grid, rolled, ..filled(4, None) }),
         (splits_grid && is_narrow, Strategy { splits_grid, ..filled(2, Some(32)) }),

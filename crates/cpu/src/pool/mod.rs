@@ -23,17 +23,18 @@ use std::sync::{Arc, OnceLock};
 use board::{Board, Class, Item, Turn};
 pub(crate) use fence::Gate;
 use hints::{Hints, Padded, Seen, Watch};
-use relay::{Ending, Relay};
+use relay::{Ending, Relay, spin_until};
 use relief::{Polling, Relief};
-use runtime::{Result, Task, Waiter, numa, threads};
+use runtime::{Result, Task, Waiter, now, numa, threads};
 use sleep::{Demand, Role, Sleep};
 use smallvec::SmallVec;
-use spread::Spread;
+use spread::{Part, Spread};
 
 use crate::machine::{Affinity, THIS_THREAD, rough_nanos};
 use crate::slot::Slot;
 use crate::tuning::{
-    CHUNK_NANOS, CROWDED_SPIN_NANOS, PROBED_UNITS, QUANTUM_CHUNKS, SMALL_NANOS, SPARE_SLOTS, spin_nanos,
+    CHUNK_NANOS, CROWDED_SPIN_NANOS, LONGEST_TAIL_NANOS, PROBED_UNITS, QUANTUM_CHUNKS, SMALL_NANOS, SPARE_SLOTS,
+    spin_nanos,
 };
 use crate::work::Work;
 
@@ -246,7 +247,11 @@ impl Pool {
                 }
                 Item::Spread(spread) => {
                     let is_spare = slot.index >= self.slots;
-                    let (ran, found_none) = spread.run(&mut slot, |chunks| {
+                    let conducts = slot.index == 0 && spread.relayed_as().is_some();
+                    if conducts {
+                        spread.take_unlisting();
+                    }
+                    let part = spread.run(&mut slot, |chunks| {
                         polling.iter().for_each(Polling::note_progress);
                         // What outranks a spare's work may be the very kernel that is stuck.
                         if is_spare { chunks >= QUANTUM_CHUNKS } else { self.should_leave(spread.job.class(), chunks) }
@@ -255,9 +260,13 @@ impl Pool {
                     if waiter.is_some() {
                         placement::leave();
                     }
-                    chunks += ran;
-                    let may_linger = found_none && waiter.is_none() && (1..self.slots).contains(&slot.index);
-                    match self.leave(spread, ran, may_linger.then_some((slot.index, class))) {
+                    chunks += part.chunks;
+                    let may_linger = waiter.is_none() && (1..self.slots).contains(&slot.index);
+                    let left = match conducts {
+                        true => self.conduct(spread, &part),
+                        false => self.leave(spread, &part, may_linger.then_some((slot.index, class))),
+                    };
+                    match left {
                         Left::Last(spread) => {
                             let (job, result) = spread.conclude();
                             self.finish(job, result, &mut successors);
@@ -294,15 +303,44 @@ impl Pool {
         (board, Ending::Done)
     }
 
-    /// Leaves a spread job after so many chunks. A worker that may linger gives its slot's index, and its turn's class.
-    fn leave(&'static self, spread: Arc<Spread>, chunks: u32, lingerer: Option<(usize, Class)>) -> Left {
-        let (mut lingerer, mut board) = (lingerer.zip(spread.relayed_as()), None);
-        if lingerer.is_none() || spread.take_unlisting() {
+    /// How long a slot that has done this part waits for the others, and then for the next job.
+    fn patience(spread: &Spread, part: &Part) -> u64 {
+        match spin_nanos(spread.job.task.throttle()) {
+            nanos if nanos > 0 && part.longest_nanos <= LONGEST_TAIL_NANOS => nanos + part.longest_nanos,
+            nanos => nanos,
+        }
+    }
+
+    /// Leaves a spread job after all others, if they soon do and nothing else wants the slot. Finishing one launch and
+    /// listing the next touches dozens of cache lines, which then stay on one core.
+    fn conduct(&'static self, spread: Arc<Spread>, part: &Part) -> Left {
+        let mut board = self.sleep().lock();
+        let is_unlisted = board.leave(&spread, part.chunks >= QUANTUM_CHUNKS);
+        if let Some(ticket) = spread.relayed_as().filter(|_| is_unlisted) {
+            board.unlock();
+            let is_over = || Arc::strong_count(&spread) == 1 || self.relay.has_listed_since(ticket);
+            spin_until(now() + Self::patience(&spread, part), is_over);
+            return Arc::into_inner(spread).map_or_else(|| Left::Idle(self.sleep().lock(), Ending::Done), Left::Last);
+        }
+        match Arc::into_inner(spread) {
+            Some(spread) => {
+                board.unlock();
+                Left::Last(spread)
+            }
+            None => Left::Idle(board, Ending::Done),
+        }
+    }
+
+    /// Leaves a spread job. A worker that may linger gives its slot's index, and its turn's class.
+    fn leave(&'static self, spread: Arc<Spread>, part: &Part, lingerer: Option<(usize, Class)>) -> Left {
+        let (mut lingerer, mut board) = (lingerer.filter(|_| part.found_none).zip(spread.relayed_as()), None);
+        // One that found nothing at all would find the same job again, while its conductor is still in a chunk.
+        if lingerer.is_none() || part.chunks == 0 || spread.take_unlisting() {
             // If it stays listed, this thread must look at the board again.
-            let is_unlisted = board.insert(self.sleep().lock()).leave(&spread, chunks >= QUANTUM_CHUNKS);
+            let is_unlisted = board.insert(self.sleep().lock()).leave(&spread, part.chunks >= QUANTUM_CHUNKS);
             lingerer = lingerer.filter(|_| is_unlisted);
         }
-        let (nanos, last) = (spin_nanos(spread.job.task.throttle()), Arc::into_inner(spread));
+        let (nanos, last) = (Self::patience(&spread, part), Arc::into_inner(spread));
         board.take_if(|_| last.is_some() || lingerer.is_some()).into_iter().for_each(Held::unlock);
         if let Some(spread) = last {
             return Left::Last(spread);

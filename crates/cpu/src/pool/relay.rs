@@ -6,11 +6,15 @@
 //!
 //! The lister shows its ticket and then reads the mailboxes; a worker opens its mailbox and then reads the ticket. So
 //! one of them sees the other, and no worker lingers past work that it has missed.
+//!
+//! Workers spin on one *bell* rather than on their mailboxes. A line that is watched takes a round trip to write, and on
+//! 16 cores the last worker would hear of a job 5 µs after the first.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
+use runtime::arch::prefetch_to_write;
 use runtime::now;
 
 use super::hints::Padded;
@@ -38,6 +42,8 @@ pub struct Relay {
     mailboxes: Box<[Padded<AtomicUsize>]>,
     /// That of the latest listing.
     ticket: Padded<AtomicU64>,
+    /// Changes after mailboxes have been written.
+    bell: Padded<AtomicU64>,
     /// While the last free slot is kept for the thread that listed a job: the slot whose worker must call another to it
     /// if that thread does not come. Otherwise 0.
     keeper: Padded<AtomicUsize>,
@@ -47,15 +53,40 @@ fn is_open(word: usize) -> bool {
     (OPEN..OPEN + MOST_LEVELS).contains(&word)
 }
 
+/// Spins until `is_over` or the deadline, and yields now and then, since what it waits for may want this CPU.
+pub fn spin_until(deadline: u64, mut is_over: impl FnMut() -> bool) {
+    let mut next_yield = now() + LOOK_NANOS;
+    while !is_over() {
+        match now() {
+            time if time >= deadline => break,
+            time if time >= next_yield => {
+                std::thread::yield_now();
+                next_yield = now() + LOOK_NANOS;
+            }
+            _ => std::hint::spin_loop(),
+        }
+    }
+}
+
 impl Relay {
     pub fn new(slots: usize) -> Self {
-        let (ticket, keeper) = Default::default();
-        Self { mailboxes: (0..slots).map(|_| Padded::default()).collect(), ticket, keeper }
+        let (ticket, bell, keeper) = Default::default();
+        Self { mailboxes: (0..slots).map(|_| Padded::default()).collect(), ticket, bell, keeper }
     }
 
     /// `is_idle` says that no worker holds a slot.
     pub fn show(&self, ticket: u64, is_idle: bool) {
         if is_idle { self.ticket.0.store(ticket, Relaxed) } else { self.ticket.0.store(ticket, SeqCst) }
+    }
+
+    /// Whether anything has been listed since this ticket.
+    pub fn has_listed_since(&self, ticket: u64) -> bool {
+        self.ticket.0.load(SeqCst) != ticket
+    }
+
+    /// Only under the lock.
+    fn ring(&self) {
+        self.bell.0.store(self.bell.0.load(Relaxed) + 1, Release);
     }
 
     /// The slots that linger.
@@ -65,6 +96,7 @@ impl Relay {
 
     /// Posts a job to at most so many workers whose last job had its level, and says to how many.
     pub fn post(&self, spread: &Arc<Spread>, level: usize, most: usize, keeps_slot: bool) -> usize {
+        self.mailboxes.iter().for_each(prefetch_to_write);
         let mut posted = 0;
         for slot in self.lingering() {
             if posted == most {
@@ -80,7 +112,9 @@ impl Relay {
             }
         }
         if posted == 0 {
-            self.release_slot();
+            self.release_slot()
+        } else {
+            self.ring()
         }
         posted
     }
@@ -101,7 +135,11 @@ impl Relay {
         let recall = |&slot: &usize| {
             self.mailboxes[slot].0.fetch_update(SeqCst, SeqCst, |word| is_open(word).then_some(RECALLED)).is_ok()
         };
-        self.lingering().filter(recall).take(most).count()
+        let recalled = self.lingering().filter(recall).take(most).count();
+        if recalled > 0 {
+            self.ring();
+        }
+        recalled
     }
 
     pub fn keeps_slot(&self) -> bool {
@@ -117,9 +155,8 @@ impl Relay {
     /// For a worker that has been posted a job: whether it must call another to the slot that was kept in vain.
     pub fn must_staff(&self, slot: usize) -> bool {
         let is_keeper = || self.keeper.0.load(Relaxed) == slot;
-        let deadline = is_keeper().then(|| now() + RESERVED_NANOS);
-        while deadline.is_some_and(|deadline| is_keeper() && now() < deadline) {
-            std::hint::spin_loop();
+        if is_keeper() {
+            spin_until(now() + RESERVED_NANOS, || !is_keeper());
         }
         is_keeper()
     }
@@ -127,18 +164,18 @@ impl Relay {
     /// Waits up to `nanos` for a job. `ticket` and `level` are those of the job that the worker has just left.
     pub fn linger(&self, slot: usize, ticket: u64, level: usize, nanos: u64) -> Result<Arc<Spread>, Ending> {
         let (mailbox, start) = (&self.mailboxes[slot].0, now());
+        let mut bell = self.bell.0.load(Acquire);
         mailbox.store(OPEN + level, SeqCst);
-        let has_missed = self.ticket.0.load(SeqCst) != ticket;
-        let mut next_yield = start + LOOK_NANOS;
-        while !has_missed && is_open(mailbox.load(Relaxed)) {
-            match now() {
-                time if time >= start + nanos => break,
-                time if time >= next_yield => {
-                    std::thread::yield_now();
-                    next_yield = now() + LOOK_NANOS;
-                }
-                _ => std::hint::spin_loop(),
+        let has_missed = self.has_listed_since(ticket);
+        let has_mail = || {
+            let has_rung = std::mem::replace(&mut bell, self.bell.0.load(Acquire)) != bell;
+            has_rung && {
+                prefetch_to_write(mailbox);
+                !is_open(mailbox.load(Relaxed))
             }
+        };
+        if !has_missed {
+            spin_until(start + nanos, has_mail);
         }
         match mailbox.swap(CLOSED, SeqCst) {
             RECALLED => Err(Ending::Recalled),

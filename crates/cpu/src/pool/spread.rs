@@ -15,7 +15,10 @@ use runtime::{Error, Result, now};
 use super::hints::Padded;
 use super::{Job, placement};
 use crate::slot::Slot;
-use crate::tuning::{CHUNK_NANOS, JOINING_NANOS, LEAST_CHUNK_NANOS, LOCKING_TRIES, SPARE_SLOTS, WIDENING_NANOS};
+use crate::tuning::{
+    CHUNK_NANOS, CLAIMED_PART, JOINING_NANOS, LEAST_CHUNK_NANOS, LOCKING_TRIES, SPARE_SLOTS, WHOLE_SHARE_NANOS,
+    WIDENING_NANOS,
+};
 use crate::work::Work;
 
 /// Ranges of steps, each packed in one word. Nothing is published through them: jobs are handed over under the lock.
@@ -42,13 +45,18 @@ impl Shares {
         parts(before.ok()?).map(|[taken, _]| taken)
     }
 
-    /// Up to `wanted` steps for the slot numbered `own`, or `None` if all have been claimed. Past `least`, it leaves half
-    /// of a share for thieves. It steals from the slots that are `near` before any other.
+    /// Up to `wanted` steps for the slot numbered `own`, or `None` if all have been claimed. Past `least`, it leaves most
+    /// of a share for thieves. It steals from the slots that are `near` before any other, and then takes only `least`,
+    /// since another's steps may cost more than its own did.
     fn claim(&self, own: usize, near: &Range<usize>, [least, wanted]: [u64; 2]) -> Option<Range<u64>> {
         let count = self.0.len();
-        let front = |range: Range<u64>| {
-            let middle = range.end.min(range.start + wanted.min(least.max((range.end - range.start) / 2)));
+        let first = |range: Range<u64>, steps: u64| {
+            let middle = range.end.min(range.start + steps);
             [range.start..middle, middle..range.end]
+        };
+        let front = |range: Range<u64>| {
+            let part = (range.end - range.start) / CLAIMED_PART;
+            first(range, wanted.min(least.max(part)))
         };
         if own >= count {
             // It has no share in which to keep what it stole.
@@ -62,7 +70,7 @@ impl Shares {
         self.take(own, front).or_else(|| {
             let (start, end) = (near.start, near.end.min(count));
             let mut victims = (own + 1..end).chain(start..own).chain(end..count).chain(0..start);
-            let [chunk, rest] = front(victims.find_map(|share| self.take(share, back_half))?);
+            let [chunk, rest] = first(victims.find_map(|share| self.take(share, back_half))?, least);
             // Thieves leave an empty share alone, so this overwrites nothing.
             self.0[own].0.store(pack(rest), Relaxed);
             Some(chunk)
@@ -78,6 +86,25 @@ const NEW: u8 = 0;
 const BEGINNING: u8 = 1;
 const BEGUN: u8 = 2;
 
+/// What slots write as they leave.
+#[derive(Default)]
+struct Tally {
+    /// Whether the job is on the board, and no slot has undertaken to take it off.
+    is_listed: AtomicBool,
+    /// One more than the level at which it was posted, while it may lie in mailboxes. Otherwise 0.
+    posted_at: AtomicUsize,
+    busy_nanos: AtomicU64,
+}
+
+/// A slot's part in a job.
+pub struct Part {
+    pub chunks: u32,
+    /// Whether it ended because nothing was left to claim.
+    pub found_none: bool,
+    /// Its longest chunk, which is about how long others may yet take.
+    pub longest_nanos: u64,
+}
+
 /// Whoever drops the last reference finishes the job.
 pub struct Spread {
     pub job: Job,
@@ -88,18 +115,16 @@ pub struct Spread {
     shares: Shares,
     /// The steps that are expected to fill a nanosecond, if that is known.
     rate: Option<f32>,
+    min_chunk: u64,
     max_chunk: u64,
     /// The most slots that are worth their cost, if that is not all.
     limit: AtomicUsize,
-    stage: AtomicU8,
-    /// Whether it is on the board, and no slot has undertaken to take it off.
-    is_listed: AtomicBool,
+    /// Each slot writes one of these or waits on it, so they are kept from the lines that all read.
+    stage: Padded<AtomicU8>,
+    tally: Padded<Tally>,
     /// The ticket of its listing, if slots may linger after it. Otherwise 0.
     relayed_as: AtomicU64,
-    /// One more than the level at which it was posted, while it may lie in mailboxes. Otherwise 0.
-    posted_at: AtomicUsize,
     failure: OnceLock<Error>,
-    busy_nanos: AtomicU64,
 }
 
 impl Spread {
@@ -112,15 +137,22 @@ impl Spread {
         let stride = (units.end - first).div_ceil(u32::MAX.into()).max(together);
         let steps = (units.end - first).div_ceil(stride);
         let is_ordered = work.is_ordered() || work.is_cooperative() || may_meet;
-        let worthwhile = work.expected_nanos().map(|nanos| ((nanos / JOINING_NANOS).sqrt() as usize).max(2));
+        // Data moves whenever the width changes, so there are few widths.
+        let width_for =
+            |nanos: f32| ((nanos / JOINING_NANOS).sqrt() as usize).clamp(2, slots.max(2)).next_power_of_two();
+        let worthwhile = work.expected_nanos().map(width_for);
         let limit = worthwhile.filter(|&width| width < slots && !is_ordered && !job.may_poll());
         let slots = limit.unwrap_or(slots);
         let shares = Shares::new(steps, if is_ordered { 1 } else { slots as u64 });
+        let is_brief =
+            !is_ordered && work.expected_nanos().is_some_and(|nanos| nanos < WHOLE_SHARE_NANOS * slots as f32);
         // Every slot gets a part even if the estimate is far too low.
         let max_chunk = if work.is_chained() && slots > 1 || may_meet {
             1
+        } else if is_brief {
+            steps.div_ceil(slots as u64)
         } else {
-            (steps / (if is_ordered { 4 } else { 2 } * slots as u64)).max(1)
+            steps.div_ceil(if is_ordered { 4 } else { 2 } * slots as u64).max(1)
         };
         let rate = work.expected_nanos().map(|nanos| steps as f32 / nanos);
         Self {
@@ -130,13 +162,12 @@ impl Spread {
             shares,
             rate,
             max_chunk,
+            min_chunk: if is_brief { max_chunk } else { 1 },
             limit: limit.unwrap_or(usize::MAX).into(),
-            stage: if first > 0 { BEGUN } else { NEW }.into(),
-            is_listed: false.into(),
+            stage: Padded(if first > 0 { BEGUN } else { NEW }.into()),
+            tally: Padded::default(),
             relayed_as: 0.into(),
-            posted_at: 0.into(),
             failure: OnceLock::new(),
-            busy_nanos: 0.into(),
         }
     }
 
@@ -155,7 +186,7 @@ impl Spread {
     }
 
     pub fn note_listing(&self, relayed_as: Option<u64>) {
-        self.is_listed.store(true, Relaxed);
+        self.tally.0.is_listed.store(true, Relaxed);
         self.relayed_as.store(relayed_as.unwrap_or(0), Relaxed);
     }
 
@@ -164,40 +195,42 @@ impl Spread {
     }
 
     pub fn note_posting(&self, level: usize) {
-        self.posted_at.store(level + 1, Relaxed);
+        self.tally.0.posted_at.store(level + 1, Relaxed);
     }
 
     /// The level of the workers that it was posted to, once.
     pub fn take_posting(&self) -> Option<usize> {
-        self.posted_at.swap(0, Relaxed).checked_sub(1)
+        self.tally.0.posted_at.swap(0, Relaxed).checked_sub(1)
     }
 
     /// True for the first to ask since it was listed.
     pub fn take_unlisting(&self) -> bool {
-        self.is_listed.load(Relaxed) && self.is_listed.swap(false, Relaxed)
+        self.tally.0.is_listed.load(Relaxed) && self.tally.0.is_listed.swap(false, Relaxed)
     }
 
     /// Slots arrive together, and the first takes only a moment, so the others spin.
     fn begin(&self) {
-        if self.stage.load(Acquire) == NEW && self.stage.compare_exchange(NEW, BEGINNING, Relaxed, Relaxed).is_ok() {
+        if self.stage.0.load(Acquire) == NEW && self.stage.0.compare_exchange(NEW, BEGINNING, Relaxed, Relaxed).is_ok()
+        {
             _ = self.job.task.begin().map_err(|error| self.failure.set(error));
-            self.stage.store(BEGUN, Release);
+            self.stage.0.store(BEGUN, Release);
         }
-        for tries in (0u32..).take_while(|_| self.stage.load(Acquire) != BEGUN) {
+        for tries in (0u32..).take_while(|_| self.stage.0.load(Acquire) != BEGUN) {
             if tries < LOCKING_TRIES { std::hint::spin_loop() } else { std::thread::yield_now() }
         }
     }
 
-    /// Runs chunks until none is left, or `should_leave` says so of their number. Returns that number, and whether it
-    /// found none left.
-    pub fn run(&self, slot: &mut Slot, should_leave: impl Fn(u32) -> bool) -> (u32, bool) {
+    /// Runs chunks until none is left, or `should_leave` says so of their number.
+    pub fn run(&self, slot: &mut Slot, should_leave: impl Fn(u32) -> bool) -> Part {
         let note = |result: Result<()>| _ = result.map_err(|error| self.failure.set(error));
         let work = Work::of(self.job.task.command());
         self.begin();
-        let sizes =
-            |rate: f32, most: u64| [LEAST_CHUNK_NANOS, CHUNK_NANOS].map(|nanos| ((rate * nanos) as u64).clamp(1, most));
+        let sizes = |rate: f32, most: u64| {
+            let least = rate.min(self.rate.unwrap_or(rate)) * LEAST_CHUNK_NANOS;
+            [least, rate * CHUNK_NANOS].map(|steps| (steps as u64).min(most).max(self.min_chunk))
+        };
         let (start, mut chunks, mut wanted) = (now(), 0, sizes(self.rate.unwrap_or(0.0), self.max_chunk));
-        let (mut time, mut has_left) = (start, false);
+        let (mut time, mut has_left, mut longest_nanos) = (start, false, 0);
         while !has_left
             && self.failure.get().is_none()
             && let Some(steps) = self.shares.claim(slot.index, &slot.near, wanted)
@@ -208,20 +241,20 @@ impl Spread {
             let before = std::mem::replace(&mut time, now());
             let rate = (steps.end - steps.start) as f32 / (time - before).max(1) as f32;
             wanted = sizes(rate, self.max_chunk.min(wanted[1] * 4));
-            chunks += 1;
+            (chunks, longest_nanos) = (chunks + 1, longest_nanos.max(time - before));
             let was_misjudged = time - start > WIDENING_NANOS && self.limit().is_some();
             if was_misjudged {
                 self.limit.store(usize::MAX, Relaxed);
             }
             has_left = should_leave(chunks) || was_misjudged;
         }
-        self.busy_nanos.fetch_add(time - start, Relaxed);
-        (chunks, !has_left)
+        self.tally.0.busy_nanos.fetch_add(time - start, Relaxed);
+        Part { chunks, found_none: !has_left, longest_nanos }
     }
 
     pub fn conclude(self) -> (Job, Result<()>) {
         let Some(error) = self.failure.into_inner() else {
-            Work::of(self.job.task.command()).learn(self.busy_nanos.into_inner());
+            Work::of(self.job.task.command()).learn(self.tally.0.busy_nanos.into_inner());
             return (self.job, Ok(()));
         };
         (self.job, Err(error))

@@ -86,6 +86,12 @@ impl Tuner {
         Pick { entry_point: round.entry_point(contestant), timing }
     }
 
+    /// False once it is settled that such launches run their groups apart.
+    pub fn may_join(&self, launch: &Launch) -> bool {
+        let outcome = self.rounds.find(launch).and_then(|(_, round)| round.outcome());
+        outcome.is_none_or(|winner| winner.is_some_and(|strategy| strategy.joins_groups))
+    }
+
     pub fn record(self: &Arc<Self>, timing: Timing, sample: &Sample) {
         let Timing::Racing { round: index, contestant } = timing else { return self.count_use(sample) };
         let Some((_, round)) = self.rounds.get(index) else { return };

@@ -25,7 +25,6 @@ pub struct Groups<'a> {
     pace: &'a Pace,
     pub(super) waits: bool,
     pub(super) is_ordered: bool,
-    pub(super) joined: u64,
     /// In each dimension, how many groups are full, and the size of the one that follows them, or 0.
     full: [u64; 3],
     rest: [u64; 3],
@@ -35,13 +34,12 @@ impl<'a> Groups<'a> {
     #[inline]
     pub fn of(launch: &'a Launch) -> Option<Self> {
         let (parts, choice) = (launch.grid().divided(), launch.choice()?);
-        let KernelCode { pace, waits, is_ordered, joined, .. } = choice.best()?;
+        let KernelCode { pace, waits, is_ordered, .. } = choice.best()?;
         Some(Self {
             launch,
             choice,
             pace,
             waits: *waits,
-            joined: *joined,
             is_ordered: *is_ordered && launch.kernel().info().polls_memory,
             full: parts.map(|(full, _)| full),
             rest: parts.map(|(_, rest)| rest),
@@ -58,6 +56,12 @@ impl<'a> Groups<'a> {
 
     pub fn items(&self) -> u64 {
         self.launch.grid().items()
+    }
+
+    /// How many groups its code needs to fill a row of vectors.
+    pub fn joined(&self) -> u64 {
+        let may_join = |code: &&KernelCode| code.tuner.as_ref().is_none_or(|tuner| tuner.may_join(self.launch));
+        self.choice.best().filter(|code: &&KernelCode| code.joined > 1).filter(may_join).map_or(1, |code| code.joined)
     }
 
     pub fn pace(&self) -> &Pace {

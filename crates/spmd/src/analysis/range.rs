@@ -16,7 +16,12 @@ pub struct Range {
 
 impl Range {
     pub fn of(func: &Func, id: Id) -> Self {
-        within(func, id, DEPTH)
+        within(func, id, DEPTH, &|_| None)
+    }
+
+    /// The same, where coordinates along each axis are below these ends.
+    pub fn in_group(func: &Func, id: Id, ends: [u64; 3]) -> Self {
+        within(func, id, DEPTH, &|axis| Some(Self { least: 0, most: i128::from(ends[axis]) - 1 }))
     }
 
     pub fn only(value: i64) -> Self {
@@ -53,15 +58,16 @@ impl Range {
     }
 }
 
-fn within(func: &Func, id: Id, depth: u32) -> Range {
+fn within(func: &Func, id: Id, depth: u32, along: &dyn Fn(usize) -> Option<Range>) -> Range {
     let width = |id: Id| func[id].ty.int_bits().unwrap_or(64).min(64);
     let (inst, bits) = (&func[id], width(id));
-    let operand = |position: usize| within(func, inst.args[position], depth - 1);
+    let operand = |position: usize| within(func, inst.args[position], depth - 1, along);
     let unsigned = |position: usize| operand(position).unsigned(width(inst.args[position]));
     let shift = || func.as_int(inst.args[1]).is_some_and(|by| (0..bits.into()).contains(&by));
     let is_long = |&arg: &Id| func[arg].ty.int_bits() > Some(64);
     let found = match &inst.op {
         &Op::Int(value) => Range::only(value),
+        &Op::Axis(axis) if let Some(range) = along(axis) => range,
         _ if depth == 0 || inst.args.iter().any(is_long) => Range::signed(bits),
         Op::Cast(LLVMSExt | LLVMTrunc) => operand(0),
         Op::Cast(LLVMZExt) => unsigned(0),

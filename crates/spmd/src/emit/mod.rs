@@ -13,6 +13,7 @@ use tiles::{Tiles, count};
 use widen::Widener;
 pub use widen::{call_by_lane, safe_divisor, takes_option};
 
+use crate::forwarding;
 use crate::import::Lanes;
 use crate::ir::tree::Tree;
 use crate::ir::{Func, Id, Op};
@@ -26,6 +27,10 @@ use crate::tile::Reason;
 pub fn own_params() -> [Type; 8] {
     let (word, long) = (Type::int(32), Type::int(64));
     [Type::pointer(0), word, word, word, long, long, long, long]
+}
+
+pub fn scratch_param(function: Function) -> Value {
+    function.param((function.params().len() - own_params().len()) as u32)
 }
 
 struct Writer<'a> {
@@ -105,8 +110,11 @@ impl Writer<'_> {
             }
             report
         };
-        let reports = (0..regions.len()).map(region).collect();
+        let reports: Vec<RegionReport> = (0..regions.len()).map(region).collect();
         b.move_to(finished);
+        if reports.iter().any(|report| report.is_unrolled) {
+            forwarding::mark_group_end(b);
+        }
         reports
     }
 
@@ -116,14 +124,19 @@ impl Writer<'_> {
 
     /// Runs a region for all items of `group`, or if `row_end` is given, of all groups from it up to that x id.
     fn region(&self, index: usize, group: [Value; 3], row_end: Option<Value>) -> RegionReport {
-        let (b, region, seldom) =
-            (&self.b, &self.kernel.regions[index], Options { hot: false, prefetches: false, ..self.options });
+        let (b, region, seldom) = (
+            &self.b,
+            &self.kernel.regions[index],
+            Options { hot: false, prefetches: false, unrolls_group: false, ..self.options },
+        );
         let mut resumes: Vec<Widener> = region.resumes.iter().map(|phase| self.widener(phase, &seldom)).collect();
         // Now, since an item that finishes changes the slots.
         resumes.iter_mut().for_each(|resume| resume.emit_floating(group));
 
-        let tiles = Tiles { b, frame: &self.frame, group, row_end };
-        let mut main = self.widener(region.main(), &self.options);
+        let unrolls = region.may_unroll && self.options.unrolls_group;
+        let tiles = Tiles { b, frame: &self.frame, group, row_end, unrolls };
+        let options = Options { unrolls_group: unrolls, ..self.options };
+        let mut main = self.widener(region.main(), &options);
         match region.bulk.as_ref().map(|_| self.widener(&region.start, &seldom)) {
             None => tiles.cover(&mut main),
             Some(mut rest) if region.reason == Reason::LockStep => tiles.cover_with_either(&mut main, &mut rest),
@@ -133,11 +146,11 @@ impl Writer<'_> {
             let before: usize = self.kernel.regions[..index].iter().map(|region| region.resumes.len()).sum();
             parking.run_turns(b, &mut resumes, before + 1);
         }
-        report(region, main)
+        report(region, main, unrolls)
     }
 }
 
-fn report(region: &Region, widener: Widener) -> RegionReport {
+fn report(region: &Region, widener: Widener, is_unrolled: bool) -> RegionReport {
     let Phase { func, tile, .. } = region.main();
     // Ids are computed again in every region, and keep the line of their first use.
     let own = func.placed().filter(|&id| !func[id].op.is_pure() && !func[id].op.is_item_id());
@@ -150,6 +163,8 @@ fn report(region: &Region, widener: Widener) -> RegionReport {
         reason: tile.reason,
         parks: !region.resumes.is_empty(),
         has_loop: widener.has_loop(),
+        may_unroll: region.may_unroll,
+        is_unrolled,
         most_in_flight: widener.most_in_flight(),
         transposes: widener.transposes,
         has_slow_arithmetic: widener.has_slow_arithmetic(),

@@ -8,10 +8,11 @@ use super::widen::Widener;
 use crate::limits::WARP;
 use crate::tile::Reason;
 
-/// Runs `body` for `first`, `first + step`… below `end`, and at least once.
-pub fn count(b: &Builder, first: Value, end: Value, step: usize, body: impl FnOnce(Value)) {
+/// Runs `body` for `first`, `first + step`… below `end`, and at least once. Returns the branch that goes round.
+pub fn count(b: &Builder, first: Value, end: Value, step: usize, body: impl FnOnce(Value)) -> Option<Value> {
     if first.as_int().zip(end.as_int()).is_some_and(|(first, end)| first + step as i64 >= end) {
-        return body(first);
+        body(first);
+        return None;
     }
     let (before, top) = (b.block(), b.new_block());
     b.jump(top);
@@ -22,8 +23,9 @@ pub fn count(b: &Builder, first: Value, end: Value, step: usize, body: impl FnOn
     next.set_no_signed_wrap();
     next.set_no_unsigned_wrap();
     index.add_incoming(next, b.block());
-    b.branch(b.icmp(LLVMIntULT, next, end), top, done);
+    let latch = b.branch(b.icmp(LLVMIntULT, next, end), top, done);
     b.move_to(done);
+    Some(latch)
 }
 
 /// As [`count`], but perhaps not at all.
@@ -46,9 +48,18 @@ pub struct Tiles<'a> {
     pub group: [Value; 3],
     /// If given, each row of tiles is run for all groups up to this x id before the next.
     pub row_end: Option<Value>,
+    /// Whether LLVM is to unroll these loops whole.
+    pub unrolls: bool,
 }
 
 impl Tiles<'_> {
+    /// Counts along one axis of the group.
+    fn along(&self, end: Value, step: usize, body: impl FnOnce(Value)) {
+        if let Some(latch) = count(self.b, word(0), end, step, body).filter(|_| self.unrolls) {
+            latch.set_loop_property("llvm.loop.unroll.full");
+        }
+    }
+
     /// The group's size along a phase's axes.
     fn extents(&self, phase: &Widener) -> [Value; 3] {
         match (phase.tile.reason, phase.tile.flat) {
@@ -77,7 +88,7 @@ impl Tiles<'_> {
     ) {
         let (b, [first, group_y, group_z]) = (self.b, self.group);
         let bands = |ends: [Value; 3], body: Box<dyn FnOnce(Value, Value) + '_>| {
-            count(b, word(0), ends[2], 1, |z| count(b, word(0), ends[1], rows, |y| body(y, z)));
+            self.along(ends[2], 1, |z| self.along(ends[1], rows, |y| body(y, z)));
         };
         let Some(row_end) = self.row_end else {
             phases.iter_mut().for_each(|phase| phase.emit_floating(self.group));
@@ -98,7 +109,7 @@ impl Tiles<'_> {
     pub fn cover(&self, phase: &mut Widener) {
         let (width, rows) = (self.extents(phase)[0], phase.tile.rows);
         self.each_band([phase], rows, |[phase], ends, y, z| {
-            count(self.b, word(0), ends[0], phase.tile.row_length(), |x| phase.emit_tile([x, y, z], width));
+            self.along(ends[0], phase.tile.row_length(), |x| phase.emit_tile([x, y, z], width));
         });
     }
 
@@ -132,7 +143,7 @@ impl Tiles<'_> {
             count_if_any(b, word(0), filled, length, |x| bulk.emit_tile([x, y, z], width));
             count_if_any(b, filled, x_end, rest.tile.row_length(), |x| match rows {
                 1 => rest.emit_tile([x, y, z], width),
-                _ => count(b, y, b.select(is_whole, below, y_end), 1, |y| rest.emit_tile([x, y, z], width)),
+                _ => _ = count(b, y, b.select(is_whole, below, y_end), 1, |y| rest.emit_tile([x, y, z], width)),
             });
         });
     }

@@ -15,3 +15,4 @@ pub mod private;
 pub mod runs;
 pub mod tiling;
 pub mod trim;
+pub mod unrolling;

@@ -1,6 +1,6 @@
 //! Chooses each region's [`Tile`].
 
-use crate::analysis::cost::{Estimate, estimate};
+use crate::analysis::cost::Estimate;
 use crate::analysis::waits::{PollingLoop, critical_sections, polling_loops};
 use crate::ir::tree::Tree;
 use crate::ir::{Func, Id, Op};
@@ -43,6 +43,7 @@ pub fn choose(
     reason: Reason,
     bounds: [Option<usize>; 3],
     kernel_size: usize,
+    estimate: &Estimate,
     machine: &Machine,
     options: &Options,
 ) -> Tile {
@@ -54,14 +55,13 @@ pub fn choose(
         (_, Some(width)) => (native.min(width as usize), (width as usize).div_ceil(native)),
         _ => {
             let lanes = options.lanes.unwrap_or(native);
-            let estimate = estimate(func, lanes);
             // Rows that are too short for long vectors make up for it by their number.
             let shortfall = size.filter(|_| !options.joins_groups).map_or(1, |[x, ..]| (lanes / x.max(native)).max(1));
             let (wanted, affordable) = match options.in_flight {
                 Some(count) => (count as usize * shortfall, WIDENED_INSTRUCTIONS / func.placed().count().max(1)),
-                None => (vectors_worth_having(&estimate, machine), GUESSED_INSTRUCTIONS / kernel_size.max(1)),
+                None => (vectors_worth_having(estimate, machine), GUESSED_INSTRUCTIONS / kernel_size.max(1)),
             };
-            let affordable = if needs_a_pair(&estimate, kernel_size) { affordable.max(2) } else { affordable };
+            let affordable = if needs_a_pair(estimate, kernel_size) { affordable.max(2) } else { affordable };
             (lanes, 1 << affordable.clamp(1, wanted.min(MOST_TILE_ITEMS as usize / lanes)).ilog2())
         }
     };

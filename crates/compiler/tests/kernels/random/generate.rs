@@ -43,7 +43,10 @@ pub fn program(random: &mut Rng) -> Program {
     let uses_records = random.bool();
     let mut generator =
         Generator { uses_local, uses_records, uses_warps, polls: uses_local && random.u32(..3) == 0, grid, random };
-    let mut body = generator.block(&Scope { together: true, ..Scope::default() }, 9);
+    let (scope, is_staged) =
+        (Scope { together: true, ..Scope::default() }, uses_local && generator.random.u32(..3) == 0);
+    let mut body = generator.block(&scope, if is_staged { 2 } else { 9 });
+    body.extend((0..if is_staged { 8 } else { 0 }).map(|_| generator.stage(&scope)));
     let output = if generator.random.u32(..5) == 0 { Statement::Accumulate } else { Statement::Output };
     body.extend((0..VARIABLES).map(|index| output(index % FIELDS, Expr::Variable(index))));
     Program {
@@ -282,6 +285,30 @@ impl Generator<'_> {
 
     fn block(&mut self, scope: &Scope, most: usize) -> Vec<Statement> {
         (0..self.random.usize(most / 3..=most)).map(|_| self.statement(scope)).collect()
+    }
+
+    /// A short step between barriers, as in a scan, a sort or a transform.
+    fn stage(&mut self, scope: &Scope) -> Statement {
+        let (variable, value) = (self.random.usize(..VARIABLES), self.value(scope, 0));
+        let guard = match self.random.u32(..3) {
+            0 => Expr::Constant(1),
+            1 => binary(And, INT, Expr::Variable(variable), Expr::Constant(self.pick([1, 7]))),
+            _ => self.condition(scope),
+        };
+        if self.random.bool() {
+            let from = binary(self.pick([Add, Subtract, Xor]), UINT, Expr::Place, self.small());
+            return Statement::Exchange {
+                variable,
+                is_tested: self.random.bool(),
+                as_record: false,
+                guard,
+                value,
+                from,
+            };
+        }
+        let stride = self.pick([1, 2, 2, 3, 4, 8]);
+        let (start, reach) = (self.pick([0, 0, 1, 3, 8]), self.random.usize(..stride));
+        Statement::Butterfly { variable, guard, value, stride, start, reach }
     }
 
     fn statement(&mut self, scope: &Scope) -> Statement {

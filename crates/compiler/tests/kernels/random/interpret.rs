@@ -246,6 +246,13 @@ impl Group<'_> {
                 Statement::Exchange { guard, value: new, .. } if value(guard) != 0 => {
                     self.local[place] = value(new) as u32
                 }
+                Statement::Butterfly { guard, value: new, stride, start, reach, .. } if value(guard) != 0 => {
+                    let (at, new) = (stride * place + start, value(new) as u32);
+                    if let Some(&b) = self.local.get(at + reach) {
+                        self.local[at + reach] = self.local[at] ^ b;
+                        self.local[at] = b.wrapping_add(new);
+                    }
+                }
                 Statement::InStep { value: new, .. } => self.volatile[place] = value(new) as u32,
                 Statement::Meet { test, .. } => self.add_to_field(place, (value(test) == 0).into(), 1),
                 Statement::Tally { at, value: new, .. } => {
@@ -287,7 +294,7 @@ impl Group<'_> {
                     self.assign(place, *variable, self.local[place].into());
                 }
             }
-            Statement::Tally { variable, .. } => {
+            Statement::Tally { variable, .. } | Statement::Butterfly { variable, .. } => {
                 self.assign_together(active, *variable, |this, place| this.local[place].into())
             }
             Statement::Shuffle { variable, value, lane } => self.assign_together(active, *variable, |this, place| {

@@ -35,6 +35,7 @@ fn random_form(random: &mut Rng, has_warps: bool) -> Form {
                 joins_turns: random.u32(..4) == 0,
                 direct_atomics: random.u32(..4) == 0,
                 keeps_order: random.bool(),
+                unrolls_group: random.bool(),
                 joins_groups: random.bool(),
                 splits_grid: random.u32(..4) > 0,
                 lanes: random.choice([1, 32, most_lanes]).filter(|_| random.u32(..3) == 0),

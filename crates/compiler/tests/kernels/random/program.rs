@@ -126,6 +126,16 @@ pub enum Statement {
         value: Expr,
         from: Expr,
     },
+    /// A stage of a sort or a transform. Each item for which `guard` holds mixes `value` into its word of local memory, at
+    /// `stride` times its place from `start`, and the old word into the one `reach` further on. After a barrier, it reads.
+    Butterfly {
+        variable: usize,
+        guard: Expr,
+        value: Expr,
+        stride: usize,
+        start: usize,
+        reach: usize,
+    },
     /// Adds to a word of local memory atomically; after a barrier, reads one.
     Tally {
         variable: usize,
@@ -338,6 +348,11 @@ impl Program {
                 write!(out, "{{ uint t = {value}; ready[place] = 0; B; if (place + {distance} < size) ")?;
                 write!(out, "{{ while (!ready[place + {distance}]); F; t += s[place + {distance}]; }} ")?;
                 writeln!(out, "s[place] = t; F; ready[place] = 1; v{variable} = t; B; }}")
+            }
+            Butterfly { variable, guard, value, stride, start, reach } => {
+                write!(out, "{{ uint at = {stride} * place + {start}; if (at + {reach} <= {last} && {guard}) ")?;
+                write!(out, "{{ uint a = s[at], b = s[at + {reach}]; s[at] = b + (uint){value}; ")?;
+                writeln!(out, "if ({reach}) s[at + {reach}] = a ^ b; }} }} B; v{variable} = s[place]; B;")
             }
             Tally { variable, at, value } => {
                 writeln!(out, "atomic_add(s + ({at} & {last}), (uint){value}); B; v{variable} = s[place]; B;")

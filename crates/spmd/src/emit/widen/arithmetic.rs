@@ -164,6 +164,25 @@ impl Widener<'_> {
 
     /// The operation of `id` on these scalars or vectors.
     pub(super) fn operate(&self, id: Id, args: &[Value]) -> Value {
+        let result = self.compute(id, args);
+        // An inactive lane's operands may be out of range. Folded, it would be poison, and so would any mask made from it.
+        let may_fold = self.options.unrolls_group || args.iter().all(|arg| arg.is_constant());
+        if may_fold && self.tile.items() > 1 && self.may_poison(id) { self.b.freeze(result) } else { result }
+    }
+
+    fn may_poison(&self, id: Id) -> bool {
+        let inst = &self.func[id];
+        match inst.op {
+            Op::Binary(LLVMShl | LLVMLShr | LLVMAShr, _) => self.func.as_int(inst.args[1]).is_none(),
+            Op::Binary(opcode, _) if is_division(opcode) => self.func.as_int(inst.args[1]).is_none(),
+            Op::Intrinsic(ref name, _) if takes_option(name) => true,
+            Op::Binary(_, flags) | Op::FCmp(_, flags) | Op::Intrinsic(_, flags) => flags.fast_math != 0,
+            Op::Cast(opcode) => matches!(opcode, LLVMFPToSI | LLVMFPToUI),
+            _ => false,
+        }
+    }
+
+    fn compute(&self, id: Id, args: &[Value]) -> Value {
         let (b, inst) = (self.b, &self.func[id]);
         let ty = if self.tile.items() == 1 { inst.ty } else { args[0].ty().with_scalar(inst.ty) };
         let (result, flags) = match &inst.op {

@@ -9,12 +9,11 @@ use llvm::IntPredicate::LLVMIntULE;
 use llvm::{Builder, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::memory::is_owned;
 use super::stragglers::{Finished, Tail};
 use super::{Mask, Rep, Values, Widener};
 use crate::ir::{BlockId, End, Func, Id, Op, Space, Table};
-use crate::tuning::{
-    OPERATIONS_HIDING_A_MASK, SPARSE_TURNS, SPECULATED_OPERATIONS, SPECULATED_TREE_OPERATIONS, VERSIONED_INSTRUCTIONS,
-};
+use crate::tuning::{OPERATIONS_HIDING_A_MASK, SPARSE_TURNS, VERSIONED_INSTRUCTIONS};
 
 pub struct Flow {
     labels: Table<Option<llvm::Block>>,
@@ -96,6 +95,8 @@ impl Widener<'_> {
                 .iter()
                 .filter(|&&id| match self.func[id].op {
                     Op::Load(access) if access.space == Space::Context => false,
+                    // Unrolling folds the masks that depend on ids, and the others are seldom full.
+                    Op::Load(access) | Op::Store(access) if self.options.unrolls_group && is_owned(access) => false,
                     Op::Load(_) | Op::Store(_) => !self.shapes[self.func[id].args[0]].is_uniform(),
                     Op::Atomic(_, access) => access.space == Space::Owned,
                     _ => false,
@@ -105,7 +106,9 @@ impl Widener<'_> {
             work.extend(self.tree.after[next].iter().filter(|_| with_after || next != block));
         }
         let is_mostly_arithmetic = !has_loop && size > OPERATIONS_HIDING_A_MASK * accesses * self.tile.parts();
-        accesses > 0 && !is_mostly_arithmetic && size <= VERSIONED_INSTRUCTIONS
+        // A loop blends what it passes on in every turn.
+        let blends = !with_after && self.tree.after[block].iter().any(|&exit| !self.func.phis(exit).is_empty());
+        (accesses > 0 || blends) && !is_mostly_arithmetic && size <= VERSIONED_INSTRUCTIONS
     }
 
     /// Writes a block, or the loop that it heads, with all that hangs under it.
@@ -265,32 +268,6 @@ impl Widener<'_> {
 
     fn is_idle(&self, block: BlockId) -> bool {
         self.func[block].end == End::Return && self.func[block].insts.is_empty()
-    }
-
-    /// Whether a block and what hangs under it, such as the cases of a `switch`, are short, and harmless when no lane is active.
-    fn can_run_empty(&self, block: BlockId) -> bool {
-        let (mut work, mut room) = (vec![block], SPECULATED_TREE_OPERATIONS);
-        while let Some(next) = work.pop() {
-            let Some(left) = self.harmless_work(next).and_then(|own| room.checked_sub(own + 1)) else { return false };
-            room = left;
-            work.extend(&self.tree.children[next]);
-        }
-        true
-    }
-
-    /// The vector operations of such a block.
-    fn harmless_work(&self, block: BlockId) -> Option<usize> {
-        let (insts, end) = (&self.func[block].insts, self.func[block].end);
-        let is_cheap = |&id: &Id| match self.func[id].op {
-            Op::Load(access) => access.space == Space::Context,
-            Op::Store(_) => self.writes_back(id),
-            Op::Binary(opcode, _) => !super::division::is_division(opcode),
-            Op::Intrinsic(ref name, _) => &**name != "sqrt",
-            ref op => op.is_pure() || op.is_item_id() || *op == Op::Phi,
-        };
-        let vector_work = insts.iter().filter(|&&id| self.shapes[id].certain().is_none()).count();
-        let is_harmless = insts.iter().all(is_cheap) && !matches!(end, End::Yield(_)) && !self.tree.is_header(block);
-        (is_harmless && vector_work <= SPECULATED_OPERATIONS).then_some(vector_work)
     }
 
     /// Makes ready for the edges to a block, at a point that all of them come after.

@@ -12,6 +12,7 @@ use super::slices::{dealt, riffled};
 use super::{Mask, Values, Widener};
 use crate::analysis::shape::Pattern;
 use crate::analysis::strides::loop_weight;
+use crate::forwarding;
 use crate::ir::{Access, Id, Op, Space};
 use crate::limits::{PAGE_BYTES, SLACK_BYTES};
 use crate::report::Cost;
@@ -169,7 +170,7 @@ impl Widener<'_> {
             let (access, ty) = self.accessed(member);
             let address = |part| b.offset(self.first(bundle.pointer, part), bundle.displacement + place * length);
             let Some(&value) = self.func[member].args.get(1) else {
-                let load = |part| b.load_aligned(self.vector_type(ty), address(part), 1);
+                let load = |part| self.marked(b.load_aligned(self.vector_type(ty), address(part), 1), access);
                 self.reps[member].vectors = self.vector_parts(&self.shapes[bundle.pointer]).map(load).collect();
                 continue;
             };
@@ -193,10 +194,11 @@ impl Widener<'_> {
                 let sharing = (part..part + step).filter_map(|part| self.shared_mask(mask, part, count));
                 address = self.b.select(self.any(sharing), address, self.frame.dummy);
             }
-            match args.get(1) {
+            let done = match args.get(1) {
                 Some(&value) => store_piece(self.b, self.base(value, part), address, access.align, access.polled),
                 None => load_piece(self.b, ty, address, access.align, access.polled),
-            }
+            };
+            self.marked(done, access)
         };
         self.reps[id].bases = (0..count).step_by(step).map(one).collect();
     }
@@ -308,38 +310,13 @@ impl Widener<'_> {
     }
 
     /// Whether a part with inactive lanes can be accessed by its pattern.
-    fn can_mask(&self, request: &Request, stores: bool) -> bool {
+    pub(super) fn can_mask(&self, request: &Request, stores: bool) -> bool {
         request.mask.is_none()
             || self.window(request).is_some_and(|window| match request.access.space {
                 Space::Owned | Space::Context => !stores || writers(&window, request.fields).is_some(),
                 _ if window.length == 1 => !stores,
                 _ => self.has_masked_access(request) && window.is_consecutive(),
             })
-    }
-
-    /// Whether a store is a blend into the group's own memory, at an address that the block before has just read. That is
-    /// harmless with no lane active, and cheaper than the misprediction of a branch on data, as a sort has.
-    pub(super) fn writes_back(&self, store: Id) -> bool {
-        let (func, (access, ty)) = (self.func, self.accessed(store));
-        let (block, pointer) = (&func[func.block_of(store)], func[store].args[0]);
-        let is_read = |&id: &Id| matches!(func[id].op, Op::Load(_)) && func.are_alike(func[id].args[0], pointer, 6);
-        let is_bundled = |&id: &Id| {
-            id != store
-                && func[id].op.access().is_some()
-                && func.without_offset(func[id].args[0]).0 == func.without_offset(pointer).0
-        };
-        let is_blend = |part: usize| {
-            let request = Request { pointer, displacement: 0, ty, fields: 1, access, part, mask: None };
-            self.window(&request)
-                .is_some_and(|window| window.length == self.tile.lanes && writers(&window, 1).is_some())
-        };
-        access.space == Space::Owned
-            && !access.polled
-            && self.tile.lanes > 1
-            && self.shapes[pointer].certain().is_some()
-            && matches!(block.preds[..], [before] if func[before].insts.iter().any(is_read))
-            && !block.insts.iter().any(is_bundled)
-            && (0..self.tile.columns).all(is_blend)
     }
 
     /// The window's address. Owned memory is accessed whole, so a part with no active lane, whose address may be wild,
@@ -351,7 +328,9 @@ impl Widener<'_> {
         let is_near =
             !self.shapes[request.pointer].rows && pattern.run.is_none() && pattern.is_within(SLACK_BYTES as i64 / 4);
         match (request.mask, request.access.space) {
-            (Some(mask), Space::Owned) if !is_near => self.b.select(self.any([mask]), address, self.frame.dummy),
+            (Some(mask), Space::Owned) if !is_near && !self.is_always_valid(request.pointer) => {
+                self.b.select(self.any([mask]), address, self.frame.dummy)
+            }
             (Some(mask), Space::Unknown | Space::Global | Space::Invariant) if window.length == 1 => {
                 self.b.select(self.any([mask]), address, self.frame.dummy)
             }
@@ -375,7 +354,8 @@ impl Widener<'_> {
 
     fn load_by_pattern(&self, request: &Request) -> Values {
         if let Some(places) = self.whole_vectors(request) {
-            return dealt(self.b, places.map(|it| self.b.load_aligned(self.vector_type(request.ty), it, 1)).collect());
+            let load = |place| self.b.load_aligned(self.vector_type(request.ty), place, 1);
+            return dealt(self.b, places.map(|place| self.marked(load(place), request.access)).collect());
         }
         let Some(window) = self.window(request).filter(|_| request.mask.is_some() || !self.moves_slices(request))
         else {
@@ -410,7 +390,11 @@ impl Widener<'_> {
         let address = self.b.offset(window, start as i64 * request.bytes());
         let load = self.b.load_aligned(request.ty.vector(size as u32), address, 1);
         load.set_volatile(request.access.polled);
-        load
+        self.marked(load, request.access)
+    }
+
+    fn marked(&self, instruction: Value, access: Access) -> Value {
+        if self.options.unrolls_group { forwarding::mark(instruction, access) } else { instruction }
     }
 
     /// Code that streams stores past the caches, which spares reading the line first, if the address is aligned as that needs.
@@ -418,7 +402,7 @@ impl Widener<'_> {
         let (b, long, ty) = (self.b, Type::int(64), vector.ty());
         let bytes = i64::from(ty.lanes().unwrap_or(1) * ty.scalar().scalar_bits().unwrap_or(64).div_ceil(8));
         if !self.options.streams || is_owned(access) || access.polled {
-            return b.store_aligned(vector, address, 1).set_volatile(access.polled);
+            return self.marked(b.store_aligned(vector, address, 1), access).set_volatile(access.polled);
         }
         let misalignment = b.and(b.reinterpret(address, long), long.const_int(bytes - 1));
         let past = || {
@@ -441,6 +425,13 @@ impl Widener<'_> {
         // Writing gaps back would make the next store to them wait for this one, so only a masked store does it.
         let planned = self.window(request).and_then(|window| Some((writers(&window, request.fields)?, window)));
         let has_gaps = |writers: &[Option<usize>]| writers.contains(&None);
+        // In unrolled code the next access mostly takes them from a register.
+        let fills_gaps = self.options.unrolls_group
+            && is_owned(request.access)
+            && !self.moves_slices(request)
+            && planned.as_ref().is_some_and(|(writers, _)| has_gaps(writers));
+        let request =
+            &Request { mask: request.mask.or(fills_gaps.then(|| self.mask_type().const_int(-1))), ..*request };
         let Some((writers, window)) =
             planned.filter(|(writers, _)| request.mask.is_some() || !has_gaps(writers) && !self.moves_slices(request))
         else {
@@ -498,7 +489,7 @@ pub fn is_owned(access: Access) -> bool {
 }
 
 /// For each element of a window, which lane of the concatenated fields is stored there, unless two are.
-fn writers(window: &Window, fields: usize) -> Option<Vec<Option<usize>>> {
+pub fn writers(window: &Window, fields: usize) -> Option<Vec<Option<usize>>> {
     let mut writers = vec![None; window.length];
     for field in 0..fields {
         for (lane, place) in window.places.iter().enumerate() {

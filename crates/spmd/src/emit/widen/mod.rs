@@ -20,6 +20,7 @@ mod prefetch;
 mod runs;
 mod slices;
 mod slots;
+mod speculation;
 mod stragglers;
 mod sums;
 mod triples;
@@ -143,6 +144,8 @@ impl<'a> Widener<'a> {
         inst.args.iter().for_each(|&arg| self.emit_float(arg, group));
         let value = match inst.op {
             Op::Int(value) => inst.ty.const_int(value),
+            // Poison in an inactive lane would spread to the masks that are made from it.
+            Op::Fixed(value) if value.is_undefined() => inst.ty.undef(),
             Op::Fixed(value) if value.is_constant() && inst.ty.is_pointer() => value.const_pointer_cast(inst.ty),
             Op::Fixed(value) => self.b.reinterpret(value, inst.ty),
             Op::GroupId(axis) => group[axis],

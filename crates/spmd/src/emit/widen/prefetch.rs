@@ -7,13 +7,14 @@
 use llvm::IntPredicate::*;
 use llvm::Opcode::*;
 use llvm::{Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::Widener;
 use super::memory::Request;
 use crate::ir::{Access, BlockId, Id, Op, Space};
 use crate::tuning::{
     CACHE_LINE_BYTES, FOLLOWED_STEP_BYTES, LONGEST_PREFETCH_BYTES, OPERATIONS_STALLING_A_STREAM, PREFETCH_BYTES,
-    PREFETCH_TURNS, STREAM_PREFETCH_BYTES,
+    PREFETCH_TURNS, PREFETCHED_LINES_IN_A_SET, STREAM_PREFETCH_BYTES,
 };
 
 /// How many operations of an address are looked through.
@@ -80,7 +81,10 @@ impl Widener<'_> {
         let is_far = |step: &Value| step.as_int().is_none_or(|bytes| bytes.abs() > FOLLOWED_STEP_BYTES);
         if let Some(step) = by_turn.filter(is_far) {
             let may_share_sets = step.as_int().is_none_or(|bytes| bytes % FOLLOWED_STEP_BYTES == 0);
-            let turns = PREFETCH_TURNS[usize::from(may_share_sets)];
+            let turns = match may_share_sets {
+                true => (PREFETCHED_LINES_IN_A_SET / self.streams_beside(id) as i64).max(1),
+                false => PREFETCH_TURNS,
+            };
             let ahead = b.mul(step, long.const_int(turns));
             // A grid-stride loop often takes one turn. Then the tiles that follow are what comes next.
             let beside = long.const_int(2 * (self.tile.row_length() * request.fields) as i64 * request.bytes());
@@ -104,6 +108,18 @@ impl Widener<'_> {
             }
             _ => Some(long.const_int(PREFETCH_BYTES)),
         }
+    }
+
+    /// How many places in global memory are walked in the loop of an access.
+    fn streams_beside(&self, id: Id) -> usize {
+        let loop_of = |id: Id| self.tree.loop_of[self.func.block_of(id)];
+        self.streams_among(self.func.placed().filter(|&other| loop_of(other) == loop_of(id))).max(1)
+    }
+
+    fn streams_among(&self, ids: impl Iterator<Item = Id>) -> usize {
+        let is_global = |id: &Id| matches!(self.func[*id].op.access(), Some(Access { space: Space::Global, .. }));
+        let accesses = ids.filter(|&id| self.shapes[id].pattern.is_none()).filter(is_global);
+        accesses.map(|id| self.func.without_offset(self.func[id].args[0]).0).collect::<FxHashSet<Id>>().len()
     }
 
     /// Whether a loop has so many turns left, if items count up in it, each from a start of its own, to a common end.
@@ -148,13 +164,8 @@ impl Widener<'_> {
     /// Whether there is so much arithmetic for each access that few are under way at a time.
     fn stalls_streams(&self) -> bool {
         *self.stalls_streams.get_or_init(|| {
-            let is_global = |id: &Id| matches!(self.func[*id].op.access(), Some(Access { space: Space::Global, .. }));
-            let on_vectors = || self.func.placed().filter(|&id| self.shapes[id].pattern.is_none());
-            let mut places: Vec<Id> =
-                on_vectors().filter(is_global).map(|id| self.func.without_offset(self.func[id].args[0]).0).collect();
-            places.sort_unstable();
-            places.dedup();
-            on_vectors().count() >= OPERATIONS_STALLING_A_STREAM * places.len()
+            let on_vectors = self.func.placed().filter(|&id| self.shapes[id].pattern.is_none()).count();
+            on_vectors >= OPERATIONS_STALLING_A_STREAM * self.streams_among(self.func.placed())
         })
     }
 
