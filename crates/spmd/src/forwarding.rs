@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Access, Space};
 
-/// Metadata for accesses that only the item's own order constrains. One to owned memory may be volatile, to keep its form.
+/// Metadata for accesses. One thread runs the whole group, so even a volatile access to owned memory may be forwarded.
 const OWNED: &str = "lanewise.owned";
 const GLOBAL: &str = "lanewise.global";
 const GROUP_END: &str = "lanewise.group_end";
@@ -24,10 +24,10 @@ const MOST_BYTES: i64 = 256;
 /// Says which memory a load or a store touches. One with no mark may touch any.
 pub fn mark(instruction: Value, access: Access) -> Value {
     match access.space {
-        _ if access.polled => {}
+        _ if !instruction.is(LLVMLoad) && !instruction.is(LLVMStore) => {}
         Space::Owned | Space::Context => instruction.set_metadata(OWNED, &[]),
-        Space::Global | Space::Invariant => instruction.set_metadata(GLOBAL, &[]),
-        Space::Unknown => {}
+        Space::Global | Space::Invariant if !access.polled => instruction.set_metadata(GLOBAL, &[]),
+        _ => {}
     }
     instruction
 }

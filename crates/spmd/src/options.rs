@@ -31,6 +31,8 @@ pub struct Machine {
     pub gathers: Gathers,
     pub word_lookup: Option<Lookup>,
     pub byte_lookup: Option<Lookup>,
+    /// Where the divider is slow, another way to the same square roots of a register of floats.
+    pub root_by_products: Option<fn(&Builder, Value) -> Value>,
 }
 
 /// Reads a table that is held in registers.

@@ -104,6 +104,12 @@ pub const JOINED_COST: u32 = 300;
 /// Vectors of 32 lanes are worth a try if plain loads of bytes and shorts outnumber the others this many times.
 pub const NARROW_OVER_OTHER: u64 = 4;
 
+/// On Intel's processors with AVX-512, the cycles for which a register of floats holds the divider; and those for which
+/// a root by multiplication holds the two other units. A sum of potentials gains a third.
+pub const ROOT_CYCLES: f32 = 19.0;
+pub const DIVISION_CYCLES: f32 = 11.0;
+pub const ROOT_BY_PRODUCTS_CYCLES: f32 = 7.0;
+
 /// Rows shorter than this are not worth a vector each.
 pub const NARROWEST_ROW: usize = 4;
 

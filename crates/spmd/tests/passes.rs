@@ -19,6 +19,7 @@ const MACHINE: Machine = Machine {
     gathers: Gathers::Slow,
     word_lookup: None,
     byte_lookup: None,
+    root_by_products: None,
 };
 
 const DECLARATIONS: &str = "

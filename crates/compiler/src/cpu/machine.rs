@@ -1,7 +1,7 @@
 //! All that the compiler knows of x86-64: what each level means to LLVM and to the vectoriser, and the floating-point mode.
 
 use artifact::target::{CpuLevel, CpuTarget};
-use llvm::{Builder, Effort, IntPredicate, Machine, Module, Place, Type, Value};
+use llvm::{Builder, Effort, IntPredicate, Machine, Module, Opcode, Place, RealPredicate, Type, Value};
 use spmd::{Gathers, Lookup};
 
 /// Round to nearest, keep denormals, and mask every exception.
@@ -53,7 +53,33 @@ pub fn for_spmd(target: CpuTarget, usable: CpuLevel) -> spmd::Machine {
             _ => Some(Lookup { select: select_words, most_registers: 16 }),
         },
         byte_lookup: (named == CpuLevel::Avx512Vbmi).then_some(Lookup { select: select_bytes, most_registers: 4 }),
+        // Intel's, that is. AMD's divider is four times as fast.
+        root_by_products: (named >= CpuLevel::Avx512 && target.fast_gather).then_some(root_by_products),
     }
+}
+
+/// One step of Newton's iteration on an estimate, and a correction by the exact residual, round as the instruction does
+/// (Markstein, *IA-64 and Elementary Functions*).
+fn root_by_products(b: &Builder, x: Value) -> Value {
+    /// For `vfixupimmps`: zeros and positive infinity are their own roots.
+    const OWN_ROOTS: i64 = 0x0010_0100;
+    const CURRENT_ROUNDING: i64 = 4;
+    let (ty, word, all_lanes) = (x.ty(), Type::int(32), Type::int(16).const_int(-1));
+    let times = |x, y| b.binary(Opcode::LLVMFMul, x, y);
+    let fma = |x, y, z| b.intrinsic("llvm.fma", &[ty], &[x, y, z]);
+    let power = |exponent: i32| ty.const_float(2f64.powi(exponent));
+    // The residual of a tiny number would underflow.
+    let is_tiny = b.fcmp(RealPredicate::LLVMRealOLT, x, power(-100));
+    let scaled = b.select(is_tiny, times(x, power(64)), x);
+    let reciprocal = b.intrinsic("llvm.x86.avx512.rsqrt14.ps.512", &[], &[scaled, ty.zero(), all_lanes]);
+    let (root, half) = (times(scaled, reciprocal), times(reciprocal, power(-1)));
+    let error = fma(b.fneg(root), half, power(-1));
+    let (root, half) = (fma(root, error, root), fma(half, error, half));
+    let root = fma(fma(b.fneg(root), root, scaled), half, root);
+    let root = b.select(is_tiny, times(root, power(-32)), root);
+    let table = ty.with_scalar(word).const_int(OWN_ROOTS);
+    let operands = [root, x, table, word.zero(), all_lanes, word.const_int(CURRENT_ROUNDING)];
+    b.intrinsic("llvm.x86.avx512.mask.fixupimm.ps.512", &[], &operands)
 }
 
 /// Chooses among the lanes of a table, whose pieces of `length` lanes `pick` chooses within.

@@ -8,6 +8,8 @@ use spmd::{GroupFunction, Note, Reason, RegionReport};
 const LONG_ROW: u32 = 128;
 /// In cycles, a chain so long that a core overlaps two only if their instructions alternate: about that of `exp`.
 const LONG_LATENCY: f32 = 48.0;
+/// That of a loop's turn which adds to a sum of floats.
+const SUM_LATENCY: f32 = 4.0;
 /// With fewer regions to unroll, a kernel only fills a tile and uses it, and gains more from vectors in flight.
 const FEWEST_STAGES: usize = 4;
 
@@ -85,6 +87,7 @@ pub fn alternatives(
     let is_narrow = free.clone().all(|report| report.is_narrow);
     let is_slow = free.clone().any(|report| report.has_slow_arithmetic);
     let has_long_chains = free.clone().any(|report| report.latency >= LONG_LATENCY && report.most_in_flight > 1);
+    let has_sums = free.clone().any(|report| report.has_loop && report.latency >= SUM_LATENCY);
     let is_awkward = free.any(|report| report.transposes || report.notes.iter().any(is_irregular));
     // Groups are joined where the rows of one do not fill whole vectors, or it has too few.
     let filled = |count: u8, lanes: Option<u8>| {
@@ -95,9 +98,10 @@ pub fn alternatives(
         };
         Strategy { joins_groups: joinable.is_some_and(is_short), lanes, ..in_flight(count) }
     };
-    let stages = reports.iter().filter(|report| report.may_unroll).count();
+    let has_stages = reports.iter().filter(|report| report.may_unroll).count() >= FEWEST_STAGES;
+    let unrolled = Strategy { unrolls_group: true, ..in_flight(0) };
     let offers = [
-        (stages >= FEWEST_STAGES, Strategy { unrolls_group: true, ..in_flight(0) }),
+        (has_stages && !has_loop, unrolled),
         (most > 4, Strategy { rolled, ..filled(8, None) }),
         (splits_grid, Strategy { splits_grid, rolled, ..filled(4, None) }),
         (splits_grid && is_narrow, Strategy { splits_grid, ..filled(2, Some(32)) }),
@@ -106,6 +110,9 @@ pub fn alternatives(
         (most > 2 || most == 2 && !is_in_step, in_flight(2)),
         (has_long_chains && most > 2, Strategy { keeps_order: true, ..filled(4, None) }),
         (has_long_chains, Strategy { keeps_order: true, ..filled(2, None) }),
+        // A short loop may be unrolled into a long chain, once its count is folded in.
+        (has_sums && !has_long_chains && most > 2, Strategy { keeps_order: true, ..filled(4, None) }),
+        (has_stages && has_loop, unrolled),
         (has_loop && most < 16 || most <= 2, filled(1, None)),
         // With two columns, a matrix product reads each operand for several sums.
         (

@@ -1,10 +1,10 @@
 //! Finds the items that a region does nothing for, so that they are not run at all.
 //!
-//! A region that is all under `if (id < s)` or `if (id == 0)` needs only the first few items along that axis. The
+//! A region that is all under `if (id < s)`, `if (id == 0)` or `if (id / 32 == 0)` needs only the first few items along that axis. The
 //! test itself stays, so running a few more, or one when none is needed, is harmless.
 
 use llvm::IntPredicate::*;
-use llvm::Opcode::{LLVMAnd, LLVMOr};
+use llvm::Opcode::{LLVMAnd, LLVMLShr, LLVMOr};
 use llvm::Type;
 
 use crate::ir::{BlockId, ENTRY, End, Func, Id, Op};
@@ -103,10 +103,18 @@ fn zero(func: &mut Func, value: Id, bounds: &mut Bounds) {
 }
 
 /// Taken as unsigned, a negative limit trims nothing, which is right for either kind of comparison.
-fn below(func: &Func, value: Id, limit: Id, bounds: &mut Bounds) {
+fn below(func: &mut Func, value: Id, limit: Id, bounds: &mut Bounds) {
     match func[value].op {
         Op::LocalId(axis) if func[limit].block.is_none() => bounds[axis] = Some(limit),
         Op::Cast(llvm::Opcode::LLVMZExt | llvm::Opcode::LLVMSExt) => below(func, func[value].args[0], limit, bounds),
+        // The number of a warp.
+        Op::Binary(LLVMLShr, _)
+            if let (Some(bits @ 0..=10), Some(count @ 0..=1024)) =
+                (func.as_int(func[value].args[1]), func.as_int(limit)) =>
+        {
+            let end = func.int(Type::int(32), count << bits);
+            below(func, func[value].args[0], end, bounds);
+        }
         _ => {}
     }
 }

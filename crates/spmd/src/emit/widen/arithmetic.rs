@@ -9,7 +9,7 @@ use super::{Mask, Rep, Values, Widener};
 use crate::analysis::shape::{Guard, Shapes};
 use crate::ir::tree::Tree;
 use crate::ir::{BitField, Func, Id, Op, Table};
-use crate::tuning::LAZY_OPERATIONS;
+use crate::tuning::{DIVISION_CYCLES, LAZY_OPERATIONS, ROOT_BY_PRODUCTS_CYCLES, ROOT_CYCLES};
 
 /// The guarded values that are cheap enough to compute again for each use.
 pub fn lazy_values(func: &Func, tree: &Tree, shapes: &Shapes) -> Table<bool> {
@@ -170,6 +170,21 @@ impl Widener<'_> {
         if may_fold && self.tile.items() > 1 && self.may_poison(id) { self.b.freeze(result) } else { result }
     }
 
+    /// For the root of a vector of this type: whether the divider is busier in its loop than the other units would be, if they
+    /// took the roots over.
+    fn waits_on_divider(&self, root: Id, ty: Type) -> bool {
+        let loop_of = |id: Id| self.func[id].block.and_then(|block| self.tree.loop_of[block]);
+        let is_beside = |&id: &Id| loop_of(id) == loop_of(root) && self.shapes[id].pattern.is_none();
+        let excess = |id: Id| match &self.func[id].op {
+            Op::Intrinsic(name, _) if &**name == "sqrt" => ROOT_CYCLES - ROOT_BY_PRODUCTS_CYCLES,
+            Op::Binary(LLVMFDiv, _) => DIVISION_CYCLES,
+            Op::Phi | Op::Load(_) | Op::Store(_) => 0.0,
+            _ => -0.5,
+        };
+        let fills_register = ty == Type::float().vector(self.machine.vector_bytes / 4);
+        self.options.hot && fills_register && self.func.placed().filter(is_beside).map(excess).sum::<f32>() > 0.0
+    }
+
     fn may_poison(&self, id: Id) -> bool {
         let inst = &self.func[id];
         match inst.op {
@@ -198,6 +213,13 @@ impl Widener<'_> {
             Op::Intrinsic(name, _) if !self.machine.rotates && rotates_bytes(name, args) => {
                 let value = opaque(b, args[0]);
                 return call_by_lane(b, name, ty, &[value, value, args[2]]);
+            }
+            Op::Intrinsic(name, _)
+                if &**name == "sqrt"
+                    && let Some(root) = self.machine.root_by_products
+                    && self.waits_on_divider(id, ty) =>
+            {
+                return root(b, args[0]);
             }
             Op::Intrinsic(name, flags) => (call_by_lane(b, name, ty, args), *flags),
             Op::MultiplyHigh => return multiply_high(b, args[0], args[1]),

@@ -19,6 +19,8 @@ pub struct Flow {
     labels: Table<Option<llvm::Block>>,
     /// The variables that gather the lanes bound for a block; for a header, also those that go round again.
     masks: Table<Values>,
+    /// For a block with one way in, the lanes that take it, if those are constants.
+    known_masks: Table<Option<Values>>,
     phis: Table<Rep>,
     /// Whether code that comes earlier has an edge to a block.
     reached: Table<bool>,
@@ -37,6 +39,7 @@ impl Flow {
         Self {
             labels: Table::of_blocks(func, None),
             masks: Table::of_blocks(func, Values::new()),
+            known_masks: Table::of_blocks(func, None),
             phis: Table::of_values(func, Rep::default()),
             reached: Table::of_blocks(func, false),
             repeats: Table::of_blocks(func, None),
@@ -60,7 +63,11 @@ impl Flow {
 impl Widener<'_> {
     /// As [`Self::node`], but in hot code with a copy that needs no mask, for when all lanes are active.
     pub(super) fn versioned(&mut self, block: BlockId, mask: &Mask) {
-        let Some(parts) = mask.0.as_ref().filter(|_| self.is_worth_two_versions(block, true)) else {
+        if mask.known().is_some_and(|lanes| !lanes.contains(&false)) {
+            return self.node(block, &Mask::ALL);
+        }
+        let is_due = |_: &&Values| mask.known().is_none() && self.is_worth_two_versions(block, true);
+        let Some(parts) = mask.0.as_ref().filter(is_due) else {
             return self.node(block, mask);
         };
         let [whole, some, join] = [(); 3].map(|()| self.b.new_block());
@@ -248,7 +255,7 @@ impl Widener<'_> {
             } else if arrival.rejoins {
                 self.node(child, mask);
             } else if !self.is_idle(child) {
-                let active = self.gathered_mask(child);
+                let active = self.flow.known_masks[child].take().unwrap_or_else(|| self.gathered_mask(child));
                 if !self.can_run_empty(child) {
                     let body = self.b.new_block();
                     self.b.branch(self.any(active.iter().copied()), body, next);
@@ -273,7 +280,7 @@ impl Widener<'_> {
     /// Makes ready for the edges to a block, at a point that all of them come after.
     fn prepare(&mut self, block: BlockId) {
         let arrival = self.shapes.arrival[block];
-        self.flow.reached[block] = false;
+        (self.flow.reached[block], self.flow.known_masks[block]) = (false, None);
         if !arrival.scattered {
             self.flow.labels[block] = Some(self.b.new_block());
         } else if !arrival.rejoins {
@@ -349,6 +356,9 @@ impl Widener<'_> {
             self.b.jump(label);
             self.b.move_to(self.b.new_block());
         } else if repeat.is_some() || !follows_others {
+            let is_known =
+                self.func[to].preds.len() == 1 && self.tree.children[from].contains(&to) && mask.known().is_some();
+            self.flow.known_masks[to] = mask.0.clone().filter(|_| is_known);
             self.set_mask(to, |part| self.part_mask(mask, part));
         } else {
             let before = self.gathered_mask(to);

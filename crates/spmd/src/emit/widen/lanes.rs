@@ -48,6 +48,11 @@ impl Widener<'_> {
                 .map(|result| smallvec![result])
                 .collect();
         }
+        if let Some(known) = mask.known()
+            && let [item] = (0..known.len()).filter(|&item| known[item]).collect::<Vec<_>>()[..]
+        {
+            return self.by_one_lane(item, inputs, outputs, body);
+        }
         let spilt = |(index, input): (usize, &Values)| input[0].ty().lanes().map(|_| self.spill(index, input));
         let buffers: Vec<Option<Value>> = inputs.iter().enumerate().map(spilt).collect();
         let results: Vec<Value> = (0..outputs.len()).map(|index| self.frame.buffer(b, inputs.len() + index)).collect();
@@ -75,6 +80,26 @@ impl Widener<'_> {
                 .collect()
         };
         results.iter().zip(outputs).map(vectors).collect()
+    }
+
+    /// The same for the one item that is active, as under `if (lane == 0)`. What only the others would use is then dead.
+    fn by_one_lane(
+        &self,
+        item: usize,
+        inputs: &[Values],
+        outputs: &[Type],
+        body: impl FnOnce(&[Value]) -> Values,
+    ) -> Vec<Values> {
+        let (b, lanes) = (self.b, self.tile.lanes);
+        let read = |input: &Values| match input[0].ty().lanes() {
+            Some(_) => b.extract_lane(input[item / lanes], (item % lanes) as u32),
+            None => input[0],
+        };
+        let vectors = |(value, &ty): (Value, &Type)| {
+            let ty = self.vector_type(ty).scalar();
+            smallvec![b.splat(if value.ty() == ty { value } else { b.resize(value, ty, true) }, lanes as u32); self.tile.parts()]
+        };
+        body(&inputs.iter().map(read).collect::<Values>()).into_iter().zip(outputs).map(vectors).collect()
     }
 
     pub(super) fn lowest(&self, bits: Value) -> Value {

@@ -15,6 +15,16 @@ pub struct Mask(pub Option<Values>);
 
 impl Mask {
     pub const ALL: Self = Self(None);
+
+    /// Whether each item is active, if the parts are constants, as they are under a test of a lane's number.
+    pub fn known(&self) -> Option<Vec<bool>> {
+        self.0.as_ref()?.iter().map(|&part| known_lanes(part)).collect::<Option<Vec<_>>>().map(|parts| parts.concat())
+    }
+}
+
+fn known_lanes(part: Value) -> Option<Vec<bool>> {
+    let lanes = part.ty().lanes().filter(|_| part.is_constant())?;
+    (0..lanes).map(|lane| Some(part.const_member(lane)?.as_int()? != 0)).collect()
 }
 
 impl Widener<'_> {
@@ -72,7 +82,11 @@ impl Widener<'_> {
 
     /// A bit for each lane of one part.
     pub(super) fn bits(&self, mask: Value) -> Value {
-        self.b.reinterpret(self.predicate(mask), Type::int(self.tile.lanes as u32))
+        let ty = Type::int(self.tile.lanes as u32);
+        match known_lanes(mask) {
+            Some(lanes) => ty.const_int(lanes.into_iter().rev().fold(0, |bits, lane| bits << 1 | i64::from(lane))),
+            None => self.b.reinterpret(self.predicate(mask), ty),
+        }
     }
 
     /// A bit for each item of the tile, in a word of at least 32 bits.
