@@ -43,6 +43,8 @@ pub const LOOK_NANOS: u64 = 10_000;
 pub const BURST_LAUNCHES: u64 = 4;
 /// ...for this long at most.
 pub const BURST_NANOS: u64 = 500_000;
+/// Work that gets few slots runs this part of itself first, to test its estimate.
+pub const PROBED_PART: u64 = 8;
 /// Small work with fewer units is not worth a separate first part.
 pub const PROBED_UNITS: u64 = 4;
 /// How far from either end of a list a waiter looks for its own work.

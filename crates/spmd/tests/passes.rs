@@ -97,6 +97,22 @@ fn an_address_under_a_test_of_the_id_no_longer_varies() {
 }
 
 #[test]
+fn a_test_of_the_warp_trims_a_region() {
+    let body = format!(
+        "%w = lshr i32 %x, 5; %is = icmp eq i32 %w, 0; br i1 %is, label %one, label %all; one:; {WRITE}; br label %all; all:"
+    );
+    expect(&after("trim", Options::default(), &body), &[("x < 32", 1)]);
+}
+
+#[test]
+fn regions_that_are_unrolled_get_tiles_of_one_vector() {
+    let (hot, body) =
+        (Options { hot: true, in_flight: Some(4), ..Options::default() }, format!("{WRITE}; {BARRIER}; {READ}"));
+    expect(&after("unroll", hot, &body), &[("tile 8x4x1", 2)]);
+    expect(&after("unroll", Options { unrolls_group: true, ..hot }, &body), &[("tile 8x1x1", 2)]);
+}
+
+#[test]
 fn a_loaded_value_crosses_a_cut_in_an_array_and_an_id_is_computed_again() {
     let body = format!("%v = load i32, ptr addrspace(1) %own; {BARRIER}; store i32 %v, ptr addrspace(3) %shared");
     let counts = [("region", 3), ("yield to region 1", 1), ("store.context", 1), ("load.context", 1), ("localid", 2)];

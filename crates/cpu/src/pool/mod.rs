@@ -8,6 +8,7 @@
 mod board;
 mod fence;
 mod hints;
+mod leaving;
 mod placement;
 mod relay;
 mod relief;
@@ -23,18 +24,18 @@ use std::sync::{Arc, OnceLock};
 use board::{Board, Class, Item, Turn};
 pub(crate) use fence::Gate;
 use hints::{Hints, Padded, Seen, Watch};
-use relay::{Ending, Relay, spin_until};
+use leaving::Left;
+use relay::{Ending, Relay};
 use relief::{Polling, Relief};
-use runtime::{Result, Task, Waiter, now, numa, threads};
+use runtime::{Result, Task, Waiter, numa, threads};
 use sleep::{Demand, Role, Sleep};
 use smallvec::SmallVec;
-use spread::{Part, Spread};
+use spread::Spread;
 
 use crate::machine::{Affinity, THIS_THREAD, rough_nanos};
 use crate::slot::Slot;
 use crate::tuning::{
-    CHUNK_NANOS, CROWDED_SPIN_NANOS, LONGEST_TAIL_NANOS, PROBED_UNITS, QUANTUM_CHUNKS, SMALL_NANOS, SPARE_SLOTS,
-    spin_nanos,
+    CHUNK_NANOS, CROWDED_SPIN_NANOS, PROBED_PART, PROBED_UNITS, QUANTUM_CHUNKS, SMALL_NANOS, SPARE_SLOTS, spin_nanos,
 };
 use crate::work::Work;
 
@@ -45,16 +46,6 @@ pub(crate) struct Job {
     pub task: Task,
     /// Passes when the task has finished.
     pub gate: Option<Arc<Gate>>,
-}
-
-/// What follows a slot's part in a spread job.
-#[allow(clippy::large_enum_variant, reason = "it is matched at once")]
-enum Left {
-    /// It was the last to leave, and must finish the job.
-    Last(Spread),
-    /// It has been posted another.
-    For(Arc<Spread>),
-    Idle(Held, Ending),
 }
 
 thread_local! {
@@ -303,68 +294,6 @@ impl Pool {
         (board, Ending::Done)
     }
 
-    /// How long a slot that has done this part waits for the others, and then for the next job.
-    fn patience(spread: &Spread, part: &Part) -> u64 {
-        match spin_nanos(spread.job.task.throttle()) {
-            nanos if nanos > 0 && part.longest_nanos <= LONGEST_TAIL_NANOS => nanos + part.longest_nanos,
-            nanos => nanos,
-        }
-    }
-
-    /// Leaves a spread job after all others, if they soon do and nothing else wants the slot. Finishing one launch and
-    /// listing the next touches dozens of cache lines, which then stay on one core.
-    fn conduct(&'static self, spread: Arc<Spread>, part: &Part) -> Left {
-        let mut board = self.sleep().lock();
-        let is_unlisted = board.leave(&spread, part.chunks >= QUANTUM_CHUNKS);
-        if let Some(ticket) = spread.relayed_as().filter(|_| is_unlisted) {
-            board.unlock();
-            let is_over = || Arc::strong_count(&spread) == 1 || self.relay.has_listed_since(ticket);
-            spin_until(now() + Self::patience(&spread, part), is_over);
-            return Arc::into_inner(spread).map_or_else(|| Left::Idle(self.sleep().lock(), Ending::Done), Left::Last);
-        }
-        match Arc::into_inner(spread) {
-            Some(spread) => {
-                board.unlock();
-                Left::Last(spread)
-            }
-            None => Left::Idle(board, Ending::Done),
-        }
-    }
-
-    /// Leaves a spread job. A worker that may linger gives its slot's index, and its turn's class.
-    fn leave(&'static self, spread: Arc<Spread>, part: &Part, lingerer: Option<(usize, Class)>) -> Left {
-        let (mut lingerer, mut board) = (lingerer.filter(|_| part.found_none).zip(spread.relayed_as()), None);
-        // One that found nothing at all would find the same job again, while its conductor is still in a chunk.
-        if lingerer.is_none() || part.chunks == 0 || spread.take_unlisting() {
-            // If it stays listed, this thread must look at the board again.
-            let is_unlisted = board.insert(self.sleep().lock()).leave(&spread, part.chunks >= QUANTUM_CHUNKS);
-            lingerer = lingerer.filter(|_| is_unlisted);
-        }
-        let (nanos, last) = (Self::patience(&spread, part), Arc::into_inner(spread));
-        board.take_if(|_| last.is_some() || lingerer.is_some()).into_iter().for_each(Held::unlock);
-        if let Some(spread) = last {
-            return Left::Last(spread);
-        }
-        let Some(((slot, class), ticket)) = lingerer else {
-            return Left::Idle(board.expect("it was kept"), Ending::Done);
-        };
-        match self.relay.linger(slot, ticket, class.level, nanos) {
-            Ok(next) => {
-                if self.relay.must_staff(slot) {
-                    let board = self.sleep().lock();
-                    self.relay.release_slot();
-                    board.unlock();
-                }
-                Left::For(next)
-            }
-            Err(ending) => {
-                let mut board = self.sleep().lock();
-                board.recalled -= usize::from(ending == Ending::Recalled);
-                Left::Idle(board, ending)
-            }
-        }
-    }
-
     fn should_leave(&self, class: Class, chunks: u32) -> bool {
         self.hints.top_level.load(Relaxed) > class.level
             || (chunks >= QUANTUM_CHUNKS && self.hints.entries.load(Relaxed) > 1)
@@ -379,7 +308,7 @@ impl Pool {
                 return work.run(slot, 0..units).map(|()| units);
             }
             // The estimate came from other arguments, so a first part tests it.
-            let (start, part) = (rough_nanos(), if units < PROBED_UNITS { units } else { units.div_ceil(8) });
+            let (start, part) = (rough_nanos(), if units < PROBED_UNITS { units } else { units.div_ceil(PROBED_PART) });
             work.run(slot, 0..part)?;
             if part < units {
                 let expected = rough_nanos().saturating_sub(start) as f32 / part as f32 * units as f32;

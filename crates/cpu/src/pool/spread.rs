@@ -16,8 +16,8 @@ use super::hints::Padded;
 use super::{Job, placement};
 use crate::slot::Slot;
 use crate::tuning::{
-    CHUNK_NANOS, CLAIMED_PART, JOINING_NANOS, LEAST_CHUNK_NANOS, LOCKING_TRIES, SPARE_SLOTS, WHOLE_SHARE_NANOS,
-    WIDENING_NANOS,
+    CHUNK_NANOS, CLAIMED_PART, JOINING_NANOS, LEAST_CHUNK_NANOS, LOCKING_TRIES, PROBED_PART, SPARE_SLOTS,
+    WHOLE_SHARE_NANOS, WIDENING_NANOS,
 };
 use crate::work::Work;
 
@@ -88,7 +88,7 @@ const BEGUN: u8 = 2;
 
 /// What slots write as they leave.
 #[derive(Default)]
-struct Tally {
+struct Departures {
     /// Whether the job is on the board, and no slot has undertaken to take it off.
     is_listed: AtomicBool,
     /// One more than the level at which it was posted, while it may lie in mailboxes. Otherwise 0.
@@ -115,13 +115,14 @@ pub struct Spread {
     shares: Shares,
     /// The steps that are expected to fill a nanosecond, if that is known.
     rate: Option<f32>,
-    min_chunk: u64,
     max_chunk: u64,
+    /// Whether a share is expected to be too short to steal from.
+    is_brief: bool,
     /// The most slots that are worth their cost, if that is not all.
     limit: AtomicUsize,
     /// Each slot writes one of these or waits on it, so they are kept from the lines that all read.
     stage: Padded<AtomicU8>,
-    tally: Padded<Tally>,
+    departures: Padded<Departures>,
     /// The ticket of its listing, if slots may linger after it. Otherwise 0.
     relayed_as: AtomicU64,
     failure: OnceLock<Error>,
@@ -162,10 +163,10 @@ impl Spread {
             shares,
             rate,
             max_chunk,
-            min_chunk: if is_brief { max_chunk } else { 1 },
+            is_brief,
             limit: limit.unwrap_or(usize::MAX).into(),
             stage: Padded(if first > 0 { BEGUN } else { NEW }.into()),
-            tally: Padded::default(),
+            departures: Padded::default(),
             relayed_as: 0.into(),
             failure: OnceLock::new(),
         }
@@ -186,7 +187,7 @@ impl Spread {
     }
 
     pub fn note_listing(&self, relayed_as: Option<u64>) {
-        self.tally.0.is_listed.store(true, Relaxed);
+        self.departures.0.is_listed.store(true, Relaxed);
         self.relayed_as.store(relayed_as.unwrap_or(0), Relaxed);
     }
 
@@ -195,17 +196,17 @@ impl Spread {
     }
 
     pub fn note_posting(&self, level: usize) {
-        self.tally.0.posted_at.store(level + 1, Relaxed);
+        self.departures.0.posted_at.store(level + 1, Relaxed);
     }
 
     /// The level of the workers that it was posted to, once.
     pub fn take_posting(&self) -> Option<usize> {
-        self.tally.0.posted_at.swap(0, Relaxed).checked_sub(1)
+        self.departures.0.posted_at.swap(0, Relaxed).checked_sub(1)
     }
 
     /// True for the first to ask since it was listed.
     pub fn take_unlisting(&self) -> bool {
-        self.tally.0.is_listed.load(Relaxed) && self.tally.0.is_listed.swap(false, Relaxed)
+        self.departures.0.is_listed.load(Relaxed) && self.departures.0.is_listed.swap(false, Relaxed)
     }
 
     /// Slots arrive together, and the first takes only a moment, so the others spin.
@@ -220,16 +221,24 @@ impl Spread {
         }
     }
 
+    /// The least and the greatest chunk for a slot that does so many steps in a nanosecond.
+    fn chunk_sizes(&self, rate: f32, most: u64) -> [u64; 2] {
+        if self.is_brief && rate * CHUNK_NANOS >= self.max_chunk as f32 {
+            return [self.max_chunk; 2];
+        }
+        let least = rate.min(self.rate.unwrap_or(rate)) * LEAST_CHUNK_NANOS;
+        [least, rate * CHUNK_NANOS].map(|steps| (steps as u64).clamp(1, most))
+    }
+
     /// Runs chunks until none is left, or `should_leave` says so of their number.
     pub fn run(&self, slot: &mut Slot, should_leave: impl Fn(u32) -> bool) -> Part {
         let note = |result: Result<()>| _ = result.map_err(|error| self.failure.set(error));
         let work = Work::of(self.job.task.command());
         self.begin();
-        let sizes = |rate: f32, most: u64| {
-            let least = rate.min(self.rate.unwrap_or(rate)) * LEAST_CHUNK_NANOS;
-            [least, rate * CHUNK_NANOS].map(|steps| (steps as u64).min(most).max(self.min_chunk))
-        };
-        let (start, mut chunks, mut wanted) = (now(), 0, sizes(self.rate.unwrap_or(0.0), self.max_chunk));
+        // A narrow launch tests its estimate first, which came from other arguments.
+        let probe = self.limit().map(|_| [self.max_chunk.div_ceil(PROBED_PART); 2]);
+        let mut wanted = probe.unwrap_or_else(|| self.chunk_sizes(self.rate.unwrap_or(0.0), self.max_chunk));
+        let (start, mut chunks) = (now(), 0);
         let (mut time, mut has_left, mut longest_nanos) = (start, false, 0);
         while !has_left
             && self.failure.get().is_none()
@@ -240,7 +249,7 @@ impl Spread {
             note(work.run_shared(slot, unit(steps.start)..unit(steps.end), &|| self.failure.get().is_some()));
             let before = std::mem::replace(&mut time, now());
             let rate = (steps.end - steps.start) as f32 / (time - before).max(1) as f32;
-            wanted = sizes(rate, self.max_chunk.min(wanted[1] * 4));
+            wanted = self.chunk_sizes(rate, self.max_chunk.min(wanted[1] * 4));
             (chunks, longest_nanos) = (chunks + 1, longest_nanos.max(time - before));
             let was_misjudged = time - start > WIDENING_NANOS && self.limit().is_some();
             if was_misjudged {
@@ -248,13 +257,13 @@ impl Spread {
             }
             has_left = should_leave(chunks) || was_misjudged;
         }
-        self.tally.0.busy_nanos.fetch_add(time - start, Relaxed);
+        self.departures.0.busy_nanos.fetch_add(time - start, Relaxed);
         Part { chunks, found_none: !has_left, longest_nanos }
     }
 
     pub fn conclude(self) -> (Job, Result<()>) {
         let Some(error) = self.failure.into_inner() else {
-            Work::of(self.job.task.command()).learn(self.tally.0.busy_nanos.into_inner());
+            Work::of(self.job.task.command()).learn(self.departures.0.busy_nanos.into_inner());
             return (self.job, Ok(()));
         };
         (self.job, Err(error))
@@ -275,14 +284,14 @@ mod tests {
     }
 
     #[test]
-    fn slots_start_on_their_own_ranges_and_thieves_take_the_back_half() {
+    fn slots_start_on_their_own_ranges_and_thieves_start_on_a_back_half_with_the_least() {
         let shares = Shares::new(200, 2);
         assert_eq!(shares.claim(1, &ALL, [100; 2]), Some(100..200));
         assert_eq!(shares.claim(0, &ALL, [20; 2]), Some(0..20));
-        assert_eq!(shares.claim(1, &ALL, [10; 2]), Some(60..70));
+        assert_eq!(shares.claim(1, &ALL, [10, 100]), Some(60..70));
         assert_eq!(shares.claim(0, &ALL, [100; 2]), Some(20..60));
-        let ends = [(); 4].map(|()| shares.claim(1, &ALL, [5, 100]).map(|steps| steps.end));
-        assert_eq!(ends, [85, 92, 97, 100].map(Some));
+        let ends = [(); 5].map(|()| shares.claim(1, &ALL, [5, 100]).map(|steps| steps.end));
+        assert_eq!(ends, [80, 86, 91, 96, 100].map(Some));
     }
 
     #[test]

@@ -60,8 +60,10 @@ impl<'a> Groups<'a> {
 
     /// How many groups its code needs to fill a row of vectors.
     pub fn joined(&self) -> u64 {
-        let may_join = |code: &&KernelCode| code.tuner.as_ref().is_none_or(|tuner| tuner.may_join(self.launch));
-        self.choice.best().filter(|code: &&KernelCode| code.joined > 1).filter(may_join).map_or(1, |code| code.joined)
+        match self.choice.best() {
+            Some(KernelCode { joined: 2.., tuner: Some(tuner), .. }) if !tuner.may_join(self.launch) => 1,
+            code => code.map_or(1, |code| code.joined),
+        }
     }
 
     pub fn pace(&self) -> &Pace {
