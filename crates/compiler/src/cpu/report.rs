@@ -10,7 +10,7 @@ const LONG_ROW: u32 = 128;
 const LONG_LATENCY: f32 = 48.0;
 /// That of a loop's turn which adds to a sum of floats.
 const SUM_LATENCY: f32 = 4.0;
-/// With fewer regions to unroll, a kernel only fills a tile and uses it, and gains more from vectors in flight.
+/// With this many regions to unroll and no loop, unrolling nearly always wins, so it is built first.
 const FEWEST_STAGES: usize = 4;
 
 pub fn regions(reports: Vec<RegionReport>) -> Vec<Region> {
@@ -98,10 +98,11 @@ pub fn alternatives(
         };
         Strategy { joins_groups: joinable.is_some_and(is_short), lanes, ..in_flight(count) }
     };
-    let has_stages = reports.iter().filter(|report| report.may_unroll).count() >= FEWEST_STAGES;
+    let stages = reports.iter().filter(|report| report.may_unroll).count();
+    let is_all_stages = stages >= FEWEST_STAGES && !has_loop;
     let unrolled = Strategy { unrolls_group: true, ..in_flight(0) };
     let offers = [
-        (has_stages && !has_loop, unrolled),
+        (is_all_stages, unrolled),
         (most > 4, Strategy { rolled, ..filled(8, None) }),
         (splits_grid, Strategy { splits_grid, rolled, ..filled(4, None) }),
         (splits_grid && is_narrow, Strategy { splits_grid, ..filled(2, Some(32)) }),
@@ -112,7 +113,7 @@ pub fn alternatives(
         (has_long_chains, Strategy { keeps_order: true, ..filled(2, None) }),
         // A short loop may be unrolled into a long chain, once its count is folded in.
         (has_sums && !has_long_chains && most > 2, Strategy { keeps_order: true, ..filled(4, None) }),
-        (has_stages && has_loop, unrolled),
+        (stages > 0 && !is_all_stages, unrolled),
         (has_loop && most < 16 || most <= 2, filled(1, None)),
         // With two columns, a matrix product reads each operand for several sums.
         (
