@@ -32,9 +32,11 @@ pub const HOT_UNROLLED_COST: u32 = 400;
 pub const STAGED_UNROLLED_COST: u32 = 1000;
 
 /// What a group's regions may come to when the loops over their tiles are unrolled: before folding, which decides the
-/// build's time, and after it. A sort of 256 keys just fits.
+/// build's time, and after it. A sort of 512 keys fits, and takes 1.6 s to build.
 pub const UNROLLED_GROUP_INSTRUCTIONS: usize = 60_000;
 pub const UNROLLED_GROUP_OPERATIONS: usize = 12_000;
+/// What each lane of a gather, a scatter, an atomic, a call or a division counts for in the latter.
+pub const OPERATIONS_FOR_A_LANE: usize = 3;
 /// In cycles, the longest chain that a core overlaps with the next vector's by itself.
 pub const UNROLLED_LATENCY: f32 = 32.0;
 

@@ -113,6 +113,20 @@ fn regions_that_are_unrolled_get_tiles_of_one_vector() {
 }
 
 #[test]
+fn a_group_with_much_to_do_lane_by_lane_is_not_unrolled() {
+    let options = Options {
+        hot: true,
+        in_flight: Some(4),
+        unrolls_group: true,
+        group_size: Some([1024, 1, 1]),
+        ..Options::default()
+    };
+    let count = |step| format!("%old{step} = atomicrmw add ptr addrspace(3) %shared, i32 1 monotonic; ");
+    let body = format!("{}{BARRIER}; {READ}", (0..8).map(count).collect::<String>());
+    expect(&after("unroll", options, &body), &[("tile 8x1x1", 0)]);
+}
+
+#[test]
 fn a_loaded_value_crosses_a_cut_in_an_array_and_an_id_is_computed_again() {
     let body = format!("%v = load i32, ptr addrspace(1) %own; {BARRIER}; store i32 %v, ptr addrspace(3) %shared");
     let counts = [("region", 3), ("yield to region 1", 1), ("store.context", 1), ("load.context", 1), ("localid", 2)];

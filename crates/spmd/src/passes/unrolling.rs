@@ -4,11 +4,15 @@
 //! those become constant masks or vanish, every address in the group's memory is known, and LLVM passes values from one
 //! stage to the next in registers. The code grows with the group, so it must still fit the processor's caches.
 
+use llvm::Opcode::{LLVMSDiv, LLVMSRem, LLVMUDiv, LLVMURem};
+
+use super::layout::lay_out;
+use crate::analysis::shape::Shapes;
 use crate::ir::tree::Tree;
-use crate::ir::{Id, Op, Table};
+use crate::ir::{Op, Space, Table};
 use crate::kernel::{Phase, Region};
 use crate::tile::Reason;
-use crate::tuning::{UNROLLED_GROUP_INSTRUCTIONS, UNROLLED_GROUP_OPERATIONS, UNROLLED_LATENCY};
+use crate::tuning::{OPERATIONS_FOR_A_LANE, UNROLLED_GROUP_INSTRUCTIONS, UNROLLED_GROUP_OPERATIONS, UNROLLED_LATENCY};
 
 /// A region once it is unrolled, counting each vector's share.
 struct Size {
@@ -18,24 +22,34 @@ struct Size {
     operations: usize,
 }
 
-fn unrolled_size(Phase { func, tile, bounds }: &Phase, [x, y, z]: [u32; 3]) -> Option<Size> {
-    let tree = Tree::of(func);
-    let busy = |axis: usize, extent: u32| match bounds[axis] {
-        Some(bound) => Some(usize::try_from(func.as_int(bound)?).ok()?.min(extent as usize)),
-        None => Some(extent as usize),
+fn unrolled_size(Phase { func, tile, bounds }: &Phase, size @ [x, y, z]: [u32; 3]) -> Option<Size> {
+    let tree = Some(Tree::of(func)).filter(|tree| tree.headers().next().is_none())?;
+    let busy = |axis: usize| match bounds[axis] {
+        Some(bound) => Some(usize::try_from(func.as_int(bound)?).ok()?.min(size[axis] as usize)),
+        None => Some(size[axis] as usize),
     };
-    let [x, y, z] = if tile.flat { [(x * y * z) as usize, 1, 1] } else { [busy(0, x)?, busy(1, y)?, busy(2, z)?] };
-    let vectors = x.div_ceil(tile.lanes) * y * z;
-    let mut is_data = Table::of_values(func, false);
+    let [x, y, z] = if tile.flat { [(x * y * z) as usize, 1, 1] } else { [busy(0)?, busy(1)?, busy(2)?] };
+    let (vectors, mut func) = (x.div_ceil(tile.lanes) * y * z, func.clone());
+    lay_out(&mut func, tile, Some(size), None);
+    let (shapes, mut is_data) = (Shapes::in_tile(&func, &tree, tile), Table::of_values(&func, false));
+    let mut operations = 0;
     for &id in tree.order.iter().flat_map(|&block| &func[block].insts) {
-        is_data[id] = func[id].op.access().is_some() || func[id].args.iter().any(|&arg| is_data[arg]);
+        let inst = &func[id];
+        is_data[id] = inst.op.access().is_some() || inst.args.iter().any(|&arg| is_data[arg]);
+        let is_by_lane = match inst.op {
+            Op::Load(access) | Op::Store(access) => {
+                let address = &shapes[inst.args[0]];
+                let may_fail = address.guarded && (access.space != Space::Owned || is_data[inst.args[0]]);
+                may_fail || !address.pattern.as_ref().is_some_and(|it| it.is_within(16 * tile.row_length() as i64))
+            }
+            Op::Atomic(..) | Op::CompareExchange(_) | Op::Call(_) => true,
+            Op::Binary(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem, _) => true,
+            _ => false,
+        };
+        let is_left = is_data[id] && !matches!(inst.op, Op::Phi | Op::Index { .. });
+        operations += usize::from(is_left) * if is_by_lane { OPERATIONS_FOR_A_LANE * tile.lanes } else { 1 };
     }
-    let is_left = |&id: &Id| is_data[id] && !matches!(func[id].op, Op::Phi | Op::Index { .. });
-    let size = Size {
-        instructions: vectors * func.placed().count(),
-        operations: vectors * func.placed().filter(is_left).count(),
-    };
-    tree.headers().next().is_none().then_some(size)
+    Some(Size { instructions: vectors * func.placed().count(), operations: vectors * operations })
 }
 
 /// All regions that have no loop, or none. If the code `unrolls` them, that puts vectors in flight, so those that do not wait
