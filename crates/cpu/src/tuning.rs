@@ -112,6 +112,9 @@ pub const STREAMING_NANOS: u64 = 1_000_000;
 
 /// Turns before a contestant can be judged. The first is not counted, since its code is not yet in memory.
 pub const FEWEST_TURNS: u32 = 4;
+/// A slot's first turn with a contestant counts only if it is this long. Fetching an unrolled group's code to each of many
+/// cores would otherwise put it out of the race.
+pub const WARMING_NANOS: u64 = 200_000;
 /// Turns after which those that are left are about as fast as each other.
 pub const MOST_TURNS: u32 = 256;
 /// How many standard errors behind the leader a contestant drops out.

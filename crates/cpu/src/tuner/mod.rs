@@ -19,7 +19,7 @@ use runtime::build::{Executable, Outcome};
 use runtime::variants::{NewCode, Rounds};
 
 use crate::library::EntryPoint;
-use crate::tuning::{STREAMING_BUFFER_BYTES, STREAMING_ITEMS, STREAMING_NANOS};
+use crate::tuning::{STREAMING_BUFFER_BYTES, STREAMING_ITEMS, STREAMING_NANOS, WARMING_NANOS};
 
 pub struct Tuner {
     executable: Arc<Executable>,
@@ -46,6 +46,7 @@ pub enum Timing {
 pub struct Sample<'a> {
     pub launch: &'a Launch,
     pub groups: Range<u64>,
+    pub slot: usize,
     pub nanos: u64,
     /// Their share of the launch's time on the clock.
     pub wall_nanos: u64,
@@ -95,7 +96,10 @@ impl Tuner {
     pub fn record(self: &Arc<Self>, timing: Timing, sample: &Sample) {
         let Timing::Racing { round: index, contestant } = timing else { return self.count_use(sample) };
         let Some((_, round)) = self.rounds.get(index) else { return };
-        if round.record(contestant, sample.nanos as f32 / (sample.groups.end - sample.groups.start) as f32) {
+        let is_telling = round.was_warm(contestant, sample.slot) || sample.nanos >= WARMING_NANOS;
+        if is_telling
+            && round.record(contestant, sample.nanos as f32 / (sample.groups.end - sample.groups.start) as f32)
+        {
             let outcomes = self.rounds.iter().filter_map(|(facts, round)| Some((facts.clone(), round.outcome()?)));
             self.executable.remember(&self.variant, &outcomes.collect::<Vec<_>>());
         }
@@ -103,7 +107,7 @@ impl Tuner {
     }
 
     /// A round's builds begin when a launch that fits it next runs.
-    fn count_use(&self, &Sample { launch, ref groups, nanos, wall_nanos }: &Sample) {
+    fn count_use(&self, &Sample { launch, ref groups, nanos, wall_nanos, .. }: &Sample) {
         if groups.start == 0 {
             self.rounds.observe(launch);
         }

@@ -21,6 +21,8 @@ pub struct Round {
     winner: OnceLock<usize>,
     /// When a launch of this round was last seen to run.
     last_use: AtomicU64,
+    /// For each contestant, a bit for each slot that has run it.
+    warm_slots: Vec<AtomicU64>,
 }
 
 struct Candidate {
@@ -50,7 +52,8 @@ impl Round {
         let unbuilt = |strategy| Candidate { strategy, is_requested: false.into(), entry_point: OnceLock::new() };
         let candidates: Vec<_> = strategies.map(unbuilt).collect();
         let heat = Heat::among(&candidates).into();
-        Self { candidates, heat, winner: OnceLock::new(), last_use: now().into() }
+        let warm_slots = (0..=candidates.len()).map(|_| 0.into()).collect();
+        Self { candidates, heat, winner: OnceLock::new(), last_use: now().into(), warm_slots }
     }
 
     /// One that an earlier process finished. With no winner, the untuned code won.
@@ -78,6 +81,12 @@ impl Round {
     pub fn next(&self) -> usize {
         let mut heat = lock(&self.heat);
         heat.winner.unwrap_or_else(|| heat.race.next())
+    }
+
+    /// Notes that a slot has run a contestant, and says whether it had before. If not, the code was in none of its caches.
+    pub fn was_warm(&self, contestant: usize, slot: usize) -> bool {
+        let bit = 1 << (slot % u64::BITS as usize);
+        self.warm_slots[contestant].fetch_or(bit, Relaxed) & bit != 0
     }
 
     /// Returns true, once, when the round has been decided.
@@ -115,6 +124,16 @@ impl Round {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_contestant_is_cold_once_on_each_slot() {
+        let round = Round::new([Strategy::default()].into_iter());
+        let turns = [(0, 0), (0, 5), (1, 5), (0, 5), (1, 5), (1, 0)];
+        assert_eq!(
+            turns.map(|(contestant, slot)| round.was_warm(contestant, slot)),
+            [false, false, false, true, true, false]
+        );
+    }
 
     #[test]
     fn a_round_is_decided_only_when_every_build_has_ended_and_resumes_after_a_pause() {

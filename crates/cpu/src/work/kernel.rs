@@ -158,7 +158,7 @@ impl<'a> Groups<'a> {
                 run(entry_point.unwrap_or(&code.untuned))?;
                 let nanos = now() - start;
                 let wall_nanos = nanos / self.slots_at_work();
-                tuner.record(timing, &Sample { launch: self.launch, groups, nanos, wall_nanos });
+                tuner.record(timing, &Sample { launch: self.launch, groups, slot: slot.index, nanos, wall_nanos });
                 Ok(())
             }
         }
