@@ -1,5 +1,7 @@
 //! The passes, in order.
 
+use std::cell::LazyCell;
+
 use llvm::{Function, Module, Type};
 
 use crate::analysis::cost::estimate;
@@ -186,8 +188,9 @@ fn choose_tiles(kernel: &mut Kernel) {
     for region in &mut kernel.regions {
         let Phase { func, tile, bounds } = &mut region.start;
         let known = bounds.map(|bound| usize::try_from(func.as_int(bound?)?).ok());
-        let estimate = estimate(func, kernel.options.lanes.unwrap_or(kernel.machine.vector_bytes as usize / 4));
-        *tile = tiling::choose(func, region.reason, known, size, &estimate, &kernel.machine, &kernel.options);
+        let lanes = kernel.options.lanes.unwrap_or(kernel.machine.vector_bytes as usize / 4);
+        let estimate = LazyCell::new(|| estimate(func, lanes));
+        *tile = tiling::choose(func, region.reason, known, size, || *estimate, &kernel.machine, &kernel.options);
         region.latency = if kernel.options.hot { estimate.latency } else { 0.0 };
         if kernel.options.group_size.is_none() && kernel.options.hot && tile.items() > 1 {
             let bulk = tiling::for_bulk(tile, is_planar);

@@ -163,16 +163,16 @@ fn kernel(
     let merge_groups = !symbols.has_locals() && params.iter().all(|param| param.kind != ParamKind::Local);
     let as_written = Size::of(item);
     let options = policy.options(&as_written, merge_groups);
-    spmd::normalise(module, item, &machine, policy.scalar_effort(&as_written), &options)?;
+    let normalise = |item| spmd::normalise(module, item, &machine, policy.scalar_effort(&as_written), &options);
+    normalise(item)?;
     if options.hot && options.width != Some(1) {
         planes::split_local_arrays(module, item);
     }
-    let effort = policy.scalar_effort(&as_written);
     let interior = match variant.group_size.filter(|_| are_independent && policy.splits_grid(&options)) {
         Some(size) => Interior::of(module, item, &params, size, options.lane_axis.filter(|_| options.joins_groups))?,
         None => None,
     };
-    interior.iter().try_for_each(|interior| spmd::normalise(module, interior.item, &machine, effort, &options))?;
+    interior.iter().try_for_each(|interior| normalise(interior.item))?;
     let inner = interior.as_ref().map_or(item, |interior| interior.item);
     symbols.lower(module, &[item, inner], source);
     let tallies = match policy.gathers_atomics(&options) {

@@ -87,6 +87,7 @@ pub fn alternatives(
     let is_narrow = free.clone().all(|report| report.is_narrow);
     let is_slow = free.clone().any(|report| report.has_slow_arithmetic);
     let has_long_chains = free.clone().any(|report| report.latency >= LONG_LATENCY && report.most_in_flight > 1);
+    // A short loop may be unrolled into a long chain, once its count is folded in.
     let has_sums = free.clone().any(|report| report.has_loop && report.latency >= SUM_LATENCY);
     let is_awkward = free.any(|report| report.transposes || report.notes.iter().any(is_irregular));
     // Groups are joined where the rows of one do not fill whole vectors, or it has too few.
@@ -109,10 +110,8 @@ pub fn alternatives(
         (splits_grid && is_narrow && group.native_lanes > 8, Strategy { splits_grid, ..filled(1, Some(64)) }),
         (most > 4 || most > 2 && filled(2, None).joins_groups, Strategy { rolled, ..filled(4, None) }),
         (most > 2 || most == 2 && !is_in_step, in_flight(2)),
-        (has_long_chains && most > 2, Strategy { keeps_order: true, ..filled(4, None) }),
+        ((has_long_chains || has_sums) && most > 2, Strategy { keeps_order: true, ..filled(4, None) }),
         (has_long_chains, Strategy { keeps_order: true, ..filled(2, None) }),
-        // A short loop may be unrolled into a long chain, once its count is folded in.
-        (has_sums && !has_long_chains && most > 2, Strategy { keeps_order: true, ..filled(4, None) }),
         (stages > 0 && !is_all_stages, unrolled),
         (has_loop && most < 16 || most <= 2, filled(1, None)),
         // With two columns, a matrix product reads each operand for several sums.

@@ -138,15 +138,15 @@ impl Spread {
         let stride = (units.end - first).div_ceil(u32::MAX.into()).max(together);
         let steps = (units.end - first).div_ceil(stride);
         let is_ordered = work.is_ordered() || work.is_cooperative() || may_meet;
+        let expected_nanos = work.expected_nanos();
         // Data moves whenever the width changes, so there are few widths.
         let width_for =
             |nanos: f32| ((nanos / JOINING_NANOS).sqrt() as usize).clamp(2, slots.max(2)).next_power_of_two();
-        let worthwhile = work.expected_nanos().map(width_for);
+        let worthwhile = expected_nanos.map(width_for);
         let limit = worthwhile.filter(|&width| width < slots && !is_ordered && !job.may_poll());
         let slots = limit.unwrap_or(slots);
         let shares = Shares::new(steps, if is_ordered { 1 } else { slots as u64 });
-        let is_brief =
-            !is_ordered && work.expected_nanos().is_some_and(|nanos| nanos < WHOLE_SHARE_NANOS * slots as f32);
+        let is_brief = !is_ordered && expected_nanos.is_some_and(|nanos| nanos < WHOLE_SHARE_NANOS * slots as f32);
         // Every slot gets a part even if the estimate is far too low.
         let max_chunk = if work.is_chained() && slots > 1 || may_meet {
             1
@@ -155,7 +155,7 @@ impl Spread {
         } else {
             steps.div_ceil(if is_ordered { 4 } else { 2 } * slots as u64).max(1)
         };
-        let rate = work.expected_nanos().map(|nanos| steps as f32 / nanos);
+        let rate = expected_nanos.map(|nanos| steps as f32 / nanos);
         Self {
             job,
             units,

@@ -43,7 +43,7 @@ pub fn choose(
     reason: Reason,
     bounds: [Option<usize>; 3],
     kernel_size: usize,
-    estimate: &Estimate,
+    estimate: impl FnOnce() -> Estimate,
     machine: &Machine,
     options: &Options,
 ) -> Tile {
@@ -54,7 +54,7 @@ pub fn choose(
         (Reason::LockStep, _) => (native, WARP / native),
         (_, Some(width)) => (native.min(width as usize), (width as usize).div_ceil(native)),
         _ => {
-            let lanes = options.lanes.unwrap_or(native);
+            let (lanes, estimate) = (options.lanes.unwrap_or(native), &estimate());
             // Rows that are too short for long vectors make up for it by their number.
             let shortfall = size.filter(|_| !options.joins_groups).map_or(1, |[x, ..]| (lanes / x.max(native)).max(1));
             let (wanted, affordable) = match options.in_flight {

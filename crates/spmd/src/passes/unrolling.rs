@@ -56,7 +56,7 @@ fn unrolled_size(Phase { func, tile, bounds }: &Phase, size @ [x, y, z]: [u32; 3
 /// on long chains get tiles of one, whose masks are more often whole or empty.
 pub fn choose(regions: &mut [Region], group_size: [u32; 3], unrolls: bool) {
     let is_repeated = |region: &Region| region.resumes.is_empty() && region.start.tile.items() > 1;
-    let size_of = |region: &Region| unrolled_size(&region.start, group_size).filter(|_| is_repeated(region));
+    let size_of = |region: &Region| is_repeated(region).then(|| unrolled_size(&region.start, group_size))?;
     let sizes: Vec<Option<Size>> = regions.iter().map(size_of).collect();
     let total = |part: fn(&Size) -> usize| sizes.iter().flatten().map(part).sum::<usize>();
     let fits = total(|size| size.instructions) <= UNROLLED_GROUP_INSTRUCTIONS

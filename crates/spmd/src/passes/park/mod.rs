@@ -67,7 +67,7 @@ fn find_sites(kernel: &Kernel, region: &Region) -> Vec<Site> {
 fn may_meet_apart(kernel: &Kernel, func: &Func, tree: &Tree) -> bool {
     func.placed().any(|id| func[id].lane_mask().is_some()) && {
         let (mut func, options) = (func.clone(), &kernel.options);
-        let warp = tiling::choose(&func, Reason::LockStep, [None; 3], 0, &Default::default(), &kernel.machine, options);
+        let warp = tiling::choose(&func, Reason::LockStep, [None; 3], 0, Default::default, &kernel.machine, options);
         layout::lay_out(&mut func, &warp, options.group_size, None);
         sites::may_meet_apart(&func, tree, &Shapes::in_tile(&func, tree, &warp))
     }
