@@ -113,6 +113,10 @@ impl Value {
         ffi!(LLVMSetMetadata(self.0, metadata_kind(kind), LLVMMetadataAsValue(context(), node)));
     }
 
+    pub fn remove_metadata(self, kind: &str) {
+        ffi!(LLVMSetMetadata(self.0, metadata_kind(kind), std::ptr::null_mut()));
+    }
+
     /// Gives the loop that this branch closes a property, such as `llvm.loop.unroll.full`.
     pub fn set_loop_property(self, name: &str) {
         let mut name = ffi!(LLVMValueAsMetadata(Self::metadata_string(name).0));

@@ -25,7 +25,7 @@ mod tuning;
 pub use emit::{call_by_lane, safe_divisor, takes_option};
 pub use import::{Provenance, is_by_lane, is_hint};
 pub use limits::{MOST_GROUPS, SLACK_BYTES};
-pub use normalise::{SHAPE, normalise, tidy};
+pub use normalise::{SHAPE, normalise, simplify, tidy};
 pub use options::{Gathers, Lookup, Machine, Options};
 pub use pipeline::{Inspection, pass_names, work_group_function};
 pub use primitive::{FOR_LLVM_ONLY, INVARIANT, LOCAL_OBJECT, Primitive, SCHEDULER, call_for_warp};

@@ -4,7 +4,7 @@
 //! one latch and pass values out through phis. They must not copy a barrier, so nothing here threads jumps or unswitches
 //! loops. After, they only tidy: `instcombine` would undo the form in which masks are kept.
 
-use llvm::{Builder, Effort, Function, Machine, Module, Opcode, Place, Value};
+use llvm::{Block, Builder, Effort, Function, Machine, Module, Opcode, Place, Value};
 
 use crate::options::Options;
 use crate::primitive::Primitive;
@@ -16,8 +16,14 @@ use crate::{emit, forwarding};
 
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
+const SIMPLIFY: &str = "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg";
 /// The passes that give control flow the shape which this crate needs.
 pub const SHAPE: &str = "lower-switch,fix-irreducible,loop-simplify,lcssa";
+
+/// The cheap part of [`normalise`], after which an item function's size means something.
+pub fn simplify(item: Function, machine: &Machine) -> Result<(), String> {
+    item.run_passes(SIMPLIFY, Some(machine))
+}
 
 /// Optimises an item function into which all that can be has been inlined. For a debugger, variables stay in memory.
 pub fn normalise(
@@ -53,20 +59,39 @@ pub fn normalise(
     let joins = options.joins_turns && !instructions.iter().copied().any(may_rely_on_lock_step);
     let join = if joins { "loop-unroll<O2;partial;runtime;no-peeling>," } else { "" };
     let forward = if effort == Effort::Full { "loop-load-elim," } else { "" };
+    let roots = if options.hot { hide_roots(module, item) } else { Vec::new() };
     let passes = match effort != Effort::None {
-        true => format!(
-            "sroa,early-cse,{COMBINE},simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa,\
-             {forward}{join}early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),early-cse,adce,{SHAPE}"
-        ),
+        true => {
+            let hoist = format!("{SIMPLIFY},loop-mssa(loop-rotate,licm)");
+            item.run_passes(&hoist, Some(machine))?;
+            drop_weights_of_empty_branches(item);
+            format!(
+                "loop(loop-unroll-full),sroa,{forward}{join}early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),early-cse,\
+                 adce,{SHAPE}"
+            )
+        }
         false if options.debug => format!("simplifycfg,{SHAPE}"),
         false => format!("mem2reg,simplifycfg,{SHAPE}"),
     };
-    let roots = if options.hot { hide_roots(module, item) } else { Vec::new() };
     item.run_passes(&passes, Some(machine))?;
     roots
         .into_iter()
         .for_each(|(stand_in, root)| stand_in.calls().into_iter().for_each(|call| call.set_operand(1, *root)));
     Ok(())
+}
+
+/// A maths function has a rare branch, whose work leaves a loop if its argument does not change there. LLVM would keep the
+/// empty branch for being predictable, and with it in the loop all that follows, such as the logarithm of `pow`'s base.
+fn drop_weights_of_empty_branches(item: Function) {
+    let past = |block: Block| match block.first_instruction().filter(|first| first.is(Opcode::LLVMBr)) {
+        Some(jump) if jump.condition().is_none() => jump.successors()[0],
+        _ => block,
+    };
+    for branch in item.blocks().into_iter().filter_map(Block::terminator) {
+        if matches!(branch.successors()[..], [then, otherwise] if past(then) == past(otherwise)) {
+            branch.remove_metadata("prof");
+        }
+    }
 }
 
 /// A plain store that others may read in step has a fence after it.

@@ -161,7 +161,11 @@ fn kernel(
     primitives::lower(module, item, source);
 
     let merge_groups = !symbols.has_locals() && params.iter().all(|param| param.kind != ParamKind::Local);
-    let as_written = Size::of(item);
+    let mut as_written = Size::of(item);
+    if policy.may_shrink(&as_written) {
+        spmd::simplify(item, &machine)?;
+        as_written = as_written.once_optimised(item);
+    }
     let options = policy.options(&as_written, merge_groups);
     let normalise = |item| spmd::normalise(module, item, &machine, policy.scalar_effort(&as_written), &options);
     normalise(item)?;

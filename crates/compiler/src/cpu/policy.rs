@@ -123,6 +123,11 @@ impl<'a> Policy<'a> {
         size.instructions > if is_awaited { HUGE_INSTRUCTIONS } else { HUGE_UNHURRIED_INSTRUCTIONS }
     }
 
+    /// Whether it is huge as written, and there is time to see if it stays so. Inlined C++ is mostly copies and constants.
+    pub fn may_shrink(&self, size: &Size) -> bool {
+        self.is_huge(size) && !self.variant.quick && self.strategy.is_none() && self.scalar_effort(size) != Effort::None
+    }
+
     /// A lone item that fills the vectors by itself runs as it is written, at first.
     fn fills_vectors(&self, size: &Size, merge_groups: bool) -> bool {
         self.variant.group_size == Some([1; 3])

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! // run: global=100 local=20 n=7 expect=out[i] == 2 * i
-//! // code: no gather, no scatter, width 32, has vfmadd, lacks vmaskmov, 2 vpshufb, interleaved vdivps
+//! // code: no gather, no scatter, width 32, has vfmadd, lacks vmaskmov, 2 vpshufb, interleaved vdivps, order vdivps vaddps
 //! ```
 //!
 //! A `run` line is run in every form. Sizes may be `XxY`. `in[i]` is `i`, its first 4 KiB come again
@@ -145,6 +145,10 @@ fn check_code(subject: &Subject, claims: &str) -> Result<(), String> {
                 let places: Vec<usize> = lines.map(|(place, _)| place).collect();
                 !places.is_empty()
                     && places.chunks(4).all(|four| matches!(four, [first, .., last] if last - first < 30))
+            }
+            ("order", texts) => {
+                let (first, second) = texts.split_once(' ').unwrap();
+                explanation.assembly.rfind(first).unwrap() < explanation.assembly.find(second).unwrap()
             }
             ("lacks", text) => !explanation.assembly.contains(text),
             (count, text) => explanation.assembly.matches(text).count() == count.parse().expect(claim),

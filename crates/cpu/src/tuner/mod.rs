@@ -103,7 +103,7 @@ impl Tuner {
             let outcomes = self.rounds.iter().filter_map(|(facts, round)| Some((facts.clone(), round.outcome()?)));
             self.executable.remember(&self.variant, &outcomes.collect::<Vec<_>>());
         }
-        round.take_unrequested().for_each(|(place, strategy)| self.request(index, place, strategy));
+        round.take_unrequested().into_iter().for_each(|(place, strategy)| self.request(index, place, strategy));
     }
 
     /// A round's builds begin when a launch that fits it next runs.

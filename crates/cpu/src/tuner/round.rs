@@ -17,6 +17,9 @@ use crate::tuning::ABANDONED_NANOS;
 pub struct Round {
     /// The untuned code runs too, as the contestant after the last of these.
     candidates: Vec<Candidate>,
+    /// The places of those that nobody is building, and whether there are any.
+    unrequested: Mutex<Vec<usize>>,
+    has_unrequested: AtomicBool,
     heat: Mutex<Heat>,
     winner: OnceLock<usize>,
     /// When a launch of this round was last seen to run.
@@ -27,7 +30,6 @@ pub struct Round {
 
 struct Candidate {
     strategy: Strategy,
-    is_requested: AtomicBool,
     /// `None` if it failed to build, and so does not race.
     entry_point: OnceLock<Option<EntryPoint>>,
 }
@@ -49,11 +51,20 @@ impl Heat {
 
 impl Round {
     pub fn new(strategies: impl Iterator<Item = Strategy>) -> Self {
-        let unbuilt = |strategy| Candidate { strategy, is_requested: false.into(), entry_point: OnceLock::new() };
+        let unbuilt = |strategy| Candidate { strategy, entry_point: OnceLock::new() };
         let candidates: Vec<_> = strategies.map(unbuilt).collect();
         let heat = Heat::among(&candidates).into();
         let warm_slots = (0..=candidates.len()).map(|_| 0.into()).collect();
-        Self { candidates, heat, winner: OnceLock::new(), last_use: now().into(), warm_slots }
+        let (unrequested, has_unrequested) = (Vec::from_iter(0..candidates.len()).into(), true.into());
+        Self {
+            candidates,
+            unrequested,
+            has_unrequested,
+            heat,
+            winner: OnceLock::new(),
+            last_use: now().into(),
+            warm_slots,
+        }
     }
 
     /// One that an earlier process finished. With no winner, the untuned code won.
@@ -97,18 +108,25 @@ impl Round {
         heat.winner.is_some_and(|winner| heat.is_last && self.winner.set(winner).is_ok())
     }
 
-    /// The places and strategies of the candidates that nobody is building, which the caller now must. Scalar code comes
-    /// first: it is the quickest to build, and where it wins it wins by far.
-    pub fn take_unrequested(&self) -> impl Iterator<Item = (usize, Strategy)> {
-        let take = |it: &Candidate| !it.is_requested.load(Relaxed) && !it.is_requested.swap(true, Relaxed);
-        let of_kind = |scalar| self.candidates.iter().enumerate().filter(move |(_, it)| it.strategy.scalar == scalar);
-        of_kind(true).chain(of_kind(false)).filter(move |(_, it)| take(it)).map(|(place, it)| (place, it.strategy))
+    /// The places and strategies of the candidates that nobody is building, which the caller now must. One caller gets
+    /// them all, so that they are built in order. Scalar code comes first: it is the quickest to build, and where it wins it
+    /// wins by far.
+    pub fn take_unrequested(&self) -> Vec<(usize, Strategy)> {
+        if !self.has_unrequested.load(Relaxed) {
+            return Vec::new();
+        }
+        let mut unrequested = lock(&self.unrequested);
+        self.has_unrequested.store(false, Relaxed);
+        unrequested.sort_by_key(|&place| (!self.candidates[place].strategy.scalar, place));
+        unrequested.drain(..).map(|place| (place, self.candidates[place].strategy)).collect()
     }
 
     /// Builds a candidate, unless its launches have stopped. Then the next of them requests it again.
     pub fn build(&self, place: usize, build: impl FnOnce() -> Option<EntryPoint>) {
         if now().saturating_sub(self.last_use.load(Relaxed)) > ABANDONED_NANOS {
-            self.candidates[place].is_requested.store(false, Relaxed);
+            let mut unrequested = lock(&self.unrequested);
+            unrequested.push(place);
+            self.has_unrequested.store(true, Relaxed);
         } else {
             self.admit(place, build());
         }
@@ -136,10 +154,18 @@ mod tests {
     }
 
     #[test]
+    fn of_slots_that_ask_at_once_one_gets_every_candidate_with_scalar_code_first() {
+        let strategies = [false, false, true, false].map(|scalar| Strategy { scalar, ..Strategy::default() });
+        let round = Round::new(strategies.into_iter());
+        let (first, second) = (round.take_unrequested(), round.take_unrequested());
+        assert_eq!((first, second), ([2, 0, 1, 3].map(|place| (place, strategies[place])).to_vec(), vec![]));
+    }
+
+    #[test]
     fn a_round_is_decided_only_when_every_build_has_ended_and_resumes_after_a_pause() {
         let round = Round::new([Strategy::default(); 2].into_iter());
         let decisions = || (0..100).filter(|_| round.record(round.next(), 1.0)).count();
-        let unrequested = || round.take_unrequested().map(|(place, _)| place).collect::<Vec<_>>();
+        let unrequested = || round.take_unrequested().into_iter().map(|(place, _)| place).collect::<Vec<_>>();
         assert_eq!((unrequested(), unrequested()), (vec![0, 1], vec![]));
         round.admit(0, None);
         round.last_use.store(0, Relaxed);

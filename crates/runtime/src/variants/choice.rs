@@ -18,8 +18,10 @@ pub struct Choice {
     shape: Shape,
     first: Arc<FirstCode>,
     specialised: OnceLock<Loaded>,
-    /// Whether use can still earn it better code, which is not yet on its way.
+    /// Whether use can still earn it better code.
     is_counting: AtomicBool,
+    /// Whether that code is on its way.
+    is_requested: AtomicBool,
     used_nanos: AtomicU64,
     last_launch: AtomicU64,
 }
@@ -45,8 +47,9 @@ impl Choice {
     pub(super) fn new(shape: Shape, first: Arc<FirstCode>) -> Arc<Self> {
         let Variant { group_size, wide_ids, checked, quick, .. } = first.variant;
         let may_improve = (group_size.is_none() || quick) && !wide_ids && !checked;
-        let (specialised, used_nanos, last_launch) = Default::default();
-        Arc::new(Self { shape, first, specialised, is_counting: may_improve.into(), used_nanos, last_launch })
+        let (specialised, is_requested, used_nanos, last_launch) = Default::default();
+        let is_counting = may_improve.into();
+        Arc::new(Self { shape, first, specialised, is_counting, is_requested, used_nanos, last_launch })
     }
 
     #[inline]
@@ -71,7 +74,7 @@ impl Choice {
             if !maker.loads_quickly() {
                 self.specialise_in_background(Reason::Expected);
             } else if let Some(generated) = maker.executable.cached(&Unit::Kernel(variant.clone())) {
-                let loaded = maker.load(self.first.kernel, &variant, &generated, Reason::Expected);
+                let loaded = maker.load(self.first.kernel, &variant, &generated, Reason::Expected, 0);
                 self.adopt(loaded);
             }
         } else if self.shape.group[axis] > self.shape.group[0] {
@@ -134,7 +137,7 @@ impl Choice {
     #[inline]
     pub fn charge(self: &Arc<Self>, nanos: u64) {
         let used = self.used_nanos.fetch_add(nanos, Relaxed);
-        if self.first.loaded().is_some_and(|first| used >= first.hot_nanos) {
+        if self.first.loaded().is_some_and(|first| used >= first.hot_nanos) && !self.is_requested.load(Relaxed) {
             // Quick code is replaced long before a race would pay.
             self.specialise_in_background(if self.first.variant.quick { Reason::Expected } else { Reason::BecameHot });
         }
@@ -153,7 +156,7 @@ impl Choice {
 
     #[cold]
     fn specialise_in_background(self: &Arc<Self>, why: Reason) {
-        if !self.is_counting.swap(false, Relaxed) {
+        if !self.is_counting() || self.is_requested.swap(true, Relaxed) {
             return;
         }
         let choice = Arc::downgrade(self);
@@ -162,7 +165,7 @@ impl Choice {
             let (maker, variant) = (&choice.first.maker, choice.specialised_variant());
             let loaded = maker.executable.generate(&Unit::Kernel(variant.clone())).and_then(|generated| {
                 maker.executable.add_hot_variant(&variant);
-                maker.load(choice.first.kernel, &variant, &generated, why)
+                maker.load(choice.first.kernel, &variant, &generated, why, choice.used_nanos.load(Relaxed))
             });
             choice.adopt(loaded);
         });
@@ -176,5 +179,6 @@ impl Choice {
             _ => self.used_nanos.store(0, Relaxed),
         }
         self.is_counting.store(is_put_off, Relaxed);
+        self.is_requested.store(!is_put_off, Relaxed);
     }
 }

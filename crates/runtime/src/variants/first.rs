@@ -146,7 +146,7 @@ impl FirstCode {
             Err(error) => return self.conclude(Err(error)),
         };
         self.advance(Progress::Loading(generated.clone()));
-        match self.maker.load(self.kernel, &self.variant, &generated, why).transpose() {
+        match self.maker.load(self.kernel, &self.variant, &generated, why, 0).transpose() {
             Some(outcome) => self.conclude(outcome),
             None => self.advance(Progress::Generated(generated)),
         }

@@ -71,8 +71,15 @@ impl Maker {
         self.hot_variants.get_or_init(|| self.executable.hot_variants()).contains(variant)
     }
 
-    /// `None` if the device would rather load it later.
-    pub fn load(&self, kernel: usize, variant: &Variant, generated: &Generated, why: Reason) -> Result<Option<Loaded>> {
+    /// `None` if the device would rather load it later. `used_nanos` is the wall time that its size has had so far.
+    pub fn load(
+        &self,
+        kernel: usize,
+        variant: &Variant,
+        generated: &Generated,
+        why: Reason,
+        used_nanos: u64,
+    ) -> Result<Option<Loaded>> {
         let hot_nanos = if variant.quick {
             WARM_NANOS.max(generated.code.build_nanos / 2)
         } else if self.executable.is_ready(&Unit::Kernel(variant.clone())) {
@@ -82,7 +89,8 @@ impl Maker {
         };
         let unearned_nanos = TUNING_BUILDS * generated.code.build_nanos.saturating_sub(BRIEF_BUILD_NANOS);
         let tunes = self.device.info().tunes && !variant.quick;
-        let nanos_until_hot = tunes.then_some(if why == Reason::BecameHot { unearned_nanos } else { hot_nanos });
+        let owed_nanos = if why == Reason::BecameHot { unearned_nanos } else { hot_nanos.saturating_sub(used_nanos) };
+        let nanos_until_hot = tunes.then_some(owed_nanos);
         let (executable, is_needed) = (&self.executable, why == Reason::Needed);
         let new = NewCode { executable, kernel, variant, generated, is_needed, nanos_until_hot };
         let has_plain_order = generated.code.densest_axis == 0;
