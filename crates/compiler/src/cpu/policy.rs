@@ -99,9 +99,12 @@ pub fn feasible(variant: &Variant, are_independent: bool) -> Variant {
 }
 
 /// For the groups around an interior that has this code. They are few, so their code need not be as long.
+/// Those at the sides have no neighbour to join, so their vectors are no longer than their rows.
 pub fn for_edges(options: &spmd::Options, interior: &GroupFunction) -> spmd::Options {
     let in_flight = options.in_flight.map(|count| count.min(EDGES_IN_FLIGHT));
-    spmd::Options { in_flight, lane_axis: Some(interior.lane_axis), ..*options }
+    let row = options.group_size.map_or(1, |size| size[interior.lane_axis] as usize);
+    let lanes = options.lanes.map(|lanes| lanes.min(row.next_power_of_two().max(interior.native_lanes)));
+    spmd::Options { in_flight, lanes, lane_axis: Some(interior.lane_axis), ..*options }
 }
 
 impl<'a> Policy<'a> {

@@ -69,7 +69,7 @@ pub fn choose(
         Tile { lanes, columns: parts, rows: 1, flat: false, spans_row: false, ragged: true, row_multiple: 1, reason };
     match size {
         _ if tile.items() == 1 => return Tile::single(reason),
-        Some([_, y, _]) if options.joins_groups => return across_groups(tile, y),
+        Some([x, y, _]) if options.joins_groups => return across_groups(tile, x, y),
         None => tile.flat = reason == Reason::LockStep,
         Some(size) if reason == Reason::LockStep => {
             fit_warp(&mut tile, size);
@@ -88,10 +88,11 @@ pub fn choose(
     tile
 }
 
-/// Joined groups have rows of any length. The tile is about square, so that rows and columns both share work.
-fn across_groups(tile: Tile, rows: usize) -> Tile {
+/// Joined groups have rows of any multiple of their `width`. The tile is about square, so that rows and columns both share work.
+fn across_groups(tile: Tile, width: usize, rows: usize) -> Tile {
     let rows = 1 << rows.trailing_zeros().min(tile.columns.ilog2().div_ceil(2));
-    Tile { rows, columns: tile.columns / rows, ..tile }
+    let tile = Tile { rows, columns: tile.columns / rows, ..tile };
+    Tile { ragged: !width.is_multiple_of(tile.row_length()), ..tile }
 }
 
 /// Whether one vector would mostly wait for its own results, so that a second is worth even a long build.

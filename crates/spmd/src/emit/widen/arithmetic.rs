@@ -140,6 +140,9 @@ impl Widener<'_> {
     }
 
     pub(super) fn operate_on_part(&self, id: Id, part: usize) -> Value {
+        if let Some(result) = self.operate_in_words(id, part) {
+            return result;
+        }
         let inst = &self.func[id];
         let is_bool = |ty: Type| ty.int_bits() == Some(1);
         let vector = |position: usize| self.vector(inst.args[position], part);
@@ -164,8 +167,11 @@ impl Widener<'_> {
 
     /// The operation of `id` on these scalars or vectors.
     pub(super) fn operate(&self, id: Id, args: &[Value]) -> Value {
-        let result = self.compute(id, args);
-        // An inactive lane's operands may be out of range. Folded, it would be poison, and so would any mask made from it.
+        self.frozen_if_needed(id, self.compute(id, args), args)
+    }
+
+    /// An inactive lane's operands may be out of range. Folded, it would be poison, and so would any mask made from it.
+    pub(super) fn frozen_if_needed(&self, id: Id, result: Value, args: &[Value]) -> Value {
         let may_fold = self.options.unrolls_group || args.iter().all(|arg| arg.is_constant());
         if may_fold && self.tile.items() > 1 && self.may_poison(id) { self.b.freeze(result) } else { result }
     }

@@ -10,6 +10,7 @@ use llvm::{Builder, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::memory::is_owned;
+use super::promotion::HighBits;
 use super::stragglers::{Finished, Tail};
 use super::{Mask, Rep, Values, Widener};
 use crate::ir::{BlockId, End, Func, Id, Op, Space, Table};
@@ -187,7 +188,7 @@ impl Widener<'_> {
         for (&exit, arrived) in tail.exits.iter().zip(masks) {
             for phi in self.func.phis(exit) {
                 for (part, &variable) in self.flow.phis[*phi].vectors.iter().enumerate() {
-                    let new = phis[phi][part];
+                    let new = self.promoted(phis[phi][part], HighBits::Any);
                     b.store(self.blend(Some(arrived[part]), new, b.load(new.ty(), variable)), variable);
                 }
             }
@@ -201,10 +202,11 @@ impl Widener<'_> {
         for &phi in self.func.phis(block) {
             let types = self.rep_types(phi);
             let load = |(&ty, &variable): (&Type, &Value)| self.b.load(ty, variable);
+            let demote = |value: Value| self.demoted(value, self.vector_type(self.func[phi].ty));
             let variables = &self.flow.phis[phi];
             self.reps[phi] = Rep {
                 bases: std::iter::repeat(&types.0).zip(&variables.bases).map(load).collect(),
-                vectors: std::iter::repeat(&types.1).zip(&variables.vectors).map(load).collect(),
+                vectors: std::iter::repeat(&types.1).zip(&variables.vectors).map(load).map(demote).collect(),
                 guard: variables.guard.map(|variable| self.b.load(Type::int(1), variable)),
             };
         }
@@ -319,7 +321,7 @@ impl Widener<'_> {
     }
 
     fn rep_types(&self, id: Id) -> (Type, Type) {
-        (self.base_type(id), self.vector_type(self.func[id].ty))
+        (self.base_type(id), self.promoted_type(self.vector_type(self.func[id].ty)))
     }
 
     fn mask_variables(&mut self) -> Values {
@@ -372,7 +374,7 @@ impl Widener<'_> {
             self.b.store(self.first_as(value, part, self.base_type(phi)), variable);
         }
         for (part, &variable) in variables.vectors.iter().enumerate() {
-            let new = self.vector(value, part);
+            let new = self.promoted(self.vector(value, part), HighBits::Any);
             let old = self.b.load(new.ty(), variable);
             self.b.store(self.blend(mask.0.as_ref().map(|parts| parts[part]), new, old), variable);
         }

@@ -369,6 +369,9 @@ impl Widener<'_> {
         if self.moves_triples(request, &window) {
             return self.load_triples(address);
         }
+        if self.lies_in_words(request, &window) {
+            return self.load_from_words(request, address);
+        }
         let (size, starts) = self.chunks(&window);
         let load = |&start: &usize| self.load_chunk(request, address, start, size);
         let all = concatenate(b, starts.iter().map(load).collect());
@@ -384,6 +387,31 @@ impl Widener<'_> {
     fn moves_triples(&self, request: &Request, window: &Window) -> bool {
         let is_packed = window.places.iter().enumerate().all(|(lane, &place)| place == 3 * lane);
         (request.bytes(), request.fields) == (1, 3) && self.tile.lanes >= 8 && request.mask.is_none() && is_packed
+    }
+
+    /// Whether each lane reads part of a word, as some channels of a pixel are, and those words follow each other.
+    fn lies_in_words(&self, request: &Request, window: &Window) -> bool {
+        let follows = |(lane, &place): (usize, &usize)| place as i64 * request.bytes() == 4 * lane as i64;
+        request.bytes() * (request.fields as i64) < 4
+            && self.tile.lanes >= 4
+            && self.has_word_lanes()
+            && window.places.iter().enumerate().all(follows)
+    }
+
+    /// The last word may end past the buffer, so the upper half of them are read from a little earlier, and shifted back.
+    fn load_from_words(&self, request: &Request, address: Value) -> Values {
+        let (b, word, half) = (self.b, Type::int(32), self.tile.lanes / 2);
+        let (per_word, bits) = (4 / request.bytes() as usize, 8 * request.bytes());
+        let gap = per_word - request.fields;
+        let load = |start| self.load_chunk(request, address, start, half * per_word);
+        let halves = [0, half * per_word - gap].map(|start| b.reinterpret(load(start), word.vector(half as u32)));
+        let shifts = (0..2 * half).map(|lane| if lane < half { 0 } else { gap as i64 * bits });
+        let words = b.lshr(concatenate(b, halves.into()), self.constants(word, shifts));
+        let field = |field: usize| {
+            let low = b.lshr(words, words.ty().const_int(field as i64 * bits));
+            b.reinterpret(b.resize(low, self.vector_type(Type::int(bits as u32)), false), self.vector_type(request.ty))
+        };
+        (0..request.fields).map(field).collect()
     }
 
     fn load_chunk(&self, request: &Request, window: Value, start: usize, size: usize) -> Value {

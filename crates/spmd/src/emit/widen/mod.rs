@@ -17,6 +17,7 @@ mod lookups;
 mod mask;
 mod memory;
 mod prefetch;
+mod promotion;
 mod runs;
 mod slices;
 mod slots;
