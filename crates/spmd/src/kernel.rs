@@ -5,7 +5,7 @@ use std::fmt::{Display, Formatter};
 use llvm::Type;
 
 use crate::import::Lanes;
-use crate::ir::{End, Func, Id};
+use crate::ir::{End, Func, Id, Op};
 use crate::limits::{MOST_GROUP_ITEMS, WARP};
 use crate::options::{Machine, Options};
 use crate::tile::{Reason, Tile};
@@ -24,6 +24,8 @@ pub struct Kernel {
     pub densest_axis: usize,
     pub walks_rows: bool,
     pub waits: bool,
+    /// Whether it has a fence, or a call that may hold one.
+    pub may_fence: bool,
 }
 
 /// What all items run before any starts another.
@@ -68,6 +70,7 @@ impl Kernel {
         // A little longer than a power of two, so that arrays fall on different cache sets.
         let items = group_items.next_multiple_of(WARP as u64) + WARP as u64;
         Self {
+            may_fence: func.any(|op| matches!(op, Op::Fence(_) | Op::Call(_))),
             regions: vec![Region::new(func)],
             slots: Vec::new(),
             scratch: Scratch { items, item_bytes: 0, align: 1, is_for_group: false, table: None },

@@ -1,7 +1,7 @@
 //! All that the compiler knows of x86-64: what each level means to LLVM and to the vectoriser, and the floating-point mode.
 
 use artifact::target::{CpuLevel, CpuTarget};
-use llvm::{Builder, Effort, IntPredicate, Machine, Module, Opcode, Place, RealPredicate, Type, Value};
+use llvm::{Builder, Effort, Function, IntPredicate, Machine, Module, Opcode, Place, RealPredicate, Type, Value};
 use spmd::{Gathers, Lookup};
 
 /// Round to nearest, keep denormals, and mask every exception.
@@ -133,6 +133,11 @@ pub fn annotate(module: &Module, level: CpuLevel, keeps_order: bool) {
         // Debuggers and profilers walk the stack by these tables.
         function.add_attribute(Place::Function, "uwtable", 2);
     }
+}
+
+/// LLVM aligns the stack only for variables. A register that it spills would then often lie across two cache lines.
+pub fn align_spills(function: Function, level: CpuLevel) {
+    function.add_attribute(Place::Function, "alignstack", level.vector_bytes().into());
 }
 
 /// Setting the mode is slow, so it is skipped when the caller's is the same.

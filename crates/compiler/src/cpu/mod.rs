@@ -197,6 +197,7 @@ fn kernel(
     let machine = if effort == policy.effort { machine } else { machine::for_llvm(level, effort)? };
     for group in edges.iter().map(|edges| &edges.group).chain([&group]) {
         spmd::tidy(group, &machine, effort, size.longest_vector > 1)?;
+        machine::align_spills(group.function, level);
     }
     let arena = entry::entry_function(module, &group, edges.as_ref(), &variant.kernel, &params, &symbols, &tallies);
     let mut alternatives = policy.alternatives(&group, &size, &options, are_independent.then_some(item));

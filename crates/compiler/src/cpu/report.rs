@@ -81,9 +81,9 @@ pub fn alternatives(
     // A large kernel with warps in lock-step is slow to build, and those regions would come out the same.
     let is_in_step = reports.iter().any(|report| report.reason == Reason::LockStep);
     let is_irregular = |note: &Note| !matches!(note.cost, spmd::Cost::Call(Some(_)));
-    // An atomic is several instructions for each lane, so unrolled it overflows the cache of decoded instructions.
-    let rolled =
-        free.clone().any(|report| report.has_loop && report.notes.iter().any(|it| it.cost == spmd::Cost::Atomic));
+    // An atomic or a gather is several instructions for each lane, so unrolled it overflows the cache of decoded instructions.
+    let is_bulky = |note: &Note| matches!(note.cost, spmd::Cost::Atomic | spmd::Cost::Gather { has_pattern: false });
+    let rolled = free.clone().any(|report| report.has_loop && report.notes.iter().any(is_bulky));
     let is_narrow = free.clone().all(|report| report.is_narrow);
     let is_slow = free.clone().any(|report| report.has_slow_arithmetic);
     let has_long_chains = free.clone().any(|report| report.latency >= LONG_LATENCY && report.most_in_flight > 1);

@@ -55,7 +55,9 @@ impl Importer {
                 Scalars::new()
             }
             LLVMAtomicRMW if ty.lanes().is_none() => {
-                self.each(&Op::Atomic(instruction.atomic_op(), self.access_to(operands[0])), ty, operands)
+                let is_relaxed = instruction.ordering() == Ordering::LLVMAtomicOrderingMonotonic;
+                let access = Access { is_relaxed, ..self.access_to(operands[0]) };
+                self.each(&Op::Atomic(instruction.atomic_op(), access), ty, operands)
             }
             LLVMAtomicCmpXchg => {
                 let old = self.each(&Op::CompareExchange(self.access_to(operands[0])), operands[1].ty(), operands)[0];

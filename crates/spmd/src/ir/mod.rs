@@ -140,6 +140,8 @@ pub struct Access {
     pub align: u32,
     /// Volatile or atomic: it may see, or be seen by, other items with no barrier between.
     pub polled: bool,
+    /// Whether it is an atomic update that orders no other access.
+    pub is_relaxed: bool,
     /// The local variables that it may touch, a bit for each, where warps run in lock-step.
     pub locals: u32,
     /// Whether it must come after what the other items of its warp did earlier in the program.
@@ -168,6 +170,7 @@ impl Access {
             space,
             align,
             polled: false,
+            is_relaxed: false,
             locals: 0,
             in_step: false,
             likely_stride: 0,

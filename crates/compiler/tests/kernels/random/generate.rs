@@ -192,6 +192,25 @@ impl Generator<'_> {
         (0..count).fold(start, |sum, _| binary(Add, UINT, sum, term(self)))
     }
 
+    /// Arithmetic in bytes or shorts on some channels of a pixel that fills a word.
+    fn channels(&mut self, scope: &Scope) -> Expr {
+        let (bits, id) = (self.pick([8, 8, 16]), self.id());
+        let channel = |this: &mut Self| {
+            let (ty, count) = (Int { bits, signed: this.random.bool() }, 32 / bits as i32);
+            let at = Expr::Affine(id.clone().into(), count, Expr::Constant(this.random.i64(0..count.into())).into());
+            match this.random.u32(..5) {
+                0 => this.value(scope, 0),
+                1 => Expr::Run(ty, this.random.usize(1..count as usize), at.into()),
+                _ => Expr::Input(ty, INT, at.into()),
+            }
+        };
+        let first = channel(self);
+        (0..self.random.u32(1..5)).fold(first, |value, _| {
+            let operator = self.pick([Add, Subtract, Multiply, Xor, Left, Right, Min, Max, Less, Equal]);
+            binary(operator, Int { bits, signed: self.random.bool() }, value, channel(self))
+        })
+    }
+
     /// A sum over neighbours, whose coordinates are clamped, wrapped, mirrored or tested at about the grid's edges.
     fn stencil(&mut self, scope: &Scope) -> Expr {
         let coordinate = |this: &mut Self, axis: usize| {
@@ -236,7 +255,7 @@ impl Generator<'_> {
     }
 
     fn value(&mut self, scope: &Scope, depth: u32) -> Expr {
-        match self.random.u32(..if depth == 0 { 4 } else { 28 }) {
+        match self.random.u32(..if depth == 0 { 4 } else { 30 }) {
             0 | 1 => Expr::Variable(self.random.usize(..VARIABLES)),
             2 if !scope.counters.is_empty() => Expr::Counter(self.random.usize(..scope.counters.len())),
             2 => self.uniform(scope),
@@ -263,6 +282,7 @@ impl Generator<'_> {
             }
             22..=25 => self.look_up(scope, depth),
             26 | 27 => self.stencil(scope),
+            28 | 29 => self.channels(scope),
             10 => {
                 let (ty, [a, b, c]) = (self.int(), [(); 3].map(|()| self.value(scope, 0)));
                 let (join, either) =
@@ -417,6 +437,10 @@ impl Generator<'_> {
                 Statement::Relay { variable, value: self.value(scope, 1), distance: self.pick([1, 5, 32, 40]) }
             }
             21 if is_uniform => Statement::Accumulate(self.random.usize(..FIELDS), self.value(scope, 1)),
+            21 => {
+                let (field, operator) = (self.random.usize(..FIELDS), self.pick([Min, Max, Max, And, Or]));
+                Statement::Limit { variable, field, operator, value: self.value(scope, 1) }
+            }
             18 => Statement::Count(self.value(scope, 1)),
             _ => Statement::Assign(variable, self.value(scope, 2)),
         }

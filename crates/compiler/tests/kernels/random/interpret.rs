@@ -1,6 +1,8 @@
 //! What a program means, computed with none of the compiler's code: each statement runs for a list of items.
 
-use super::program::{ARRAY_LENGTH, Expr, FIELDS, INPUT_WORDS, Int, LOCAL_WORDS, Layout, Operator, Program, Statement};
+use super::program::{
+    ARRAY_LENGTH, Expr, FIELDS, INPUT_WORDS, Int, LOCAL_WORDS, Layout, Operator, Program, Statement, UINT,
+};
 
 #[derive(Clone)]
 struct Item {
@@ -152,14 +154,19 @@ impl Group<'_> {
         self.items[place].variables[variable] = convert(value, self.program.variables[variable]);
     }
 
-    fn add_to_field(&mut self, place: usize, field: usize, value: i128) {
+    fn field(&mut self, place: usize, field: usize) -> &mut u32 {
         let (item, items) = (self.number(place), self.program.grid.items());
         let word = match self.program.layout {
             Layout::Planar => field * items + item,
             Layout::Packed => item * FIELDS + field,
             Layout::Reversed => (field + 1) * items - 1 - item,
         };
-        self.output[word] = self.output[word].wrapping_add(value as u32);
+        &mut self.output[word]
+    }
+
+    fn add_to_field(&mut self, place: usize, field: usize, value: i128) {
+        let word = self.field(place, field);
+        *word = word.wrapping_add(value as u32);
     }
 
     /// Gives a variable, in all the items at once, a value that may depend on the others.
@@ -210,6 +217,12 @@ impl Group<'_> {
                 }
                 Statement::Output(field, new) | Statement::Accumulate(field, new) => {
                     self.add_to_field(place, *field, value(new))
+                }
+                Statement::Limit { variable, field, operator, value: operand } => {
+                    let old = i64::from(*self.field(place, *field));
+                    let new = Expr::Binary(*operator, UINT, Expr::Constant(old).into(), operand.clone().into());
+                    *self.field(place, *field) = self.value(&new, place) as u32;
+                    self.assign(place, *variable, old.into());
                 }
                 Statement::Vector { bytes, order, index, factor } => {
                     let (bits, count) = if *bytes { (8, INPUT_WORDS) } else { (32, INPUT_WORDS / 4) };

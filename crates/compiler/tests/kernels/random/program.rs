@@ -89,6 +89,13 @@ pub enum Statement {
     Output(usize, Expr),
     /// The same, atomically.
     Accumulate(usize, Expr),
+    /// Applies `Min`, `Max`, `And` or `Or` to one of those words atomically, and keeps what was there.
+    Limit {
+        variable: usize,
+        field: usize,
+        operator: Operator,
+        value: Expr,
+    },
     /// Reads a `uint4` or a `uchar4` from the input, shuffles it, and adds it to all the item's words.
     Vector {
         bytes: bool,
@@ -282,6 +289,10 @@ impl Program {
             SetPrivate(at, value) => writeln!(out, "p[{at} & {}] = {value};", ARRAY_LENGTH - 1),
             Output(field, value) => writeln!(out, "{} += (uint){value};", self.word(*field)),
             Accumulate(field, value) => writeln!(out, "atomic_add(&{}, (uint){value});", self.word(*field)),
+            Limit { variable, field, operator, value } => {
+                let name = format!("{operator:?}").to_lowercase();
+                writeln!(out, "v{variable} = atomic_{name}(&{}, (uint){value});", self.word(*field))
+            }
             Vector { bytes, order: [a, b, c, d], index, factor } => {
                 let (ty, count) = if *bytes { ("uchar", INPUT_WORDS) } else { ("uint", INPUT_WORDS / 4) };
                 write!(out, "{{ uint4 t = convert_uint4(((global const {ty}4 *)in)[{index} & {}]);", count - 1)?;

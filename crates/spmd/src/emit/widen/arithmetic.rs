@@ -179,8 +179,7 @@ impl Widener<'_> {
     /// For the root of a vector of this type: whether the divider is busier in its loop than the other units would be, if they
     /// took the roots over.
     fn waits_on_divider(&self, root: Id, ty: Type) -> bool {
-        let loop_of = |id: Id| self.func[id].block.and_then(|block| self.tree.loop_of[block]);
-        let is_beside = |&id: &Id| loop_of(id) == loop_of(root) && self.shapes[id].pattern.is_none();
+        let beside = || self.in_same_loop(root).filter(|&id| self.shapes[id].pattern.is_none());
         let excess = |id: Id| match &self.func[id].op {
             Op::Intrinsic(name, _) if &**name == "sqrt" => ROOT_CYCLES - ROOT_BY_PRODUCTS_CYCLES,
             Op::Binary(LLVMFDiv, _) => DIVISION_CYCLES,
@@ -188,7 +187,7 @@ impl Widener<'_> {
             _ => -0.5,
         };
         let fills_register = ty == Type::float().vector(self.machine.vector_bytes / 4);
-        self.options.hot && fills_register && self.func.placed().filter(is_beside).map(excess).sum::<f32>() > 0.0
+        self.options.hot && fills_register && beside().map(excess).sum::<f32>() > 0.0
     }
 
     fn may_poison(&self, id: Id) -> bool {

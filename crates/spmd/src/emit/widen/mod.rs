@@ -6,6 +6,7 @@
 mod alike;
 mod arithmetic;
 mod arrays;
+mod atomics;
 mod bundles;
 mod columns;
 mod control;
@@ -92,6 +93,7 @@ pub struct Widener<'a> {
     fresh: Vec<Id>,
     /// Whether the kernel has other regions.
     has_barriers: bool,
+    may_fence: bool,
     stalls_streams: OnceCell<bool>,
     pub transposes: bool,
     pub notes: Vec<Note>,
@@ -122,6 +124,7 @@ impl<'a> Widener<'a> {
             bounds: *bounds,
             machine: &kernel.machine,
             has_barriers: kernel.regions.len() > 1,
+            may_fence: kernel.may_fence,
             stalls_streams: OnceCell::new(),
             options,
             fresh: Vec::new(),
@@ -203,6 +206,13 @@ impl<'a> Widener<'a> {
 
     pub fn has_loop(&self) -> bool {
         self.tree.headers().next().is_some()
+    }
+
+    /// The instructions whose innermost loop is that of `id`, or which like it have none.
+    fn in_same_loop(&self, id: Id) -> impl Iterator<Item = Id> {
+        let header = self.func[id].block.and_then(|block| self.tree.loop_of[block]);
+        let blocks = self.tree.order.iter().filter(move |&&block| self.tree.loop_of[block] == header);
+        blocks.flat_map(|&block| self.func[block].insts.iter().copied())
     }
 
     fn instruction(&mut self, id: Id, mask: &Mask) {

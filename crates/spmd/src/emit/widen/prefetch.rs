@@ -112,8 +112,7 @@ impl Widener<'_> {
 
     /// How many places in global memory are walked in the loop of an access.
     fn streams_beside(&self, id: Id) -> usize {
-        let loop_of = |id: Id| self.tree.loop_of[self.func.block_of(id)];
-        self.streams_among(self.func.placed().filter(|&other| loop_of(other) == loop_of(id))).max(1)
+        self.streams_among(self.in_same_loop(id)).max(1)
     }
 
     fn streams_among(&self, ids: impl Iterator<Item = Id>) -> usize {

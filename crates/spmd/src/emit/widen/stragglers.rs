@@ -108,6 +108,8 @@ impl Widener<'_> {
         let (b, func, header) = (self.b, self.func, tail.blocks[0]);
         let labels: FxHashMap<BlockId, llvm::Block> = tail.blocks.iter().map(|&it| (it, b.new_block())).collect();
         let (before, after, mut ways_out) = (b.block(), b.new_block(), Vec::new());
+        // An atomic may add blocks, so one may end elsewhere than it starts.
+        let mut ends = FxHashMap::default();
         b.jump(labels[&header]);
         for &block in &tail.blocks {
             b.move_to(labels[&block]);
@@ -123,6 +125,7 @@ impl Widener<'_> {
                 };
                 values.insert(id, value);
             }
+            ends.insert(block, b.block());
             let mut label = |to: BlockId| {
                 labels.get(&to).copied().unwrap_or_else(|| ways_out.push_mut((block, to, b.new_block())).2)
             };
@@ -135,7 +138,7 @@ impl Widener<'_> {
             for &phi in func.phis(block) {
                 let ways_in =
                     func[block].preds.iter().zip(&func[phi].args).filter(|(from, _)| labels.contains_key(from));
-                ways_in.for_each(|(from, arg)| values[&phi].add_incoming(values[arg], labels[from]));
+                ways_in.for_each(|(from, arg)| values[&phi].add_incoming(values[arg], ends[from]));
             }
         }
         for &(.., way) in &ways_out {
