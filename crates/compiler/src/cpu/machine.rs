@@ -118,6 +118,19 @@ fn select_bytes(b: &Builder, table: &[Value], indices: Value) -> Value {
     select_in_pairs(b, "llvm.x86.avx512.vpermi2var.qi.512", table, indices)
 }
 
+/// The intrinsic that permutes at least so many integers of a type by a vector of indices, and how many it takes.
+pub fn permute(level: CpuLevel, element: Type, count: u32) -> Option<(&'static str, u32)> {
+    let instructions = [
+        (CpuLevel::Avx2, 8, 16, "llvm.x86.ssse3.pshuf.b.128"),
+        (CpuLevel::Avx2, 32, 8, "llvm.x86.avx2.permd"),
+        (CpuLevel::Avx512, 16, 16, "llvm.x86.avx512.permvar.hi.256"),
+        (CpuLevel::Avx512, 32, 16, "llvm.x86.avx512.permvar.si.512"),
+        (CpuLevel::Avx512, 64, 8, "llvm.x86.avx512.permvar.di.512"),
+    ];
+    let fits = |&(least, bits, lanes, _): &_| level >= least && element == Type::int(bits) && count <= lanes;
+    instructions.into_iter().find(fits).map(|(_, _, lanes, name)| (name, lanes))
+}
+
 /// Gives every function the attributes that code generation reads, and LLVM its options.
 pub fn annotate(module: &Module, level: CpuLevel, keeps_order: bool) {
     llvm::set_options(&[

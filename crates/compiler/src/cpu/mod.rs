@@ -8,6 +8,7 @@ mod link;
 mod machine;
 mod matrices;
 mod outlined;
+mod permutes;
 mod planes;
 mod policy;
 mod primitives;
@@ -196,6 +197,9 @@ fn kernel(
     let effort = policy.back_end_effort(&size, group.function);
     let machine = if effort == policy.effort { machine } else { machine::for_llvm(level, effort)? };
     for group in edges.iter().map(|edges| &edges.group).chain([&group]) {
+        if options.width == Some(1) && size.longest_vector > 1 {
+            permutes::join_picks(group.function, level);
+        }
         spmd::tidy(group, &machine, effort, size.longest_vector > 1)?;
         machine::align_spills(group.function, level);
     }
