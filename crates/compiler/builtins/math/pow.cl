@@ -44,7 +44,7 @@ HELPER real positive_power(real a, real y, real y_error) {
 
 BUILTIN real powr(real x, real y) { return positive_power(x, y, 0); }
 
-// Squares are the commonest powers. With a literal 2, all the rest of `pow` and `pown` folds away.
+// Squares are the commonest powers. With a literal 2, all the rest folds away.
 BUILTIN real pow(real x, real y) {
     if (RARELY(y == 2)) return x * x;
     real result = positive_power(fabs(x), y, 0);
@@ -57,8 +57,15 @@ BUILTIN real pow(real x, real y) {
     return result;
 }
 
+// x^n for an n of 2, 3 or 4, with the products' rounding errors added back.
+HELPER real small_power(real x, int n) {
+    real square = x * x, factor = n == 3 ? x : square, high = square * factor;
+    real low = mad(product_minus(x, x, square), n == 3 ? x : 2 * square, product_minus(square, factor, high));
+    return n == 2 ? square : (fabs(low) < INF) & (high != 0) ? high + low : high;
+}
+
 BUILTIN real pown(real x, int n) {
-    if (RARELY(n == 2)) return x * x;
+    if (RARELY((uint)n - 2 <= 2)) return small_power(x, n);
     real y = n, y_error = BITS == 32 ? (real)(n - (double)y) / y : 0;
     real result = positive_power(fabs(x), y, y_error);
     return n == 0 ? 1 : n & 1 ? copysign(result, x) : result;

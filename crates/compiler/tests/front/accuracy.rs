@@ -35,6 +35,7 @@ const OTHERS: &[(&str, &str, f64, f64)] = &[
     ("atan2pi(x, y)", "atan2l(x, y) / PI", 2.0, 6.0), ("rsqrt(x)", "1 / sqrtl(x)", 1.0, 2.0),
     ("powr(x, y)", "powrl(x, y)", 4.0, 16.0), ("lgamma(x)", "x < 0 ? ANY : lgammal(x)", 4.0, 16.0),
     ("pow(x, y * 256)", "powl(x, round_to(t, y * 256, rintl))", 4.0, 16.0),
+    ("pown(x, 3)", "powl(x, 3)", 1.0, 16.0), ("pown(x, 4)", "powl(x, 4)", 1.0, 16.0),
     ("fmax(fmax(fabs(sin(x)), fabs(cos(x))), (T)1)", "1", 0.0, 0.0),
     ("fmax(fmax(fabs(tanh(x)), fabs(erf(x))), (T)1)", "1", 0.0, 0.0),
     ("lgamma_r(x, &n), n", "x != x ? ANY : x > 0 ? 1 : x == floorl(x) ? 0 : copysignl(1, sinpil(x))", 0.0, 0.0),
