@@ -94,6 +94,13 @@ impl Module {
         ffi!(llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.0));
     }
 
+    /// Adds one of the module's flags, such as `override-stack-alignment`.
+    pub fn set_flag(&self, key: &str, value: u32) {
+        let value = ffi!(LLVMValueAsMetadata(crate::Type::int(32).const_int(value.into()).0));
+        let behaviour = llvm_sys::LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorError;
+        ffi!(LLVMAddModuleFlag(self.0, behaviour, key.as_ptr().cast(), key.len(), value));
+    }
+
     pub fn triple(&self) -> String {
         ffi!(CStr::from_ptr(LLVMGetTarget(self.0))).to_string_lossy().into_owned()
     }

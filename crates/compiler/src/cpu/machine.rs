@@ -1,8 +1,11 @@
 //! All that the compiler knows of x86-64: what each level means to LLVM and to the vectoriser, and the floating-point mode.
 
+use artifact::launch::ENTRY_SYMBOL;
 use artifact::target::{CpuLevel, CpuTarget};
 use llvm::{Builder, Effort, Function, IntPredicate, Machine, Module, Opcode, Place, RealPredicate, Type, Value};
 use spmd::{Gathers, Lookup};
+
+use crate::signature::calls::is_address_taken;
 
 /// Round to nearest, keep denormals, and mask every exception.
 const FLOAT_MODE: i64 = 0x1f80;
@@ -148,9 +151,16 @@ pub fn annotate(module: &Module, level: CpuLevel, keeps_order: bool) {
     }
 }
 
-/// LLVM aligns the stack only for variables. A register that it spills would then often lie across two cache lines.
-pub fn align_spills(function: Function, level: CpuLevel) {
-    function.add_attribute(Place::Function, "alignstack", level.vector_bytes().into());
+/// LLVM aligns the stack only for variables, so a register that it spills would often lie across two cache lines. Aligning
+/// it in the entry, for all that is called from there, spares the `groups` a register. Recursion keeps its short frames.
+pub fn align_stack(module: &Module, groups: &[Function], level: CpuLevel) {
+    let entry = module.function(ENTRY_SYMBOL).expect("the entry has been written");
+    let is_rare = |it: Function| it.has_attribute(Place::Function, "cold") && !is_address_taken(it);
+    let is_known = |it: Function| it == entry || groups.contains(&it) || it.is_declaration() || is_rare(it);
+    if module.functions().into_iter().all(is_known) {
+        module.set_flag("override-stack-alignment", level.vector_bytes());
+        entry.set("stackrealign", "");
+    }
 }
 
 /// Setting the mode is slow, so it is skipped when the caller's is the same.

@@ -201,7 +201,6 @@ fn kernel(
             permutes::join_picks(group.function, level);
         }
         spmd::tidy(group, &machine, effort, size.longest_vector > 1)?;
-        machine::align_spills(group.function, level);
     }
     let arena = entry::entry_function(module, &group, edges.as_ref(), &variant.kernel, &params, &symbols, &tallies);
     let mut alternatives = policy.alternatives(&group, &size, &options, are_independent.then_some(item));
@@ -217,6 +216,8 @@ fn kernel(
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level, keeps_order);
+    let groups: Vec<_> = edges.iter().map(|edges| edges.group.function).chain([group.function]).collect();
+    machine::align_stack(module, &groups, level);
     let code = Code {
         arena_bytes: arena.bytes,
         local_bytes: arena.local_bytes,
@@ -226,7 +227,8 @@ fn kernel(
         is_ordered: group.may_wait,
         ..Code::default()
     };
-    Ok(Built { machine, code, listing: group.listing, regions })
+    // A machine that has run passes remembers the stack's old alignment.
+    Ok(Built { machine: machine::for_llvm(level, effort)?, code, listing: group.listing, regions })
 }
 
 /// Whether its items share no local memory, and neither meet nor signal each other.

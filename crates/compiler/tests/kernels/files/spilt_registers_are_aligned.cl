@@ -1,6 +1,6 @@
 // run: global=64 local=64 n=0 expect=out[i] == 20 * i + 190
-// code: has $-32
-// code: avx512, has $-64
+// code: has vmovdqa	%ymm
+// code: avx512, has vmovdqa64	%zmm
 kernel void k(global int *out, global const int *in, int n) {
     int i = get_global_id(0), sum = 0;
     long state[20];
