@@ -195,7 +195,6 @@ fn kernel(
     let edges = interior.map(outer).transpose()?;
     primitives::define_scheduler(module, source);
     let effort = policy.back_end_effort(&size, group.function);
-    let machine = if effort == policy.effort { machine } else { machine::for_llvm(level, effort)? };
     for group in edges.iter().map(|edges| &edges.group).chain([&group]) {
         if options.width == Some(1) && size.longest_vector > 1 {
             permutes::join_picks(group.function, level);

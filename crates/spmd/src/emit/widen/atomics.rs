@@ -16,8 +16,15 @@ impl Widener<'_> {
     /// stays in every cache. A load releases nothing, so neither may the update, nor a fence before it.
     fn reads_first(&self, id: Id) -> bool {
         let Op::Atomic(op, access) = self.func[id].op else { return false };
-        let bounds = [LLVMAtomicRMWBinOpMin, LLVMAtomicRMWBinOpMax, LLVMAtomicRMWBinOpUMin, LLVMAtomicRMWBinOpUMax];
-        let is_idempotent = bounds.contains(&op) || matches!(op, LLVMAtomicRMWBinOpOr | LLVMAtomicRMWBinOpAnd);
+        let is_idempotent = matches!(
+            op,
+            LLVMAtomicRMWBinOpMin
+                | LLVMAtomicRMWBinOpMax
+                | LLVMAtomicRMWBinOpUMin
+                | LLVMAtomicRMWBinOpUMax
+                | LLVMAtomicRMWBinOpOr
+                | LLVMAtomicRMWBinOpAnd
+        );
         is_idempotent && access.is_relaxed && !self.may_fence
     }
 

@@ -407,11 +407,14 @@ impl Widener<'_> {
         let halves = [0, half * per_word - gap].map(|start| b.reinterpret(load(start), word.vector(half as u32)));
         let shifts = (0..2 * half).map(|lane| if lane < half { 0 } else { gap as i64 * bits });
         let words = b.lshr(concatenate(b, halves.into()), self.constants(word, shifts));
-        let field = |field: usize| {
-            let low = b.lshr(words, words.ty().const_int(field as i64 * bits));
-            b.reinterpret(b.resize(low, self.vector_type(Type::int(bits as u32)), false), self.vector_type(request.ty))
-        };
-        (0..request.fields).map(field).collect()
+        let ty = self.vector_type(request.ty);
+        self.low_fields(words, bits, request.fields).map(|field| b.reinterpret(field, ty)).collect()
+    }
+
+    /// The first `count` fields of each word, which have so many bits each.
+    pub(super) fn low_fields(&self, words: Value, bits: i64, count: usize) -> impl Iterator<Item = Value> {
+        let (b, ty) = (self.b, self.vector_type(Type::int(bits as u32)));
+        (0..count as i64).map(move |field| b.resize(b.lshr(words, words.ty().const_int(field * bits)), ty, false))
     }
 
     fn load_chunk(&self, request: &Request, window: Value, start: usize, size: usize) -> Value {

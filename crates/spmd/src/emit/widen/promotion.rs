@@ -1,6 +1,6 @@
 //! Arithmetic on bytes and shorts stays in word lanes, where its operands come from there.
 //!
-//! LLVM narrows C's arithmetic as far as it can. But the fields of a `uchar4`, gathered elements and masks all lie in
+//! LLVM narrows C's arithmetic as far as it can. But the fields of a `uchar4`, truncated results and masks all lie in
 //! words, and packing a vector of those takes up to four shuffles. So a value that is the truncation of a word stands for
 //! that word, whose high bits mean nothing, and is packed only if something needs it so.
 

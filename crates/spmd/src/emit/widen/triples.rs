@@ -12,8 +12,7 @@ const PIECE: u32 = 16;
 impl Widener<'_> {
     /// The three low bytes of each word.
     pub(super) fn triples_of(&self, words: Value) -> Values {
-        let field = |field: i64| self.b.lshr(words, words.ty().const_int(8 * field));
-        (0..3).map(|index| self.b.resize(field(index), self.vector_type(Type::int(8)), false)).collect()
+        self.low_fields(words, 8, 3).collect()
     }
 
     /// Reads a vector of consecutive items, of which there are at least eight.
