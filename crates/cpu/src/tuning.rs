@@ -121,5 +121,5 @@ pub const MOST_TURNS: u32 = 256;
 pub const MARGIN: f64 = 3.0;
 /// Widens that while the error itself rests on few turns, about as Student's distribution does.
 pub const DOUBT: f64 = 12.0;
-/// The share by which each contestant must beat the one before it. Timing cannot tell smaller gains from noise.
+/// The share by which a contestant must beat those before it. Timing cannot tell smaller gains from noise.
 pub const HANDICAP: f64 = 0.02;

@@ -1,7 +1,7 @@
 //! Finds the fastest of several contestants from noisy timings, giving few turns to those that are clearly slower.
 //!
 //! Times are compared by their logarithms, so that neither a costly group nor a descheduled thread decides the race.
-//! Each contestant must beat those before it by a margin, so that code of equal speed gives the same winner every time.
+//! A contestant must beat those before it by a margin, so that code of equal speed gives the same winner every time.
 
 use crate::tuning::{DOUBT, FEWEST_TURNS, HANDICAP, MARGIN, MOST_TURNS};
 
@@ -53,22 +53,23 @@ impl Race {
 
     /// Returns the winner once there is one.
     pub fn record(&mut self, index: usize, time: f32) -> Option<usize> {
-        let (contestant, handicap) = (&mut self.contestants[index], HANDICAP * index as f64);
-        let time = if contestant.turns == 0 { 0.0 } else { f64::from(time.max(1e-3)).ln() + handicap };
+        let contestant = &mut self.contestants[index];
+        let time = if contestant.turns == 0 { 0.0 } else { f64::from(time.max(1e-3)).ln() };
         contestant.turns += 1;
         contestant.sum += time;
         contestant.squares += time * time;
 
-        let judged = self.running().filter(|(_, contestant)| contestant.turns >= FEWEST_TURNS);
-        let (first, leader) =
-            judged.min_by(|(_, a), (_, b)| a.mean().total_cmp(&b.mean())).map(|(i, it)| (i, it.clone()))?;
+        let judged = || self.running().filter(|(_, contestant)| contestant.turns >= FEWEST_TURNS);
+        let best = judged().map(|(_, contestant)| contestant.mean()).min_by(f64::total_cmp)?;
+        let (first, leader) = judged().find(|(_, it)| it.mean() <= best + HANDICAP).map(|(i, it)| (i, it.clone()))?;
         // All run groups of the same launches, so their times vary alike, and together a few turns each show how much.
         let freedom: f64 = self.contestants.iter().map(|contestant| contestant.counted() - 1.0).sum();
         let variance = self.contestants.iter().map(Contestant::scatter).sum::<f64>() / freedom;
         let margin = MARGIN + DOUBT / freedom;
-        for other in self.contestants.iter_mut().filter(|other| other.turns >= FEWEST_TURNS) {
+        for (place, other) in self.contestants.iter_mut().enumerate().filter(|(_, it)| it.turns >= FEWEST_TURNS) {
             let error = (variance / other.counted() + variance / leader.counted()).sqrt();
-            other.is_out |= other.mean() - leader.mean() > margin * error;
+            let handicap = HANDICAP * f64::from(place.cmp(&first) as i8);
+            other.is_out |= other.mean() + handicap - leader.mean() > margin * error;
         }
         (self.running().count() == 1 || leader.turns >= MOST_TURNS).then_some(first)
     }
@@ -121,6 +122,18 @@ mod tests {
                 race.record(turn, [150.0, 100.0, 100.0][turn] * (1.0 + random.f32() / 10.0))
             };
             assert_eq!(std::iter::repeat_with(&mut take_a_turn).flatten().next(), Some(1), "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn the_last_of_many_wins_by_a_twentieth() {
+        for seed in 0..50 {
+            let (mut race, mut random) = (Race::among([true; 9]), fastrand::Rng::with_seed(seed));
+            let mut take_a_turn = || {
+                let turn = race.next();
+                race.record(turn, if turn == 8 { 95.0 } else { 100.0 } * (1.0 + random.f32() / 20.0))
+            };
+            assert_eq!(std::iter::repeat_with(&mut take_a_turn).flatten().next(), Some(8), "seed {seed}");
         }
     }
 
