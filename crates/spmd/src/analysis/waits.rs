@@ -1,5 +1,6 @@
 //! Loops that poll, and the critical sections that they guard.
 
+use llvm::AtomicOp::*;
 use llvm::Opcode;
 use rustc_hash::FxHashSet;
 
@@ -32,6 +33,12 @@ impl PollingLoop {
             }
         }
         places
+    }
+
+    /// A loop that only keeps a least or a greatest value takes no lock.
+    fn may_lock(&self, func: &Func) -> bool {
+        let bounds = [LLVMAtomicRMWBinOpMin, LLVMAtomicRMWBinOpMax, LLVMAtomicRMWBinOpUMin, LLVMAtomicRMWBinOpUMax];
+        !self.polls.iter().all(|&poll| matches!(func[poll].op, Op::Atomic(op, _) if bounds.contains(&op)))
     }
 
     /// The other writes of the place that it polls: if that is a lock, they release it.
@@ -168,7 +175,7 @@ pub fn after_polls(func: &Func, loops: &[PollingLoop]) -> Reach {
 /// others.
 pub fn critical_sections(func: &Func, loops: &[PollingLoop]) -> Table<bool> {
     let mut critical = Table::of_values(func, false);
-    for found in loops.iter().flat_map(|found| found.by_place(func)) {
+    for found in loops.iter().flat_map(|found| found.by_place(func)).filter(|found| found.may_lock(func)) {
         let (polls, releases) = (&found.polls, found.releases(func));
         let after = reach(func, polls, Direction::Forward, |id| releases.contains(&id));
         let before = reach(func, &releases, Direction::Backward, |id| polls.contains(&id));

@@ -79,8 +79,11 @@ pub fn in_lock_step(func: &Func, tree: &Tree, loops: &[PollingLoop]) -> Vec<Site
     for block in func.block_ids() {
         // After one hold the lanes stay together until the block ends, or until they meet others.
         for stretch in func[block].insts.split(|&id| func[id].lane_mask().is_some()) {
-            let needy =
-                || stretch.iter().filter(|&&id| may_need_hold(&func[id].op) && after_cause[id] && !critical[id]);
+            // Where a warp exchanges values after such a loop, one lane has taken the lock for all.
+            let is_shared = !loops.iter().any(|found| tree.holds(found.header, block))
+                && stretch.iter().any(|&id| func.exchanges_values(id));
+            let may_wait = |id: Id| after_cause[id] && (is_shared || !critical[id]);
+            let needy = || stretch.iter().filter(|&&id| may_need_hold(&func[id].op) && may_wait(id));
             let is_firm = |&id: &Id| func.exchanges_values(id) || !before_signal[id] && !func[id].op.signals();
             let kind = if needy().any(is_firm) { Kind::Hold } else { Kind::SoftHold };
             holds.extend(needy().next().map(|&id| (id, kind)));
