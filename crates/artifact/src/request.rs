@@ -222,11 +222,13 @@ pub struct Tuning {
     pub strategy: Strategy,
 }
 
-/// What is known of a launch's arguments.
+/// What is known of a launch's arguments and its grid.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Facts {
     /// Integer parameters by position, and their values. On a GPU, the offsets of local memory count too.
     pub constants: Vec<(u32, u64)>,
+    /// On a CPU, the grid's items along each axis.
+    pub grid: [Option<u32>; 3],
     /// Whether every address is a multiple of [`Facts::ALIGNMENT`].
     pub are_aligned: bool,
     /// Whether no two addresses lead to the same memory.
@@ -261,6 +263,8 @@ pub struct Strategy {
     pub unrolls_group: bool,
     /// Atomic updates go straight to memory, even if they could be gathered first.
     pub direct_atomics: bool,
+    /// Another candidate has fewer vectors in flight, so the build fails early if this one's code comes out long.
+    pub is_dispensable: bool,
     /// The lanes of a vector, if not as many as a register has words: 32 fill it with bytes, and with 1, scalars are in
     /// flight.
     pub lanes: Option<u8>,

@@ -32,11 +32,14 @@ pub struct Arguments {
     #[arg(long)]
     cold: bool,
     /// Show the code for groups of any size, as hipcc makes it
-    #[arg(long, conflicts_with_all = ["group", "constants", "in_flight", "one_by_one", "unroll_group", "separate_buffers"])]
+    #[arg(long, conflicts_with_all = ["group", "grid", "constants", "in_flight", "one_by_one", "unroll_group", "separate_buffers"])]
     any_size: bool,
     /// An integer argument that stays the same from launch to launch, and so is folded into hot code
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = argument, conflicts_with = "cold")]
     constants: Vec<(String, i64)>,
+    /// The grid's size in items, as X, XxY or XxYxZ, if that stays the same too
+    #[arg(long, value_name = "SIZE", value_parser = grid_size, conflicts_with = "cold")]
+    grid: Option<[u32; 3]>,
     /// Vectors that run together: 1, 2, 4, 8 or 16 [default: the cost model's choice]
     #[arg(long, value_name = "COUNT", value_parser = in_flight, conflicts_with = "cold")]
     in_flight: Option<u8>,
@@ -57,13 +60,25 @@ pub struct Arguments {
     after: Option<String>,
 }
 
-fn group_size(text: &str) -> Result<[u32; 3], String> {
-    let mut sizes = text.split('x').map(str::parse).collect::<Result<Vec<u32>, _>>().map_err(|why| why.to_string())?;
-    let items = sizes.iter().fold(1, |items: u32, &size| items.saturating_mul(size));
+/// Up to three sizes, none of them 0.
+fn sizes(text: &str) -> Option<[u32; 3]> {
+    let mut sizes: Vec<u32> =
+        text.split('x').map(|size| size.parse().ok().filter(|&it| it > 0)).collect::<Option<_>>()?;
     sizes.resize(sizes.len().max(3), 1);
+    sizes.try_into().ok()
+}
+
+fn group_size(text: &str) -> Result<[u32; 3], String> {
     let limit = artifact::MAX_GROUP_SIZE;
-    let sizes = sizes.try_into().ok().filter(|_| (1..=limit).contains(&items));
-    sizes.ok_or_else(|| format!("a group has up to three dimensions, and from 1 to {limit} items"))
+    let fits = |sizes: &[u32; 3]| sizes.iter().fold(1, |items: u32, &size| items.saturating_mul(size)) <= limit;
+    sizes(text).filter(fits).ok_or_else(|| format!("a group has up to three dimensions, and from 1 to {limit} items"))
+}
+
+fn grid_size(text: &str) -> Result<[u32; 3], String> {
+    let fits = |sizes: &[u32; 3]| sizes.iter().all(|&size| i32::try_from(size).is_ok());
+    sizes(text)
+        .filter(fits)
+        .ok_or_else(|| format!("a grid has up to three dimensions, each of 1 to {} items", i32::MAX))
 }
 
 fn target(text: &str) -> Result<Target, &'static str> {
@@ -143,8 +158,14 @@ fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Err
         let size = kernel.required_group_size.or(arguments.group).unwrap_or([256, 1, 1]);
         let constants = arguments.constants.iter();
         let constants = constants.filter_map(|(name, value)| Some((position(kernel, name)?, *value as u64))).collect();
+        let grid = arguments.grid.map_or([None; 3], |sizes| sizes.map(Some));
         let tuning = Tuning {
-            facts: Facts { constants, are_aligned: arguments.separate_buffers, are_apart: arguments.separate_buffers },
+            facts: Facts {
+                constants,
+                grid,
+                are_aligned: arguments.separate_buffers,
+                are_apart: arguments.separate_buffers,
+            },
             strategy: Strategy {
                 in_flight: arguments.in_flight.unwrap_or(0),
                 scalar: arguments.one_by_one,

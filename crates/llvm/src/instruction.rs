@@ -243,6 +243,10 @@ impl Value {
         ffi!(LLVMGetNNeg(self.0)) != 0
     }
 
+    pub fn set_non_negative(self) {
+        ffi!(LLVMSetNNeg(self.0, 1));
+    }
+
     /// Whether an `or` promises that its operands share no bit.
     pub fn is_disjoint(self) -> bool {
         ffi!(LLVMGetIsDisjoint(self.0)) != 0

@@ -5,6 +5,7 @@
 //! `docs/architecture.md` explains them.
 
 mod analysis;
+mod bounds;
 mod emit;
 mod forwarding;
 mod import;
@@ -22,6 +23,7 @@ mod shared_stores;
 mod tile;
 mod tuning;
 
+pub use bounds::counter;
 pub use emit::{call_by_lane, safe_divisor, takes_option};
 pub use import::{Provenance, is_by_lane, is_hint};
 pub use limits::{MOST_GROUPS, SLACK_BYTES};

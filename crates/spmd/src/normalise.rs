@@ -12,7 +12,7 @@ use crate::report::{GroupFunction, RegionReport};
 use crate::tuning::{
     COLD_UNROLLED_COST, HOT_UNROLLED_COST, JOINED_COST, JOINED_TURNS, PROMOTING_INSTRUCTIONS, STAGED_UNROLLED_COST,
 };
-use crate::{emit, forwarding};
+use crate::{bounds, emit, forwarding};
 
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
@@ -65,8 +65,12 @@ pub fn normalise(
             let hoist = format!("{SIMPLIFY},loop-mssa(loop-rotate,licm)");
             item.run_passes(&hoist, Some(machine))?;
             drop_weights_of_empty_branches(item);
+            bounds::mark_exact(item);
+            bounds::simplify(item);
+            // Left apart, the turns' blocks would have their arithmetic sunk into the last, far from its loads.
+            // While the turns' blocks are apart, `instcombine` sinks their arithmetic into the last, far from its loads.
             format!(
-                "loop(loop-unroll-full),sroa,{forward}{join}early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),early-cse,\
+                "loop(loop-unroll-full),simplifycfg,sroa,{forward}{join}early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),early-cse,\
                  adce,{SHAPE}"
             )
         }
@@ -74,6 +78,9 @@ pub fn normalise(
         false => format!("mem2reg,simplifycfg,{SHAPE}"),
     };
     item.run_passes(&passes, Some(machine))?;
+    if effort != Effort::None {
+        bounds::mark_exact(item);
+    }
     roots
         .into_iter()
         .for_each(|(stand_in, root)| stand_in.calls().into_iter().for_each(|call| call.set_operand(1, *root)));

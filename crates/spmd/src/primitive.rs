@@ -70,6 +70,11 @@ impl Primitive {
         Self::ALL.into_iter().find(|primitive| format!("{primitive:?}") == name)
     }
 
+    /// What the result of a function that [`Self::declare`] gave is below, if it was told.
+    pub fn limit(function: Function) -> Option<u64> {
+        function.name().strip_prefix("spmd.")?.split('.').nth(1)?.parse().ok().filter(|&limit| limit > 0)
+    }
+
     /// Declares it, with a result below `limit` if one is given.
     pub fn declare(self, module: &Module, limit: Option<u64>) -> Function {
         let (void, word) = (Type::void(), Type::int(32));

@@ -57,6 +57,10 @@ pub const FAST_GATHER_COST: usize = 2;
 pub const SLOW_GATHER_COST: usize = 8;
 pub const SCALAR_TURN_COST: usize = 20;
 
+/// From this many lanes on, a gather that has no instruction and is seldom needed is a loop. Filters of bytes are then
+/// as fast, in under half the code. With eight lanes, one whose window is wide loses a quarter.
+pub const LOOPED_LANES: usize = 32;
+
 /// A block with this many guarded accesses tests them together, and is written twice.
 pub const FEWEST_JOINED_GUARDS: usize = 3;
 

@@ -25,7 +25,7 @@ const SMALL_IDS: [[i64; 3]; 2] = [[1 << 20, 1 << 15, 1 << 15], [1 << 20, 1 << 11
 /// Two tests may be those of a loop, or for the ends of the grid.
 const FEWEST_TESTS: usize = 4;
 /// The most turns of a loop over taps.
-const MOST_TURNS: usize = 64;
+const MOST_TURNS: u32 = 64;
 /// How many operations are looked through.
 const DEPTH: u32 = 24;
 /// No group's id reaches this, and no value that is followed gets far past it.
@@ -105,23 +105,6 @@ impl Affine {
     }
 }
 
-/// The least and the greatest value of a counter that goes from one constant to another.
-fn counter(phi: Value) -> Option<Affine> {
-    let mut incoming = phi.incoming();
-    incoming.sort_by_key(|(value, _)| !value.is_constant());
-    let [(start, _), (next, latch)] = incoming[..] else { return None };
-    let branch = latch.terminator().filter(|it| it.is(LLVMBr) && next.is(LLVMAdd) && next.operand(0) == phi)?;
-    let test = branch.condition().filter(|it| it.is(LLVMICmp) && [phi, next].contains(&it.operand(0)))?;
-    let leaves = branch.successors().iter().position(|&to| to != phi.block())?;
-    let (b, ty, first, step) = (Builder::before(branch), phi.ty(), start.as_int()?, next.operand(1).as_int()?);
-    let (end, lead) = (ty.const_int(test.operand(1).as_int()?), if test.operand(0) == next { step } else { 0 });
-    let is_last = |&value: &i64| {
-        b.icmp(test.int_predicate(), ty.const_int(value.wrapping_add(lead)), end).is_zero() == (leaves == 1)
-    };
-    let last = std::iter::successors(Some(first), |value| value.checked_add(step)).take(MOST_TURNS).find(is_last)?;
-    Some(Affine::among(first.min(last).into(), first.max(last).into()))
-}
-
 impl Analysis {
     fn of(item: Function, size: [u32; 3], joined: Option<usize>) -> Self {
         let mut analysis = Self { size, joined, known: FxHashMap::default(), decisions: Vec::new() };
@@ -156,7 +139,7 @@ impl Analysis {
                 let narrow = operand(0)?;
                 self.within(&narrow, domain(value.operand(0), opcode == LLVMSExt))
             }
-            LLVMPHI => counter(value),
+            LLVMPHI => spmd::counter(value, MOST_TURNS).map(|[a, b]| Affine::among(a.min(b).into(), a.max(b).into())),
             LLVMICmp => {
                 let (left, limit) = (operand(0)?, constant()?);
                 self.compare(value, &left, limit)
@@ -164,6 +147,15 @@ impl Analysis {
             LLVMURem | LLVMSRem => {
                 let (dividend, modulus) = (operand(0)?, constant().filter(|&it| it > 0)?);
                 self.wrap(value, &dividend, modulus)
+            }
+            // LLVM's spelling of a remainder by a power of two, perhaps after it has been scaled.
+            LLVMAnd => {
+                let (dividend, mask) = (operand(0)?, constant().filter(|&it| it > 0)?);
+                let (unit, modulus) = (mask & -mask, mask + (mask & -mask));
+                let [least, most] = dividend.offsets;
+                let is_scaled = [dividend.by_group, dividend.by_item, least].iter().all(|it| it % unit == 0);
+                let is_remainder = modulus.count_ones() == 1 && is_scaled && (unit == 1 || least == most);
+                self.wrap(value, &dividend, Some(modulus).filter(|_| is_remainder)?)
             }
             LLVMCall => self.call(value, depth),
             _ => None,

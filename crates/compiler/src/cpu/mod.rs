@@ -201,6 +201,9 @@ fn kernel(
         }
         spmd::tidy(group, &machine, effort, size.longest_vector > 1)?;
     }
+    if policy.declines(&group) {
+        return Err("a candidate with fewer vectors in flight will do".into());
+    }
     let arena = entry::entry_function(module, &group, edges.as_ref(), &variant.kernel, &params, &symbols, &tallies);
     let mut alternatives = policy.alternatives(&group, &size, &options, are_independent.then_some(item));
     // Updates that are spread thinly over a long array gain nothing from a table for its start.

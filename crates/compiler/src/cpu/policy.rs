@@ -25,6 +25,10 @@ const SHARED_COMPONENTS: u32 = 8000;
 /// Untuned code whose chains take this many cycles keeps its order. Kernels of several maths functions gain up to a third.
 const ORDERED_LATENCY: f32 = 100.0;
 
+/// The longest code that is worth building with four vectors in flight, and with more, if another candidate has fewer. Of
+/// 265 kernels none was faster for longer code, which took a quarter of all the time of tuning.
+const DISPENSABLE_INSTRUCTIONS: [usize; 2] = [5500, 4600];
+
 /// The most vectors in flight at a grid's edges.
 const EDGES_IN_FLIGHT: u32 = 2;
 
@@ -178,6 +182,12 @@ impl<'a> Policy<'a> {
     pub fn keeps_order(&self, group: &GroupFunction) -> bool {
         let waits = |region: &RegionReport| region.columns * region.rows > 1 && region.latency >= ORDERED_LATENCY;
         self.strategy.map_or_else(|| group.regions.iter().any(waits), |strategy| strategy.keeps_order)
+    }
+
+    /// Whether a candidate's work-group function is too long to be worth the back end's time.
+    pub fn declines(&self, group: &GroupFunction) -> bool {
+        let limit = |strategy: Strategy| DISPENSABLE_INSTRUCTIONS[usize::from(strategy.in_flight > 4)];
+        self.strategy.is_some_and(|it| it.is_dispensable && group.function.instructions().len() > limit(it))
     }
 
     /// For the passes that come before the vectoriser.

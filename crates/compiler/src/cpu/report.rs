@@ -131,7 +131,8 @@ pub fn alternatives(
             Strategy { scalar: true, rolled: group.walks_rows, ..in_flight(1) },
         ),
     ];
-    offers.into_iter().filter_map(|(is_offered, strategy)| is_offered.then_some(strategy)).collect()
+    let offered = offers.into_iter().filter_map(|(is_offered, strategy)| is_offered.then_some(strategy));
+    offered.map(|it| Strategy { is_dispensable: it.in_flight >= 4 && !it.splits_grid, ..it }).collect()
 }
 
 /// Those for groups of one item whose first code keeps its long vectors whole. That has one vector in flight, so it may

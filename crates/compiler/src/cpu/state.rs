@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use artifact::launch::Launch;
 use artifact::request::Variant;
-use llvm::{Builder, Function, Module, Type, Value};
+use llvm::{Builder, Function, IntPredicate, Module, Type, Value};
 use spmd::Primitive;
 
 /// The entry builds this on its stack. The arguments follow it, at [`ARGUMENTS_AT`].
@@ -100,6 +100,11 @@ impl<'a> Reader<'a> {
         if let Some(size) = self.variant().and_then(|variant| variant.group_size).filter(|_| is_group) {
             return ty.const_int(size[dimension].into());
         }
+        let of_grid =
+            [(launch!(global_size), self.grid_size(dimension)), (launch!(num_groups), self.groups(dimension))];
+        if let Some(count) = of_grid.into_iter().find_map(|(field, count)| count.filter(|_| field == offset)) {
+            return ty.const_int(count as i64);
+        }
         if offset == launch!(global_offset) && self.variant().is_some_and(|variant| variant.no_offset) {
             return ty.zero();
         }
@@ -122,6 +127,14 @@ impl<'a> Reader<'a> {
         Some(self.variant()?.group_size?[dimension].into())
     }
 
+    fn grid_size(&self, dimension: usize) -> Option<u64> {
+        self.variant()?.tuning.as_ref()?.facts.grid[dimension].map(u64::from)
+    }
+
+    fn groups(&self, dimension: usize) -> Option<u64> {
+        Some(self.grid_size(dimension)?.div_ceil(self.group_size(dimension)?))
+    }
+
     /// If groups are joined along this dimension, the size of one.
     fn joined_size(&self, dimension: usize) -> Option<Value> {
         let strategy = self.variant()?.tuning.as_ref()?.strategy;
@@ -142,7 +155,8 @@ impl<'a> Reader<'a> {
 
     /// The local id, or the item's place among joined groups.
     fn place(&self, dimension: usize) -> Value {
-        let groups = if self.joined_size(dimension).is_some() { spmd::MOST_GROUPS } else { 1 };
+        let most = self.groups(dimension).map_or(spmd::MOST_GROUPS, |all| all.min(spmd::MOST_GROUPS));
+        let groups = if self.joined_size(dimension).is_some() { most } else { 1 };
         let id = match (self.source, self.group_size(dimension).map(|size| size * groups)) {
             (Source::Outlined, _) => self.context_field(offset_of!(Context, local_id), dimension),
             (_, Some(1)) => Type::int(32).zero(),
@@ -161,8 +175,8 @@ impl<'a> Reader<'a> {
             None => self.context_field(offset_of!(Context, group_id), dimension),
             Some(variant) if variant.wide_ids => self.primitive(Primitive::GroupId, None, &args),
             Some(_) => {
-                let limit = (1u64 << 31).div_ceil(self.group_size(dimension).unwrap_or(1));
-                self.primitive(Primitive::NarrowGroupId, Some(limit), &args)
+                let most = (1u64 << 31).div_ceil(self.group_size(dimension).unwrap_or(1));
+                self.primitive(Primitive::NarrowGroupId, Some(self.groups(dimension).unwrap_or(most)), &args)
             }
         }
     }
@@ -188,7 +202,15 @@ impl<'a> Reader<'a> {
     /// The group's id times `size`, which is the group's, plus `offset` and the local id.
     pub fn id_in_grid(&self, dimension: usize, size: Value, offset: Value) -> Value {
         let first = self.multiply_add(self.first_group(dimension), size, offset);
-        self.multiply_add(first, first.ty().const_int(1), self.place(dimension))
+        let id = self.multiply_add(first, first.ty().const_int(1), self.place(dimension));
+        // The bounds of the first of joined groups, and of the place among them, add up to twice that of the id.
+        if let Some(end) =
+            self.grid_size(dimension).filter(|_| self.joined_size(dimension).is_some() && offset.is_zero())
+        {
+            let is_inside = self.b.icmp(IntPredicate::LLVMIntULT, id, id.ty().const_int(end as i64));
+            self.b.intrinsic("llvm.assume", &[], &[is_inside]);
+        }
+        id
     }
 
     pub fn linear_id(&self) -> Value {

@@ -9,8 +9,8 @@
 //! just below 4 GiB, and `out` has a word for each item, or
 //! `words=N`, that starts as -1. `expect` is C, and must hold for every `i`; it may use `n`, the item's coordinates `x`
 //! and `y`, and `l`, the local x id. A `code` line is about hot AVX2 code for the first `run`, unless it names another
-//! form: `cold`, `untuned`, `any-size`, `one-by-one`, `streams`, `joined`, `joined-groups`, `split`, `in-order`,
-//! `unrolled` or `byte-lanes`; or `avx512`, `vbmi` or `vbmi-bytes`.
+//! form: `cold`, `untuned`, `any-size`, `one-by-one`, `streams`, `joined`, `joined-groups`, `split`, `any-grid`,
+//! `in-order`, `unrolled` or `byte-lanes`; or `avx512`, `vbmi` or `vbmi-bytes`.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -78,6 +78,7 @@ fn named(name: &str) -> Option<Form> {
             Some(with(Strategy { joins_groups: true, lane_axis: Some(0), in_flight: 4, ..Strategy::default() }))
         }
         "split" => Some(with(Strategy { splits_grid: true, in_flight: 4, ..Strategy::default() })),
+        "any-grid" => Some(Form { knows_grid: false, ..named("split")? }),
         "in-order" => Some(with(Strategy { keeps_order: true, in_flight: 4, ..Strategy::default() })),
         "unrolled" => Some(with(Strategy { unrolls_group: true, ..Strategy::default() })),
         "avx512" => Some(Form::hot(Avx512, 2)),
@@ -119,6 +120,7 @@ fn forms() -> Vec<Form> {
         named("joined-groups").unwrap(),
         named("vbmi-bytes").unwrap(),
         named("split").unwrap(),
+        named("any-grid").unwrap(),
         named("unrolled").unwrap(),
         with(Strategy { lanes: Some(1), in_flight: 4, ..Strategy::default() }),
     ]);

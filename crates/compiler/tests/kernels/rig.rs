@@ -102,12 +102,23 @@ pub struct Form {
     pub quick: bool,
     pub width: Option<u32>,
     pub strategy: Option<Strategy>,
+    /// With a strategy, whether the grid's size is folded in.
+    pub knows_grid: bool,
 }
 
 impl Form {
     pub fn cold(level: CpuLevel) -> Self {
         let target = CpuTarget { level, fast_gather: level >= CpuLevel::Avx512 };
-        Self { target, optimised: true, specialised: true, wide_ids: false, quick: false, width: None, strategy: None }
+        Self {
+            target,
+            optimised: true,
+            specialised: true,
+            wide_ids: false,
+            quick: false,
+            width: None,
+            strategy: None,
+            knows_grid: true,
+        }
     }
 
     pub fn hot(level: CpuLevel, in_flight: u8) -> Self {
@@ -153,7 +164,9 @@ impl Subject<'_> {
         let kernel = &prepared.info.kernels[0];
         let integers = (0..).zip(&kernel.params).filter(|(_, param)| param.is_integer);
         let constants = integers.map(|(position, _)| (position, self.number as u64)).collect();
-        let facts = Facts { constants, are_aligned: false, are_apart: true };
+        let grid =
+            std::array::from_fn(|axis| form.knows_grid.then_some(self.grid.groups[axis] * self.grid.local[axis]));
+        let facts = Facts { constants, grid, are_aligned: false, are_apart: true };
         let variant = Variant {
             kernel: kernel.name.clone(),
             group_size: form.specialised.then_some(self.grid.local),

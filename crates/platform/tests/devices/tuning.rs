@@ -63,6 +63,41 @@ fn a_hot_kernel_stays_right_when_a_steady_argument_changes() {
     });
 }
 
+#[test]
+fn a_hot_kernel_stays_right_when_its_grid_changes() {
+    in_scenes(&["run"], || {
+        let rig = Rig::on(0);
+        let kernel = rig.kernel(
+            "kernel void k(global uint *out, uint end) {
+                uint id = get_global_id(0), v = get_global_size(0) + get_num_groups(0);
+                for (uint i = 0; i < 300; i++) v = (v ^ v >> 9) * 77 + id;
+                if (id < end) out[id] = v;
+            }",
+        );
+        let (out, end) = (buffer(&[0; 1 << 15]), 20_000);
+        let run = |items: u32| {
+            let hash =
+                |id: u32| (0..300).fold(items + items / 128, |v, _| (v ^ v >> 9).wrapping_mul(77).wrapping_add(id));
+            let expected: Vec<u32> = (0..1 << 15).map(|id| if id < items.min(end) { hash(id) } else { 0 }).collect();
+            let (rig, kernel, out) = (&rig, &kernel, &out);
+            move || {
+                rig.set(out, 0, &[]);
+                rig.launch(kernel, line(items.into(), 128), out, &[end], &[]);
+                assert!(rig.read(out) == expected, "with {items} items");
+            }
+        };
+        let untuned = Variant { group_size: Some([128, 1, 1]), ..Variant::first_of(kernel.info()) };
+        let is_tuned_for = |items: Option<u32>| {
+            let recalled = kernel.program().executable().recall(&untuned);
+            recalled.iter().any(|(facts, _)| facts.grid == [items, Some(1), Some(1)] && facts.constants.len() == 1)
+        };
+        launch_until(run(1 << 14), || is_tuned_for(Some(1 << 14)));
+        launch_until(run(1 << 15), || is_tuned_for(None));
+        run(1 << 14)();
+        run(384)();
+    });
+}
+
 /// The sum would be wrong if it stayed in a register while both arguments are one buffer, and a GPU would fault on a
 /// vector load that is not aligned. The approximations must keep their bits once their operands are constants.
 #[test]
@@ -90,7 +125,12 @@ fn a_hot_kernel_stays_right_when_its_buffers_come_to_overlap_or_lose_their_align
             };
             let (first, is_gpu) = (run(&ones, 93), rig.device.info().kind == DeviceKind::Gpu);
             let is_specialised = || {
-                let facts = Facts { constants: vec![(2, 23)], are_aligned: is_gpu, are_apart: true };
+                let facts = Facts {
+                    constants: vec![(2, 23)],
+                    grid: [ITEMS as u32, 1, 1].map(|it| (!is_gpu).then_some(it)),
+                    are_aligned: is_gpu,
+                    are_apart: true,
+                };
                 let untuned = Variant { group_size: Some(grid.local), ..Variant::first_of(kernel.info()) };
                 let tuning = Some(Tuning { facts: facts.clone(), ..Tuning::default() });
                 let executable = kernel.program().executable();

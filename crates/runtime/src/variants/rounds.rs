@@ -1,4 +1,4 @@
-//! Which arguments of a hot kernel get code of their own.
+//! Which arguments and grids of a hot kernel get code of their own.
 //!
 //! Its launches are watched for a while. What has been true of them all becomes the facts of a round, for which the
 //! device makes code. Launches that fit no round are watched again, and may earn the next.
@@ -28,18 +28,23 @@ fn has_constant(launch: &Launch, &(position, value): &(u32, u64)) -> bool {
     launch.arguments().integer(&launch.kernel().info().params[position as usize]) == value
 }
 
+fn has_extent(launch: &Launch, axis: usize, items: u32) -> bool {
+    launch.grid().global[axis] == u64::from(items)
+}
+
 fn are_aligned(launch: &Launch) -> bool {
     let mut addresses = launch.kernel().info().params.iter().filter(|param| param.is_address());
     addresses.all(|param| launch.arguments().integer(param).is_multiple_of(Facts::ALIGNMENT))
 }
 
 fn facts_of(launch: &Launch) -> Facts {
-    // A CPU's loads need no alignment, and its local memory no fixed place.
+    // A CPU's loads need no alignment, and its local memory no fixed place. A GPU has its grid in registers.
     let is_gpu = launch.kernel().device().info().kind != DeviceKind::Cpu;
     let is_constant = |param: &Param| param.is_integer || is_gpu && param.kind == ParamKind::Local;
     let constants = (0..).zip(&launch.kernel().info().params).filter(|(_, param)| is_constant(param));
     Facts {
         constants: constants.map(|(at, param)| (at, launch.arguments().integer(param))).collect(),
+        grid: launch.grid().global.map(|items| u32::try_from(items).ok().filter(|_| !is_gpu)),
         are_aligned: is_gpu && are_aligned(launch),
         are_apart: launch.has_addresses_apart(),
     }
@@ -66,6 +71,7 @@ impl<T> Rounds<T> {
     pub fn find(&self, launch: &Launch) -> Option<(usize, &T)> {
         let fits = |facts: &Facts| {
             facts.constants.iter().all(|constant| has_constant(launch, constant))
+                && (0..3).all(|axis| facts.grid[axis].is_none_or(|items| has_extent(launch, axis, items)))
                 && (!facts.are_apart || launch.has_addresses_apart())
                 && (!facts.are_aligned || are_aligned(launch))
         };
@@ -77,6 +83,7 @@ impl<T> Rounds<T> {
         let mut steady = lock(&self.steady);
         let steady = steady.get_or_insert_with(|| facts_of(launch));
         steady.constants.retain(|constant| has_constant(launch, constant));
+        (0..3).for_each(|axis| _ = steady.grid[axis].take_if(|items| !has_extent(launch, axis, *items)));
         steady.are_aligned &= are_aligned(launch);
         steady.are_apart &= launch.has_addresses_apart();
         steady.clone()

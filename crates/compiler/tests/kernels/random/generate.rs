@@ -238,6 +238,20 @@ impl Generator<'_> {
         (0..3).map(tap).reduce(|sum, tap| binary(Add, UINT, sum, tap)).unwrap()
     }
 
+    /// A checksum of a window of neighbours. Where the grid is known, most tests of their indices can be decided.
+    fn taps(&mut self) -> Expr {
+        let (ty, index_type) = (self.int(), self.pick([INT, UINT, LONG]));
+        let (pitch, stride, start) = (self.pick([1, 8, 13, 40]), self.pick([1, 1, 1, 2]), self.pick([0, 0, -1, 50]));
+        let ids = self.pick([[0, 1].map(Expr::GlobalId), [0, 1].map(Expr::LocalId)]);
+        let tap = |place: i64| {
+            let row = Expr::Affine(ids[1].clone().into(), 1, Expr::Constant(place / 2).into());
+            let column = Expr::Affine(ids[0].clone().into(), stride, Expr::Constant(start + place % 2).into());
+            Expr::Input(ty, index_type, Expr::Affine(row.into(), pitch, column.into()).into())
+        };
+        let mix = |sum, tap| binary(Add, UINT, binary(Multiply, UINT, sum, Expr::Constant(31)), tap);
+        (0..self.random.i64(3..8)).map(tap).reduce(mix).unwrap()
+    }
+
     /// An element or two of a small table, or from places that are resampled or lie in rows.
     fn look_up(&mut self, scope: &Scope, depth: u32) -> Expr {
         let place = match self.random.u32(..4) {
@@ -255,7 +269,7 @@ impl Generator<'_> {
     }
 
     fn value(&mut self, scope: &Scope, depth: u32) -> Expr {
-        match self.random.u32(..if depth == 0 { 4 } else { 30 }) {
+        match self.random.u32(..if depth == 0 { 4 } else { 33 }) {
             0 | 1 => Expr::Variable(self.random.usize(..VARIABLES)),
             2 if !scope.counters.is_empty() => Expr::Counter(self.random.usize(..scope.counters.len())),
             2 => self.uniform(scope),
@@ -283,6 +297,7 @@ impl Generator<'_> {
             22..=25 => self.look_up(scope, depth),
             26 | 27 => self.stencil(scope),
             28 | 29 => self.channels(scope),
+            30..=32 => self.taps(),
             10 => {
                 let (ty, [a, b, c]) = (self.int(), [(); 3].map(|()| self.value(scope, 0)));
                 let (join, either) =
@@ -439,6 +454,9 @@ impl Generator<'_> {
             21 if is_uniform => Statement::Accumulate(self.random.usize(..FIELDS), self.value(scope, 1)),
             21 => {
                 let (field, operator) = (self.random.usize(..FIELDS), self.pick([Min, Max, Max, And, Or]));
+                // A loop that sets bits may be taking a lock, and which lanes are active while that is held is not defined.
+                let may_lock = self.uses_warps && !scope.counters.is_empty() && matches!(operator, And | Or);
+                let operator = if may_lock { Min } else { operator };
                 Statement::Limit { variable, field, operator, value: self.value(scope, 1) }
             }
             18 => Statement::Count(self.value(scope, 1)),

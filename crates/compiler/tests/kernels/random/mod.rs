@@ -25,7 +25,7 @@ fn random_form(random: &mut Rng, has_warps: bool) -> Form {
         2 | 3 => (form.specialised, form.width) = (random.bool(), Some(1 << random.u32(..6))),
         5 => {}
         _ => {
-            form.quick = false;
+            (form.quick, form.knows_grid) = (false, random.u32(..4) > 0);
             let most_lanes = level.vector_bytes().max(32) as u8;
             form.strategy = Some(Strategy {
                 in_flight: 1 << random.u8(..5),
@@ -34,6 +34,7 @@ fn random_form(random: &mut Rng, has_warps: bool) -> Form {
                 rolled: random.u32(..6) == 0,
                 joins_turns: random.u32(..4) == 0,
                 direct_atomics: random.u32(..4) == 0,
+                is_dispensable: false,
                 keeps_order: random.bool(),
                 unrolls_group: random.bool(),
                 joins_groups: random.bool(),

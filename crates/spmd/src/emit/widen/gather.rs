@@ -173,7 +173,7 @@ impl Widener<'_> {
         b.index(Type::int(8).array(scale as u64), b.offset(base, request.displacement), index)
     }
 
-    fn has_gather(&self, request: &Request) -> bool {
+    pub(super) fn has_gather(&self, request: &Request) -> bool {
         self.machine.gathers != Gathers::None
             && self.tile.lanes >= 4
             && matches!(request.ty.scalar_bits(), Some(32 | 64))
@@ -279,16 +279,41 @@ impl Widener<'_> {
         }
     }
 
-    /// A scatter as a short loop over the active lanes.
+    /// The lanes for which a loop over these parts must run.
+    fn active_lanes(&self, requests: &[Request]) -> Mask {
+        let mut masks: Values =
+            requests.iter().map(|request| request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0))).collect();
+        masks.resize(self.tile.parts(), self.mask_type().zero());
+        Mask(Some(masks))
+    }
+
+    /// A gather as a short loop over the active lanes. Written out, one of bytes takes five instructions for each.
+    pub(super) fn gather_rarely(&self, requests: &[Request]) -> Values {
+        let (b, first) = (self.b, &requests[0]);
+        let narrow: Option<Vec<Indexed>> = requests.iter().map(|request| self.narrow_form(request)).collect();
+        let narrow = narrow.filter(|parts| parts.iter().all(|part| part.base == parts[0].base));
+        let places: Values = match &narrow {
+            Some(parts) => parts.iter().map(|part| part.index).collect(),
+            None => requests.iter().map(|request| self.vector(request.pointer, request.part)).collect(),
+        };
+        let fields = self.by_lanes(&self.active_lanes(requests), &[places], &vec![first.ty; first.fields], |lane| {
+            let address = match &narrow {
+                Some(parts) => self.elements(first, &parts[0], lane.into())[0],
+                None => b.offset(lane[0], first.displacement),
+            };
+            let field = |field: i64| b.offset(address, field * first.bytes());
+            (0..first.fields as i64).map(|it| load_piece(b, first.ty, field(it), 1, first.access.polled)).collect()
+        });
+        (0..requests.len()).flat_map(|part| fields.iter().map(move |field| field[part])).collect()
+    }
+
+    /// The same for a scatter.
     pub(super) fn scatter_rarely(&self, requests: &[Request], values: &[Values]) -> Values {
         let first = &requests[0];
         let mut inputs =
             vec![requests.iter().map(|request| self.vector(request.pointer, request.part)).collect::<Values>()];
         inputs.extend((0..first.fields).map(|field| values.iter().map(|part| part[field]).collect::<Values>()));
-        let mut masks: Values =
-            requests.iter().map(|request| request.mask.unwrap_or_else(|| self.part_mask(&Mask::ALL, 0))).collect();
-        masks.resize(self.tile.parts(), self.mask_type().zero());
-        self.by_lanes(&Mask(Some(masks)), &inputs, &[], |lane| {
+        self.by_lanes(&self.active_lanes(requests), &inputs, &[], |lane| {
             for (field, &value) in lane[1..].iter().enumerate() {
                 let address = self.b.offset(lane[0], first.displacement + field as i64 * first.bytes());
                 store_piece(self.b, value, address, 1, first.access.polled);

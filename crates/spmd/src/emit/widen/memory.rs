@@ -16,7 +16,7 @@ use crate::forwarding;
 use crate::ir::{Access, Id, Op, Space};
 use crate::limits::{PAGE_BYTES, SLACK_BYTES};
 use crate::report::Cost;
-use crate::tuning::{NARROW_OVER_OTHER, SHUFFLED_VECTORS};
+use crate::tuning::{LOOPED_LANES, NARROW_OVER_OTHER, SHUFFLED_VECTORS};
 
 /// What one part of a bundle touches: `fields` elements of type `ty` for each lane.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ pub struct Window {
 }
 
 impl Window {
-    fn is_consecutive(&self) -> bool {
+    pub fn is_consecutive(&self) -> bool {
         self.length == self.places.len() && self.places.iter().enumerate().all(|(lane, &place)| lane == place)
     }
 }
@@ -208,8 +208,8 @@ impl Widener<'_> {
         if let Some(loaded) = self.load_columns(requests) {
             return loaded;
         }
-        let by_pattern =
-            |requests: &[Request]| requests.iter().flat_map(|request| self.load_by_pattern(request)).collect();
+        let once = |request: &Request| self.load_once(request, || self.load_by_pattern(request));
+        let by_pattern = |requests: &[Request]| requests.iter().flat_map(once).collect();
         // Lanes that are far apart still gain from a pattern, if all are active: their addresses cost nothing.
         let has_plain_addresses = self.shapes[requests[0].pointer].pattern.is_some() && requests[0].mask.is_none();
         if !has_plain_addresses && requests.iter().any(|request| self.window(request).is_none()) {
@@ -219,15 +219,20 @@ impl Widener<'_> {
         let whole: Vec<Request> = requests.iter().map(|&request| Request { mask: None, ..request }).collect();
         let is_safe = (!can_mask).then(|| self.may_read_whole(requests));
         let usual = self.all_of(self.reps[requests[0].pointer].guard.into_iter().chain(is_safe));
+        self.either(usual, || by_pattern(if can_mask { requests } else { &whole }), || self.load_rarely(requests))
+    }
+
+    /// Where a guard has failed, or the parts may not be read whole.
+    fn load_rarely(&self, requests: &[Request]) -> Values {
+        if self.tile.lanes >= LOOPED_LANES && !self.has_gather(&requests[0]) {
+            let patched: Option<Values> = requests.iter().map(|request| self.load_and_patch(request)).collect();
+            return patched.unwrap_or_else(|| self.gather_rarely(requests));
+        }
         let gather = |request: &Request| match self.retests_parts(request) {
             true => self.load_run_or_gather(request, true),
             false => self.gather(request, true),
         };
-        self.either(
-            usual,
-            || by_pattern(if can_mask { requests } else { &whole }),
-            || requests.iter().flat_map(gather).collect(),
-        )
+        requests.iter().flat_map(gather).collect()
     }
 
     /// Whether all lanes are active, or each part's window lies in one page with an active lane.

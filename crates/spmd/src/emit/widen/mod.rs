@@ -17,6 +17,7 @@ mod lanes;
 mod lookups;
 mod mask;
 mod memory;
+mod patches;
 mod prefetch;
 mod promotion;
 mod runs;
@@ -25,11 +26,12 @@ mod slots;
 mod speculation;
 mod stragglers;
 mod sums;
+mod taps;
 mod triples;
 mod warp;
 mod windows;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use llvm::{Builder, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
@@ -91,6 +93,7 @@ pub struct Widener<'a> {
     bundles: FxHashMap<Id, Option<bundles::Bundle>>,
     /// The current block's loads of global memory that nothing since may have overwritten.
     fresh: Vec<Id>,
+    taps: RefCell<taps::Taps>,
     /// Whether the kernel has other regions.
     has_barriers: bool,
     may_fence: bool,
@@ -128,6 +131,7 @@ impl<'a> Widener<'a> {
             stalls_streams: OnceCell::new(),
             options,
             fresh: Vec::new(),
+            taps: RefCell::default(),
             frame,
             b,
         }
@@ -236,6 +240,9 @@ impl<'a> Widener<'a> {
             // A call sets what it returned, lock-step is all that a warp barrier asks, and phis come with their block.
             Op::Returned(_) | Op::WarpBarrier | Op::Phi => {}
             _ => self.pure(id, mask),
+        }
+        if inst.op.has_effect() {
+            self.taps.take();
         }
         match inst.op {
             Op::Load(Access { space: Space::Global, polled: false, .. }) => self.fresh.push(id),

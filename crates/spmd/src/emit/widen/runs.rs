@@ -82,6 +82,12 @@ impl Widener<'_> {
         self.tile.columns > 1 && self.is_likely_run(request)
     }
 
+    /// Whether a run of indices that starts at this word cannot wrap.
+    pub(super) fn starts_run_safely(&self, index: Value, signed: bool) -> Value {
+        let from_least = self.shifted(index, if signed { SAFE_INDICES / 2 } else { 0 });
+        self.b.icmp(LLVMIntULT, from_least, index.ty().const_int(SAFE_INDICES))
+    }
+
     /// `takes_mask` says whether the access can leave out inactive lanes. If so, one must still be active.
     fn run(&self, request: &Request, takes_mask: bool) -> Option<Run> {
         let (b, bytes, word) = (self.b, request.bytes(), Type::int(32));
@@ -92,11 +98,7 @@ impl Widener<'_> {
             mask => self.all(mask.into_iter().chain([follows])),
         };
         let may_wrap = |term: &&Term| term.lanes.ty().scalar() == word && !is_owned(request.access);
-        let is_safe = |term: &Term| {
-            let from_least =
-                self.shifted(b.extract_lane(term.lanes, 0), if term.signed { SAFE_INDICES / 2 } else { 0 });
-            b.icmp(LLVMIntULT, from_least, word.const_int(SAFE_INDICES))
-        };
+        let is_safe = |term: &Term| self.starts_run_safely(b.extract_lane(term.lanes, 0), term.signed);
         Some(Run { address, holds: self.all_of(terms.iter().filter(may_wrap).map(is_safe).chain([is_run])) })
     }
 
