@@ -255,6 +255,8 @@ pub struct Strategy {
     pub joins_turns: bool,
     /// Neighbouring groups along the lanes' axis run as one, if they have no memory of their own and their items never meet.
     pub joins_groups: bool,
+    /// A flat grid runs by the rows and planes that the kernel finds by dividing its id, on the same conditions.
+    pub finds_rows: bool,
     /// Whether the groups away from the grid's edges get code of their own, without the tests for those.
     pub splits_grid: bool,
     /// Instructions stay in their order, with the vectors in flight taking turns, even if that needs too many registers.
@@ -263,7 +265,7 @@ pub struct Strategy {
     pub unrolls_group: bool,
     /// Atomic updates go straight to memory, even if they could be gathered first.
     pub direct_atomics: bool,
-    /// Another candidate has fewer vectors in flight, so the build fails early if this one's code comes out long.
+    /// Another candidate will do, so the build fails early if this one's code comes out long, or it finds no rows.
     pub is_dispensable: bool,
     /// The lanes of a vector, if not as many as a register has words: 32 fill it with bytes, and with 1, scalars are in
     /// flight.
@@ -287,6 +289,8 @@ pub struct Code {
     pub alternatives: Vec<Strategy>,
     /// For the same, the axis along which groups had best be long.
     pub densest_axis: u8,
+    /// For tuned code, how many groups a call needs to fill its vectors.
+    pub groups_together: u32,
     /// Whether it has a loop that may wait for another group.
     pub waits: bool,
     /// Whether a group might wait for another in any way, so that groups must start in ascending order.

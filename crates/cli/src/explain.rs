@@ -49,6 +49,9 @@ pub struct Arguments {
     /// Unroll the loops over a group's items, in a kernel with barriers
     #[arg(long, conflicts_with_all = ["cold", "one_by_one"])]
     unroll_group: bool,
+    /// Run a flat grid by the rows that the kernel finds by dividing its id
+    #[arg(long, requires = "grid", conflicts_with_all = ["cold", "one_by_one"])]
+    find_rows: bool,
     /// Take each pointer for the start of a buffer of its own, as tuning would if it is
     #[arg(long, conflicts_with = "cold")]
     separate_buffers: bool,
@@ -167,6 +170,7 @@ fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Err
                 are_apart: arguments.separate_buffers,
             },
             strategy: Strategy {
+                finds_rows: arguments.find_rows,
                 in_flight: arguments.in_flight.unwrap_or(0),
                 scalar: arguments.one_by_one,
                 unrolls_group: arguments.unroll_group,

@@ -8,7 +8,6 @@ use runtime::variants::NewCode;
 
 use crate::library::EntryPoint;
 use crate::tuner::Tuner;
-use crate::tuning::ROUND_ROW;
 
 pub struct KernelCode {
     pub untuned: EntryPoint,
@@ -19,16 +18,11 @@ pub struct KernelCode {
     /// Whether it has a loop that may wait for another group.
     pub waits: bool,
     pub is_ordered: bool,
-    /// How many groups fill a row of vectors, if hot code may join them. Otherwise 1.
-    pub joined: u64,
 }
 
 impl KernelCode {
     pub fn load(new: &NewCode) -> Result<Self> {
-        let joining = new.generated.code.alternatives.iter().find(|strategy| strategy.joins_groups);
-        let row = joining.and_then(|strategy| Some(new.variant.group_size?[usize::from(strategy.lane_axis?)]));
         Ok(Self {
-            joined: row.map_or(1, |row| ROUND_ROW.div_ceil(row.into())),
             untuned: EntryPoint::open(new.generated)?,
             tuner: Tuner::new(new),
             pace: Pace::default(),

@@ -67,7 +67,6 @@ pub fn normalise(
             drop_weights_of_empty_branches(item);
             bounds::mark_exact(item);
             bounds::simplify(item);
-            // Left apart, the turns' blocks would have their arithmetic sunk into the last, far from its loads.
             // While the turns' blocks are apart, `instcombine` sinks their arithmetic into the last, far from its loads.
             format!(
                 "loop(loop-unroll-full),simplifycfg,sroa,{forward}{join}early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),early-cse,\

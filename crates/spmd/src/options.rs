@@ -88,4 +88,6 @@ pub struct Options {
     /// Whether the item function takes a call's groups as one: along the lanes' axis, its group id is that of the first,
     /// and its local id counts through them all. It must have no barrier, and nothing by which items meet or wait.
     pub joins_groups: bool,
+    /// Whether a tile takes all of a group's rows, if it can, before it takes more of each.
+    pub prefers_rows: bool,
 }

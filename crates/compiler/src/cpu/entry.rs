@@ -2,19 +2,19 @@
 //! the runtime calls.
 
 use std::mem::offset_of;
-use std::ops::Range;
 
 use artifact::image::{Format, Image, OpenClImage};
 use artifact::launch::{ARENA_ALIGN, ENTRY_SYMBOL, Launch};
 use artifact::request::Variant;
 use artifact::signature::{Param, ParamKind};
-use llvm::{Builder, Function, IntPredicate, Module, Place, Type, Value};
-use spmd::{GroupFunction, MOST_GROUPS, SLACK_BYTES};
+use llvm::{Builder, Function, Module, Place, Type, Value};
+use spmd::{GroupFunction, SLACK_BYTES};
 
 use super::machine::with_float_mode;
 use super::state::{ARGUMENTS_AT, STATE_ALIGN, State, launch};
 use super::symbols::Symbols;
 use super::tallies::Tallies;
+use super::walk::{Edges, Walk};
 
 pub const ITEM_NAME: &str = "lanewise.item";
 
@@ -139,24 +139,6 @@ fn padding(align: u64) -> u64 {
     align.saturating_sub(ARENA_ALIGN)
 }
 
-/// The code for the groups around the [interior](super::interior), and the ids of the groups within that.
-pub struct Edges {
-    pub group: GroupFunction,
-    pub interior: [Range<i64>; 3],
-}
-
-/// How many groups from this one on lie all within a box or all outside it, and whether within.
-fn run_in_box(b: &Builder, ids: [Value; 3], spans: [&Range<i64>; 3]) -> (Value, Value) {
-    let long = Type::int(64);
-    let until = |axis: usize, end: i64| b.sub(long.const_int(end), ids[axis]);
-    let is_ahead = |distance: Value| b.icmp(IntPredicate::LLVMIntSGT, distance, long.zero());
-    let holds =
-        |axis: usize| b.and(b.not(is_ahead(until(axis, spans[axis].start))), is_ahead(until(axis, spans[axis].end)));
-    let (crosses, endless) = (b.and(holds(1), holds(2)), long.const_int(i64::MAX));
-    let stop_at = |later: Value, end: i64| b.select(b.and(crosses, is_ahead(until(0, end))), until(0, end), later);
-    ([spans[0].end, spans[0].start].into_iter().fold(endless, stop_at), b.and(crosses, holds(0)))
-}
-
 pub fn entry_function(
     module: &Module,
     group: &GroupFunction,
@@ -166,7 +148,7 @@ pub fn entry_function(
     symbols: &Symbols,
     tallies: &Tallies,
 ) -> Arena {
-    let (pointer, word, long) = (Type::pointer(0), Type::int(32), Type::int(64));
+    let (pointer, long) = (Type::pointer(0), Type::int(64));
     let entry = module.add_function(ENTRY_SYMBOL, Type::function(Type::void(), &[pointer, pointer, long, long]));
     let [given, arena, first, end] = [0, 1, 2, 3].map(|index| entry.param(index));
     let b = Builder::at_end(entry.append_block());
@@ -204,34 +186,7 @@ pub fn entry_function(
         b.store(b.offset(base, distance as i64), b.offset(state, offset as i64));
     }
 
-    let mut axes = [0, 1, 2];
-    axes.swap(0, group.lane_axis);
-    let run_groups = || {
-        let array = |ty: Type, offset: usize| axes.map(|axis| field(ty, offset + 8 * axis));
-        let (size, count, base) =
-            (array(word, launch!(local_size)), array(long, launch!(group_count)), array(long, launch!(group_base)));
-        let (before, top, done) = (b.block(), b.new_block(), b.new_block());
-        b.jump(top);
-        b.move_to(top);
-        let next = b.phi(long, &[(first, before)]);
-        let (x, row) = (b.urem(next, count[0]), b.udiv(next, count[0]));
-        let length = b.intrinsic("llvm.umin", &[long], &[b.sub(count[0], x), b.sub(end, next)]);
-        let length = b.intrinsic("llvm.umin", &[long], &[length, long.const_int(MOST_GROUPS as i64)]);
-        let [x, y, z] =
-            [(x, 0), (b.urem(row, count[1]), 1), (b.udiv(row, count[1]), 2)].map(|(id, axis)| b.add(id, base[axis]));
-        let (mut function, mut length) = (*group.function, length);
-        if let Some(Edges { group: outer, interior }) = edges {
-            let (alike, is_inside) = run_in_box(&b, [x, y, z], axes.map(|axis| &interior[axis]));
-            function = b.select(is_inside, function, *outer.function);
-            length = b.intrinsic("llvm.umin", &[long], &[length, alike]);
-        }
-        let args = [state, scratch, size[0], size[1], size[2], x, b.add(x, length), y, z];
-        b.call_pointer(group.function.value_type(), function, &args);
-        let after = b.add(next, length);
-        next.add_incoming(after, top);
-        b.branch(b.icmp(IntPredicate::LLVMIntULT, after, end), top, done);
-        b.move_to(done);
-    };
+    let run_groups = || Walk { b: &b, launch: given, groups: first..end, state, scratch }.run(group, edges);
     with_float_mode(&b, || tallies.around(&b, state, b.offset(arena, tallies_at as i64), run_groups));
     b.ret(None);
     let local_bytes = padding(symbols.local_align()) + symbols.local_bytes();

@@ -60,6 +60,8 @@ struct Analysis {
     size: [u32; 3],
     /// Along this axis, the local id counts on through many groups.
     joined: Option<usize>,
+    /// Along each axis, a group that is taken to lie inside.
+    probes: [i128; 3],
     known: FxHashMap<Value, Option<Affine>>,
     /// Operands come before their users.
     decisions: Vec<Decision>,
@@ -107,7 +109,11 @@ impl Affine {
 
 impl Analysis {
     fn of(item: Function, size: [u32; 3], joined: Option<usize>) -> Self {
-        let mut analysis = Self { size, joined, known: FxHashMap::default(), decisions: Vec::new() };
+        Self::around(item, size, joined, size.map(|extent| (USUAL_HALO - 1) / i128::from(extent) + 1))
+    }
+
+    fn around(item: Function, size: [u32; 3], joined: Option<usize>, probes: [i128; 3]) -> Self {
+        let mut analysis = Self { size, joined, probes, known: FxHashMap::default(), decisions: Vec::new() };
         item.instructions().into_iter().for_each(|instruction| _ = analysis.affine(instruction, DEPTH));
         analysis
     }
@@ -134,7 +140,7 @@ impl Analysis {
             LLVMSub => operand(0)?.plus(operand(1)?.times(-1)),
             LLVMMul => Some(operand(0)?.times(constant()?)),
             LLVMShl => Some(operand(0)?.times(1 << constant().filter(|by| (0..32).contains(by))?)),
-            LLVMTrunc => operand(0),
+            LLVMTrunc | LLVMFreeze => operand(0),
             LLVMSExt | LLVMZExt => {
                 let narrow = operand(0)?;
                 self.within(&narrow, domain(value.operand(0), opcode == LLVMSExt))
@@ -197,7 +203,7 @@ impl Analysis {
     /// The remainder of a plain id is a place in a row, and no wrap at an edge.
     fn wrap(&mut self, remainder: Value, dividend: &Affine, modulus: i128) -> Option<Affine> {
         let [least, _] = self.extent(dividend).filter(|_| dividend.offsets != [0, 0])?;
-        let start = (dividend.by_group * self.probe(dividend.axis?) + least).div_euclid(modulus) * modulus;
+        let start = (dividend.by_group * self.probes[dividend.axis?] + least).div_euclid(modulus) * modulus;
         let narrowed = self.within(dividend, overlap(&(start..start + modulus), &domain(remainder, false)))?;
         self.decide(remainder, narrowed, remainder.operand(0), start as i64)?.plus(Affine::among(-start, -start))
     }
@@ -206,11 +212,6 @@ impl Analysis {
         let axis = found.axis.filter(|_| found.span.end - found.span.start > 1)?;
         self.decisions.push(Decision { instruction, value, subtrahend, axis, span: found.span.clone() });
         Some(found)
-    }
-
-    /// A group that is taken to lie inside.
-    fn probe(&self, axis: usize) -> i128 {
-        (USUAL_HALO - 1) / i128::from(self.size[axis]) + 1
     }
 
     /// The least and the most that a value lies above its multiple of the id of the item's own group.
@@ -232,14 +233,18 @@ impl Analysis {
             0 => (low <= 0 && high >= 0).then(|| value.span.clone())?,
             _ => overlap(&value.span, &(-(-low).div_euclid(step)..high.div_euclid(step) + 1)),
         };
-        value.axis.is_none_or(|axis| span.contains(&self.probe(axis))).then_some(Affine { span, ..value.clone() })
+        value.axis.is_none_or(|axis| span.contains(&self.probes[axis])).then_some(Affine { span, ..value.clone() })
     }
 
     fn has_lower_edge(&self) -> bool {
         self.decisions.iter().any(|decision| decision.span.start > 0)
     }
 
-    fn groups(&self) -> [Range<i64>; 3] {
+    /// Takes the decisions, and returns the groups for which they hold.
+    fn apply(self) -> [Range<i64>; 3] {
+        for &Decision { instruction, value, subtrahend, .. } in self.decisions.iter().rev() {
+            instruction.replace(Builder::before(instruction).sub(value, value.ty().const_int(subtrahend)));
+        }
         [0, 1, 2].map(|axis| {
             let spans = self.decisions.iter().filter(|it| it.axis == axis).map(|it| &it.span);
             let all = spans.fold(0..ENDLESS, |all, span| overlap(&all, span));
@@ -249,7 +254,7 @@ impl Analysis {
 }
 
 /// Each call for a group's id, and its axis.
-fn group_ids(item: Function) -> impl Iterator<Item = (Value, usize)> {
+pub fn group_ids(item: Function) -> impl Iterator<Item = (Value, usize)> {
     let is_id = |call: &Value| call.callee().and_then(Primitive::of) == Some(Primitive::NarrowGroupId);
     item.instructions().into_iter().filter(is_id).filter_map(|call| Some((call, call.operand(0).as_int()? as usize)))
 }
@@ -263,17 +268,28 @@ fn small_groups(item: Function, size: [u32; 3]) -> Option<[i64; 3]> {
     Some([0, 1, 2].map(|axis| ends[axis] / i64::from(size[axis])))
 }
 
-/// Whether a kernel may have an interior once its arguments are folded in.
-pub fn is_likely(item: Function, size: [u32; 3]) -> bool {
+/// Whether it tests, clamps or wraps as often as a stencil does.
+pub fn has_many_tests(item: Function) -> bool {
     let is_test = |it: &Value| {
         [LLVMICmp, LLVMURem, LLVMSRem].into_iter().any(|opcode| it.is(opcode))
             || it.callee().and_then(clamp_name).is_some()
     };
+    item.instructions().into_iter().filter(is_test).count() >= FEWEST_TESTS
+}
+
+/// Whether a kernel may have an interior once its arguments are folded in.
+pub fn is_likely(item: Function, size: [u32; 3]) -> bool {
     let has_rows = group_ids(item).any(|(_, axis)| axis > 0);
-    has_rows
-        && (item.instructions().into_iter().filter(is_test).count() >= FEWEST_TESTS
-            || small_groups(item, size).is_some())
+    has_rows && (has_many_tests(item) || small_groups(item, size).is_some())
         || Analysis::of(item, size, None).has_lower_edge()
+}
+
+fn copy_of(module: &Module, item: Function, params: &[Param]) -> Result<Function, String> {
+    let copy = entry::wrapper_of(module, item, params);
+    module.functions().into_iter().for_each(|other| other.remove_attribute(Place::Function, "alwaysinline"));
+    item.add_attribute(Place::Function, "alwaysinline", 0);
+    module.run_passes("always-inline", None)?;
+    Ok(copy)
 }
 
 impl Interior {
@@ -290,20 +306,33 @@ impl Interior {
         if small.is_none() && !Analysis::of(item, size, joined).has_lower_edge() {
             return Ok(None);
         }
-        let copy = entry::wrapper_of(module, item, params);
-        module.functions().into_iter().for_each(|other| other.remove_attribute(Place::Function, "alwaysinline"));
-        item.add_attribute(Place::Function, "alwaysinline", 0);
-        module.run_passes("always-inline", None)?;
-        let analysis = Analysis::of(copy, size, joined);
-        for &Decision { instruction, value, subtrahend, .. } in analysis.decisions.iter().rev() {
-            instruction.replace(Builder::before(instruction).sub(value, value.ty().const_int(subtrahend)));
-        }
-        let mut groups = analysis.groups();
+        let copy = copy_of(module, item, params)?;
+        let mut groups = Analysis::of(copy, size, joined).apply();
         for ((call, axis), ends) in group_ids(copy).zip(small.into_iter().cycle()) {
             groups[axis].end = groups[axis].end.min(ends[axis]);
             let id = Primitive::NarrowGroupId.declare(module, Some(ends[axis] as u64));
             call.replace(Builder::before(call).call(id, &call.args()));
         }
         Ok(Some(Self { item: copy, groups }))
+    }
+
+    /// The same for groups of one item, in a grid of this size. Unless it `has_sides`, it reaches the ends of all axes but the last.
+    pub fn of_items(
+        module: &Module,
+        item: Function,
+        params: &[Param],
+        grid: [u32; 3],
+        has_sides: bool,
+    ) -> Result<Self, String> {
+        let (copy, sizes) = (copy_of(module, item, params)?, grid.map(i128::from));
+        let mut analysis = Analysis::around(copy, [1; 3], None, sizes.map(|size| size / 2));
+        let last_axis = grid.iter().rposition(|&size| size > 1);
+        analysis.decisions.retain(|&Decision { axis, ref span, .. }| {
+            let length = span.end.min(sizes[axis]) - span.start;
+            length == sizes[axis] || 2 * length > sizes[axis] && (has_sides || Some(axis) == last_axis)
+        });
+        let mut groups = analysis.apply();
+        groups.iter_mut().zip(grid).for_each(|(span, size)| span.end = span.end.min(size.into()));
+        Ok(Self { item: copy, groups })
     }
 }

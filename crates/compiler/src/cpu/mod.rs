@@ -1,6 +1,8 @@
 //! Code for x86-64: a kernel variant, or a program's shared unit, as an ELF shared object.
 
+mod bands;
 mod checks;
+mod digits;
 mod entry;
 mod ids;
 mod interior;
@@ -17,6 +19,7 @@ mod report;
 mod state;
 mod symbols;
 mod tallies;
+mod walk;
 
 use std::time::Instant;
 
@@ -31,12 +34,13 @@ use crate::inline::{devirtualise, inline_all};
 use crate::primitive::{Primitive, as_vectorised};
 use crate::signature::calls::{CallGraph, Effects};
 use crate::{aliasing, rounding, signature, tables};
-use entry::Edges;
+use bands::Bands;
 use interior::Interior;
 use policy::{Policy, Size};
 use state::Source;
 use symbols::Symbols;
 use tallies::Tallies;
+use walk::{Edges, Inside};
 
 /// If this is set, as it is for all tests, the vectoriser's IR is verified after each pass.
 const VERIFY_VARIABLE: &str = "LANEWISE_VERIFY";
@@ -129,7 +133,7 @@ fn kernel(
     let mut symbols = Symbols::of(module);
     let are_independent =
         variant.group_size.is_some_and(|size| size != [1; 3]) && has_independent_items(module, kernel, &params);
-    let variant = &policy::feasible(variant, are_independent);
+    let variant = &policy::feasible(variant, are_independent)?;
     let policy = Policy::new(kernel, variant);
     let subprogram = kernel.subprogram().filter(|_| policy.keeps_lines);
     let machine = machine::for_llvm(level, policy.effort)?;
@@ -173,12 +177,19 @@ fn kernel(
     if options.hot && options.width != Some(1) {
         planes::split_local_arrays(module, item);
     }
-    let interior = match variant.group_size.filter(|_| are_independent && policy.splits_grid(&options)) {
-        Some(size) => Interior::of(module, item, &params, size, options.lane_axis.filter(|_| options.joins_groups))?,
-        None => None,
-    };
-    interior.iter().try_for_each(|interior| normalise(interior.item))?;
-    let inner = interior.as_ref().map_or(item, |interior| interior.item);
+    let (mut inner, mut inside) = (item, None);
+    if let Some(request) = policy.bands(target.level.vector_bytes() / 4) {
+        let grid = digits::delinearise(module, item, request.items);
+        policy.check_rows(grid)?;
+        let (bands, for_bands) = Bands::of(module, item, &params, grid, &request, normalise)?;
+        (inner, inside) = (for_bands, Some(Inside::Bands(bands)));
+    } else if let Some(size) = variant.group_size.filter(|_| are_independent && policy.splits_grid(&options))
+        && let Some(interior) =
+            Interior::of(module, item, &params, size, options.lane_axis.filter(|_| options.joins_groups))?
+    {
+        normalise(interior.item)?;
+        (inner, inside) = (interior.item, Some(Inside::Groups(interior.groups)));
+    }
     symbols.lower(module, &[item, inner], source);
     let tallies = match policy.gathers_atomics(&options) {
         true => Tallies::gather(item, &entry::address_places(&params)),
@@ -189,10 +200,11 @@ fn kernel(
     let widen = |item, options: &spmd::Options| {
         spmd::work_group_function(module, item, &machine::for_spmd(target, level), options, inspection)
     };
-    let group = widen(inner, &options)?;
-    let outer_options = policy::for_edges(&options, &group);
-    let outer = |Interior { groups, .. }| widen(item, &outer_options).map(|group| Edges { group, interior: groups });
-    let edges = interior.map(outer).transpose()?;
+    let group = widen(inner, &policy::for_inside(&options, inside.as_ref()))?;
+    let groups_together = policy.groups_together(inside.as_ref());
+    let outer =
+        |inside| widen(item, &policy::for_edges(&options, &inside, &group)).map(|group| Edges { group, inside });
+    let edges = inside.map(outer).transpose()?;
     primitives::define_scheduler(module, source);
     let effort = policy.back_end_effort(&size, group.function);
     for group in edges.iter().map(|edges| &edges.group).chain([&group]) {
@@ -201,9 +213,7 @@ fn kernel(
         }
         spmd::tidy(group, &machine, effort, size.longest_vector > 1)?;
     }
-    if policy.declines(&group) {
-        return Err("a candidate with fewer vectors in flight will do".into());
-    }
+    policy.check_length(&group)?;
     let arena = entry::entry_function(module, &group, edges.as_ref(), &variant.kernel, &params, &symbols, &tallies);
     let mut alternatives = policy.alternatives(&group, &size, &options, are_independent.then_some(item));
     // Updates that are spread thinly over a long array gain nothing from a table for its start.
@@ -224,6 +234,7 @@ fn kernel(
         arena_bytes: arena.bytes,
         local_bytes: arena.local_bytes,
         alternatives,
+        groups_together,
         densest_axis: group.densest_axis as u8,
         waits: group.waits,
         is_ordered: group.may_wait,

@@ -5,8 +5,9 @@ use llvm::{Block, Effort, Function, Value};
 use rustc_hash::FxHashMap;
 use spmd::{GroupFunction, RegionReport};
 
-use super::interior;
 use super::report::{self, Independent};
+use super::walk::Inside;
+use super::{bands, digits, interior};
 use crate::signature::{DEBUG_SETTING, LOCK_STEP_SETTING, UNOPTIMISED_SETTING};
 
 /// At this size the optimising back end takes about a second.
@@ -31,6 +32,8 @@ const DISPENSABLE_INSTRUCTIONS: [usize; 2] = [5500, 4600];
 
 /// The most vectors in flight at a grid's edges.
 const EDGES_IN_FLIGHT: u32 = 2;
+/// Joined groups whose rows have this many items fill the vectors at any width.
+const JOINED_ROW: u32 = 64;
 
 /// What is settled before the kernel is inlined.
 pub struct Policy<'a> {
@@ -93,22 +96,44 @@ fn loop_depth(function: Function) -> usize {
     (0..blocks.len()).map(depth_at).max().unwrap_or(0)
 }
 
-/// The variant, but with its groups joined only if it has one size, a lane axis and items that `are_independent`.
-pub fn feasible(variant: &Variant, are_independent: bool) -> Variant {
+/// The variant, but with its groups joined only if it has one size, a lane axis and items that `are_independent`. To have
+/// rows, such a grid must also be flat and of a known size.
+pub fn feasible(variant: &Variant, are_independent: bool) -> Result<Variant, String> {
+    let is_flat = matches!(variant.group_size, Some([_, 1, 1])) && !variant.wide_ids;
     let mut variant = variant.clone();
-    for Tuning { strategy, .. } in variant.tuning.iter_mut() {
-        strategy.joins_groups &= are_independent && strategy.lane_axis.is_some();
+    for Tuning { strategy, facts } in variant.tuning.iter_mut() {
+        let may_have_rows = are_independent && is_flat && matches!(facts.grid, [Some(_), Some(1), Some(1)]);
+        decline_if(strategy.is_dispensable && strategy.finds_rows && !may_have_rows)?;
+        strategy.finds_rows &= may_have_rows;
+        strategy.joins_groups &= are_independent && strategy.lane_axis.is_some() && !strategy.finds_rows;
     }
-    variant
+    Ok(variant)
 }
 
-/// For the groups around an interior that has this code. They are few, so their code need not be as long.
-/// Those at the sides have no neighbour to join, so their vectors are no longer than their rows.
-pub fn for_edges(options: &spmd::Options, interior: &GroupFunction) -> spmd::Options {
+fn decline_if(is_futile: bool) -> Result<(), String> {
+    if is_futile { Err("another candidate will do".into()) } else { Ok(()) }
+}
+
+/// For the code that runs what is `inside`, or else everything.
+pub fn for_inside(options: &spmd::Options, inside: Option<&Inside>) -> spmd::Options {
+    let Some(Inside::Bands(bands)) = inside else { return *options };
+    let group_size = Some(bands.size());
+    spmd::Options { group_size, merge_groups: false, prefers_rows: true, lane_axis: Some(0), ..*options }
+}
+
+/// For what lies around the `inner` code's part of the grid. That is little, so its code need not be as long.
+pub fn for_edges(options: &spmd::Options, inside: &Inside, inner: &GroupFunction) -> spmd::Options {
     let in_flight = options.in_flight.map(|count| count.min(EDGES_IN_FLIGHT));
-    let row = options.group_size.map_or(1, |size| size[interior.lane_axis] as usize);
-    let lanes = options.lanes.map(|lanes| lanes.min(row.next_power_of_two().max(interior.native_lanes)));
-    spmd::Options { in_flight, lanes, lane_axis: Some(interior.lane_axis), ..*options }
+    let options = spmd::Options { in_flight, lane_axis: Some(inner.lane_axis), ..*options };
+    match inside {
+        Inside::Bands(_) => spmd::Options { group_size: Some([1; 3]), lanes: None, ..options },
+        // The groups at the sides have no neighbour to join, so their vectors are no longer than their rows.
+        Inside::Groups(_) => {
+            let row = options.group_size.map_or(1, |size| size[inner.lane_axis] as usize);
+            let lanes = options.lanes.map(|lanes| lanes.min(row.next_power_of_two().max(inner.native_lanes)));
+            spmd::Options { lanes, ..options }
+        }
+    }
 }
 
 impl<'a> Policy<'a> {
@@ -166,6 +191,7 @@ impl<'a> Policy<'a> {
             lanes: strategy.lanes.map(usize::from),
             joins_turns: strategy.joins_turns,
             joins_groups: strategy.joins_groups,
+            prefers_rows: false,
         }
     }
 
@@ -178,16 +204,41 @@ impl<'a> Policy<'a> {
         options.hot && self.strategy.is_some_and(|it| it.splits_grid) && !self.keeps_lines && !self.variant.wide_ids
     }
 
+    /// If the grid is to run by its rows, how.
+    pub fn bands(&self, native_lanes: u32) -> Option<bands::Request> {
+        let Tuning { facts, strategy } = self.variant.tuning.as_ref().filter(|it| it.strategy.finds_rows)?;
+        Some(bands::Request {
+            items: facts.grid[0]?,
+            group_items: self.variant.group_size?[0],
+            lanes: strategy.lanes.map_or(native_lanes, u32::from),
+            in_flight: strategy.in_flight.max(1).into(),
+            splits_grid: strategy.splits_grid,
+        })
+    }
+
     /// Whether LLVM's scheduler must leave the vectors in flight to take turns.
     pub fn keeps_order(&self, group: &GroupFunction) -> bool {
         let waits = |region: &RegionReport| region.columns * region.rows > 1 && region.latency >= ORDERED_LATENCY;
         self.strategy.map_or_else(|| group.regions.iter().any(waits), |strategy| strategy.keeps_order)
     }
 
-    /// Whether a candidate's work-group function is too long to be worth the back end's time.
-    pub fn declines(&self, group: &GroupFunction) -> bool {
+    /// Fails if a candidate's work-group function is too long to be worth the back end's time.
+    pub fn check_length(&self, group: &GroupFunction) -> Result<(), String> {
         let limit = |strategy: Strategy| DISPENSABLE_INSTRUCTIONS[usize::from(strategy.in_flight > 4)];
-        self.strategy.is_some_and(|it| it.is_dispensable && group.function.instructions().len() > limit(it))
+        decline_if(self.strategy.is_some_and(|it| it.is_dispensable && group.function.instructions().len() > limit(it)))
+    }
+
+    /// Fails if a candidate has looked for rows in vain.
+    pub fn check_rows(&self, grid: [u32; 3]) -> Result<(), String> {
+        decline_if(self.strategy.is_some_and(|it| it.is_dispensable) && grid[1] == 1)
+    }
+
+    pub fn groups_together(&self, inside: Option<&Inside>) -> u32 {
+        let joined_row = |it: Strategy| Some(self.variant.group_size?[usize::from(it.lane_axis?)]);
+        match (inside, self.strategy.filter(|it| it.joins_groups).and_then(joined_row)) {
+            (Some(Inside::Bands(bands)), _) => bands.groups_together,
+            (_, row) => row.map_or(1, |row| JOINED_ROW.div_ceil(row)),
+        }
     }
 
     /// For the passes that come before the vectoriser.
@@ -223,6 +274,8 @@ impl<'a> Policy<'a> {
             let describe = |(item, group_size)| Independent {
                 group_size,
                 may_have_interior: interior::is_likely(item, group_size),
+                may_have_rows: group_size[1..] == [1, 1] && digits::is_likely(item),
+                has_many_tests: interior::has_many_tests(item),
             };
             let independent = independent.zip(variant.group_size).map(describe);
             report::alternatives(group, self.is_huge(size), size.longest_vector >= LONG_VECTOR, independent)

@@ -58,6 +58,8 @@ fn cost(Note { cost, origin }: Note) -> Cost {
 pub struct Independent {
     pub group_size: [u32; 3],
     pub may_have_interior: bool,
+    pub may_have_rows: bool,
+    pub has_many_tests: bool,
 }
 
 /// The strategies worth timing for a kernel whose first code came out like this. A large region caps its own vectors in flight.
@@ -77,7 +79,7 @@ pub fn alternatives(
     let mut free = reports.iter().filter(|report| report.reason == Reason::Free);
     let has_loop = free.clone().any(|report| report.has_loop);
     let most = free.clone().map(|report| report.most_in_flight).max().unwrap_or(0);
-    let least = free.clone().map(|report| report.most_in_flight).min().unwrap_or(0);
+    let fits_sixteen = group.native_lanes > 8 && free.clone().map(|report| report.most_in_flight).min() >= Some(16);
     // A large kernel with warps in lock-step is slow to build, and those regions would come out the same.
     let is_in_step = reports.iter().any(|report| report.reason == Reason::LockStep);
     let is_irregular = |note: &Note| !matches!(note.cost, spmd::Cost::Call(Some(_)));
@@ -102,7 +104,15 @@ pub fn alternatives(
     let stages = reports.iter().filter(|report| report.may_unroll).count();
     let is_all_stages = stages >= FEWEST_STAGES && !has_loop;
     let unrolled = Strategy { unrolls_group: true, ..in_flight(0) };
+    let has_rows = independent.is_some_and(|it| it.may_have_rows);
+    let has_sides = has_rows && independent.is_some_and(|it| it.has_many_tests);
+    let by_rows = |count, splits_grid| Strategy { finds_rows: true, splits_grid, ..in_flight(count) };
     let offers = [
+        (has_rows, by_rows(2, false)),
+        (has_rows && most > 2, by_rows(8, false)),
+        (has_rows && has_loop && fits_sixteen, by_rows(16, false)),
+        (has_sides, by_rows(2, true)),
+        (has_rows && is_narrow, Strategy { lanes: Some(32), ..by_rows(2, true) }),
         (is_all_stages, unrolled),
         (most > 4, Strategy { rolled, ..filled(8, None) }),
         (splits_grid, Strategy { splits_grid, rolled, ..filled(4, None) }),
@@ -116,7 +126,7 @@ pub fn alternatives(
         (has_loop && most < 16 || most <= 2, filled(1, None)),
         // With two columns, a matrix product reads each operand for several sums.
         (
-            group.native_lanes > 8 && least >= 16 && !is_awkward && (has_loop || reports.len() > 1),
+            fits_sixteen && !is_awkward && (has_loop || reports.len() > 1),
             Strategy { joins_groups: joinable.is_some(), ..in_flight(16) },
         ),
         (is_narrow, filled(1, Some(32))),
@@ -132,7 +142,7 @@ pub fn alternatives(
         ),
     ];
     let offered = offers.into_iter().filter_map(|(is_offered, strategy)| is_offered.then_some(strategy));
-    offered.map(|it| Strategy { is_dispensable: it.in_flight >= 4 && !it.splits_grid, ..it }).collect()
+    offered.map(|it| Strategy { is_dispensable: it.finds_rows || it.in_flight >= 4 && !it.splits_grid, ..it }).collect()
 }
 
 /// Those for groups of one item whose first code keeps its long vectors whole. That has one vector in flight, so it may

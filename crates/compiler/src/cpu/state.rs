@@ -142,12 +142,25 @@ impl<'a> Reader<'a> {
         is_joined.then(|| self.extent(launch!(local_size), dimension))
     }
 
+    /// If the grid is to run by its [rows](super::digits), its items are groups of one to the vectoriser. This is the id of that.
+    fn flat_id(&self, dimension: usize) -> Option<Value> {
+        let finds_rows = self.variant()?.tuning.as_ref()?.strategy.finds_rows;
+        let (items, zero) = (self.grid_size(dimension).filter(|_| finds_rows)?, Type::int(32).zero());
+        Some(if dimension == 0 { self.primitive(Primitive::NarrowGroupId, Some(items), &[zero]) } else { zero })
+    }
+
     pub fn local_id(&self, dimension: usize) -> Value {
+        if let Some(id) = self.flat_id(dimension) {
+            return self.b.urem(id, self.extent(launch!(local_size), dimension));
+        }
         let place = self.place(dimension);
         self.joined_size(dimension).map_or(place, |size| self.b.urem(place, size))
     }
 
     pub fn group_id(&self, dimension: usize) -> Value {
+        if let Some(id) = self.flat_id(dimension) {
+            return self.b.udiv(id, self.extent(launch!(local_size), dimension));
+        }
         let first = self.first_group(dimension);
         let Some(size) = self.joined_size(dimension) else { return first };
         self.multiply_add(first, size.ty().const_int(1), self.b.udiv(self.place(dimension), size))
@@ -201,6 +214,9 @@ impl<'a> Reader<'a> {
 
     /// The group's id times `size`, which is the group's, plus `offset` and the local id.
     pub fn id_in_grid(&self, dimension: usize, size: Value, offset: Value) -> Value {
+        if let Some(id) = self.flat_id(dimension) {
+            return self.multiply_add(id, id.ty().const_int(1), offset);
+        }
         let first = self.multiply_add(self.first_group(dimension), size, offset);
         let id = self.multiply_add(first, first.ty().const_int(1), self.place(dimension));
         // The bounds of the first of joined groups, and of the place among them, add up to twice that of the id.

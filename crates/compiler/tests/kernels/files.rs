@@ -10,7 +10,7 @@
 //! `words=N`, that starts as -1. `expect` is C, and must hold for every `i`; it may use `n`, the item's coordinates `x`
 //! and `y`, and `l`, the local x id. A `code` line is about hot AVX2 code for the first `run`, unless it names another
 //! form: `cold`, `untuned`, `any-size`, `one-by-one`, `streams`, `joined`, `joined-groups`, `split`, `any-grid`,
-//! `in-order`, `unrolled` or `byte-lanes`; or `avx512`, `vbmi` or `vbmi-bytes`.
+//! `rows`, `in-order`, `unrolled` or `byte-lanes`; or `avx512`, `vbmi` or `vbmi-bytes`.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -79,6 +79,7 @@ fn named(name: &str) -> Option<Form> {
         }
         "split" => Some(with(Strategy { splits_grid: true, in_flight: 4, ..Strategy::default() })),
         "any-grid" => Some(Form { knows_grid: false, ..named("split")? }),
+        "rows" => Some(with(Strategy { finds_rows: true, splits_grid: true, in_flight: 4, ..Strategy::default() })),
         "in-order" => Some(with(Strategy { keeps_order: true, in_flight: 4, ..Strategy::default() })),
         "unrolled" => Some(with(Strategy { unrolls_group: true, ..Strategy::default() })),
         "avx512" => Some(Form::hot(Avx512, 2)),
@@ -121,6 +122,7 @@ fn forms() -> Vec<Form> {
         named("vbmi-bytes").unwrap(),
         named("split").unwrap(),
         named("any-grid").unwrap(),
+        named("rows").unwrap(),
         named("unrolled").unwrap(),
         with(Strategy { lanes: Some(1), in_flight: 4, ..Strategy::default() }),
     ]);

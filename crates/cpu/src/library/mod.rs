@@ -131,6 +131,7 @@ pub struct EntryPoint {
     pub entry: Entry,
     pub arena_bytes: u64,
     pub local_bytes: u64,
+    pub groups_together: u64,
     _library: Library,
 }
 
@@ -143,6 +144,7 @@ impl EntryPoint {
             entry,
             arena_bytes: generated.code.arena_bytes,
             local_bytes: generated.code.local_bytes,
+            groups_together: generated.code.groups_together.into(),
             _library: library,
         })
     }

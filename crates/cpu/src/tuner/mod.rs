@@ -87,10 +87,8 @@ impl Tuner {
         Pick { entry_point: round.entry_point(contestant), timing }
     }
 
-    /// False once it is settled that such launches run their groups apart.
-    pub fn may_join(&self, launch: &Launch) -> bool {
-        let outcome = self.rounds.find(launch).and_then(|(_, round)| round.outcome());
-        outcome.is_none_or(|winner| winner.is_some_and(|strategy| strategy.joins_groups))
+    pub fn groups_together(&self, launch: &Launch) -> u64 {
+        self.rounds.find(launch).map_or(1, |(_, round)| round.groups_together())
     }
 
     pub fn record(self: &Arc<Self>, timing: Timing, sample: &Sample) {

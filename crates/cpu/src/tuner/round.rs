@@ -88,6 +88,12 @@ impl Round {
         self.candidates.get(contestant)?.entry_point.get()?.as_ref()
     }
 
+    /// How many groups a call needs for the winner to fill its vectors, or until there is one, for any contestant.
+    pub fn groups_together(&self) -> u64 {
+        let running = self.winner().map_or(0..self.candidates.len(), |winner| winner..winner + 1);
+        running.filter_map(|it| self.entry_point(it)).fold(1, |most, it| most.max(it.groups_together))
+    }
+
     /// Whose turn it is, while there is no winner.
     pub fn next(&self) -> usize {
         let mut heat = lock(&self.heat);

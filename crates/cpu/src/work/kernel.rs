@@ -58,12 +58,10 @@ impl<'a> Groups<'a> {
         self.launch.grid().items()
     }
 
-    /// How many groups its code needs to fill a row of vectors.
-    pub fn joined(&self) -> u64 {
-        match self.choice.best() {
-            Some(KernelCode { joined: 2.., tuner: Some(tuner), .. }) if !tuner.may_join(self.launch) => 1,
-            code => code.map_or(1, |code| code.joined),
-        }
+    /// How many groups its code needs to fill its vectors.
+    pub fn together(&self) -> u64 {
+        let tuner = self.choice.best().and_then(|code: &KernelCode| code.tuner.as_ref());
+        tuner.map_or(1, |tuner| tuner.groups_together(self.launch))
     }
 
     pub fn pace(&self) -> &Pace {

@@ -43,7 +43,7 @@ impl<'a> Work<'a> {
     pub fn units_together(&self) -> u64 {
         match self {
             Self::Groups(groups) if groups.launch.grid().local == [1; 3] => LONE_ITEMS,
-            Self::Groups(groups) => groups.joined(),
+            Self::Groups(groups) => groups.together(),
             _ => 1,
         }
     }

@@ -77,7 +77,7 @@ pub fn choose(
                 shrink_warp(&mut tile, size, bounds[0]);
             }
         }
-        Some(size) => fit(&mut tile, size, bounds),
+        Some(size) => fit(&mut tile, size, bounds, if options.prefers_rows { size[1] } else { 1 }),
     }
     if let Some([x, y, z]) = size {
         let extent = if tile.flat { x * y * z } else { x };
@@ -151,7 +151,7 @@ fn shrink_warp(tile: &mut Tile, [x, y, z]: [usize; 3], bound: Option<usize>) {
     }
 }
 
-fn fit(tile: &mut Tile, [x, y, z]: [usize; 3], bounds: [Option<usize>; 3]) {
+fn fit(tile: &mut Tile, [x, y, z]: [usize; 3], bounds: [Option<usize>; 3], wanted_rows: usize) {
     let parts = tile.columns;
     tile.flat = x < NARROWEST_ROW && y * z > 1;
     let extent = if tile.flat { x * y * z } else { bounds[0].map_or(x, |bound| bound.clamp(1, x)) };
@@ -160,7 +160,7 @@ fn fit(tile: &mut Tile, [x, y, z]: [usize; 3], bounds: [Option<usize>; 3]) {
     // More columns must not leave more lanes idle than a tenth.
     let wastes_little = |columns: &usize| 10 * vectors.next_multiple_of(*columns) <= 11 * vectors;
     let powers = |most: usize| (0..=most.ilog2()).rev().map(|power| 1 << power);
-    tile.columns = powers(parts).find(wastes_little).unwrap_or(1);
+    tile.columns = powers(parts.div_ceil(wanted_rows)).find(wastes_little).unwrap_or(1);
     if !tile.flat && tile.lanes > 1 && bounds[1] != Some(1) {
         tile.rows = powers(parts / tile.columns).find(|&rows| y.is_multiple_of(rows)).unwrap_or(1);
     }

@@ -26,6 +26,8 @@ struct Scope {
 struct Generator<'a> {
     random: &'a mut Rng,
     grid: Grid,
+    /// The width and the height of the planes into which a flat grid's id is divided. Such a program has no atomics.
+    plane: Option<[u32; 2]>,
     uses_local: bool,
     uses_records: bool,
     uses_warps: bool,
@@ -38,16 +40,22 @@ pub fn program(random: &mut Rng) -> Program {
     let local = if random.u32(..10) == 0 { [1; 3] } else { random.choice([sizes, more].concat()).unwrap() };
     let most_groups = if local == [1; 3] { 70 } else { (32 / local[0]).clamp(4, 9) };
     let most_rows = if random.u32(..4) == 0 { 6 } else { 3 };
-    let grid = Grid { groups: [random.u32(1..most_groups), random.u32(1..most_rows), 1], local };
-    let (uses_local, uses_warps) = (random.bool(), random.u32(..3) == 0);
-    let uses_records = random.bool();
-    let mut generator =
-        Generator { uses_local, uses_records, uses_warps, polls: uses_local && random.u32(..3) == 0, grid, random };
+    let mut grid = Grid { groups: [random.u32(1..most_groups), random.u32(1..most_rows), 1], local };
+    let plane = [random.choice([3, 7, 16, 21, 40, 64, 70]).unwrap(), random.choice([2, 5, 8, 19, 1000]).unwrap()];
+    let plane = (random.u32(..6) == 0).then_some(plane);
+    if plane.is_some() {
+        let size = grid.group_items().max(2) as u32;
+        grid = Grid { groups: [random.u32(300..1500) / size, 1, 1], local: [size, 1, 1] };
+    }
+    let (uses_local, uses_warps) = (plane.is_none() && random.bool(), plane.is_none() && random.u32(..3) == 0);
+    let (uses_records, polls) = (random.bool(), uses_local && random.u32(..3) == 0);
+    let mut generator = Generator { uses_local, uses_records, uses_warps, polls, grid, plane, random };
     let (scope, is_staged) =
         (Scope { together: true, ..Scope::default() }, uses_local && generator.random.u32(..3) == 0);
     let mut body = generator.block(&scope, if is_staged { 2 } else { 9 });
     body.extend((0..if is_staged { 8 } else { 0 }).map(|_| generator.stage(&scope)));
-    let output = if generator.random.u32(..5) == 0 { Statement::Accumulate } else { Statement::Output };
+    let accumulates = plane.is_none() && generator.random.u32(..5) == 0;
+    let output = if accumulates { Statement::Accumulate } else { Statement::Output };
     body.extend((0..VARIABLES).map(|index| output(index % FIELDS, Expr::Variable(index))));
     Program {
         grid,
@@ -56,6 +64,7 @@ pub fn program(random: &mut Rng) -> Program {
         uses_local,
         uses_records,
         uses_warps,
+        has_rows: plane.is_some(),
         variables: (0..VARIABLES).map(|_| generator.int()).collect(),
         element: generator.int(),
         body,
@@ -90,9 +99,27 @@ impl Generator<'_> {
         }
     }
 
+    /// An item's place in the grid, or in the planes of a flat one.
+    fn position(&mut self, axis: usize) -> Expr {
+        let Some([width, height]) = self.plane else { return Expr::GlobalId(axis) };
+        let ty = self.pick([INT, INT, UINT, LONG]);
+        let by = |operator, value, constant: u32| binary(operator, ty, value, Expr::Constant(constant.into()));
+        match (axis, self.random.bool()) {
+            (0, true) => by(Remainder, Expr::GlobalId(0), width),
+            (0, false) => binary(Subtract, ty, Expr::Item, by(Multiply, by(Divide, Expr::Item, width), width)),
+            (1, true) => by(Remainder, by(Divide, Expr::GlobalId(0), width), height),
+            (1, false) => by(Divide, by(Remainder, Expr::GlobalId(0), width * height), width),
+            _ => by(Divide, Expr::GlobalId(0), width * height),
+        }
+    }
+
     fn id(&mut self) -> Expr {
         use Expr::*;
-        self.pick([LocalId(0), LocalId(0), LocalId(1), LocalId(2), GlobalId(0), GlobalId(0), GlobalId(1), Place, Item])
+        let [x, y, z] = [0, 1, 2].map(|axis| self.position(axis));
+        match self.plane {
+            Some(_) => self.pick([x.clone(), x.clone(), x, y.clone(), y, z, LocalId(0), Item]),
+            None => self.pick([LocalId(0), LocalId(0), LocalId(1), LocalId(2), x.clone(), x, y, Place, Item]),
+        }
     }
 
     /// What kernels index with.
@@ -214,11 +241,11 @@ impl Generator<'_> {
     /// A sum over neighbours, whose coordinates are clamped, wrapped, mirrored or tested at about the grid's edges.
     fn stencil(&mut self, scope: &Scope) -> Expr {
         let coordinate = |this: &mut Self, axis: usize| {
-            let extent = i64::from(this.grid.groups[axis] * this.grid.local[axis]);
-            let end = Expr::Constant((extent - this.pick([0, 0, 1, 5])).max(1));
+            let extent = this.plane.map_or(this.grid.groups[axis] * this.grid.local[axis], |plane| plane[axis]);
+            let end = Expr::Constant((i64::from(extent) - this.pick([0, 0, 1, 5])).max(1));
             let step =
                 if this.random.u32(..4) == 0 { this.uniform(scope) } else { Expr::Constant(this.random.i64(-9..4)) };
-            let at = Expr::Affine(Expr::GlobalId(axis).into(), this.pick([1, 1, 1, 2, -1]), step.into());
+            let at = Expr::Affine(this.position(axis).into(), this.pick([1, 1, 1, 2, -1]), step.into());
             let (ty, zero) = (this.pick([INT, INT, UINT, LONG, Int { bits: 8, signed: true }]), Expr::Constant(0));
             match this.random.u32(..4) {
                 0 => binary(Min, ty, binary(Max, ty, at, zero), end),
@@ -242,7 +269,8 @@ impl Generator<'_> {
     fn taps(&mut self) -> Expr {
         let (ty, index_type) = (self.int(), self.pick([INT, UINT, LONG]));
         let (pitch, stride, start) = (self.pick([1, 8, 13, 40]), self.pick([1, 1, 1, 2]), self.pick([0, 0, -1, 50]));
-        let ids = self.pick([[0, 1].map(Expr::GlobalId), [0, 1].map(Expr::LocalId)]);
+        let positions = [0, 1].map(|axis| self.position(axis));
+        let ids = self.pick([positions, [0, 1].map(Expr::LocalId)]);
         let tap = |place: i64| {
             let row = Expr::Affine(ids[1].clone().into(), 1, Expr::Constant(place / 2).into());
             let column = Expr::Affine(ids[0].clone().into(), stride, Expr::Constant(start + place % 2).into());
@@ -451,6 +479,7 @@ impl Generator<'_> {
             27 if scope.together && self.polls => {
                 Statement::Relay { variable, value: self.value(scope, 1), distance: self.pick([1, 5, 32, 40]) }
             }
+            18 | 21 if self.plane.is_some() => Statement::Assign(variable, self.stencil(scope)),
             21 if is_uniform => Statement::Accumulate(self.random.usize(..FIELDS), self.value(scope, 1)),
             21 => {
                 let (field, operator) = (self.random.usize(..FIELDS), self.pick([Min, Max, Max, And, Or]));

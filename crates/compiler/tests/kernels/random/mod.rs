@@ -13,12 +13,12 @@ use fastrand::Rng;
 use self::program::{Program, Statement};
 use crate::rig::{Fenced, Form, Subject};
 
-fn random_form(random: &mut Rng, has_warps: bool) -> Form {
+fn random_form(random: &mut Rng, &Program { uses_warps, has_rows, .. }: &Program) -> Form {
     let level = random.choice([&CpuLevel::ALL[..], &[CpuLevel::Avx2]].concat()).unwrap();
     let mut form = Form::cold(level);
     form.target.fast_gather = random.bool();
     form.quick = random.u32(..4) == 0;
-    match random.u32(..10) {
+    match random.u32(..if has_rows { 40 } else { 10 }) {
         0 => form.optimised = false,
         1 => (form.specialised, form.wide_ids) = (false, random.bool()),
         4 => form.specialised = false,
@@ -38,9 +38,10 @@ fn random_form(random: &mut Rng, has_warps: bool) -> Form {
                 keeps_order: random.bool(),
                 unrolls_group: random.bool(),
                 joins_groups: random.bool(),
+                finds_rows: random.u32(..8) > 0 && (has_rows || random.bool()),
                 splits_grid: random.u32(..4) > 0,
                 lanes: random.choice([1, 32, most_lanes]).filter(|_| random.u32(..3) == 0),
-                lane_axis: Some(if random.u32(..3) == 0 && !has_warps { random.u8(1..3) } else { 0 }),
+                lane_axis: Some(if random.u32(..3) == 0 && !uses_warps { random.u8(1..3) } else { 0 }),
             })
         }
     }
@@ -55,7 +56,7 @@ fn random_kernels_match_the_interpreter() {
         let mut random = Rng::with_seed(seed);
         let mut program = generate::program(&mut random);
         let input: Vec<u32> = (0..program::INPUT_WORDS).map(|_| random.u32(..) >> (8 * random.u32(..4))).collect();
-        let (form, at_end) = (random_form(&mut random, program.uses_warps), random.bool());
+        let (form, at_end) = (random_form(&mut random, &program), random.bool());
         println!("seed {seed}: {:?}, n = {}, {form:?}", program.grid, program.number);
         let check = |program: &Program| mismatch(program, &input, &form, at_end);
         if check(&program).is_some() {

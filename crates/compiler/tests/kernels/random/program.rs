@@ -187,6 +187,8 @@ pub struct Program {
     pub uses_records: bool,
     /// Whether it can tell which items share a warp.
     pub uses_warps: bool,
+    /// Whether its grid is flat, and it divides its id into coordinates.
+    pub has_rows: bool,
     pub variables: Vec<Int>,
     pub element: Int,
     pub body: Vec<Statement>,
