@@ -19,6 +19,7 @@ mod pipeline;
 mod primitive;
 mod reconvergence;
 mod report;
+mod retries;
 mod shared_stores;
 mod tile;
 mod tuning;

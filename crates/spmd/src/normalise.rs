@@ -12,7 +12,7 @@ use crate::report::{GroupFunction, RegionReport};
 use crate::tuning::{
     COLD_UNROLLED_COST, HOT_UNROLLED_COST, JOINED_COST, JOINED_TURNS, PROMOTING_INSTRUCTIONS, STAGED_UNROLLED_COST,
 };
-use crate::{bounds, emit, forwarding};
+use crate::{bounds, emit, forwarding, retries};
 
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
@@ -65,6 +65,7 @@ pub fn normalise(
             let hoist = format!("{SIMPLIFY},loop-mssa(loop-rotate,licm)");
             item.run_passes(&hoist, Some(machine))?;
             drop_weights_of_empty_branches(item);
+            retries::replace_by_atomics(item);
             bounds::mark_exact(item);
             bounds::simplify(item);
             // While the turns' blocks are apart, `instcombine` sinks their arithmetic into the last, far from its loads.

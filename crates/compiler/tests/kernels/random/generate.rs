@@ -480,7 +480,11 @@ impl Generator<'_> {
                 Statement::Relay { variable, value: self.value(scope, 1), distance: self.pick([1, 5, 32, 40]) }
             }
             18 | 21 if self.plane.is_some() => Statement::Assign(variable, self.stencil(scope)),
-            21 if is_uniform => Statement::Accumulate(self.random.usize(..FIELDS), self.value(scope, 1)),
+            21 if is_uniform => {
+                let update =
+                    if self.random.bool() && !self.uses_warps { Statement::Retry } else { Statement::Accumulate };
+                update(self.random.usize(..FIELDS), self.value(scope, 1))
+            }
             21 => {
                 let (field, operator) = (self.random.usize(..FIELDS), self.pick([Min, Max, Max, And, Or]));
                 // A loop that sets bits may be taking a lock, and which lanes are active while that is held is not defined.

@@ -215,7 +215,7 @@ impl Group<'_> {
                     let (at, new) = (value(at) as usize % ARRAY_LENGTH, convert(value(new), self.program.element));
                     self.items[place].array[at] = new;
                 }
-                Statement::Output(field, new) | Statement::Accumulate(field, new) => {
+                Statement::Output(field, new) | Statement::Accumulate(field, new) | Statement::Retry(field, new) => {
                     self.add_to_field(place, *field, value(new))
                 }
                 Statement::Limit { variable, field, operator, value: operand } => {

@@ -89,6 +89,8 @@ pub enum Statement {
     Output(usize, Expr),
     /// The same, atomically.
     Accumulate(usize, Expr),
+    /// The same, by a loop that retries a compare-and-swap.
+    Retry(usize, Expr),
     /// Applies `Min`, `Max`, `And` or `Or` to one of those words atomically, and keeps what was there.
     Limit {
         variable: usize,
@@ -291,6 +293,10 @@ impl Program {
             SetPrivate(at, value) => writeln!(out, "p[{at} & {}] = {value};", ARRAY_LENGTH - 1),
             Output(field, value) => writeln!(out, "{} += (uint){value};", self.word(*field)),
             Accumulate(field, value) => writeln!(out, "atomic_add(&{}, (uint){value});", self.word(*field)),
+            Retry(field, value) => {
+                write!(out, "{{ global uint *at = &{}; uint t = {value}, old = t, seen; ", self.word(*field))?;
+                writeln!(out, "while ((seen = atomic_cmpxchg(at, old, old + t)) != old) old = seen; }}")
+            }
             Limit { variable, field, operator, value } => {
                 let name = format!("{operator:?}").to_lowercase();
                 writeln!(out, "v{variable} = atomic_{name}(&{}, (uint){value});", self.word(*field))

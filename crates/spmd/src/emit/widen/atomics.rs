@@ -42,19 +42,37 @@ impl Widener<'_> {
                 old
             }
             (&Op::Atomic(op, _), _) if self.reads_first(id) => {
-                let seen = b.load(inst.ty, args[0]);
-                seen.set_ordering(IN_ORDER);
-                let (before, [change, done]) = (b.block(), [(); 2].map(|()| b.new_block()));
-                b.branch(b.icmp(IntPredicate::LLVMIntEQ, combine(b, op, seen, args[1]), seen), done, change);
-                b.move_to(change);
-                let old = b.atomic(op, args[0], args[1], IN_ORDER);
-                b.jump(done);
-                b.move_to(done);
-                b.phi(inst.ty, &[(seen, before), (old, change)])
+                let is_same = |seen| b.icmp(IntPredicate::LLVMIntEQ, combine(b, op, seen, args[1]), seen);
+                self.read_first(inst.ty, args[0], is_same, || b.atomic(op, args[0], args[1], IN_ORDER))
             }
             (&Op::Atomic(op, _), _) => b.atomic(op, args[0], args[1], IN_ORDER),
-            _ => b.extract_value(b.compare_exchange(args[0], args[1], args[2]), 0),
+            // A swap that fails is a load, whatever its order.
+            _ => self.read_first(
+                inst.ty,
+                args[0],
+                |seen| b.icmp(IntPredicate::LLVMIntNE, seen, args[1]),
+                || b.extract_value(b.compare_exchange(args[0], args[1], args[2]), 0),
+            ),
         }
+    }
+
+    /// What is at the address, if that `stays`; otherwise the result of `update`.
+    fn read_first(
+        &self,
+        ty: Type,
+        address: Value,
+        stays: impl FnOnce(Value) -> Value,
+        update: impl FnOnce() -> Value,
+    ) -> Value {
+        let (b, seen) = (self.b, self.b.load(ty, address));
+        seen.set_ordering(IN_ORDER);
+        let (before, [change, done]) = (b.block(), [(); 2].map(|()| b.new_block()));
+        b.branch(stays(seen), done, change);
+        b.move_to(change);
+        let old = update();
+        b.jump(done);
+        b.move_to(done);
+        b.phi(ty, &[(seen, before), (old, change)])
     }
 
     pub(super) fn atomic(&mut self, id: Id, mask: &Mask) {
@@ -78,12 +96,13 @@ impl Widener<'_> {
                     && self.uses[id] == 0
                     && let Some(total) = self.reduced(op, inst.args[1], mask) =>
             {
-                if space == Space::Owned {
-                    unlocked(&[inputs[0][0], total])
-                } else {
-                    locked(&[inputs[0][0], total])
-                };
+                self.one_atomic(id, &[inputs[0][0], total], space);
                 return;
+            }
+            Some(op @ (LLVMAtomicRMWBinOpAdd | LLVMAtomicRMWBinOpSub)) if is_shared && mask.known().is_none() => {
+                let (offsets, total) = self.scanned(inst.args[1], mask);
+                let old = b.splat(self.one_atomic(id, &[inputs[0][0], total], space), self.tile.lanes as u32);
+                return self.set_result(id, offsets.into_iter().map(|offset| combine(b, op, old, offset)).collect());
             }
             _ if let Some(bytes) = self.adds_to_a_run(id) => {
                 return self.add_to_run(id, bytes, mask, || _ = each(&inputs, &locked));
@@ -144,6 +163,23 @@ impl Widener<'_> {
             })
         };
         (0..self.tile.parts()).map(part).collect()
+    }
+
+    /// For each item, the sum of the operands of the active items before it; and the sum of them all.
+    fn scanned(&self, operand: Id, mask: &Mask) -> (Values, Value) {
+        let (b, ty, lanes) = (self.b, self.vector_type(self.func[operand].ty), self.tile.lanes as u32);
+        let (mut offsets, mut total) = (Values::new(), ty.zero());
+        for part in 0..self.tile.parts() {
+            let own =
+                self.blend(self.shared_mask(mask, part, self.tile.parts()), self.vector(operand, part), ty.zero());
+            let step = |sums: Value, power: u32| {
+                b.add(sums, b.shuffle(ty.zero(), sums, (0..lanes).map(|lane| Some(lanes + lane - (1 << power)))))
+            };
+            let sums = b.add((0..lanes.ilog2()).fold(own, step), total);
+            offsets.push(b.sub(sums, own));
+            total = b.shuffle(sums, ty.poison(), (0..lanes).map(|_| Some(lanes - 1)));
+        }
+        (offsets, b.extract_lane(total, 0))
     }
 
     /// One operand with the effect of all the active lanes', if the operation allows.

@@ -188,7 +188,7 @@ impl Widener<'_> {
         (!rare).then(|| self.look_up(request, &|| by_lanes(false))).flatten().unwrap_or_else(|| by_lanes(rare))
     }
 
-    fn gather_lanes(&self, request: &Request, rare: bool) -> Values {
+    pub(super) fn gather_lanes(&self, request: &Request, rare: bool) -> Values {
         let is_best = request.fields == 1 && (self.machine.gathers == Gathers::Fast || request.mask.is_some());
         if !self.has_gather(request) || !(is_best || rare) || request.access.polled {
             return self.gather_from(request, &self.read_addresses(request));
@@ -252,9 +252,12 @@ impl Widener<'_> {
     }
 
     pub(super) fn scatter(&self, request: &Request, values: &[Value]) {
-        if self.blend_into_elements(request, values[0]) {
-            return;
+        if !self.blend_into_elements(request, values[0]) && !self.scatter_flags(request, values) {
+            self.scatter_lanes(request, values);
         }
+    }
+
+    pub(super) fn scatter_lanes(&self, request: &Request, values: &[Value]) {
         let is_best = self.machine.scatters && self.machine.gathers == Gathers::Fast && request.fields == 1;
         if !is_best || !self.has_gather(request) || request.access.polled {
             return self.scatter_to(request, &self.addresses(request), values);

@@ -194,8 +194,11 @@ impl Widener<'_> {
                 let sharing = (part..part + step).filter_map(|part| self.shared_mask(mask, part, count));
                 address = self.b.select(self.any(sharing), address, self.frame.dummy);
             }
-            let done = match args.get(1) {
-                Some(&value) => store_piece(self.b, self.base(value, part), address, access.align, access.polled),
+            let done = match args.get(1).map(|&value| self.base(value, part)) {
+                Some(value) => {
+                    let address = self.unless_set(args[0], access, value, address);
+                    store_piece(self.b, value, address, access.align, access.polled)
+                }
                 None => load_piece(self.b, ty, address, access.align, access.polled),
             };
             self.marked(done, access)

@@ -11,6 +11,7 @@ mod bundles;
 mod columns;
 mod control;
 mod division;
+mod flags;
 mod gather;
 mod guards;
 mod lanes;

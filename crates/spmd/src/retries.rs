@@ -1,0 +1,91 @@
+//! Finds the atomic operations that a kernel spells out as a loop around a compare-and-swap, as sums of floats are in OpenCL.
+//!
+//! Such a loop makes its whole region run item by item. The operation runs in vector code, and a tile's share one exchange.
+
+use llvm::AtomicOp::{self, *};
+use llvm::Opcode::*;
+use llvm::{Block, Builder, Function, Ordering, Value};
+
+struct Retry {
+    swap: Value,
+    /// The phi or the load that gives what the swap expects.
+    guess: Value,
+    op: AtomicOp,
+    operand: Value,
+}
+
+fn bits(value: Value) -> Value {
+    if value.is(LLVMBitCast) { bits(value.operand(0)) } else { value }
+}
+
+/// Whether a value is a swap's old value, which is its result 0, or its success.
+fn is_result(value: Value, swap: Value, index: u32) -> bool {
+    value.is(LLVMExtractValue) && value.operand(0) == swap && value.indices() == [index]
+}
+
+/// The operation that an instruction is, if the old value is its operand in this place.
+fn atomic_op(update: Value, place: u32) -> Option<AtomicOp> {
+    Some(match update.opcode()? {
+        LLVMFAdd => LLVMAtomicRMWBinOpFAdd,
+        LLVMFSub if place == 0 => LLVMAtomicRMWBinOpFSub,
+        LLVMAdd => LLVMAtomicRMWBinOpAdd,
+        _ => match update.callee()?.intrinsic_name()?.as_str() {
+            "llvm.maxnum" => LLVMAtomicRMWBinOpFMax,
+            "llvm.minnum" => LLVMAtomicRMWBinOpFMin,
+            _ => return None,
+        },
+    })
+}
+
+impl Retry {
+    /// If the block is a loop that does nothing else.
+    fn of(block: Block) -> Option<Self> {
+        let (branch, instructions) = (block.terminator()?, block.instructions());
+        let loops_on_failure =
+            branch.is(LLVMBr) && matches!(branch.successors()[..], [exit, again] if again == block && exit != block);
+        let swap = instructions.iter().copied().find(|it| loops_on_failure && it.is(LLVMAtomicCmpXchg))?;
+        let (address, guess, update) = (swap.operand(0), bits(swap.operand(1)), bits(swap.operand(2)));
+        let is_inside = |value: Value| value.opcode().is_some() && value.block() == block;
+        let is_fresh = match guess.opcode().filter(|_| is_inside(guess))? {
+            LLVMPHI => guess.incoming().iter().all(|&(value, from)| from != block || is_result(bits(value), swap, 0)),
+            LLVMLoad => guess.operand(0) == address,
+            _ => false,
+        };
+        let (place, op) = (0..2).find_map(|place| {
+            Some((place, atomic_op(update, place).filter(|_| bits(update.operand(place)) == guess)?))
+        })?;
+        let operand = update.operand(1 - place);
+        let is_part = |&it: &Value| {
+            [swap, guess, update, branch].contains(&it) || matches!(it.opcode(), Some(LLVMBitCast | LLVMExtractValue))
+        };
+        let is_plain = instructions.iter().all(is_part) && !is_inside(address) && !is_inside(operand);
+        (is_fresh && is_plain && operand.ty().lanes().is_none() && is_result(branch.condition()?, swap, 1))
+            .then_some(Self { swap, guess, op, operand })
+    }
+
+    fn replace(self) {
+        let Self { swap, guess, op, operand } = self;
+        let (address, first_guesses) = (swap.operand(0), Vec::from_iter(guess.operands().map(bits)));
+        let b = Builder::before(if guess.is(LLVMPHI) { guess.next_instruction().unwrap_or(swap) } else { guess });
+        b.locate_as(swap);
+        let old = b.atomic(op, address, operand, Ordering::LLVMAtomicOrderingSequentiallyConsistent);
+        let results = b.insert_value(swap.ty().poison(), b.reinterpret(old, swap.operand(1).ty()), 0);
+        let results = b.insert_value(results, llvm::Type::int(1).const_int(1), 1);
+        let unused = |it: &Value| it.users().iter().all(|user| user.is(LLVMBitCast) && !user.is_used());
+        let as_guessed = b.reinterpret(old, guess.ty());
+        let is_read = |it: &Value| it.is(LLVMLoad) && it.operand(0) == address;
+        let first_reads = Vec::from_iter(first_guesses.into_iter().filter(is_read));
+        swap.replace(results);
+        guess.replace(as_guessed);
+        // A volatile read would stay, and keep the warp in lock-step.
+        first_reads.into_iter().filter(unused).for_each(|read| {
+            read.set_volatile(false);
+            read.set_ordering(Ordering::LLVMAtomicOrderingNotAtomic);
+        });
+    }
+}
+
+/// For an item function whose loops are rotated, and rid of what does not change in them. Their branches are left to be folded.
+pub fn replace_by_atomics(item: Function) {
+    item.blocks().into_iter().filter_map(Retry::of).for_each(Retry::replace);
+}
