@@ -295,6 +295,8 @@ pub struct Code {
     pub waits: bool,
     /// Whether a group might wait for another in any way, so that groups must start in ascending order.
     pub is_ordered: bool,
+    /// Whether it scatters or has atomics, so that groups may write to the same cache lines.
+    pub may_contend: bool,
     /// How long it took to make, which says what trying those would cost.
     pub build_nanos: u64,
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use runtime::Result;
 use runtime::variants::NewCode;
 
+use crate::contention::Contention;
 use crate::library::EntryPoint;
 use crate::tuner::Tuner;
 
@@ -18,6 +19,8 @@ pub struct KernelCode {
     /// Whether it has a loop that may wait for another group.
     pub waits: bool,
     pub is_ordered: bool,
+    /// For code whose groups may write to the same cache lines.
+    pub contention: Option<Contention>,
 }
 
 impl KernelCode {
@@ -28,6 +31,7 @@ impl KernelCode {
             pace: Pace::default(),
             waits: new.generated.code.waits,
             is_ordered: new.generated.code.is_ordered,
+            contention: new.generated.code.may_contend.then(Contention::default),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The CPU device: loads compiled kernels, and runs them and copies on one pool of threads.
 
 mod code;
+mod contention;
 mod device;
 mod group_size;
 mod library;

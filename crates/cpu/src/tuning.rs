@@ -61,6 +61,17 @@ pub fn spin_nanos(throttle: Throttle) -> u64 {
     }
 }
 
+// Contention.
+
+/// A launch that runs alone wins if it takes this part of a shared one's time.
+pub const LONE_MARGIN: f32 = 0.9;
+/// The part of that by which it may fall behind on the way.
+pub const LONE_SLACK: f32 = 0.25;
+/// The least and the most times the cost of a trial that launches are shared before it.
+pub const SHARED_PATIENCE: [u32; 2] = [16, 256];
+/// The same for launches that run alone. Their pace to beat may be that of untuned code, so the first trial comes soon.
+pub const ALONE_PATIENCE: [u32; 2] = [2, 64];
+
 // Spare slots, for work that kernels which poll would shut out.
 
 /// About as many kernels as a GPU keeps resident. A spare costs nothing until it is used.

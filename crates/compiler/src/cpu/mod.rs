@@ -220,6 +220,7 @@ fn kernel(
     let direct = alternatives.last().filter(|_| tallies.has_arrays());
     alternatives.extend(direct.map(|&last| Strategy { direct_atomics: true, ..last }));
     let keeps_order = policy.keeps_order(&group);
+    let may_contend = report::may_contend(item, &group);
     let regions = report::regions(group.regions);
     item.erase();
     if inner != item {
@@ -238,6 +239,7 @@ fn kernel(
         densest_axis: group.densest_axis as u8,
         waits: group.waits,
         is_ordered: group.may_wait,
+        may_contend,
         ..Code::default()
     };
     // A machine that has run passes remembers the stack's old alignment.

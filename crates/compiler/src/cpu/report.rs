@@ -2,7 +2,9 @@
 
 use artifact::explain::{Cost, CostKind, Region};
 use artifact::request::Strategy;
-use spmd::{GroupFunction, Note, Reason, RegionReport};
+use llvm::Opcode::{LLVMAtomicCmpXchg, LLVMAtomicRMW, LLVMStore};
+use llvm::{Function, Value};
+use spmd::{GroupFunction, Note, Provenance, Reason, RegionReport};
 
 /// A row of this many items leaves few lanes idle, whatever its length.
 const LONG_ROW: u32 = 128;
@@ -51,6 +53,15 @@ fn cost(Note { cost, origin }: Note) -> Cost {
         }
     };
     Cost { file, line, kind, reason }
+}
+
+/// Whether it updates memory outside its group atomically, or stores to places that follow no pattern.
+pub fn may_contend(item: Function, group: &GroupFunction) -> bool {
+    let scatters = |note: &&Note| note.cost == spmd::Cost::Scatter { has_pattern: false };
+    let stores = group.regions.iter().flat_map(|region| &region.notes).filter(scatters).filter_map(|note| note.origin);
+    let updates = item.instructions().into_iter().filter(|it| it.is(LLVMAtomicRMW) || it.is(LLVMAtomicCmpXchg));
+    let is_shared = |write: Value| !Provenance::of(write.operand(write.is(LLVMStore).into())).is_in_group();
+    stores.filter(|it| it.is(LLVMStore)).chain(updates).any(is_shared)
 }
 
 /// A kernel whose items are independent, so that its groups may be joined and its grid split.
@@ -153,7 +164,7 @@ pub fn alternatives_for_long_vectors(is_small: bool) -> Vec<Strategy> {
 }
 
 /// The innermost place that an instruction comes from which is not in a header of ours or of the system's.
-pub fn users_place(instruction: llvm::Value) -> (String, u32) {
+pub fn users_place(instruction: Value) -> (String, u32) {
     let is_library = |file: &str| {
         [crate::files::OWN_HEADERS, "/include/hip/", "/include/lanewise/", "/include/c++/"]
             .iter()

@@ -2,8 +2,8 @@
 //!
 //! Each slot starts with the same contiguous range launch after launch, so its data is still in its cache, and claims
 //! chunks from the front of that range on a line of its own. A slot that runs dry steals the back half of another's,
-//! on its own NUMA node if it can. Brief work gets only the first few slots. Work whose units wait for earlier ones has
-//! a single range, from whose front everyone claims.
+//! on its own NUMA node if it can. Brief work gets only the first few slots, and [contended](crate::contention) work one.
+//! Work whose units wait for earlier ones has a single range, from whose front everyone claims.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -14,6 +14,7 @@ use runtime::{Error, Result, now};
 
 use super::hints::Padded;
 use super::{Job, placement};
+use crate::contention::Deadline;
 use crate::slot::Slot;
 use crate::tuning::{
     CHUNK_NANOS, CLAIMED_PART, JOINING_NANOS, LEAST_CHUNK_NANOS, LOCKING_TRIES, PROBED_PART, SPARE_SLOTS,
@@ -120,6 +121,10 @@ pub struct Spread {
     is_brief: bool,
     /// The most slots that are worth their cost, if that is not all.
     limit: AtomicUsize,
+    /// Whether its time says something about contention, and if it starts alone, what it must beat.
+    is_judged: bool,
+    deadline: Option<Deadline>,
+    began_at: AtomicU64,
     /// Each slot writes one of these or waits on it, so they are kept from the lines that all read.
     stage: Padded<AtomicU8>,
     departures: Padded<Departures>,
@@ -144,7 +149,9 @@ impl Spread {
             |nanos: f32| ((nanos / JOINING_NANOS).sqrt() as usize).clamp(2, slots.max(2)).next_power_of_two();
         let worthwhile = expected_nanos.map(width_for);
         let limit = worthwhile.filter(|&width| width < slots && !is_ordered && !job.may_poll());
-        let slots = limit.unwrap_or(slots);
+        let contention = work.contention().filter(|_| first == 0 && slots > 1 && !is_ordered && !work.is_chained());
+        let deadline = contention.and_then(|(it, items)| it.plan(items, expected_nanos? / steps as f32));
+        let (slots, limit) = (limit.unwrap_or(slots), if deadline.is_some() { Some(1) } else { limit });
         let shares = Shares::new(steps, if is_ordered { 1 } else { slots as u64 });
         let is_brief = !is_ordered && expected_nanos.is_some_and(|nanos| nanos < WHOLE_SHARE_NANOS * slots as f32);
         // Every slot gets a part even if the estimate is far too low.
@@ -155,7 +162,7 @@ impl Spread {
         } else {
             steps.div_ceil(if is_ordered { 4 } else { 2 } * slots as u64).max(1)
         };
-        let rate = expected_nanos.map(|nanos| steps as f32 / nanos);
+        let (rate, is_judged) = (expected_nanos.map(|nanos| steps as f32 / nanos), contention.is_some());
         Self {
             job,
             units,
@@ -165,6 +172,9 @@ impl Spread {
             max_chunk,
             is_brief,
             limit: limit.unwrap_or(usize::MAX).into(),
+            is_judged,
+            deadline,
+            began_at: 0.into(),
             stage: Padded(if first > 0 { BEGUN } else { NEW }.into()),
             departures: Padded::default(),
             relayed_as: 0.into(),
@@ -214,6 +224,9 @@ impl Spread {
         if self.stage.0.load(Acquire) == NEW && self.stage.0.compare_exchange(NEW, BEGINNING, Relaxed, Relaxed).is_ok()
         {
             _ = self.job.task.begin().map_err(|error| self.failure.set(error));
+            if self.is_judged {
+                self.began_at.store(now(), Relaxed);
+            }
             self.stage.0.store(BEGUN, Release);
         }
         for tries in (0u32..).take_while(|_| self.stage.0.load(Acquire) != BEGUN) {
@@ -230,6 +243,12 @@ impl Spread {
         [least, rate * CHUNK_NANOS].map(|steps| (steps as u64).clamp(1, most))
     }
 
+    /// For a job with few slots, one of which has taken so long over so many units.
+    fn needs_all_slots(&self, units: u64, nanos: u64) -> bool {
+        let done = units as f32 / self.units.end as f32;
+        self.deadline.map_or(nanos > WIDENING_NANOS, |deadline| deadline.is_out_of_reach(done, nanos))
+    }
+
     /// Runs chunks until none is left, or `should_leave` says so of their number.
     pub fn run(&self, slot: &mut Slot, should_leave: impl Fn(u32) -> bool) -> Part {
         let note = |result: Result<()>| _ = result.map_err(|error| self.failure.set(error));
@@ -238,7 +257,7 @@ impl Spread {
         // A narrow launch tests its estimate first, which came from other arguments.
         let probe = self.limit().map(|_| [self.max_chunk.div_ceil(PROBED_PART); 2]);
         let mut wanted = probe.unwrap_or_else(|| self.chunk_sizes(self.rate.unwrap_or(0.0), self.max_chunk));
-        let (start, mut chunks) = (now(), 0);
+        let (start, mut chunks, mut done) = (now(), 0, 0);
         let (mut time, mut has_left, mut longest_nanos) = (start, false, 0);
         while !has_left
             && self.failure.get().is_none()
@@ -251,7 +270,8 @@ impl Spread {
             let rate = (steps.end - steps.start) as f32 / (time - before).max(1) as f32;
             wanted = self.chunk_sizes(rate, self.max_chunk.min(wanted[1] * 4));
             (chunks, longest_nanos) = (chunks + 1, longest_nanos.max(time - before));
-            let was_misjudged = time - start > WIDENING_NANOS && self.limit().is_some();
+            done += unit(steps.end) - unit(steps.start);
+            let was_misjudged = self.limit().is_some() && self.needs_all_slots(done, time - start);
             if was_misjudged {
                 self.limit.store(usize::MAX, Relaxed);
             }
@@ -262,8 +282,13 @@ impl Spread {
     }
 
     pub fn conclude(self) -> (Job, Result<()>) {
+        let was_shared = self.limit() != Some(1);
         let Some(error) = self.failure.into_inner() else {
-            Work::of(self.job.task.command()).learn(self.departures.0.busy_nanos.into_inner());
+            let work = Work::of(self.job.task.command());
+            work.learn(self.departures.0.busy_nanos.into_inner());
+            if let Some((contention, items)) = work.contention().filter(|_| self.is_judged) {
+                contention.record(self.deadline, was_shared, items, now().saturating_sub(self.began_at.into_inner()));
+            }
             return (self.job, Ok(()));
         };
         (self.job, Err(error))

@@ -12,6 +12,7 @@ use runtime::variants::Choice;
 use runtime::{Error, Launch, Result, now, observer};
 
 use crate::code::{KernelCode, Pace};
+use crate::contention::Contention;
 use crate::library::EntryPoint;
 use crate::services::Services;
 use crate::slot::Slot;
@@ -23,6 +24,7 @@ pub struct Groups<'a> {
     choice: &'a Arc<Choice>,
     /// That of the best code so far.
     pace: &'a Pace,
+    pub(super) contention: Option<&'a Contention>,
     pub(super) waits: bool,
     pub(super) is_ordered: bool,
     /// In each dimension, how many groups are full, and the size of the one that follows them, or 0.
@@ -34,11 +36,12 @@ impl<'a> Groups<'a> {
     #[inline]
     pub fn of(launch: &'a Launch) -> Option<Self> {
         let (parts, choice) = (launch.grid().divided(), launch.choice()?);
-        let KernelCode { pace, waits, is_ordered, .. } = choice.best()?;
+        let KernelCode { pace, waits, is_ordered, contention, .. } = choice.best()?;
         Some(Self {
             launch,
             choice,
             pace,
+            contention: contention.as_ref(),
             waits: *waits,
             is_ordered: *is_ordered && launch.kernel().info().polls_memory,
             full: parts.map(|(full, _)| full),

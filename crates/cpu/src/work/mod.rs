@@ -10,6 +10,7 @@ use kernel::Groups;
 use runtime::{Command, Result, Routine};
 use transfer::Transfer;
 
+use crate::contention::Contention;
 use crate::slot::Slot;
 use crate::tuning::LONE_ITEMS;
 
@@ -68,6 +69,11 @@ impl<'a> Work<'a> {
         if let Self::Groups(groups) = self {
             groups.pace().set(nanos as f32 / groups.items() as f32);
         }
+    }
+
+    /// For a launch whose slots may get in each other's way, its kernel's record of that, and its items.
+    pub fn contention(&self) -> Option<(&'a Contention, u64)> {
+        if let Self::Groups(groups) = self { Some((groups.contention?, groups.items())) } else { None }
     }
 
     /// Whether a unit may wait for an earlier one, so that units must start in ascending order.
