@@ -204,3 +204,50 @@ fn a_hot_kernel_that_runs_down_columns_runs_every_item_once() {
         }
     });
 }
+
+#[test]
+fn a_flat_grid_stays_right_when_it_runs_by_rows() {
+    in_scenes(&["run"], || {
+        let rig = Rig::on(0);
+        let kernel = rig.kernel(
+            "kernel void k(global uint *out, uint width) {
+                uint id = get_global_id(0), row = id / width, column = id % width, v = 0;
+                for (uint i = 0; i < 200; i++) v += (row * i ^ row >> 2) * (min(column + 1, width - 1) + i);
+                out[id] += v;
+            }",
+        );
+        let (out, grid, width) = (buffer(&[0; 1 << 15]), line(1 << 15, 128), 150);
+        let term = |row: u32, column: u32, i: u32| ((row * i) ^ row >> 2) * ((column + 1).min(width - 1) + i);
+        let sum = |id: u32| (0..200).fold(0u32, |v, i| v.wrapping_add(term(id / width, id % width, i)));
+        let expected: Vec<u32> = (0..1 << 15).map(sum).collect();
+        let launch = || {
+            rig.set(&out, 0, &[]);
+            rig.launch(&kernel, grid, &out, &[width], &[]);
+            assert!(rig.read(&out) == expected);
+        };
+        launch_until(launch, || is_tuned(&kernel, grid.local, &[(1, width.into())]));
+    });
+}
+
+/// Long launches fall behind the pace of the short ones, and so are shared out part of the way through.
+#[test]
+fn a_contended_kernel_runs_each_item_once_whether_alone_or_shared() {
+    in_scenes(&["run"], || {
+        let rig = Rig::on(0);
+        let kernel = rig.kernel(
+            "kernel void k(global uint *out, uint rounds) {
+                uint id = get_global_id(0), ticket = 0;
+                for (uint i = 0; i < rounds; i++) ticket |= atomic_inc(out + (id * id + i) % 2);
+                out[2 + id] += ticket < 1 << 30;
+            }",
+        );
+        let out = buffer(&[0; 2 + (1 << 14)]);
+        for launch in 0..400 {
+            let rounds = if launch % 7 == 6 { 8 } else { 1 };
+            rig.set(&out, 0, &[]);
+            rig.launch(&kernel, line(1 << 14, 64), &out, &[rounds], &[]);
+            let words = rig.read(&out);
+            assert!(words[..2] == [rounds << 13; 2] && words[2..].iter().all(|&runs| runs == 1), "launch {launch}");
+        }
+    });
+}

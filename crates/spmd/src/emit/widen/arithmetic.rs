@@ -208,7 +208,7 @@ impl Widener<'_> {
         let (result, flags) = match &inst.op {
             &Op::Binary(opcode @ (LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem), _) => {
                 let shared = self.shapes[inst.args[1]].is_uniform().then(|| self.scalar(inst.args[1]));
-                if ty.lanes() >= Some(4) && inst.ty == Type::int(64) && !self.is_full_product(inst.args[0]) {
+                if ty.lanes() >= Some(4) && inst.ty == Type::int(64) && !self.is_likely_long(inst.args[0]) {
                     return self.divide_longs(opcode, args[0], args[1], shared);
                 }
                 return self.divide(opcode, args[0], args[1], shared);

@@ -54,13 +54,19 @@ pub fn splat_value(vector: Value) -> Option<i64> {
     (1..lanes).all(|lane| vector.const_member(lane) == Some(first)).then(|| first.as_int())?
 }
 
+fn is_power_of_two(divisor: Value) -> bool {
+    divisor.is_constant() && splat_value(divisor).is_some_and(|it| it.count_ones() == 1)
+}
+
 impl Widener<'_> {
     /// Processors have no vector division of integers, but floating point is exact for those that fit its mantissa. `shared`
     /// is the divisor of all lanes, if they have the same.
     pub(super) fn divide(&self, opcode: Opcode, dividend: Value, divisor: Value, shared: Option<Value>) -> Value {
         let (b, ty) = (self.b, dividend.ty());
         let bits = ty.scalar().int_bits().unwrap_or(64);
-        if ty.lanes().is_none() || bits > 32 || divisor.is_constant() {
+        if bits == 64 && ty.lanes() >= Some(4) && self.machine.converts_longs && !is_power_of_two(divisor) {
+            return self.divide_in_two_steps(opcode, [dividend, divisor]);
+        } else if ty.lanes().is_none() || bits > 32 || divisor.is_constant() {
             return divide_by_lane(b, opcode, dividend, divisor);
         }
         let real = ty.with_scalar(if bits <= 16 { Type::float() } else { Type::double() });
@@ -85,18 +91,23 @@ impl Widener<'_> {
             && (self.func.as_int(inst.args[1]).is_none() || inst.ty.int_bits() > Some(32))
     }
 
-    /// Whether it multiplies two values that vary, as modular arithmetic does and indexing does not.
-    pub(super) fn is_full_product(&self, id: Id) -> bool {
-        let inst = &self.func[id];
-        matches!(inst.op, Op::Binary(LLVMMul, _)) && inst.args.iter().all(|&arg| self.shapes[arg].pattern.is_none())
+    /// Whether it multiplies two values that vary, as modular arithmetic does and indexing does not. Where longs are divided
+    /// in vectors, a value that a loop carries is not worth a test either.
+    pub(super) fn is_likely_long(&self, id: Id) -> bool {
+        let varies = |&id: &Id| self.shapes[id].pattern.is_none();
+        match self.func[id].op {
+            Op::Binary(LLVMMul, _) => self.func[id].args.iter().all(varies),
+            Op::Phi => self.machine.converts_longs && varies(&id),
+            _ => false,
+        }
     }
 
     /// Longs are mostly indices that would fit in words, and are divided as words if all do.
     pub(super) fn divide_longs(&self, opcode: Opcode, dividend: Value, divisor: Value, shared: Option<Value>) -> Value {
         let (b, ty, word) = (self.b, dividend.ty(), Type::int(32));
-        let by_lane = || divide_by_lane(b, opcode, dividend, divisor);
-        if divisor.is_constant() && splat_value(divisor).is_some_and(|it| it.count_ones() == 1) {
-            return by_lane();
+        let whole = || self.divide(opcode, dividend, divisor, shared);
+        if is_power_of_two(divisor) {
+            return whole();
         }
         let operands = [dividend, divisor].map(|it| if it.is_constant() { it } else { b.freeze(it) });
         let fit = b.icmp(LLVMIntULT, b.or(operands[0], operands[1]), ty.const_int(1 << 31));
@@ -106,6 +117,32 @@ impl Widener<'_> {
             let result = self.divide(opcode, dividend, divisor, shared.map(|it| b.resize(it, word, false)));
             smallvec![b.resize(result, ty, false)]
         };
-        self.either(self.all([self.mask_from(fit)]), as_words, || smallvec![by_lane()])[0]
+        self.either(self.all([self.mask_from(fit)]), as_words, || smallvec![whole()])[0]
+    }
+
+    /// Floating point gives the first 48 bits of a quotient of longs, and then the rest from the remainder. The inverse is too
+    /// small by more than all rounding, so no step overshoots, and the second falls short by one at most.
+    fn divide_in_two_steps(&self, opcode: Opcode, operands: [Value; 2]) -> Value {
+        let (b, ty) = (self.b, operands[0].ty());
+        let (real, is_signed) = (ty.with_scalar(Type::double()), matches!(opcode, LLVMSDiv | LLVMSRem));
+        let with_sign = |value: Value, of: Value| match is_signed {
+            true => b.select(b.icmp(LLVMIntSGE, of, ty.zero()), value, b.sub(ty.zero(), value)),
+            false => value,
+        };
+        let [dividend, divisor] = operands.map(|it| with_sign(it, it));
+        let inverse = b.fdiv(real.const_float(1.0 - 2f64.powi(-49)), b.cast(LLVMUIToFP, divisor, real));
+        let step = |(quotient, rest): (Value, Value)| {
+            let part = b.freeze(b.cast(LLVMFPToUI, b.binary(LLVMFMul, b.cast(LLVMUIToFP, rest, real), inverse), ty));
+            (b.add(quotient, part), b.sub(rest, b.mul(part, divisor)))
+        };
+        let (quotient, rest) = step(step((ty.zero(), dividend)));
+        let is_done = b.icmp(LLVMIntULT, rest, divisor);
+        match opcode {
+            LLVMUDiv | LLVMSDiv => with_sign(
+                b.select(is_done, quotient, b.add(quotient, ty.const_int(1))),
+                b.xor(operands[0], operands[1]),
+            ),
+            _ => with_sign(b.select(is_done, rest, b.sub(rest, divisor)), operands[0]),
+        }
     }
 }
