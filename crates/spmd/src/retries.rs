@@ -1,10 +1,12 @@
-//! Finds the atomic operations that a kernel spells out as a loop around a compare-and-swap, as sums of floats are in OpenCL.
+//! Finds the atomic operations that a kernel spells out as a loop around exchanges, as sums of floats are in OpenCL.
 //!
 //! Such a loop makes its whole region run item by item. The operation runs in vector code, and a tile's share one exchange.
 
 use llvm::AtomicOp::{self, *};
 use llvm::Opcode::*;
 use llvm::{Block, Builder, Function, Ordering, Value};
+
+const IN_ORDER: Ordering = Ordering::LLVMAtomicOrderingSequentiallyConsistent;
 
 struct Retry {
     swap: Value,
@@ -59,8 +61,13 @@ impl Retry {
             [swap, guess, update, branch].contains(&it) || matches!(it.opcode(), Some(LLVMBitCast | LLVMExtractValue))
         };
         let is_plain = instructions.iter().all(is_part) && !is_inside(address) && !is_inside(operand);
-        (is_fresh && is_plain && operand.ty().lanes().is_none() && is_result(branch.condition()?, swap, 1))
-            .then_some(Self { swap, guess, op, operand })
+        let is_word = operand.ty().lanes().is_none() && operand.ty().scalar_bits() <= Some(64);
+        (is_fresh && is_plain && is_word && is_result(branch.condition()?, swap, 1)).then_some(Self {
+            swap,
+            guess,
+            op,
+            operand,
+        })
     }
 
     fn replace(self) {
@@ -68,7 +75,7 @@ impl Retry {
         let (address, first_guesses) = (swap.operand(0), Vec::from_iter(guess.operands().map(bits)));
         let b = Builder::before(if guess.is(LLVMPHI) { guess.next_instruction().unwrap_or(swap) } else { guess });
         b.locate_as(swap);
-        let old = b.atomic(op, address, operand, Ordering::LLVMAtomicOrderingSequentiallyConsistent);
+        let old = b.atomic(op, address, operand, IN_ORDER);
         let results = b.insert_value(swap.ty().poison(), b.reinterpret(old, swap.operand(1).ty()), 0);
         let results = b.insert_value(results, llvm::Type::int(1).const_int(1), 1);
         let unused = |it: &Value| it.users().iter().all(|user| user.is(LLVMBitCast) && !user.is_used());
@@ -85,7 +92,30 @@ impl Retry {
     }
 }
 
+fn is_exchange(value: Value) -> bool {
+    value.is(LLVMAtomicRMW) && value.atomic_op() == LLVMAtomicRMWBinOpXchg
+}
+
+/// Another spelling takes the sum out, leaving zero, and puts it back with its term added, until it finds zero there.
+/// Done as one addition, it always does.
+fn join_exchanges(second: Value) -> Option<()> {
+    let sum = Some(bits(second.operand(1))).filter(|it| it.is(LLVMFAdd))?;
+    let place = (0..2).find(|&place| is_exchange(bits(sum.operand(place))))?;
+    let (first, term, address) = (bits(sum.operand(place)), sum.operand(1 - place), second.operand(0));
+    let mut between = std::iter::successors(first.next_instruction(), |it| it.next_instruction());
+    let is_next = between.find(|&it| it != sum && !it.is(LLVMBitCast)) == Some(second);
+    let is_taken_out = first.operand(0) == address && first.operand(1) == first.ty().zero();
+    (is_next && is_taken_out && bits(term) != first && term.ty().lanes().is_none()).then(|| {
+        let b = Builder::before(first);
+        let term = b.reinterpret(bits(term), term.ty());
+        let old = b.atomic(LLVMAtomicRMWBinOpFAdd, address, term, IN_ORDER);
+        first.replace(b.reinterpret(old, first.ty()));
+        second.replace(second.ty().zero());
+    })
+}
+
 /// For an item function whose loops are rotated, and rid of what does not change in them. Their branches are left to be folded.
 pub fn replace_by_atomics(item: Function) {
     item.blocks().into_iter().filter_map(Retry::of).for_each(Retry::replace);
+    item.instructions().into_iter().filter(|&it| is_exchange(it)).for_each(|it| _ = join_exchanges(it));
 }

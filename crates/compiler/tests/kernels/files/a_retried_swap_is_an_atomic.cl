@@ -16,6 +16,6 @@ kernel void k(global uint *out, global const int *in) {
     add(out, x);
     RETRY(out + 1, old.real - x)
     RETRY(out + 2, fmax(x, old.real))
-    add(out + 3, 3);
+    for (float term = 3; (term = atomic_xchg((global float *)out + 3, atomic_xchg((global float *)out + 3, 0) + term)) != 0;);
     add(out + 4 + in[i] % 4, 1);
 }
