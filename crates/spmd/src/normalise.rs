@@ -65,7 +65,6 @@ pub fn normalise(
             let hoist = format!("{SIMPLIFY},loop-mssa(loop-rotate,licm)");
             item.run_passes(&hoist, Some(machine))?;
             drop_weights_of_empty_branches(item);
-            retries::replace_by_atomics(item);
             bounds::mark_exact(item);
             bounds::simplify(item);
             // While the turns' blocks are apart, `instcombine` sinks their arithmetic into the last, far from its loads.
@@ -79,6 +78,9 @@ pub fn normalise(
     };
     item.run_passes(&passes, Some(machine))?;
     if effort != Effort::None {
+        if retries::replace_by_atomics(item) {
+            item.run_passes(&format!("{COMBINE},{CFG},{COMBINE},adce,{SHAPE}"), Some(machine))?;
+        }
         bounds::mark_exact(item);
     }
     roots

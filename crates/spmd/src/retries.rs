@@ -3,13 +3,15 @@
 //! Such a loop makes its whole region run item by item. The operation runs in vector code, and a tile's share one exchange.
 
 use llvm::AtomicOp::{self, *};
+use llvm::IntPredicate::LLVMIntEQ;
 use llvm::Opcode::*;
-use llvm::{Block, Builder, Function, Ordering, Value};
+use llvm::{Block, Builder, Function, Ordering, Type, Value};
 
 const IN_ORDER: Ordering = Ordering::LLVMAtomicOrderingSequentiallyConsistent;
 
 struct Retry {
     swap: Value,
+    test: Value,
     /// The phi or the load that gives what the swap expects.
     guess: Value,
     op: AtomicOp,
@@ -23,6 +25,12 @@ fn bits(value: Value) -> Value {
 /// Whether a value is a swap's old value, which is its result 0, or its success.
 fn is_result(value: Value, swap: Value, index: u32) -> bool {
     value.is(LLVMExtractValue) && value.operand(0) == swap && value.indices() == [index]
+}
+
+/// Whether a test is true when a swap succeeds, and only then.
+fn is_success(test: Value, swap: Value) -> bool {
+    let compares = |place: u32| is_result(test.operand(place), swap, 0) && test.operand(1 - place) == swap.operand(1);
+    is_result(test, swap, 1) || test.is(LLVMICmp) && test.int_predicate() == LLVMIntEQ && (0..2).any(compares)
 }
 
 /// The operation that an instruction is, if the old value is its operand in this place.
@@ -56,32 +64,30 @@ impl Retry {
         let (place, op) = (0..2).find_map(|place| {
             Some((place, atomic_op(update, place).filter(|_| bits(update.operand(place)) == guess)?))
         })?;
-        let operand = update.operand(1 - place);
+        let (operand, test) = (update.operand(1 - place), branch.condition()?);
         let is_part = |&it: &Value| {
-            [swap, guess, update, branch].contains(&it) || matches!(it.opcode(), Some(LLVMBitCast | LLVMExtractValue))
+            [swap, guess, update, branch].contains(&it)
+                || matches!(it.opcode(), Some(LLVMBitCast | LLVMExtractValue | LLVMICmp))
         };
         let is_plain = instructions.iter().all(is_part) && !is_inside(address) && !is_inside(operand);
         let is_word = operand.ty().lanes().is_none() && operand.ty().scalar_bits() <= Some(64);
-        (is_fresh && is_plain && is_word && is_result(branch.condition()?, swap, 1)).then_some(Self {
-            swap,
-            guess,
-            op,
-            operand,
-        })
+        (is_fresh && is_plain && is_word && is_success(test, swap)).then_some(Self { swap, test, guess, op, operand })
     }
 
     fn replace(self) {
-        let Self { swap, guess, op, operand } = self;
+        let Self { swap, test, guess, op, operand } = self;
         let (address, first_guesses) = (swap.operand(0), Vec::from_iter(guess.operands().map(bits)));
         let b = Builder::before(if guess.is(LLVMPHI) { guess.next_instruction().unwrap_or(swap) } else { guess });
         b.locate_as(swap);
         let old = b.atomic(op, address, operand, IN_ORDER);
         let results = b.insert_value(swap.ty().poison(), b.reinterpret(old, swap.operand(1).ty()), 0);
-        let results = b.insert_value(results, llvm::Type::int(1).const_int(1), 1);
+        let yes = Type::int(1).const_int(1);
+        let results = b.insert_value(results, yes, 1);
         let unused = |it: &Value| it.users().iter().all(|user| user.is(LLVMBitCast) && !user.is_used());
         let as_guessed = b.reinterpret(old, guess.ty());
         let is_read = |it: &Value| it.is(LLVMLoad) && it.operand(0) == address;
         let first_reads = Vec::from_iter(first_guesses.into_iter().filter(is_read));
+        test.replace(yes);
         swap.replace(results);
         guess.replace(as_guessed);
         // A volatile read would stay, and keep the warp in lock-step.
@@ -114,8 +120,8 @@ fn join_exchanges(second: Value) -> Option<()> {
     })
 }
 
-/// For an item function whose loops are rotated, and rid of what does not change in them. Their branches are left to be folded.
-pub fn replace_by_atomics(item: Function) {
-    item.blocks().into_iter().filter_map(Retry::of).for_each(Retry::replace);
-    item.instructions().into_iter().filter(|&it| is_exchange(it)).for_each(|it| _ = join_exchanges(it));
+/// For an optimised item function. Returns whether it found any, whose loops are then left to be folded.
+pub fn replace_by_atomics(item: Function) -> bool {
+    let retries = item.blocks().into_iter().filter_map(Retry::of).map(Retry::replace).count();
+    retries + item.instructions().into_iter().filter(|&it| is_exchange(it)).filter_map(join_exchanges).count() > 0
 }

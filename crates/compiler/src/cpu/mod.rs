@@ -207,7 +207,8 @@ fn kernel(
     let edges = inside.map(outer).transpose()?;
     primitives::define_scheduler(module, source);
     let effort = policy.back_end_effort(&size, group.function);
-    for group in edges.iter().map(|edges| &edges.group).chain([&group]) {
+    let groups: Vec<_> = edges.iter().map(|edges| &edges.group).chain([&group]).collect();
+    for &group in &groups {
         if options.width == Some(1) && size.longest_vector > 1 {
             permutes::join_picks(group.function, level);
         }
@@ -221,7 +222,7 @@ fn kernel(
     alternatives.extend(direct.map(|&last| Strategy { direct_atomics: true, ..last }));
     let keeps_order = policy.keeps_order(&group);
     let may_contend = report::may_contend(item, &group);
-    let regions = report::regions(group.regions);
+    let regions = report::regions(group.regions.clone());
     item.erase();
     if inner != item {
         inner.erase();
@@ -229,8 +230,7 @@ fn kernel(
     subprogram.into_iter().for_each(|subprogram| group.function.set_subprogram(subprogram));
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level, keeps_order);
-    let groups: Vec<_> = edges.iter().map(|edges| edges.group.function).chain([group.function]).collect();
-    machine::align_stack(module, &groups, level);
+    machine::align_stack(module, &Vec::from_iter(groups.iter().map(|group| group.function)), level);
     let code = Code {
         arena_bytes: arena.bytes,
         local_bytes: arena.local_bytes,
