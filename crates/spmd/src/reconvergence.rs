@@ -1,6 +1,7 @@
 //! For hardware whose lanes go their own ways: where a warp must be brought together again, so that it seems to run in
 //! lock-step to the code that can tell.
 
+use llvm::IntPredicate::{LLVMIntEQ, LLVMIntNE};
 use llvm::{Block, Function, Module, Opcode, Value};
 use rustc_hash::FxHashSet;
 
@@ -9,7 +10,7 @@ use crate::analysis::shape::Shapes;
 use crate::analysis::waits::{PollingLoop, waiting_loops};
 use crate::import::{Lanes, Recognise, import};
 use crate::ir::tree::Tree;
-use crate::ir::{BlockId, End, Func, Id};
+use crate::ir::{BlockId, End, Func, Id, Op};
 use crate::options::Options;
 use crate::passes::lock_step;
 
@@ -55,7 +56,7 @@ pub fn needed_joins(
 /// The start of `join`, or if a lane comes there holding a lock, just after its release.
 fn meeting_place(func: &Func, tree: &Tree, fork: BlockId, join: BlockId, waits: &[PollingLoop]) -> Option<Value> {
     let passed = between(func, tree, fork, join)?;
-    if is_safe(func, &passed, join, waits) {
+    if is_safe(func, &passed, [fork, join], waits) {
         return func[join].origin?.instructions().into_iter().find(|it| !it.is(Opcode::LLVMPHI));
     }
     let lock = waits.iter().find(|found| passed.contains(&found.header))?;
@@ -66,7 +67,9 @@ fn meeting_place(func: &Func, tree: &Tree, fork: BlockId, join: BlockId, waits: 
     let passed = between(func, tree, fork, func.block_of(release))?;
     let is_only_wait = waits.iter().filter(|found| passed.contains(&found.header)).count() == 1;
     let is_passed_once = tree.loop_of[func.block_of(release)] == tree.loop_of[fork];
-    func[release].origin.filter(|_| is_only_wait && is_passed_once)?.next_instruction()
+    let above = |&block: &BlockId| (block != tree.order[0]).then(|| tree.dominator[block]);
+    let comes_from_fork = std::iter::successors(Some(func.block_of(release)), above).any(|block| block == fork);
+    func[release].origin.filter(|_| is_only_wait && is_passed_once && comes_from_fork)?.next_instruction()
 }
 
 /// The blocks that lanes pass on their way, if all that leave `fork` come to `join` or return, and meet nobody before.
@@ -93,17 +96,29 @@ fn between(func: &Func, tree: &Tree, fork: BlockId, join: BlockId) -> Option<FxH
     Some(passed)
 }
 
+/// Whether it is a shuffle or a vote that names no lanes, or asks which lanes are here for one.
+fn begins_exchange(func: &Func, id: Id) -> bool {
+    let is_its_mask = |user: Id| func.exchanges_values(user) && func[user].lane_mask() == Some(id);
+    func[id].lane_mask().is_none()
+        && (func.exchanges_values(id) || func[id].op == Op::Ballot && func.placed().any(is_its_mask))
+}
+
 /// Whether lanes may wait at `join` without keeping back what a loop on the way is waiting for. Before a shuffle or a vote
-/// that is no part of a critical section they must.
-fn is_safe(func: &Func, between: &FxHashSet<BlockId>, join: BlockId, waits: &[PollingLoop]) -> bool {
+/// that is no part of a critical section they must. So they must if `fork` picks out a lane, as `lane == 0` does, and the
+/// warp exchanges values on every way to the release: that lane has taken the lock for all.
+fn is_safe(func: &Func, between: &FxHashSet<BlockId>, [fork, join]: [BlockId; 2], waits: &[PollingLoop]) -> bool {
+    let has_leader =
+        func[fork].end.condition().is_some_and(|it| matches!(func[it].op, Op::ICmp(LLVMIntEQ | LLVMIntNE)));
     waits.iter().filter(|found| between.contains(&found.header)).all(|found| {
         let onward = |stops: &dyn Fn(Id) -> bool| -> Vec<Id> {
             let rest = reach_from_block(func, join, stops).insts;
             func.placed().filter(|&id| rest[id]).collect()
         };
-        let (releases, ahead) = (found.releases(func), onward(&|id| found.polls.contains(&id)));
+        let (releases, stops) = (found.releases(func), |id| found.polls.contains(&id));
+        let (ahead, releases_it) = (onward(&stops), |id: &Id| releases.contains(id));
         if !releases.is_empty() {
-            return !ahead.iter().any(|id| releases.contains(id));
+            let is_shared = has_leader && !onward(&|id| stops(id) || begins_exchange(func, id)).iter().any(releases_it);
+            return is_shared || !ahead.iter().any(releases_it);
         }
         let signals = |id: Id| func[id].op.signals();
         !ahead.into_iter().any(signals) || onward(&signals).into_iter().any(|id| func.exchanges_values(id))

@@ -161,6 +161,8 @@ fn a_warp_is_joined_only_before_code_that_relies_on_it() {
     assert_eq!(joins(&format!("{parts} __syncthreads(); o[t] = s[t ^ 1];")), 0);
     assert_eq!(joins(&format!("if (t % 2) {{ {lock} atomicExch(o, 0); }} o[t] = __shfl(t, 1);")), 2);
     assert_eq!(joins(&format!("{lock} o[t + 1] = __activemask(); atomicExch(o, 0);")), 1);
+    let led = |inside: &str| joins(&format!("if (t % 32 == 0) {lock} {inside} if (t % 32 == 0) atomicExch(o, 0);"));
+    assert_eq!([led("o[t + 1] = __shfl(t, 0);"), led("o[t + 1] = __activemask();")], [1, 1]);
 }
 
 #[test]

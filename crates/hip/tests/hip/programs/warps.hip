@@ -85,6 +85,20 @@ void a_lock_may_stand_beside_a_shuffle() {
     CHECK(words[1] == 3 * 63 * 32);
 }
 
+void one_lane_may_take_a_lock_for_its_warp() {
+    int *words = managed(2 + 256);
+    on_device(256, [=] __device__(int t) {
+        int turn = -1;
+        if (t % 32 == 0) {
+            while (atomicCAS(words, 0, 1)) {}
+            turn = atomicAdd(words + 1, 1);
+        }
+        words[2 + t] = __shfl(turn, 0);
+        if (t % 32 == 0) atomicExch(words, 0);
+    });
+    for (int t = 0; t < 256; t++) CHECK(words[2 + t] >= 0 && words[2 + t] == words[2 + t / 32 * 32]);
+}
+
 // Each block waits for the one before it, as a single-pass scan does.
 __global__ void look_back(volatile int *totals) {
     int before = 0;
@@ -120,6 +134,7 @@ int main() {
     a_warp_stays_together_after_some_of_it_has_waited();
     sync_operations_meet_from_different_branches();
     a_lock_may_stand_beside_a_shuffle();
+    one_lane_may_take_a_lock_for_its_warp();
     a_block_may_wait_for_an_earlier_one();
     a_failure_ends_the_waits_for_it();
 }
