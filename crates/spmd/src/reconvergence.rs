@@ -11,6 +11,7 @@ use crate::analysis::waits::{PollingLoop, waiting_loops};
 use crate::import::{Lanes, Recognise, import};
 use crate::ir::tree::Tree;
 use crate::ir::{BlockId, End, Func, Id, Op};
+use crate::limits::WARP;
 use crate::options::Options;
 use crate::passes::lock_step;
 
@@ -56,7 +57,7 @@ pub fn needed_joins(
 /// The start of `join`, or if a lane comes there holding a lock, just after its release.
 fn meeting_place(func: &Func, tree: &Tree, fork: BlockId, join: BlockId, waits: &[PollingLoop]) -> Option<Value> {
     let passed = between(func, tree, fork, join)?;
-    if is_safe(func, &passed, [fork, join], waits) {
+    if is_safe(func, tree, &passed, [fork, join], waits) {
         return func[join].origin?.instructions().into_iter().find(|it| !it.is(Opcode::LLVMPHI));
     }
     let lock = waits.iter().find(|found| passed.contains(&found.header))?;
@@ -67,8 +68,7 @@ fn meeting_place(func: &Func, tree: &Tree, fork: BlockId, join: BlockId, waits: 
     let passed = between(func, tree, fork, func.block_of(release))?;
     let is_only_wait = waits.iter().filter(|found| passed.contains(&found.header)).count() == 1;
     let is_passed_once = tree.loop_of[func.block_of(release)] == tree.loop_of[fork];
-    let above = |&block: &BlockId| (block != tree.order[0]).then(|| tree.dominator[block]);
-    let comes_from_fork = std::iter::successors(Some(func.block_of(release)), above).any(|block| block == fork);
+    let comes_from_fork = dominates(tree, fork, func.block_of(release));
     func[release].origin.filter(|_| is_only_wait && is_passed_once && comes_from_fork)?.next_instruction()
 }
 
@@ -96,6 +96,31 @@ fn between(func: &Func, tree: &Tree, fork: BlockId, join: BlockId) -> Option<FxH
     Some(passed)
 }
 
+fn dominates(tree: &Tree, upper: BlockId, lower: BlockId) -> bool {
+    let above = |&block: &BlockId| (block != tree.order[0]).then(|| tree.dominator[block]);
+    std::iter::successors(Some(lower), above).any(|block| block == upper)
+}
+
+/// Whether no two lanes in a row of a warp have the same value of it.
+fn tells_lanes_apart(func: &Func, id: Id) -> bool {
+    let keeps_lane = match func[id].op {
+        Op::LinearId | Op::LocalId(0) => return true,
+        Op::Cast(Opcode::LLVMZExt | Opcode::LLVMSExt | Opcode::LLVMTrunc) => func[id].ty.int_bits() >= Some(8),
+        Op::Binary(Opcode::LLVMURem | Opcode::LLVMSRem, _) => func.as_int(func[id].args[1]) >= Some(WARP as i64),
+        Op::Binary(Opcode::LLVMAnd, _) => func.as_int(func[id].args[1]).is_some_and(|it| !it % WARP as i64 == 0),
+        _ => false,
+    };
+    keeps_lane && tells_lanes_apart(func, func[id].args[0])
+}
+
+/// Where a block goes if a test such as `lane == 0` holds.
+fn side_of_one_lane(func: &Func, block: BlockId) -> Option<BlockId> {
+    let test = &func[func[block].end.condition()?];
+    let side = [LLVMIntEQ, LLVMIntNE].into_iter().position(|it| test.op == Op::ICmp(it))?;
+    (func.as_int(test.args[1]).is_some() && tells_lanes_apart(func, test.args[0]))
+        .then(|| func[block].end.successors()[side])
+}
+
 /// Whether it is a shuffle or a vote that names no lanes, or asks which lanes are here for one.
 fn begins_exchange(func: &Func, id: Id) -> bool {
     let is_its_mask = |user: Id| func.exchanges_values(user) && func[user].lane_mask() == Some(id);
@@ -106,9 +131,14 @@ fn begins_exchange(func: &Func, id: Id) -> bool {
 /// Whether lanes may wait at `join` without keeping back what a loop on the way is waiting for. Before a shuffle or a vote
 /// that is no part of a critical section they must. So they must if `fork` picks out a lane, as `lane == 0` does, and the
 /// warp exchanges values on every way to the release: that lane has taken the lock for all.
-fn is_safe(func: &Func, between: &FxHashSet<BlockId>, [fork, join]: [BlockId; 2], waits: &[PollingLoop]) -> bool {
-    let has_leader =
-        func[fork].end.condition().is_some_and(|it| matches!(func[it].op, Op::ICmp(LLVMIntEQ | LLVMIntNE)));
+fn is_safe(
+    func: &Func,
+    tree: &Tree,
+    between: &FxHashSet<BlockId>,
+    [fork, join]: [BlockId; 2],
+    waits: &[PollingLoop],
+) -> bool {
+    let leaders_side = side_of_one_lane(func, fork).filter(|&side| func[side].preds.len() == 1);
     waits.iter().filter(|found| between.contains(&found.header)).all(|found| {
         let onward = |stops: &dyn Fn(Id) -> bool| -> Vec<Id> {
             let rest = reach_from_block(func, join, stops).insts;
@@ -117,6 +147,7 @@ fn is_safe(func: &Func, between: &FxHashSet<BlockId>, [fork, join]: [BlockId; 2]
         let (releases, stops) = (found.releases(func), |id| found.polls.contains(&id));
         let (ahead, releases_it) = (onward(&stops), |id: &Id| releases.contains(id));
         if !releases.is_empty() {
+            let has_leader = leaders_side.is_some_and(|side| dominates(tree, side, found.header));
             let is_shared = has_leader && !onward(&|id| stops(id) || begins_exchange(func, id)).iter().any(releases_it);
             return is_shared || !ahead.iter().any(releases_it);
         }
