@@ -104,7 +104,8 @@ fn dominates(tree: &Tree, upper: BlockId, lower: BlockId) -> bool {
 /// Whether no two lanes in a row of a warp have the same value of it.
 fn tells_lanes_apart(func: &Func, id: Id) -> bool {
     let keeps_lane = match func[id].op {
-        Op::LinearId | Op::LocalId(0) => return true,
+        // An id along any axis is imported as this.
+        Op::LinearId => return func[id].origin.is_some_and(|call| call.args().iter().all(|axis| axis.is_zero())),
         Op::Cast(Opcode::LLVMZExt | Opcode::LLVMSExt | Opcode::LLVMTrunc) => func[id].ty.int_bits() >= Some(8),
         Op::Binary(Opcode::LLVMURem | Opcode::LLVMSRem, _) => func.as_int(func[id].args[1]) >= Some(WARP as i64),
         Op::Binary(Opcode::LLVMAnd, _) => func.as_int(func[id].args[1]).is_some_and(|it| !it % WARP as i64 == 0),

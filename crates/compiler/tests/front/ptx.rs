@@ -164,7 +164,7 @@ fn a_warp_is_joined_only_before_code_that_relies_on_it() {
     let led = |inside: &str| joins(&format!("if (t % 32 == 0) {lock} {inside} if (t % 32 == 0) atomicExch(o, 0);"));
     assert_eq!([led("o[t + 1] = __shfl(t, 0);"), led("o[t + 1] = __activemask();")], [1, 1]);
     // Several lanes that want the lock must not wait for each other while one holds it.
-    for test in ["t % 2 == 0", "t % 32 != 0", "o[t + 1] == 3"] {
+    for test in ["t % 2 == 0", "t % 32 != 0", "threadIdx.y == 0", "o[t + 1] == 3"] {
         let body = format!("bool c = {test}; if (c) {lock} o[t + 1] = __shfl(t, 0); if (c) atomicExch(o, 0);");
         assert_eq!(joins(&body), 0, "{test}");
     }
