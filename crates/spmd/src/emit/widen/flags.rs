@@ -5,14 +5,16 @@
 use llvm::IntPredicate::LLVMIntNE;
 use llvm::Value;
 
+use super::division::splat_value;
 use super::memory::{Request, is_owned};
 use super::{Values, Widener};
 use crate::ir::{Access, Id};
 
 impl Widener<'_> {
     fn is_flag(&self, access: Access, value: Value) -> bool {
-        let is_integer = value.ty().scalar().int_bits().is_some();
-        self.options.hot && !is_owned(access) && !access.polled && value.is_constant() && is_integer
+        // Padding is stored as a constant too, but an undefined one, on which no branch may hang.
+        let is_number = value.is_constant() && value.as_int().or_else(|| splat_value(value)).is_some();
+        self.options.hot && !is_owned(access) && !access.polled && is_number
     }
 
     /// Where to store a scalar that is meant for `address`, the value of `pointer`: to the dummy if it is a flag that is set.
