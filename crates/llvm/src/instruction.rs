@@ -164,6 +164,15 @@ impl Value {
         Type(ffi!(LLVMGetAllocatedType(self.0)))
     }
 
+    /// For a load, a store or an atomic update, where it goes.
+    pub fn accessed_address(self) -> Option<Value> {
+        match self.opcode()? {
+            Opcode::LLVMStore => Some(self.operand(1)),
+            Opcode::LLVMLoad | Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg => Some(self.operand(0)),
+            _ => None,
+        }
+    }
+
     pub fn is_volatile(self) -> bool {
         ffi!(LLVMGetVolatile(self.0)) != 0
     }

@@ -68,7 +68,7 @@ fn meeting_place(func: &Func, tree: &Tree, fork: BlockId, join: BlockId, waits: 
     let passed = between(func, tree, fork, func.block_of(release))?;
     let is_only_wait = waits.iter().filter(|found| passed.contains(&found.header)).count() == 1;
     let is_passed_once = tree.loop_of[func.block_of(release)] == tree.loop_of[fork];
-    let comes_from_fork = dominates(tree, fork, func.block_of(release));
+    let comes_from_fork = tree.dominates(fork, func.block_of(release));
     func[release].origin.filter(|_| is_only_wait && is_passed_once && comes_from_fork)?.next_instruction()
 }
 
@@ -94,11 +94,6 @@ fn between(func: &Func, tree: &Tree, fork: BlockId, join: BlockId) -> Option<FxH
         }
     }
     Some(passed)
-}
-
-fn dominates(tree: &Tree, upper: BlockId, lower: BlockId) -> bool {
-    let above = |&block: &BlockId| (block != tree.order[0]).then(|| tree.dominator[block]);
-    std::iter::successors(Some(lower), above).any(|block| block == upper)
 }
 
 /// Whether no two lanes in a row of a warp have the same value of it.
@@ -148,7 +143,7 @@ fn is_safe(
         let (releases, stops) = (found.releases(func), |id| found.polls.contains(&id));
         let (ahead, releases_it) = (onward(&stops), |id: &Id| releases.contains(id));
         if !releases.is_empty() {
-            let has_leader = leaders_side.is_some_and(|side| dominates(tree, side, found.header));
+            let has_leader = leaders_side.is_some_and(|side| tree.dominates(side, found.header));
             let is_shared = has_leader && !onward(&|id| stops(id) || begins_exchange(func, id)).iter().any(releases_it);
             return is_shared || !ahead.iter().any(releases_it);
         }

@@ -60,8 +60,8 @@ pub fn may_contend(item: Function, group: &GroupFunction) -> bool {
     let scatters = |note: &&Note| note.cost == spmd::Cost::Scatter { has_pattern: false };
     let stores = group.regions.iter().flat_map(|region| &region.notes).filter(scatters).filter_map(|note| note.origin);
     let updates = item.instructions().into_iter().filter(|it| it.is(LLVMAtomicRMW) || it.is(LLVMAtomicCmpXchg));
-    let is_shared = |write: Value| !Provenance::of(write.operand(write.is(LLVMStore).into())).is_in_group();
-    stores.filter(|it| it.is(LLVMStore)).chain(updates).any(is_shared)
+    let writes = stores.filter(|it| it.is(LLVMStore)).chain(updates);
+    writes.filter_map(Value::accessed_address).any(|address| !Provenance::of(address).is_in_group())
 }
 
 /// A kernel whose items are independent, so that its groups may be joined and its grid split.

@@ -137,14 +137,9 @@ fn later_instructions(instructions: &[Value], updates: &[Update]) -> FxHashSet<V
 /// The item function's updates of global memory, if they can all wait. `apart` is the places of the arguments that are
 /// known to lead to memory of their own.
 fn deferrable(item: Function, apart: &[i64]) -> Option<Vec<Update>> {
-    let address_of = |it: Value| match it.opcode()? {
-        Opcode::LLVMStore => Some(it.operand(1)),
-        Opcode::LLVMLoad | Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg => Some(it.operand(0)),
-        _ => None,
-    };
     let is_shared = |&address: &Value| !Provenance::of(address).is_in_group() && decompose(address).0 != item.param(0);
     let instructions = item.instructions();
-    let accesses = || instructions.iter().filter_map(|&it| Some((it, address_of(it).filter(is_shared)?)));
+    let accesses = || instructions.iter().filter_map(|&it| Some((it, it.accessed_address().filter(is_shared)?)));
     let updates: Vec<Update> = accesses()
         .filter(|(it, _)| it.is_atomic() || it.is_volatile())
         .map(|(it, _)| update(it, item))

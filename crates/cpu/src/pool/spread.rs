@@ -121,10 +121,10 @@ pub struct Spread {
     is_brief: bool,
     /// The most slots that are worth their cost, if that is not all.
     limit: AtomicUsize,
-    /// Whether its time says something about contention, and if it starts alone, what it must beat.
-    is_judged: bool,
+    /// What it must beat, if it starts alone.
     deadline: Option<Deadline>,
-    began_at: AtomicU64,
+    /// Kept only if its time says something about contention.
+    began_at: Option<AtomicU64>,
     /// Each slot writes one of these or waits on it, so they are kept from the lines that all read.
     stage: Padded<AtomicU8>,
     departures: Padded<Departures>,
@@ -162,7 +162,8 @@ impl Spread {
         } else {
             steps.div_ceil(if is_ordered { 4 } else { 2 } * slots as u64).max(1)
         };
-        let (rate, is_judged) = (expected_nanos.map(|nanos| steps as f32 / nanos), contention.is_some());
+        let rate = expected_nanos.map(|nanos| steps as f32 / nanos);
+        let began_at = contention.map(|_| 0.into());
         Self {
             job,
             units,
@@ -172,9 +173,8 @@ impl Spread {
             max_chunk,
             is_brief,
             limit: limit.unwrap_or(usize::MAX).into(),
-            is_judged,
             deadline,
-            began_at: 0.into(),
+            began_at,
             stage: Padded(if first > 0 { BEGUN } else { NEW }.into()),
             departures: Padded::default(),
             relayed_as: 0.into(),
@@ -224,8 +224,8 @@ impl Spread {
         if self.stage.0.load(Acquire) == NEW && self.stage.0.compare_exchange(NEW, BEGINNING, Relaxed, Relaxed).is_ok()
         {
             _ = self.job.task.begin().map_err(|error| self.failure.set(error));
-            if self.is_judged {
-                self.began_at.store(now(), Relaxed);
+            if let Some(began_at) = &self.began_at {
+                began_at.store(now(), Relaxed);
             }
             self.stage.0.store(BEGUN, Release);
         }
@@ -286,8 +286,8 @@ impl Spread {
         let Some(error) = self.failure.into_inner() else {
             let work = Work::of(self.job.task.command());
             work.learn(self.departures.0.busy_nanos.into_inner());
-            if let Some((contention, items)) = work.contention().filter(|_| self.is_judged) {
-                contention.record(self.deadline, was_shared, items, now().saturating_sub(self.began_at.into_inner()));
+            if let Some(((contention, items), began_at)) = work.contention().zip(self.began_at) {
+                contention.record(self.deadline, was_shared, items, now().saturating_sub(began_at.into_inner()));
             }
             return (self.job, Ok(()));
         };

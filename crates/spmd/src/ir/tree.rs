@@ -84,6 +84,11 @@ impl Tree {
         self.loop_of[block] == Some(block)
     }
 
+    /// A block dominates itself.
+    pub fn dominates(&self, upper: BlockId, lower: BlockId) -> bool {
+        std::iter::successors(Some(lower), |&at| (at != ENTRY).then(|| self.dominator[at])).any(|at| at == upper)
+    }
+
     /// The headers of the loops that hold a block, innermost first.
     pub fn loops(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
         std::iter::successors(self.loop_of[block], |&header| self.outer[header])

@@ -77,9 +77,8 @@ impl Verifier<'_> {
             let floats = inst.op.is_pure() && inst.args.iter().all(|&arg| self.func[arg].block.is_none());
             return require(floats, || format!("{id} floats, but depends on where it is"));
         };
-        let mut dominators = std::iter::successors(Some(block), |&at| (at != ENTRY).then(|| self.tree.dominator[at]));
         let comes_first = self.places[id]
-            .is_some_and(|own| if home == block { own < place } else { dominators.any(|at| at == home) });
+            .is_some_and(|own| if home == block { own < place } else { self.tree.dominates(home, block) });
         require(comes_first, || format!("{id} does not dominate its use in {block}"))?;
         let stays_inside = self.tree.loop_of[home].is_none_or(|header| self.tree.holds(header, block));
         require(stays_inside, || format!("{id} leaves its loop for {block} with no phi"))
