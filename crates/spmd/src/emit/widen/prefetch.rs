@@ -91,7 +91,8 @@ impl Widener<'_> {
             let goes_on = header.and_then(|header| self.goes_on(header, turns));
             return Some(goes_on.map_or(ahead, |goes_on| b.select(goes_on, ahead, beside)));
         }
-        let by_group = self.step(pointer, Advance::Group, DEPTH).and_then(Value::as_int);
+        let group_step = self.step(pointer, Advance::Group, DEPTH);
+        let by_group = group_step.and_then(Value::as_int);
         if !self.has_barriers {
             let is_due = header.is_none() && by_group != Some(0) && self.stalls_streams();
             return is_due.then(|| long.const_int(STREAM_PREFETCH_BYTES));
@@ -100,12 +101,15 @@ impl Widener<'_> {
         if by_round.abs() > PREFETCH_BYTES {
             return Some(long.const_int(by_round));
         }
+        let is_past_reach = |step: Value| step.as_int().is_none_or(|bytes| bytes > LONGEST_PREFETCH_BYTES);
         match by_group {
             // All groups read the same.
             Some(0) if by_round == 0 => None,
             Some(bytes @ ..=LONGEST_PREFETCH_BYTES) if bytes > PREFETCH_BYTES => {
                 Some(long.const_int(bytes.max(STREAM_PREFETCH_BYTES)))
             }
+            // Groups that go down columns, as a transpose's do. What lies further along the row is another core's.
+            _ if header.is_none() && by_round == 0 && group_step.is_some_and(is_past_reach) => group_step,
             _ => Some(long.const_int(PREFETCH_BYTES)),
         }
     }
