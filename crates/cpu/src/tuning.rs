@@ -27,6 +27,10 @@ pub const CLAIMED_PART: u64 = 3;
 /// A slot that has run dry waits for the next job while others finish their chunks, if those take no longer than this.
 /// Waking it would cost a tenth as much.
 pub const LONGEST_TAIL_NANOS: u64 = 1_000_000;
+/// The most commands that run as further legs of a job, and how long all its legs may be expected to take. Handing over
+/// between jobs takes 6 µs on 16 cores, which is then little.
+pub const MOST_FOLLOWERS: usize = 31;
+pub const LONGEST_SERIES_NANOS: f32 = 1_000_000.0;
 /// Tries at the pool's lock before a thread sleeps on it: some 20 µs, in which every other slot can have had its turn.
 pub const LOCKING_TRIES: u32 = 100;
 /// How long a slot runs before it looks for more urgent work. A look costs about 0.1% of this.

@@ -36,7 +36,7 @@ pub use device::{
     Device, DeviceInfo, DeviceKind, DeviceRef, Fence, GpuFacts, LoadedProgram, Reserve, TextureUnit, same_device,
 };
 pub use error::{Error, Result};
-pub use graph::{Event, Status, Task, Times, Waiter, now};
+pub use graph::{Event, Follower, Status, Task, Times, Waiter, now};
 pub use launch::{Arguments, Grid, Launch};
 pub use memory::{Access, Allocation, AllocationKind, Buffer};
 pub use program::{Kernel, Program};

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use crate::backlog::{self, Backlog};
 use crate::graph::Link;
 use crate::lock::{QUEUE_ORDER, Ranked};
+use crate::recording::Sequel;
 use crate::threads::{self, lock};
 use crate::{Command, DeviceRef, Error, Event, Recording, Result, Routine, binary, stalls};
 
@@ -220,9 +221,12 @@ impl Queue {
             event.depend_on(earlier.iter().map(|&step| &events[step]).chain(start).map(|event| (event, Link::Need)));
             events[step] = event;
         }
+        let (last, sequels) = (held(Command::Marker), recording.sequels());
+        let ends = events.iter().zip(&sequels).filter(|(_, sequel)| **sequel == Sequel::None).map(|(event, _)| event);
+        last.depend_on(ends.chain(events.is_empty().then_some(&first)).map(|event| (event, Link::Need)));
+        let links = events.iter().zip(&sequels).filter(|(_, sequel)| **sequel == Sequel::Next);
+        links.for_each(|(event, _)| event.clone().dismiss());
         events.push(first);
-        let last = held(Command::Marker);
-        last.depend_on(needs(&events));
         self.append(&mut order, &last, Placing { follows_all: false, blocks_later: false });
         let added = order.enqueued - enqueued_before;
         drop(order);

@@ -18,6 +18,15 @@ struct Step {
     after: Vec<StepId>,
 }
 
+/// What waits for a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sequel {
+    None,
+    /// One step, which waits for no other, as in a queue.
+    Next,
+    Other,
+}
+
 impl Recording {
     pub fn len(&self) -> usize {
         self.steps.len()
@@ -59,6 +68,18 @@ impl Recording {
         Ok(&self.step(step)?.after)
     }
 
+    /// By step.
+    pub(crate) fn sequels(&self) -> Vec<Sequel> {
+        let mut sequels = vec![Sequel::None; self.steps.len()];
+        for Step { after, .. } in &self.steps {
+            for &earlier in after {
+                let is_only = sequels[earlier] == Sequel::None && after.len() == 1;
+                sequels[earlier] = if is_only { Sequel::Next } else { Sequel::Other };
+            }
+        }
+        sequels
+    }
+
     /// Every step, each after those that it waits for.
     pub fn in_order(&self) -> Result<Vec<StepId>> {
         topological_order(self.steps.len(), |step| self.steps[step].after.iter().copied())
@@ -88,6 +109,15 @@ pub fn topological_order<I: Iterator<Item = usize>>(count: usize, waits: impl Fn
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn forks_and_joins_are_told_from_plain_links() {
+        let mut recording = Recording::default();
+        for after in [&[][..], &[0], &[1], &[1], &[2, 3]] {
+            recording.add(Command::Marker, after).unwrap();
+        }
+        assert_eq!(recording.sequels(), [Sequel::Next, Sequel::Other, Sequel::Other, Sequel::Other, Sequel::None]);
+    }
 
     #[test]
     fn late_dependencies_reorder_steps_and_circles_are_refused() {

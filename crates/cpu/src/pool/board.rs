@@ -19,7 +19,7 @@ use super::sleep::Demand;
 use super::spread::Spread;
 use crate::slot::Slot;
 use crate::tuning::{SEARCH_DEPTH, SHARE_CHUNKS, SMALL_NANOS, SPARE_SLOTS};
-use crate::work::Work;
+use crate::work::{self, Work};
 
 const COOPERATIVE: usize = Priority::ALL.len();
 const LEVELS: usize = COOPERATIVE + 1;
@@ -48,14 +48,14 @@ pub enum Item {
 impl Item {
     /// The form that suits a job, in a pool of so many slots.
     #[inline]
-    pub fn new(job: Job, slots: usize) -> Self {
+    pub fn new(job: Job, slots: usize, hints: &Hints) -> Self {
         let work = Work::of(job.task.command());
         let is_small = work.expected_nanos().is_some_and(|nanos| nanos < SMALL_NANOS);
         let needs_company = work.is_cooperative() || work.may_meet_within(slots + SPARE_SLOTS);
         match work.units() {
             1 if !is_small => Self::Single(job),
             units if is_small && (units == 1 || !needs_company) => Self::Small(job),
-            _ => Self::Spread(Arc::new(Spread::new(job, 0, slots))),
+            _ => Self::Spread(Arc::new(Spread::new(job, 0, slots).with_followers(hints.followers.get(), slots))),
         }
     }
 
@@ -138,11 +138,9 @@ impl Iterator for Lists {
 }
 
 impl Job {
-    /// Whether it may wait for something that another command, or the host, is yet to do.
     #[inline]
     pub fn may_poll(&self) -> bool {
-        matches!(self.task.command(), runtime::Command::Launch(launch)
-            if launch.kernel().info().polls_memory || launch.is_cooperative())
+        matches!(self.task.command(), runtime::Command::Launch(launch) if work::may_poll(launch))
     }
 
     pub fn class(&self) -> Class {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use runtime::now;
 
-use crate::tuning::{BURST_LAUNCHES, BURST_NANOS, DEFERRING_NANOS, LOOK_NANOS};
+use crate::tuning::{BURST_LAUNCHES, BURST_NANOS, DEFERRING_NANOS, LOOK_NANOS, MOST_FOLLOWERS};
 
 /// Keeps its contents off other data's cache line, and off the neighbour that is prefetched with it.
 #[derive(Default)]
@@ -53,8 +53,27 @@ impl Signal {
     }
 }
 
+/// How many followers a spread job may take on. Preparing those that are then cut off is waste, so it grows only while
+/// jobs run to their ends.
+#[derive(Default)]
+pub struct Followers(AtomicUsize);
+
+impl Followers {
+    pub fn get(&self) -> usize {
+        self.0.load(Relaxed)
+    }
+
+    pub fn adapt(&self, cut_after: Option<usize>) {
+        let new = cut_after.unwrap_or((2 * self.get() + 1).min(MOST_FOLLOWERS));
+        if new != self.get() {
+            self.0.store(new, Relaxed);
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Hints {
+    pub followers: Followers,
     pub signal: Padded<Signal>,
     /// The ticket of the entry that has waited longest, or 0.
     pub oldest: AtomicU64,

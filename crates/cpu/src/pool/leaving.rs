@@ -12,7 +12,7 @@ use super::board::Class;
 use super::relay::{Ending, spin_until};
 use super::spread::{Part, Spread};
 use super::{Held, Pool};
-use crate::tuning::{LONGEST_TAIL_NANOS, QUANTUM_CHUNKS, spin_nanos};
+use crate::tuning::QUANTUM_CHUNKS;
 
 /// What follows a slot's part in a spread job.
 #[allow(clippy::large_enum_variant, reason = "it is matched at once")]
@@ -24,14 +24,6 @@ pub enum Left {
     Idle(Held, Ending),
 }
 
-/// How long a slot that has done this part waits for the others, and then for the next job.
-fn patience(spread: &Spread, part: &Part) -> u64 {
-    match spin_nanos(spread.job.task.throttle()) {
-        nanos if nanos > 0 && part.longest_nanos <= LONGEST_TAIL_NANOS => nanos + part.longest_nanos,
-        nanos => nanos,
-    }
-}
-
 impl Pool {
     /// Leaves a spread job after all others, if they soon do and nothing else wants the slot.
     pub(super) fn conduct(&'static self, spread: Arc<Spread>, part: &Part) -> Left {
@@ -40,21 +32,21 @@ impl Pool {
         board.unlock();
         if let Some(ticket) = spread.relayed_as().filter(|_| is_unlisted) {
             let is_over = || Arc::strong_count(&spread) == 1 || self.relay.has_listed_since(ticket);
-            spin_until(now() + patience(&spread, part), is_over);
+            spin_until(now() + spread.patience(part), is_over);
         }
         Arc::into_inner(spread).map_or_else(|| Left::Idle(self.sleep().lock(), Ending::Done), Left::Last)
     }
 
     /// Leaves a spread job. A worker that may linger gives its slot's index, and its turn's class.
     pub(super) fn leave(&'static self, spread: Arc<Spread>, part: &Part, lingerer: Option<(usize, Class)>) -> Left {
-        let (mut lingerer, mut board) = (lingerer.filter(|_| part.found_none).zip(spread.relayed_as()), None);
+        let (mut lingerer, mut board) = (lingerer.filter(|_| !part.left_early).zip(spread.relayed_as()), None);
         // One that found nothing at all would find the same job again, while its conductor is still in a chunk.
         if lingerer.is_none() || part.chunks == 0 || spread.take_unlisting() {
             // If it stays listed, this thread must look at the board again.
             let is_unlisted = board.insert(self.sleep().lock()).leave(&spread, part.chunks >= QUANTUM_CHUNKS);
             lingerer = lingerer.filter(|_| is_unlisted);
         }
-        let (nanos, last) = (patience(&spread, part), Arc::into_inner(spread));
+        let (nanos, last) = (spread.patience(part), Arc::into_inner(spread));
         board.take_if(|_| last.is_some() || lingerer.is_some()).into_iter().for_each(Held::unlock);
         if let Some(spread) = last {
             return Left::Last(spread);

@@ -9,9 +9,11 @@ mod board;
 mod fence;
 mod hints;
 mod leaving;
+mod leg;
 mod placement;
 mod relay;
 mod relief;
+mod shares;
 mod sleep;
 mod spread;
 mod sync;
@@ -21,7 +23,7 @@ use std::num::NonZero;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use board::{Board, Class, Item, Turn};
+use board::{Board, Item, Turn};
 pub(crate) use fence::Gate;
 use hints::{Hints, Padded, Seen, Watch};
 use leaving::Left;
@@ -30,7 +32,7 @@ use relief::{Polling, Relief};
 use runtime::{Result, Task, Waiter, numa, threads};
 use sleep::{Demand, Role, Sleep};
 use smallvec::SmallVec;
-use spread::Spread;
+use spread::{Conclusion, Duties, Spread};
 
 use crate::machine::{Affinity, THIS_THREAD, rough_nanos};
 use crate::slot::Slot;
@@ -64,6 +66,31 @@ pub struct Pool {
     relay: Relay,
     relief: Padded<Relief>,
     sleep: OnceLock<Sleep<Board>>,
+}
+
+/// Those of a slot that is at work on a spread job.
+struct SlotDuties<'a> {
+    pool: &'static Pool,
+    spread: &'a Spread,
+    polling: Option<Polling>,
+    is_spare: bool,
+}
+
+impl Duties for SlotDuties<'_> {
+    fn should_leave(&self, chunks: u32) -> bool {
+        self.polling.iter().for_each(Polling::note_progress);
+        let (hints, has_had_its_turn) = (&self.pool.hints, chunks >= QUANTUM_CHUNKS);
+        if self.is_spare {
+            // What outranks a spare's work may be the very kernel that is stuck.
+            return has_had_its_turn;
+        }
+        hints.top_level.load(Relaxed) > self.spread.job.class().level
+            || (has_had_its_turn && hints.entries.load(Relaxed) > 1)
+    }
+
+    fn has_other_work(&self) -> bool {
+        self.spread.relayed_as().is_none_or(|ticket| self.pool.relay.has_listed_since(ticket))
+    }
 }
 
 impl Pool {
@@ -108,7 +135,7 @@ impl Pool {
     }
 
     pub(crate) fn submit(&'static self, job: Job) {
-        let item = Item::new(job, self.slots);
+        let item = Item::new(job, self.slots, &self.hints);
         if let Some((_, successors)) = FINISHING.get().filter(|&(pool, _)| std::ptr::eq(pool, self)) {
             // SAFETY: `finish`, further up this thread's stack, lent the list for the time that the pointer is set.
             return unsafe { (*successors).push(item) };
@@ -237,17 +264,14 @@ impl Pool {
                     chunks += 1;
                 }
                 Item::Spread(spread) => {
-                    let is_spare = slot.index >= self.slots;
                     let conducts = slot.index == 0 && spread.relayed_as().is_some();
                     if conducts {
                         spread.take_unlisting();
                     }
-                    let part = spread.run(&mut slot, |chunks| {
-                        polling.iter().for_each(Polling::note_progress);
-                        // What outranks a spare's work may be the very kernel that is stuck.
-                        if is_spare { chunks >= QUANTUM_CHUNKS } else { self.should_leave(spread.job.class(), chunks) }
-                    });
-                    drop(polling);
+                    let duties =
+                        SlotDuties { pool: self, spread: &spread, polling, is_spare: slot.index >= self.slots };
+                    let part = spread.run(&mut slot, &duties);
+                    drop(duties);
                     if waiter.is_some() {
                         placement::leave();
                     }
@@ -259,7 +283,8 @@ impl Pool {
                     };
                     match left {
                         Left::Last(spread) => {
-                            let (job, result) = spread.conclude();
+                            let Conclusion { job, result, cut_after } = spread.conclude();
+                            self.hints.followers.adapt(cut_after);
                             self.finish(job, result, &mut successors);
                         }
                         Left::For(next) => {
@@ -292,11 +317,6 @@ impl Pool {
             successors.into_iter().for_each(|item| board.list(item));
         }
         (board, Ending::Done)
-    }
-
-    fn should_leave(&self, class: Class, chunks: u32) -> bool {
-        self.hints.top_level.load(Relaxed) > class.level
-            || (chunks >= QUANTUM_CHUNKS && self.hints.entries.load(Relaxed) > 1)
     }
 
     fn run_alone(&'static self, job: Job, slot: &mut Slot, successors: &mut Successors) {

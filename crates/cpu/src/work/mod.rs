@@ -7,7 +7,7 @@ mod transfer;
 use std::ops::Range;
 
 use kernel::Groups;
-use runtime::{Command, Result, Routine};
+use runtime::{Command, Launch, Result, Routine};
 use transfer::Transfer;
 
 use crate::contention::Contention;
@@ -19,6 +19,12 @@ pub enum Work<'a> {
     Transfer(Transfer<'a>),
     Routine(&'a Routine),
     Nothing,
+}
+
+/// Whether it may wait for something that another command, or the host, is yet to do.
+#[inline]
+pub fn may_poll(launch: &Launch) -> bool {
+    launch.kernel().info().polls_memory || launch.is_cooperative()
 }
 
 impl<'a> Work<'a> {
@@ -94,6 +100,10 @@ impl<'a> Work<'a> {
     /// Whether a unit may wait for any other, so that each needs a slot of its own.
     pub fn is_cooperative(&self) -> bool {
         matches!(self, Self::Groups(groups) if groups.launch.is_cooperative())
+    }
+
+    pub fn may_poll(&self) -> bool {
+        matches!(self, Self::Groups(groups) if may_poll(groups.launch))
     }
 
     /// Runs units while no other slot has any.

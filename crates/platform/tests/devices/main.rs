@@ -25,5 +25,6 @@ mod guest;
 mod kernels;
 mod memory;
 mod scheduling;
+mod series;
 mod tuning;
 mod variants;

@@ -112,7 +112,11 @@ impl Event {
         Some(if to < from { -nanos } else { nanos })
     }
 
-    /// Drops the event of a command that the program cannot name, which spares a GPU from signalling its end.
+    pub(super) fn is_watched(&self) -> bool {
+        !self.0.is_dismissed.load(Relaxed) || self.0.is_waited_on.load(Relaxed)
+    }
+
+    /// Drops the event of a command that the program cannot name, which spares its device from signalling its end at once.
     #[inline]
     pub fn dismiss(self) {
         self.0.is_dismissed.store(true, Relaxed);

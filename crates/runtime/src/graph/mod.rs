@@ -6,6 +6,7 @@
 //! command's last dependency starts it, in a loop rather than by recursion, so a chain may have any length.
 
 mod event;
+mod follower;
 mod schedule;
 mod task;
 
@@ -14,6 +15,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize}
 use std::sync::{Arc, Condvar, OnceLock};
 
 pub use event::{Event, Status, Times, Waiter, now};
+pub use follower::Follower;
 pub(crate) use schedule::{Link, is_retiring};
 use smallvec::SmallVec;
 pub use task::Task;
@@ -26,6 +28,7 @@ struct Node {
     /// `None` for a user event.
     queue: Option<Arc<QueueState>>,
     /// Touched only by the node's owner: its enqueuer, then whoever takes `unmet` to zero, then its [`Task`].
+    /// Between the first two, a [`Follower`] may read it.
     command: UnsafeCell<Option<Command>>,
     /// Dependencies not yet met, plus one while edges are being added.
     unmet: AtomicU32,
@@ -45,6 +48,8 @@ struct Node {
     /// Whether it stands for a compile, which orders nothing as far as the program can tell.
     is_build: AtomicBool,
     has_its_buffers: AtomicBool,
+    /// Whether it ran as a [`Follower`], so that starting it only finishes it.
+    has_run: AtomicBool,
     /// Whether a predecessor could still fail it after it has been submitted.
     may_be_cancelled: AtomicBool,
     /// The thread that last began to wait for this node or a dependant, or 0.

@@ -88,6 +88,7 @@ impl Event {
             is_waited_on: false.into(),
             is_build: false.into(),
             has_its_buffers: false.into(),
+            has_run: false.into(),
             may_be_cancelled: false.into(),
             awaited_by: 0.into(),
             failure: Default::default(),
@@ -208,6 +209,10 @@ impl Event {
         let task = Task(self);
         let (event, node) = (&task.0, task.node());
         let Some(device) = event.device() else { return };
+        if node.has_run.load(Relaxed) {
+            let result = event.result();
+            return task.0.retire(result, ready);
+        }
         if let Some(error) = task.command().build_failure() {
             _ = node.failure.set(Box::new(error.clone()));
         }

@@ -37,7 +37,7 @@ impl Task {
 
     /// Whether anything may wait for this command and not for the next in its queue.
     pub fn is_watched(&self) -> bool {
-        !self.node().is_dismissed.load(Relaxed) || self.node().is_waited_on.load(Relaxed)
+        self.0.is_watched()
     }
 
     pub fn is_timed(&self) -> bool {

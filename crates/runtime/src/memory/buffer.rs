@@ -126,6 +126,15 @@ impl Buffer {
             }
         }
     }
+
+    /// Whether [`Buffer::acquire`] has anything to do.
+    pub(crate) fn is_replicated(&self) -> bool {
+        match &self.backing {
+            Backing::Host(_) => false,
+            Backing::Replicated(_) => true,
+            Backing::View { whole, .. } => whole.is_replicated(),
+        }
+    }
 }
 
 impl Drop for Buffer {
