@@ -94,7 +94,7 @@ pub fn work_group_function(
         function,
         lane_axis,
         densest_axis,
-        walks_rows,
+        walks_rows: walks_rows || options.joins_turns,
         waits,
         may_wait,
         native_lanes: machine.vector_bytes as usize / 4,

@@ -106,6 +106,9 @@ pub const SHORTEST_SWAPPED_ROW: u32 = 4;
 pub const JOINED_TURNS: u32 = 8;
 /// ...as far as the loop then stays under this size, in LLVM's cost units.
 pub const JOINED_COST: u32 = 300;
+/// So many rows can be written at once whatever their pitch, since a set of the nearest cache has as many ways. With twice
+/// as many, 4 KiB apart, a running sum takes eight times as long.
+pub const WRITTEN_ROWS: usize = 8;
 
 /// Vectors of 32 lanes are worth a try if plain loads of bytes and shorts outnumber the others this many times.
 pub const NARROW_OVER_OTHER: u64 = 4;

@@ -171,9 +171,17 @@ fn kernel(
         spmd::simplify(item, &machine)?;
         as_written = as_written.once_optimised(item);
     }
-    let options = policy.options(&as_written, merge_groups);
-    let normalise = |item| spmd::normalise(module, item, &machine, policy.scalar_effort(&as_written), &options);
-    normalise(item)?;
+    let (mut options, processor) = (policy.options(&as_written, merge_groups), machine::for_spmd(target, level));
+    let normalise_with =
+        |item, options: &_| spmd::normalise(module, item, &machine, policy.scalar_effort(&as_written), options);
+    normalise_with(item, &options)?;
+    if policy.may_suit_row_walks(&options, &as_written)
+        && let Some(suited) = spmd::options_for_row_walks(module, item, &processor, &options)?
+    {
+        options = suited;
+        normalise_with(item, &options)?;
+    }
+    let normalise = |item| normalise_with(item, &options);
     if options.hot && options.width != Some(1) {
         planes::split_local_arrays(module, item);
     }
@@ -197,9 +205,8 @@ fn kernel(
     };
     let size = as_written.once_optimised(item);
     let inspection = spmd::Inspection { verifies: std::env::var_os(VERIFY_VARIABLE).is_some(), lists_after };
-    let widen = |item, options: &spmd::Options| {
-        spmd::work_group_function(module, item, &machine::for_spmd(target, level), options, inspection)
-    };
+    let widen =
+        |item, options: &spmd::Options| spmd::work_group_function(module, item, &processor, options, inspection);
     let group = widen(inner, &policy::for_inside(&options, inside.as_ref()))?;
     let groups_together = policy.groups_together(inside.as_ref());
     let outer =

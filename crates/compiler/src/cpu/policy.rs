@@ -195,6 +195,11 @@ impl<'a> Policy<'a> {
         }
     }
 
+    /// Whether the options are only a guess, which loops along rows would overturn.
+    pub fn may_suit_row_walks(&self, options: &spmd::Options, size: &Size) -> bool {
+        self.strategy.is_none() && options.hot && options.width.is_none() && options.merge_groups && size.loop_depth > 0
+    }
+
     pub fn gathers_atomics(&self, options: &spmd::Options) -> bool {
         options.hot && !self.variant.checked && !self.strategy.is_some_and(|strategy| strategy.direct_atomics)
     }

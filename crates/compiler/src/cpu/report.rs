@@ -145,6 +145,8 @@ pub fn alternatives(
         (is_narrow && has_loop, filled(if joinable.is_some() { 4 } else { 2 }, Some(32))),
         (is_slow, Strategy { lanes: Some(1), ..in_flight(4) }),
         (group.walks_rows, Strategy { joins_turns: true, ..in_flight(2) }),
+        // Fewer rows at a time, in case their pitch makes them share a set of the cache.
+        (group.walks_rows, Strategy { joins_turns: true, lanes: Some(spmd::WRITTEN_ROWS as u8), ..in_flight(1) }),
         (reports.len() == 1, Strategy { streams: true, ..in_flight(2) }),
         // A loop along a row is left whole, for LLVM to vectorise.
         (

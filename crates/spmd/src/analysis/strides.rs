@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::ir::tree::Tree;
 use crate::ir::{BlockId, Func, Id, Op, Space, Table};
+use crate::limits::WARP;
 use crate::tuning::{LOOP_WEIGHT, NEAR_BYTES, SHORTEST_SWAPPED_ROW, STORE_WEIGHT};
 
 /// How far a value moves when something else moves by one, if that is a constant.
@@ -164,14 +165,18 @@ pub fn by_round(func: &Func) -> Table<Stride> {
     strides(func, &tree, |phi| counter_step(func, &tree, phi).filter(|_| headers.contains(&func.block_of(phi))))
 }
 
-/// Whether in some loop each item walks along global memory of its own, far from its neighbours'.
-pub fn walks_rows(func: &Func, size: [u32; 3]) -> bool {
-    let tree = Tree::of(func);
-    let outer: FxHashSet<BlockId> = tree.headers().filter_map(|header| tree.outer[header]).collect();
-    let step = |phi: Id| counter_step(func, &tree, phi).filter(|_| !outer.contains(&func.block_of(phi)));
-    let (by_turn, by_item) = (strides(func, &tree, step), along(func, &tree, 0, size));
-    accesses(func).any(|(id, address)| {
+/// The accesses by which, in some innermost loop, each item walks along global memory of its own, far from its neighbours'.
+pub fn row_walks(func: &Func, tree: &Tree, size: [u32; 3]) -> Vec<Id> {
+    let innermost = tree.innermost_loops();
+    let step = |phi: Id| counter_step(func, tree, phi).filter(|_| innermost.contains(&func.block_of(phi)));
+    let (by_turn, by_item) = (strides(func, tree, step), usual_strides(func, size, WARP as i64));
+    let walks = |&(id, address): &(Id, Id)| {
         let is_global = matches!(func[id].op, Op::Load(access) | Op::Store(access) if access.space == Space::Global);
         is_global && by_turn[address] != Some(0) && is_near(by_turn[address]) && !is_near(by_item[address])
-    })
+    };
+    accesses(func).filter(walks).map(|(id, _)| id).collect()
+}
+
+pub fn walks_rows(func: &Func, size: [u32; 3]) -> bool {
+    !row_walks(func, &Tree::of(func), size).is_empty()
 }

@@ -5,6 +5,7 @@
 //! follows it. Both the shape analysis and the widener are that walk.
 
 use super::{BlockId, ENTRY, Func, Table};
+use rustc_hash::FxHashSet;
 
 pub struct Tree {
     /// The reachable blocks, in reverse post-order.
@@ -78,6 +79,12 @@ impl Tree {
                 work.extend(&func[member].preds);
             }
         }
+    }
+
+    /// The headers of the loops that hold no other.
+    pub fn innermost_loops(&self) -> FxHashSet<BlockId> {
+        let outer: FxHashSet<BlockId> = self.headers().filter_map(|header| self.outer[header]).collect();
+        self.headers().filter(|header| !outer.contains(header)).collect()
     }
 
     pub fn is_header(&self, block: BlockId) -> bool {

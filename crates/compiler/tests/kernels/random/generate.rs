@@ -52,7 +52,10 @@ pub fn program(random: &mut Rng) -> Program {
     let mut generator = Generator { uses_local, uses_records, uses_warps, polls, grid, plane, random };
     let (scope, is_staged) =
         (Scope { together: true, ..Scope::default() }, uses_local && generator.random.u32(..3) == 0);
-    let mut body = generator.block(&scope, if is_staged { 2 } else { 9 });
+    let mut body = match generator.random.u32(..16) {
+        0 => (0..2).map(|variable| Statement::Assign(variable, generator.walk(&scope))).collect(),
+        _ => generator.block(&scope, if is_staged { 2 } else { 9 }),
+    };
     body.extend((0..if is_staged { 8 } else { 0 }).map(|_| generator.stage(&scope)));
     let accumulates = plane.is_none() && generator.random.u32(..5) == 0;
     let output = if accumulates { Statement::Accumulate } else { Statement::Output };
@@ -296,8 +299,16 @@ impl Generator<'_> {
         Expr::Run(ty, self.pick([1, 1, 2]), binary(Add, INT, place, start).into())
     }
 
+    /// A loop along a row for each item.
+    fn walk(&mut self, scope: &Scope) -> Expr {
+        let ty = Int { bits: self.pick([8, 16, 32, 32]), signed: self.random.bool() };
+        let (uniform, id) = (self.uniform(scope), self.id());
+        let count = self.pick([Expr::Number, Expr::Number, uniform, id]);
+        Expr::Walk(ty, self.pick([5, 37, 64, 100]), self.id().into(), count.into())
+    }
+
     fn value(&mut self, scope: &Scope, depth: u32) -> Expr {
-        match self.random.u32(..if depth == 0 { 4 } else { 33 }) {
+        match self.random.u32(..if depth == 0 { 4 } else { 34 }) {
             0 | 1 => Expr::Variable(self.random.usize(..VARIABLES)),
             2 if !scope.counters.is_empty() => Expr::Counter(self.random.usize(..scope.counters.len())),
             2 => self.uniform(scope),
@@ -326,6 +337,7 @@ impl Generator<'_> {
             26 | 27 => self.stencil(scope),
             28 | 29 => self.channels(scope),
             30..=32 => self.taps(),
+            33 => self.walk(scope),
             10 => {
                 let (ty, [a, b, c]) = (self.int(), [(); 3].map(|()| self.value(scope, 0)));
                 let (join, either) =

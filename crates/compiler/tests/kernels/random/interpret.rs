@@ -114,6 +114,12 @@ impl Group<'_> {
                 let [y, x] = [y, x].map(|it| (self.value(it, place) as i32).clamp(0, 31) as usize);
                 self.element(32 * y + x, 32)
             }
+            Expr::Walk(ty, pitch, row, count) => {
+                let start = (value(row) as usize & 31) * *pitch as usize;
+                let elements =
+                    (0..value(count) as usize & 63).map(|it| convert(self.element(start + it, ty.bits), *ty));
+                elements.fold(0, |all, element| (all * 3 + element) & 0xffff_ffff)
+            }
             Expr::Run(ty, count, at) => {
                 let at = self.value(at, place) as usize & 2047;
                 (0..*count).map(|it| convert(self.element(at + it, ty.bits), *ty) * (2 * it as i128 + 1)).sum()

@@ -40,7 +40,7 @@ fn random_form(random: &mut Rng, &Program { uses_warps, has_rows, .. }: &Program
                 joins_groups: random.bool(),
                 finds_rows: random.u32(..8) > 0 && (has_rows || random.bool()),
                 splits_grid: random.u32(..4) > 0,
-                lanes: random.choice([1, 32, most_lanes]).filter(|_| random.u32(..3) == 0),
+                lanes: random.choice([1, 8, 32, most_lanes]).filter(|_| random.u32(..3) == 0),
                 lane_axis: Some(if random.u32(..3) == 0 && !uses_warps { random.u8(1..3) } else { 0 }),
             })
         }

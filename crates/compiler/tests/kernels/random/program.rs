@@ -71,6 +71,8 @@ pub enum Expr {
     Pixel(Box<Expr>, Box<Expr>),
     /// A checksum of so many neighbouring elements of this type, from an index that is masked to 11 bits.
     Run(Int, usize, Box<Expr>),
+    /// The same by a loop, whose count is masked to 6 bits, along the row of this pitch that an index masked to 5 bits picks.
+    Walk(Int, i64, Box<Expr>, Box<Expr>),
 }
 
 /// Which word of the output an item's field is.
@@ -230,6 +232,11 @@ impl Display for Expr {
                 write!(out, "((global const uchar *)in + 0x80000000ul)[(int)((uint){at} + 0x7fffffecu)]")
             }
             Self::Pixel(y, x) => write!(out, "(in + clamp((int){y}, 0, 31) * 32)[clamp((int){x}, 0, 31)]"),
+            Self::Walk(ty, pitch, row, count) => {
+                write!(out, "({{ int start = (int)({row} & 31) * {pitch}, count = {count} & 63; uint all = 0;")?;
+                let element = format!("((global const {ty} *)in)[start + t]");
+                write!(out, " for (int t = 0; t < count; t++) all = all * 3 + {element}; all; }})")
+            }
             Self::Run(ty, count, at) => {
                 write!(out, "({{ global const {ty} *run = (global const {ty} *)in + ({at} & 2047); 0")?;
                 let suffix = if ty.bits == 32 { "l" } else { "" };
