@@ -114,6 +114,8 @@ pub const GROUPS_PER_SLOT: u64 = 4;
 
 /// A launch that takes less is not timed, since reading the clock would be a good part of it.
 pub const BRIEF_NANOS: f32 = 4_000.0;
+/// One that takes less does not count toward a narrower round, since counting would be a part of it too.
+pub const COUNTED_NANOS: u64 = 50_000;
 /// A kernel that has not run for this long gets no more builds, which would delay those of the program's next phase.
 pub const ABANDONED_NANOS: u64 = 250_000_000;
 /// Stores go past the caches only in launches whose output could not stay there anyway.

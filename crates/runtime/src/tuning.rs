@@ -23,8 +23,14 @@ pub const TUNING_BUILDS: u64 = 4;
 pub const OBSERVING_NANOS: u64 = 20_000_000;
 /// The wall time that launches with other arguments must use to earn a round of their own.
 pub const ROUND_NANOS: u64 = 100_000_000;
-/// Sets of arguments that get code of their own.
-pub const ROUNDS: usize = 3;
+/// Rounds after which the next takes nothing for granted.
+pub const ROUNDS_WITH_FACTS: usize = 2;
+/// The wall time that one of several recurring sets of arguments must use to earn a round. Its builds take about as long.
+pub const SHAPE_NANOS: u64 = 500_000_000;
+/// How many such sets are told apart.
+pub const COUNTED_SHAPES: usize = 32;
+/// All the rounds of one variant.
+pub const ROUNDS: usize = 12;
 /// A launch of fewer items is not worth looking up where its addresses lead, at some 30 ns each.
 pub const FEWEST_ITEMS_APART: u64 = 1 << 10;
 /// About what LLVM takes for each byte of code. Ready code does not say, so that one source gives one object.

@@ -84,7 +84,26 @@ impl Tuner {
         let winner = round.winner();
         let contestant = winner.unwrap_or_else(|| round.next());
         let timing = winner.is_none().then_some(Timing::Racing { round: index, contestant });
-        Pick { entry_point: round.entry_point(contestant), timing }
+        // A narrower round starts from the winner of a wider one.
+        let wider = || self.rounds.fitting(launch).find_map(|(_, (_, round))| round.entry_point(round.winner()?));
+        Pick { entry_point: round.entry_point(contestant).or_else(wider), timing }
+    }
+
+    /// Notes how long a whole launch has taken, summed over so many slots.
+    pub fn count_launch(&self, launch: &Launch, nanos: u64, slots: u64) {
+        if let Some((index, round)) = self.rounds.find(launch)
+            && round.winner().is_some()
+        {
+            self.rounds.narrow(index, launch, nanos / slots, || self.new_round(launch, nanos));
+        }
+    }
+
+    /// For a launch that takes so long, summed over the slots.
+    fn new_round(&self, launch: &Launch, nanos: u64) -> Round {
+        let bytes: u64 = launch.arguments().buffers().map(|(buffer, _)| buffer.bytes() as u64).sum();
+        let outruns_caches =
+            launch.grid().items() >= STREAMING_ITEMS || nanos >= STREAMING_NANOS && bytes > STREAMING_BUFFER_BYTES;
+        Round::new(self.strategies.iter().copied().filter(|strategy| !strategy.streams || outruns_caches))
     }
 
     pub fn groups_together(&self, launch: &Launch) -> u64 {
@@ -109,15 +128,9 @@ impl Tuner {
         if groups.start == 0 {
             self.rounds.observe(launch);
         }
-        let outruns_caches = || {
-            let group_items: u64 = launch.grid().local.into_iter().map(u64::from).product();
-            let items = launch.grid().items();
-            let is_long = nanos / (groups.end - groups.start) >= STREAMING_NANOS / items.div_ceil(group_items);
-            let bytes: u64 = launch.arguments().buffers().map(|(buffer, _)| buffer.bytes() as u64).sum();
-            items >= STREAMING_ITEMS || is_long && bytes > STREAMING_BUFFER_BYTES
-        };
-        let is_offered = |strategy: &Strategy| !strategy.streams || outruns_caches();
-        self.rounds.charge(launch, wall_nanos, || Round::new(self.strategies.iter().copied().filter(is_offered)));
+        let whole_nanos =
+            || (nanos / (groups.end - groups.start)).saturating_mul(launch.grid().groups().iter().product());
+        self.rounds.charge(launch, wall_nanos, || self.new_round(launch, whole_nanos()));
     }
 
     #[cold]

@@ -16,8 +16,8 @@ use crate::contention::Contention;
 use crate::library::EntryPoint;
 use crate::services::Services;
 use crate::slot::Slot;
-use crate::tuner::{Pick, Sample};
-use crate::tuning::BRIEF_NANOS;
+use crate::tuner::{Pick, Sample, Tuner};
+use crate::tuning::{BRIEF_NANOS, COUNTED_NANOS};
 
 pub struct Groups<'a> {
     pub(super) launch: &'a Launch,
@@ -63,8 +63,21 @@ impl<'a> Groups<'a> {
 
     /// How many groups its code needs to fill its vectors.
     pub fn together(&self) -> u64 {
-        let tuner = self.choice.best().and_then(|code: &KernelCode| code.tuner.as_ref());
-        tuner.map_or(1, |tuner| tuner.groups_together(self.launch))
+        self.tuner().map_or(1, |tuner| tuner.groups_together(self.launch))
+    }
+
+    fn tuner(&self) -> Option<&Tuner> {
+        self.choice.best::<KernelCode>()?.tuner.as_deref()
+    }
+
+    /// Records how long all of it took, summed over the slots.
+    pub fn learn(&self, nanos: u64) {
+        self.pace.set(nanos as f32 / self.items() as f32);
+        if nanos >= COUNTED_NANOS
+            && let Some(tuner) = self.tuner()
+        {
+            tuner.count_launch(self.launch, nanos, self.slots_at_work());
+        }
     }
 
     pub fn pace(&self) -> &Pace {

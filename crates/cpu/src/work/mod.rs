@@ -73,7 +73,7 @@ impl<'a> Work<'a> {
     /// Records how long all of it took, summed over the slots.
     pub fn learn(&self, nanos: u64) {
         if let Self::Groups(groups) = self {
-            groups.pace().set(nanos as f32 / groups.items() as f32);
+            groups.learn(nanos);
         }
     }
 

@@ -229,6 +229,35 @@ fn a_flat_grid_stays_right_when_it_runs_by_rows() {
     });
 }
 
+#[test]
+fn each_of_several_shapes_in_turn_earns_code_of_its_own() {
+    in_scenes(&["run"], || {
+        let rig = Rig::on(0);
+        let kernel = rig.kernel(
+            "kernel void k(global uint *out, uint width, uint step) {
+                uint id = get_global_id(0), v = id / width + get_global_size(0);
+                for (uint i = 0; i < 2000; i++) v = (v ^ v >> 9) * 77 + id % width;
+                out[id] = v + step;
+            }",
+        );
+        let layers = [(1 << 13, 150), (1 << 13, 64), (1 << 12, 70)].map(|(items, width): (u32, u32)| {
+            let mix = |id: u32| {
+                (0..2000).fold(id / width + items, |v, _| (v ^ v >> 9).wrapping_mul(77).wrapping_add(id % width))
+            };
+            (items, width, Vec::from_iter((0..items).map(mix)))
+        });
+        let (out, mut step) = (buffer(&[0; 1 << 13]), 0);
+        let launch_all = || {
+            for (items, width, expected) in &layers {
+                step += 1;
+                rig.launch(&kernel, line((*items).into(), 128), &out, &[*width, step], &[]);
+                assert!(expected.iter().zip(rig.read(&out)).all(|(it, word)| it.wrapping_add(step) == word), "{width}");
+            }
+        };
+        launch_until(launch_all, || layers.iter().all(|it| is_tuned(&kernel, [128, 1, 1], &[(1, it.1.into())])));
+    });
+}
+
 /// Long launches fall behind the pace of the short ones, and so are shared out part of the way through.
 #[test]
 fn a_contended_kernel_runs_each_item_once_whether_alone_or_shared() {

@@ -8,6 +8,7 @@
 //! Code for known image formats is both faster and quicker to build, so a kernel has all that over again for each of its
 //! first few sets of formats.
 
+mod census;
 mod choice;
 mod first;
 mod maker;

@@ -1,8 +1,10 @@
 //! Which arguments and grids of a hot kernel get code of their own.
 //!
 //! Its launches are watched for a while. What has been true of them all becomes the facts of a round, for which the
-//! device makes code. Launches that fit no round are watched again, and may earn the next.
+//! device makes code. Launches that fit no round are watched again, and may earn the next. If a round's launches
+//! differ, each set of arguments that [recurs](super::census) among them may earn a narrower one.
 
+use std::cmp::Reverse;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
@@ -10,8 +12,9 @@ use std::sync::{Mutex, OnceLock};
 use artifact::request::Facts;
 use artifact::signature::{Param, ParamKind};
 
+use super::census::Census;
 use crate::threads::lock;
-use crate::tuning::{OBSERVING_NANOS, ROUND_NANOS, ROUNDS};
+use crate::tuning::{OBSERVING_NANOS, ROUND_NANOS, ROUNDS, ROUNDS_WITH_FACTS};
 use crate::{DeviceKind, Launch};
 
 /// `T` is what the device keeps for each round.
@@ -22,6 +25,7 @@ pub struct Rounds<T> {
     due_nanos: AtomicU64,
     /// What has been true of all those launches.
     steady: Mutex<Option<Facts>>,
+    census: Mutex<Census>,
 }
 
 fn has_constant(launch: &Launch, &(position, value): &(u32, u64)) -> bool {
@@ -35,6 +39,21 @@ fn has_extent(launch: &Launch, axis: usize, items: u32) -> bool {
 fn are_aligned(launch: &Launch) -> bool {
     let mut addresses = launch.kernel().info().params.iter().filter(|param| param.is_address());
     addresses.all(|param| launch.arguments().integer(param).is_multiple_of(Facts::ALIGNMENT))
+}
+
+#[inline]
+fn are_true_of(facts: &Facts, launch: &Launch) -> bool {
+    facts.constants.iter().all(|constant| has_constant(launch, constant))
+        && (0..3).all(|axis| facts.grid[axis].is_none_or(|items| has_extent(launch, axis, items)))
+        && (!facts.are_apart || launch.has_addresses_apart())
+        && (!facts.are_aligned || are_aligned(launch))
+}
+
+fn count(facts: &Facts) -> usize {
+    facts.constants.len()
+        + facts.grid.iter().flatten().count()
+        + usize::from(facts.are_apart)
+        + usize::from(facts.are_aligned)
 }
 
 fn facts_of(launch: &Launch) -> Facts {
@@ -53,9 +72,9 @@ fn facts_of(launch: &Launch) -> Facts {
 impl<T> Rounds<T> {
     /// `earlier` are the rounds that another process finished.
     pub fn new(nanos_until_hot: u64, earlier: impl Iterator<Item = (Facts, T)>) -> Self {
-        let (started, used_nanos, steady): ([OnceLock<_>; ROUNDS], _, _) = Default::default();
+        let (started, used_nanos, steady, census): ([OnceLock<_>; ROUNDS], _, _, _) = Default::default();
         started.iter().zip(earlier).for_each(|(place, round)| _ = place.set(round));
-        Self { started, used_nanos, due_nanos: nanos_until_hot.max(OBSERVING_NANOS).into(), steady }
+        Self { started, used_nanos, due_nanos: nanos_until_hot.max(OBSERVING_NANOS).into(), steady, census }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &(Facts, T)> {
@@ -66,16 +85,17 @@ impl<T> Rounds<T> {
         self.started[index].get()
     }
 
-    /// The first round whose facts are true of a launch, and its index.
+    /// The rounds whose facts are true of a launch, with their indices.
+    #[inline]
+    pub fn fitting(&self, launch: &Launch) -> impl Iterator<Item = (usize, &(Facts, T))> {
+        self.iter().enumerate().filter(|(_, (facts, _))| are_true_of(facts, launch))
+    }
+
+    /// The one of those that has the most facts.
     #[inline]
     pub fn find(&self, launch: &Launch) -> Option<(usize, &T)> {
-        let fits = |facts: &Facts| {
-            facts.constants.iter().all(|constant| has_constant(launch, constant))
-                && (0..3).all(|axis| facts.grid[axis].is_none_or(|items| has_extent(launch, axis, items)))
-                && (!facts.are_apart || launch.has_addresses_apart())
-                && (!facts.are_aligned || are_aligned(launch))
-        };
-        self.iter().enumerate().find(|(_, (facts, _))| fits(facts)).map(|(index, (_, round))| (index, round))
+        let narrowest = self.fitting(launch).min_by_key(|(_, (facts, _))| Reverse(count(facts)));
+        narrowest.map(|(index, (_, round))| (index, round))
     }
 
     /// Notes the arguments of a launch that fits no round, and returns what is still true of all such.
@@ -94,11 +114,23 @@ impl<T> Rounds<T> {
         let (used, due) = (self.used_nanos.fetch_add(nanos, Relaxed), self.due_nanos.load(Relaxed));
         if used >= due && self.due_nanos.compare_exchange(due, used + ROUND_NANOS, Relaxed, Relaxed).is_ok() {
             let index = self.iter().count();
-            // The last round takes nothing for granted, so it runs every launch.
-            let facts = if index + 1 >= ROUNDS { Facts::default() } else { self.observe(launch) };
+            // With no facts it runs every launch, so it is the last to start here.
+            let facts = if index >= ROUNDS_WITH_FACTS { Facts::default() } else { self.observe(launch) };
             if let Some(place) = self.started.get(index) {
                 _ = place.set((facts, start()));
             }
+        }
+    }
+
+    /// Counts the wall time of a launch that round `index` runs, and starts a narrower round if one is due.
+    pub fn narrow(&self, index: usize, launch: &Launch, nanos: u64, start: impl FnOnce() -> T) {
+        let (known, next) = (self.get(index).map_or(0, |(facts, _)| count(facts)), self.iter().count());
+        // One place is kept for a round with no facts.
+        let facts = (next + 1 < ROUNDS).then(|| facts_of(launch)).filter(|facts| count(facts) > known);
+        if let Some(earned) = facts.and_then(|facts| lock(&self.census).count(facts, nanos))
+            && count(&earned) > known
+        {
+            _ = self.started[next].set((earned, start()));
         }
     }
 }
