@@ -1,6 +1,6 @@
 //! Who calls whom, and what each function does itself. A kernel's properties are sums over what it reaches.
 
-use llvm::{Function, Module, Opcode, Ordering, Type, Value, ValueKind};
+use llvm::{Function, Module, Opcode, Type, Value, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{GENERIC, GLOBAL, LOCAL};
@@ -176,13 +176,7 @@ fn is_held(user: Value) -> bool {
 
 /// The address of an atomic or volatile access.
 fn polled_address(instruction: Value) -> Option<Value> {
-    let is_ordered = || instruction.is_volatile() || instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic;
-    match instruction.opcode()? {
-        Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg => Some(instruction.operand(0)),
-        Opcode::LLVMLoad if is_ordered() => Some(instruction.operand(0)),
-        Opcode::LLVMStore if is_ordered() => Some(instruction.operand(1)),
-        _ => None,
-    }
+    instruction.accessed_address().filter(|_| instruction.is_atomic() || instruction.is_volatile())
 }
 
 /// Follows a generic pointer back to where it was made, through every call that passes it.
