@@ -8,7 +8,7 @@ use llvm::{Function, Module};
 
 use crate::analysis::cost::estimate;
 use crate::analysis::shape::Shapes;
-use crate::analysis::strides::{along, is_near, row_walks};
+use crate::analysis::strides::{Stride, along, is_near, row_walks};
 use crate::import::{Lanes, import};
 use crate::ir::tree::Tree;
 use crate::ir::{BlockId, End, Func, Id, Op, Space, Table};
@@ -19,13 +19,54 @@ use crate::primitive::Primitive;
 use crate::tile::Reason;
 use crate::tuning::WRITTEN_ROWS;
 
-/// Rows whose lengths do, as a sparse matrix's, are often short, and differ.
-fn depends_on_memory(func: &Func, tree: &Tree) -> Table<bool> {
-    let mut is_data = Table::of_values(func, false);
-    for &id in tree.order.iter().flat_map(|&block| &func[block].insts) {
-        is_data[id] = func[id].op.access().is_some() || func[id].args.iter().any(|&arg| is_data[arg]);
+struct Walks<'a> {
+    func: &'a Func,
+    tree: Tree,
+    /// The accesses that walk along rows.
+    accesses: Vec<Id>,
+    shapes: Shapes,
+    by_item: Table<Stride>,
+    depends_on_memory: Table<bool>,
+}
+
+impl<'a> Walks<'a> {
+    fn of(func: &'a Func, size: [u32; 3]) -> Option<Self> {
+        let tree = Tree::of(func);
+        let accesses = Some(row_walks(func, &tree, size)).filter(|accesses| !accesses.is_empty())?;
+        let mut depends_on_memory = Table::of_values(func, false);
+        for &id in tree.order.iter().flat_map(|&block| &func[block].insts) {
+            depends_on_memory[id] =
+                func[id].op.access().is_some() || func[id].args.iter().any(|&arg| depends_on_memory[arg]);
+        }
+        let (shapes, by_item) = (Shapes::in_group(func, &tree), along(func, &tree, 0, size));
+        Some(Self { func, tree, accesses, shapes, by_item, depends_on_memory })
     }
-    is_data
+
+    fn is_gather_or_scatter(&self, id: Id) -> bool {
+        let is_dense = |address: Id| {
+            self.shapes[address].is_uniform() || self.by_item[address] != Some(0) && is_near(self.by_item[address])
+        };
+        self.func[id].op.access().is_some_and(|access| access.space != Space::Context)
+            && !is_dense(self.func[id].args[0])
+    }
+
+    /// Whether a branch in a loop probably keeps its lanes together until their rows end. Rows whose lengths are data, as
+    /// a sparse matrix's are, differ; and an inner loop whose count differs is mostly a small window, clipped at an edge.
+    fn keeps_lanes(&self, header: BlockId, end: End) -> bool {
+        let is_exit = end.successors().iter().any(|&to| !self.tree.holds(header, to));
+        let is_counted = end.condition().is_some_and(|test| !self.depends_on_memory[test]);
+        !self.shapes.diverges(end) || is_exit && is_counted && self.tree.outer[header].is_none()
+    }
+
+    /// Other gathers, and branches that part the lanes, make waits that take more vectors to fill.
+    fn only_walks(&self, header: BlockId) -> bool {
+        let body = self.tree.body(header);
+        let insts = body.iter().flat_map(|&block| &self.func[block].insts);
+        let mut by_lane = insts.filter(|&&id| self.is_gather_or_scatter(id)).peekable();
+        by_lane.peek().is_some()
+            && by_lane.all(|id| self.accesses.contains(id))
+            && body.iter().all(|&block| self.keeps_lanes(header, self.func[block].end))
+    }
 }
 
 /// `item` has been [normalised](crate::normalise) with `options`, and must be again with those that this returns.
@@ -35,38 +76,20 @@ pub fn options_for_row_walks(
     machine: &Machine,
     options: &Options,
 ) -> Result<Option<Options>, String> {
-    let func = &import(item, item, module.layout(), options, Lanes::Items, Primitive::of)?;
-    let (tree, size) = (Tree::of(func), options.group_size.unwrap_or([WARP as u32, 1, 1]));
-    let walks = row_walks(func, &tree, size);
-    // The rows of a planar tile may share what they gather.
-    let is_plain = || tiling::constraint(func) == Reason::Free && !func.any(|op| *op == Op::LocalId(1));
-    if walks.is_empty() || !is_plain() || tree.order.iter().any(|&block| func[block].barrier) {
-        return Ok(None);
-    }
-    let (shapes, by_item) = (Shapes::in_group(func, &tree), along(func, &tree, 0, size));
-    // Other gathers, and branches that part the lanes, make waits that take more vectors to fill.
-    let is_gather = |id: &Id| {
-        let is_dense =
-            |address: Id| shapes[address].is_uniform() || by_item[address] != Some(0) && is_near(by_item[address]);
-        func[*id].op.access().is_some_and(|access| access.space != Space::Context) && !is_dense(func[*id].args[0])
+    let (size, native) = (options.group_size.unwrap_or([WARP as u32, 1, 1]), machine.vector_bytes as usize / 4);
+    let lanes = if size == [1; 3] { Lanes::Groups } else { Lanes::Items };
+    let func = &import(item, item, module.layout(), options, lanes, Primitive::of)?;
+    let suits = |walks: &Walks| {
+        let busiest = estimate(func, native);
+        // The rows of a planar tile may share what they gather.
+        let is_planar = func.any(|op| *op == Op::LocalId(1));
+        let is_free = tiling::constraint(func) == Reason::Free && !func.block_ids().any(|block| func[block].barrier);
+        let is_bound_by_walks = 2.0 * busiest.by_lane >= busiest.throughput
+            && walks.tree.innermost_loops().into_iter().all(|header| walks.only_walks(header));
+        is_free && !is_planar && is_bound_by_walks
     };
-    let is_data = depends_on_memory(func, &tree);
-    let is_even_walk = |header: BlockId| {
-        let body = tree.body(header);
-        let mut gathers = body.iter().flat_map(|&block| &func[block].insts).filter(|id| is_gather(id)).peekable();
-        // An inner loop whose count differs is mostly a small window, clipped at the edges.
-        let is_counted_exit = |end: End| {
-            tree.outer[header].is_none()
-                && end.successors().iter().any(|&to| !tree.holds(header, to))
-                && end.condition().is_some_and(|it| !is_data[it])
-        };
-        let is_even =
-            body.iter().map(|&block| func[block].end).all(|end| !shapes.diverges(end) || is_counted_exit(end));
-        is_even && gathers.peek().is_some() && gathers.all(|id| walks.contains(id))
-    };
-    let native = machine.vector_bytes as usize / 4;
-    let busiest = estimate(func, native);
-    let suits = tree.innermost_loops().into_iter().all(is_even_walk) && 2.0 * busiest.by_lane >= busiest.throughput;
-    let lanes = walks.iter().any(|&id| matches!(func[id].op, Op::Store(_))).then_some(native.min(WRITTEN_ROWS));
-    Ok(suits.then_some(Options { joins_turns: true, in_flight: Some(1), lanes, ..*options }))
+    Ok(Walks::of(func, size).filter(suits).map(|walks| {
+        let writes = walks.accesses.iter().any(|&id| matches!(func[id].op, Op::Store(_)));
+        Options { joins_turns: true, in_flight: Some(1), lanes: writes.then_some(native.min(WRITTEN_ROWS)), ..*options }
+    }))
 }

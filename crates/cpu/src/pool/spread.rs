@@ -49,6 +49,12 @@ pub struct Part {
     longest_nanos: u64,
 }
 
+#[derive(Clone, Copy)]
+enum Reach {
+    OwnShare,
+    AllShares,
+}
+
 /// What a slot must mind besides its job.
 pub trait Duties {
     /// After so many chunks.
@@ -153,7 +159,7 @@ impl Spread {
 
     /// How many slots could work on it at once.
     pub fn width(&self, slots: usize) -> usize {
-        self.first.steps.min(self.limit().unwrap_or(slots) as u64) as usize
+        self.leg(self.open_leg.0.load(Relaxed) % CUT).steps.min(self.limit().unwrap_or(slots) as u64) as usize
     }
 
     pub fn limit(&self) -> Option<usize> {
@@ -222,47 +228,51 @@ impl Spread {
     /// Runs chunks until none is left, or its duties call the slot away.
     pub fn run(&self, slot: &mut Slot, duties: &impl Duties) -> Part {
         self.begin();
-        let (mut part, mut open) = (Part::default(), self.open_leg.0.load(Acquire));
-        loop {
-            let (number, is_last) = (open % CUT, open >= CUT || open == self.later.len());
-            let (leg, mut next) = (self.leg(number), open);
-            if let Some(nanos) = leg.owners_nanos().filter(|_| !is_last) {
-                let deadline = now() + nanos;
-                self.run_chunks(number, slot, false, duties, &mut part);
-                next = self.await_next(number, deadline, duties, &part);
-            }
-            if next % CUT == number && !part.left_early {
-                self.run_chunks(number, slot, true, duties, &mut part);
-                if is_last {
-                    return part;
-                }
-                next = self.await_next(number, now() + self.patience(&part), duties, &part);
-            }
-            if next % CUT == number || part.left_early {
-                next = self.open_leg.0.fetch_or(CUT, AcqRel) | CUT;
-            }
-            if next % CUT == number || part.left_early {
-                return part;
-            }
-            open = next;
+        let (mut part, mut number) = (Part::default(), self.open_leg.0.load(Acquire) % CUT);
+        while let Some(next) = self.run_leg(number, slot, duties, &mut part) {
+            number = next;
         }
+        part
     }
 
-    /// Waits for a leg to be completed, while there is reason to, and returns `open_leg`.
-    fn await_next(&self, number: usize, deadline: u64, duties: &impl Duties, part: &Part) -> usize {
+    /// Does a slot's part in a leg, and returns the leg that it goes on with.
+    fn run_leg(&self, number: usize, slot: &mut Slot, duties: &impl Duties, part: &mut Part) -> Option<usize> {
+        let is_last = number == self.later.len();
+        if let Some(nanos) = self.leg(number).owners_nanos().filter(|_| !is_last) {
+            let deadline = now() + nanos;
+            self.run_chunks(number, slot, Reach::OwnShare, duties, part);
+            if let Some(next) = self.await_next(number, deadline, duties, part) {
+                return Some(next);
+            }
+        }
+        self.run_chunks(number, slot, Reach::AllShares, duties, part);
+        if is_last {
+            return None;
+        }
+        self.await_next(number, now() + self.patience(part), duties, part).or_else(|| {
+            let last = self.open_leg.0.fetch_or(CUT, AcqRel) % CUT;
+            (last != number && !part.left_early).then_some(last)
+        })
+    }
+
+    /// Waits for a later leg to be opened, for as long as the slot may.
+    fn await_next(&self, number: usize, deadline: u64, duties: &impl Duties, part: &Part) -> Option<usize> {
+        if part.left_early {
+            return None;
+        }
         // Fetches what the next leg begins by reading.
         std::hint::black_box((self.work(number + 1), self.leg(number + 1).steps));
         let open = || self.open_leg.0.load(Acquire);
-        spin_until(deadline, || open() != number || part.left_early || duties.has_other_work());
-        open()
+        spin_until(deadline, || open() != number || duties.has_other_work());
+        Some(open() % CUT).filter(|&next| next != number)
     }
 
-    /// Runs the slot's own share of a leg, and others' too if it `steals`. If that completes the leg, it opens the next.
-    fn run_chunks(&self, number: usize, slot: &mut Slot, steals: bool, duties: &impl Duties, part: &mut Part) {
+    /// Runs what the slot can claim of a leg. If that completes the leg, it opens the next.
+    fn run_chunks(&self, number: usize, slot: &mut Slot, reach: Reach, duties: &impl Duties, part: &mut Part) {
         let (leg, work, has_failed) = (self.leg(number), self.work(number), || self.failure.get().is_some());
-        let claim = |slot: &Slot, sizes| match steals {
-            true => self.deal(number).claim(slot.index, &slot.near, sizes),
-            false => self.deal(number).claim_from(slot.index, sizes),
+        let claim = |slot: &Slot, sizes| match reach {
+            Reach::AllShares => self.deal(number).claim(slot.index, &slot.near, sizes),
+            Reach::OwnShare => self.deal(number).claim_from(slot.index, sizes),
         };
         let (start, mut sizes) = (now(), leg.first_chunk_sizes(self.limit().is_some()));
         let (mut time, mut steps_done, mut units_done) = (start, 0, 0);
