@@ -185,14 +185,14 @@ fn a_hot_kernel_that_runs_down_columns_runs_every_item_once() {
             "kernel void k(global uint *out, uint height) {
                 global uint *own = out + get_global_id(0) * height + get_global_id(1);
                 uint v = *own;
-                for (uint i = 0; i < 100; i++) v = v * 77 + i;
+                for (uint i = 0; i < 100; i++) v = (v ^ v >> 9) * 77 + i;
                 *own = v;
             }",
         );
         let (global, out, mut expected) = ([96, 640, 1], buffer(&[1; 96 * 640]), 1u32);
         let mut launch = |local| {
             rig.launch(&kernel, Grid { dimensions: 2, offset: [0; 3], global, local }, &out, &[640], &[]);
-            expected = (0..100).fold(expected, |v, i| v.wrapping_mul(77).wrapping_add(i));
+            expected = (0..100).fold(expected, |v, i| (v ^ v >> 9).wrapping_mul(77).wrapping_add(i));
             assert!(rig.read(&out).iter().all(|&word| word == expected), "in groups of {local:?}");
         };
         let is_turned = || kernel.default_group_size(global)[0] == 1;
