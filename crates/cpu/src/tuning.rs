@@ -11,6 +11,10 @@ pub const SMALL_NANOS: f32 = 6_000.0;
 /// What each further slot adds to a launch, in cache lines that change hands. The best width is the root of the work
 /// over this. On 16 cores, a launch of 16 µs takes a third longer at 80.
 pub const JOINING_NANOS: f32 = 200.0;
+/// The same for each other job that runs meanwhile. Slots then join and leave through the pool's lock, one at a time.
+pub const RIVALLED_JOINING_NANOS: f32 = 1_500.0;
+/// About how many jobs later a rival is forgotten.
+pub const RIVAL_MEMORY: usize = 8;
 /// A launch that was given few slots, and has taken this long, was misjudged and gets them all.
 pub const WIDENING_NANOS: u64 = 150_000;
 /// How long a worker leaves a place in a narrow launch to the one that had it last, whose cache holds its data.

@@ -14,6 +14,7 @@ use runtime::{Priority, Throttle, Waiter, numa};
 
 use super::Job;
 use super::hints::Hints;
+use super::leg::Room;
 use super::relay::Relay;
 use super::sleep::Demand;
 use super::spread::Spread;
@@ -55,8 +56,14 @@ impl Item {
         match work.units() {
             1 if !is_small => Self::Single(job),
             units if is_small && (units == 1 || !needs_company) => Self::Small(job),
-            _ => Self::Spread(Arc::new(Spread::new(job, 0, slots).with_followers(hints.followers.get(), slots))),
+            _ => Self::spread(job, 0, slots, hints),
         }
+    }
+
+    /// Shares out a job's units from `first` on. It counts among the rivals until it has concluded.
+    pub fn spread(job: Job, first: u64, slots: usize, hints: &Hints) -> Self {
+        let room = Room { slots, rivals: hints.rivals.0.add() };
+        Self::Spread(Arc::new(Spread::new(job, first, room).with_followers(hints.followers.get(), room)))
     }
 
     pub fn job(&self) -> &Job {

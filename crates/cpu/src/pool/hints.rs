@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use runtime::now;
 
-use crate::tuning::{BURST_LAUNCHES, BURST_NANOS, DEFERRING_NANOS, LOOK_NANOS, MOST_FOLLOWERS};
+use crate::tuning::{BURST_LAUNCHES, BURST_NANOS, DEFERRING_NANOS, LOOK_NANOS, MOST_FOLLOWERS, RIVAL_MEMORY};
 
 /// Keeps its contents off other data's cache line, and off the neighbour that is prefetched with it.
 #[derive(Default)]
@@ -71,8 +71,31 @@ impl Followers {
     }
 }
 
+/// How many spread jobs there are at a time.
+#[derive(Default)]
+pub struct Rivals {
+    live: AtomicUsize,
+    /// The most that a new job has lately found, in [`RIVAL_MEMORY`]ths. A queue has none between one job and its next.
+    recent: AtomicUsize,
+}
+
+impl Rivals {
+    /// Counts a new job, and says how many others it should reckon with.
+    pub fn add(&self) -> usize {
+        let (others, recent) = (self.live.fetch_add(1, Relaxed), self.recent.load(Relaxed));
+        let recent = (others * RIVAL_MEMORY).max(recent - recent.div_ceil(RIVAL_MEMORY));
+        self.recent.store(recent, Relaxed);
+        recent.div_ceil(RIVAL_MEMORY)
+    }
+
+    pub fn remove(&self) {
+        self.live.fetch_sub(1, Relaxed);
+    }
+}
+
 #[derive(Default)]
 pub struct Hints {
+    pub rivals: Padded<Rivals>,
     pub followers: Followers,
     pub signal: Padded<Signal>,
     /// The ticket of the entry that has waited longest, or 0.

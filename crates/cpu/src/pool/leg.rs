@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use super::shares::MOST_STEPS;
 use crate::tuning::{
-    CHUNK_NANOS, DEFERRING_NANOS, JOINING_NANOS, LEAST_CHUNK_NANOS, PROBED_PART, SMALL_NANOS, SPARE_SLOTS,
-    WHOLE_SHARE_NANOS,
+    CHUNK_NANOS, DEFERRING_NANOS, JOINING_NANOS, LEAST_CHUNK_NANOS, PROBED_PART, RIVALLED_JOINING_NANOS, SMALL_NANOS,
+    SPARE_SLOTS, WHOLE_SHARE_NANOS,
 };
 use crate::work::Work;
 
@@ -30,23 +30,42 @@ pub struct Leg {
     pub width: usize,
 }
 
-/// Data moves whenever the width changes, so there are few widths.
-fn worthwhile_width(nanos: f32, slots: usize) -> usize {
-    ((nanos / JOINING_NANOS).sqrt() as usize).clamp(2, slots.max(2)).next_power_of_two()
+/// What a job may count on in its pool.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub slots: usize,
+    /// Other spread jobs.
+    pub rivals: usize,
+}
+
+impl Room {
+    /// Data moves whenever the width changes, so there are few widths.
+    fn worthwhile_width(self, nanos: f32) -> usize {
+        let width_at = |joining_nanos: f32| (nanos / joining_nanos).sqrt() as usize;
+        match self.rivals.min(self.slots) {
+            _ if nanos < SMALL_NANOS => 1,
+            0 => width_at(JOINING_NANOS).clamp(2, self.slots.max(2)).next_power_of_two(),
+            rivals => match width_at(RIVALLED_JOINING_NANOS * rivals as f32) {
+                width if width >= self.slots => self.slots,
+                width => 1 << width.max(1).ilog2(),
+            },
+        }
+    }
 }
 
 impl Leg {
     /// Shares out the units from `first` on.
-    pub fn new(work: &Work, first: u64, slots: usize) -> Self {
-        let units = first..work.units();
+    pub fn new(work: &Work, first: u64, room: Room) -> Self {
+        let (units, slots) = (first..work.units(), room.slots);
         let may_meet = work.may_meet_within(slots + SPARE_SLOTS);
         let together = if may_meet { 1 } else { work.units_together() }.min((units.end - first) / slots as u64);
         let stride = (units.end - first).div_ceil(MOST_STEPS).max(together);
         let steps = (units.end - first).div_ceil(stride);
         let is_ordered = work.is_ordered() || work.is_cooperative() || may_meet;
         let expected_nanos = work.expected_nanos();
-        let worthwhile =
-            expected_nanos.map(|nanos| if nanos < SMALL_NANOS { 1 } else { worthwhile_width(nanos, slots) });
+        // A contended kernel has trials of its own, which compare one slot with all.
+        let room = if work.contention().is_some() { Room { rivals: 0, ..room } } else { room };
+        let worthwhile = expected_nanos.map(|nanos| room.worthwhile_width(nanos));
         let limit = worthwhile.filter(|&width| width < slots && !is_ordered && !work.may_poll());
         let slots = limit.unwrap_or(slots) as u64;
         let is_brief = !is_ordered && expected_nanos.is_some_and(|nanos| nanos < WHOLE_SHARE_NANOS * slots as f32);
@@ -93,5 +112,16 @@ impl Leg {
     pub fn owners_nanos(&self) -> Option<u64> {
         let nanos = self.expected_nanos.filter(|_| self.is_brief || self.limit.is_some())?;
         Some((1.5 * nanos / self.width as f32) as u64 + DEFERRING_NANOS)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rivals_narrow_a_brief_job_but_not_a_long_one() {
+        let widths = |nanos| [0, 1, 7, 5000].map(|rivals| Room { slots: 16, rivals }.worthwhile_width(nanos));
+        assert_eq!([5e3, 5e4, 1e7].map(widths), [[1; 4], [16, 4, 2, 1], [16; 4]]);
     }
 }

@@ -285,6 +285,7 @@ impl Pool {
                         Left::Last(spread) => {
                             let Conclusion { job, result, cut_after } = spread.conclude();
                             self.hints.followers.adapt(cut_after);
+                            self.hints.rivals.0.remove();
                             self.finish(job, result, &mut successors);
                         }
                         Left::For(next) => {
@@ -342,7 +343,7 @@ impl Pool {
             Ok(units)
         };
         match attempt() {
-            Ok(done) if done < units => successors.push(Item::Spread(Arc::new(Spread::new(job, done, self.slots)))),
+            Ok(done) if done < units => successors.push(Item::spread(job, done, self.slots, &self.hints)),
             result => self.finish(job, result.map(drop), successors),
         }
     }

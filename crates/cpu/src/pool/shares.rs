@@ -81,8 +81,8 @@ impl Deal<'_> {
     pub fn claim(self, own: usize, near: &Range<usize>, sizes @ [least, wanted]: [u64; 2]) -> Option<Range<u64>> {
         let count = self.shares.len();
         if own >= count {
-            // It has no share in which to keep what it stole.
-            return (0..count).find_map(|share| self.claim_from(share, sizes));
+            // It has no share in which to keep what it stole. Such slots start apart, and each where it did before.
+            return (own..own + count).find_map(|share| self.claim_from(share % count, sizes));
         }
         let back_half = |range: Range<u64>| {
             // A remnant is not worth coming back for.

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use runtime::{Error, Follower, Result, now};
 
 use super::hints::Padded;
-use super::leg::Leg;
+use super::leg::{Leg, Room};
 use super::relay::spin_until;
 use super::shares::{Deal, Progress, Shares};
 use super::{Job, placement};
@@ -101,10 +101,11 @@ fn nanos_as_leg(work: &Work, leg: &Leg) -> Option<f32> {
 
 impl Spread {
     /// Shares out the units from `first` on. If that is not 0, the job has begun.
-    pub fn new(job: Job, first: u64, slots: usize) -> Self {
+    pub fn new(job: Job, first: u64, room: Room) -> Self {
         let work = Work::of(job.task.command());
-        let leg = Leg::new(&work, first, slots);
-        let contention = work.contention().filter(|_| first == 0 && slots > 1 && !leg.is_ordered && !work.is_chained());
+        let leg = Leg::new(&work, first, room);
+        let contention =
+            work.contention().filter(|_| first == 0 && room.slots > 1 && !leg.is_ordered && !work.is_chained());
         let deadline = contention.and_then(|(it, items)| it.plan(items, leg.expected_nanos? / leg.steps as f32));
         let limit = if deadline.is_some() { Some(1) } else { leg.limit };
         let began_at = contention.map(|_| 0.into());
@@ -126,7 +127,7 @@ impl Spread {
     }
 
     /// Takes on at most so many followers, as long as they are soon done and need no more slots than the first leg.
-    pub fn with_followers(mut self, most: usize, slots: usize) -> Self {
+    pub fn with_followers(mut self, most: usize, room: Room) -> Self {
         let task = &self.job.task;
         let may_lead = task.may_lead() && self.first.width > 1 && spin_nanos(task.throttle()) > 0;
         let Some(mut nanos) = may_lead.then(|| nanos_as_leg(&Work::of(task.command()), &self.first)).flatten() else {
@@ -134,7 +135,7 @@ impl Spread {
         };
         let add_leg = |follower: Follower| {
             let work = Work::of(follower.command());
-            let leg = Leg::new(&work, 0, slots);
+            let leg = Leg::new(&work, 0, room);
             nanos += nanos_as_leg(&work, &leg)?;
             (nanos < LONGEST_SERIES_NANOS && leg.width <= self.first.width).then_some((follower, leg))
         };
