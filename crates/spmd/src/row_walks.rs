@@ -6,7 +6,7 @@
 
 use llvm::{Function, Module};
 
-use crate::analysis::cost::estimate;
+use crate::analysis::cost::{depends_on_memory, estimate};
 use crate::analysis::shape::Shapes;
 use crate::analysis::strides::{Stride, along, is_near, row_walks};
 use crate::import::{Lanes, import};
@@ -33,11 +33,7 @@ impl<'a> Walks<'a> {
     fn of(func: &'a Func, size: [u32; 3]) -> Option<Self> {
         let tree = Tree::of(func);
         let accesses = Some(row_walks(func, &tree, size)).filter(|accesses| !accesses.is_empty())?;
-        let mut depends_on_memory = Table::of_values(func, false);
-        for &id in tree.order.iter().flat_map(|&block| &func[block].insts) {
-            depends_on_memory[id] =
-                func[id].op.access().is_some() || func[id].args.iter().any(|&arg| depends_on_memory[arg]);
-        }
+        let depends_on_memory = depends_on_memory(func, &tree);
         let (shapes, by_item) = (Shapes::in_group(func, &tree), along(func, &tree, 0, size));
         Some(Self { func, tree, accesses, shapes, by_item, depends_on_memory })
     }

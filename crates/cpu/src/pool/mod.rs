@@ -6,6 +6,7 @@
 //! job. Kernels that poll cannot shut other work out, since that is then given spare slots.
 
 mod board;
+mod duties;
 mod fence;
 mod hints;
 mod leaving;
@@ -24,21 +25,20 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use board::{Board, Item, Turn};
+use duties::Duties;
 pub(crate) use fence::Gate;
 use hints::{Hints, Padded, Seen, Watch};
 use leaving::Left;
 use relay::{Ending, Relay};
-use relief::{Polling, Relief};
+use relief::Relief;
 use runtime::{Result, Task, Waiter, numa, threads};
 use sleep::{Demand, Role, Sleep};
 use smallvec::SmallVec;
-use spread::{Conclusion, Duties, Spread};
+use spread::Conclusion;
 
 use crate::machine::{Affinity, THIS_THREAD, rough_nanos};
 use crate::slot::Slot;
-use crate::tuning::{
-    CHUNK_NANOS, CROWDED_SPIN_NANOS, PROBED_PART, PROBED_UNITS, QUANTUM_CHUNKS, SMALL_NANOS, SPARE_SLOTS, spin_nanos,
-};
+use crate::tuning::{CHUNK_NANOS, CROWDED_SPIN_NANOS, PROBED_PART, PROBED_UNITS, SMALL_NANOS, SPARE_SLOTS, spin_nanos};
 use crate::work::Work;
 
 type Held = sleep::Held<'static, Board>;
@@ -66,31 +66,6 @@ pub struct Pool {
     relay: Relay,
     relief: Padded<Relief>,
     sleep: OnceLock<Sleep<Board>>,
-}
-
-/// Those of a slot that is at work on a spread job.
-struct SlotDuties<'a> {
-    pool: &'static Pool,
-    spread: &'a Spread,
-    polling: Option<Polling>,
-    is_spare: bool,
-}
-
-impl Duties for SlotDuties<'_> {
-    fn should_leave(&self, chunks: u32) -> bool {
-        self.polling.iter().for_each(Polling::note_progress);
-        let (hints, has_had_its_turn) = (&self.pool.hints, chunks >= QUANTUM_CHUNKS);
-        if self.is_spare {
-            // What outranks a spare's work may be the very kernel that is stuck.
-            return has_had_its_turn;
-        }
-        hints.top_level.load(Relaxed) > self.spread.job.class().level
-            || (has_had_its_turn && hints.entries.load(Relaxed) > 1)
-    }
-
-    fn has_other_work(&self) -> bool {
-        self.spread.relayed_as().is_none_or(|ticket| self.pool.relay.has_listed_since(ticket))
-    }
 }
 
 impl Pool {
@@ -268,8 +243,7 @@ impl Pool {
                     if conducts {
                         spread.take_unlisting();
                     }
-                    let duties =
-                        SlotDuties { pool: self, spread: &spread, polling, is_spare: slot.index >= self.slots };
+                    let duties = Duties { pool: self, spread: &spread, polling, is_spare: slot.index >= self.slots };
                     let part = spread.run(&mut slot, &duties);
                     drop(duties);
                     if waiter.is_some() {

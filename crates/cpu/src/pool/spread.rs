@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 
 use runtime::{Error, Follower, Result, now};
 
+use super::duties::Duties;
 use super::hints::Padded;
 use super::leg::{Leg, Room};
 use super::relay::spin_until;
@@ -53,14 +54,6 @@ pub struct Part {
 enum Reach {
     OwnShare,
     AllShares,
-}
-
-/// What a slot must mind besides its job.
-pub trait Duties {
-    /// After so many chunks.
-    fn should_leave(&self, chunks: u32) -> bool;
-    /// Whether other work has been listed since the job was, so that the slot must not wait for the next leg.
-    fn has_other_work(&self) -> bool;
 }
 
 /// Whoever drops the last reference finishes the job.
@@ -227,7 +220,7 @@ impl Spread {
     }
 
     /// Runs chunks until none is left, or its duties call the slot away.
-    pub fn run(&self, slot: &mut Slot, duties: &impl Duties) -> Part {
+    pub fn run(&self, slot: &mut Slot, duties: &Duties) -> Part {
         self.begin();
         let (mut part, mut number) = (Part::default(), self.open_leg.0.load(Acquire) % CUT);
         while let Some(next) = self.run_leg(number, slot, duties, &mut part) {
@@ -237,7 +230,7 @@ impl Spread {
     }
 
     /// Does a slot's part in a leg, and returns the leg that it goes on with.
-    fn run_leg(&self, number: usize, slot: &mut Slot, duties: &impl Duties, part: &mut Part) -> Option<usize> {
+    fn run_leg(&self, number: usize, slot: &mut Slot, duties: &Duties, part: &mut Part) -> Option<usize> {
         let is_last = number == self.later.len();
         if let Some(nanos) = self.leg(number).owners_nanos().filter(|_| !is_last) {
             let deadline = now() + nanos;
@@ -257,7 +250,7 @@ impl Spread {
     }
 
     /// Waits for a later leg to be opened, for as long as the slot may.
-    fn await_next(&self, number: usize, deadline: u64, duties: &impl Duties, part: &Part) -> Option<usize> {
+    fn await_next(&self, number: usize, deadline: u64, duties: &Duties, part: &Part) -> Option<usize> {
         if part.left_early {
             return None;
         }
@@ -269,7 +262,7 @@ impl Spread {
     }
 
     /// Runs what the slot can claim of a leg. If that completes the leg, it opens the next.
-    fn run_chunks(&self, number: usize, slot: &mut Slot, reach: Reach, duties: &impl Duties, part: &mut Part) {
+    fn run_chunks(&self, number: usize, slot: &mut Slot, reach: Reach, duties: &Duties, part: &mut Part) {
         let (leg, work, has_failed) = (self.leg(number), self.work(number), || self.failure.get().is_some());
         let claim = |slot: &Slot, sizes| match reach {
             Reach::AllShares => self.deal(number).claim(slot.index, &slot.near, sizes),

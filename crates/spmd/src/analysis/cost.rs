@@ -53,6 +53,15 @@ pub fn estimate(func: &Func, lanes: usize) -> Estimate {
     stretches.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, estimate)| estimate).unwrap_or_default()
 }
 
+/// For each value, whether it is an access or is computed from one, within a turn of any loop.
+pub fn depends_on_memory(func: &Func, tree: &Tree) -> Table<bool> {
+    let mut depends = Table::of_values(func, false);
+    for &id in tree.order.iter().flat_map(|&block| &func[block].insts) {
+        depends[id] = func[id].op.access().is_some() || func[id].args.iter().any(|&arg| depends[arg]);
+    }
+    depends
+}
+
 impl Model<'_> {
     /// Whether it is the same for all items, or an address or index that keeps a pattern.
     fn is_scalar(&self, id: Id) -> bool {

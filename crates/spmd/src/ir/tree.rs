@@ -4,8 +4,9 @@
 //! children in order, then meets every block after all its predecessors but latches, and finishes a loop before what
 //! follows it. Both the shape analysis and the widener are that walk.
 
-use super::{BlockId, ENTRY, Func, Table};
 use rustc_hash::FxHashSet;
+
+use super::{BlockId, ENTRY, Func, Table};
 
 pub struct Tree {
     /// The reachable blocks, in reverse post-order.

@@ -7,9 +7,10 @@
 use llvm::Opcode::{LLVMSDiv, LLVMSRem, LLVMUDiv, LLVMURem};
 
 use super::layout::lay_out;
+use crate::analysis::cost::depends_on_memory;
 use crate::analysis::shape::Shapes;
 use crate::ir::tree::Tree;
-use crate::ir::{Op, Space, Table};
+use crate::ir::{Op, Space};
 use crate::kernel::{Phase, Region};
 use crate::tile::Reason;
 use crate::tuning::{OPERATIONS_FOR_A_LANE, UNROLLED_GROUP_INSTRUCTIONS, UNROLLED_GROUP_OPERATIONS, UNROLLED_LATENCY};
@@ -31,11 +32,10 @@ fn unrolled_size(Phase { func, tile, bounds }: &Phase, size @ [x, y, z]: [u32; 3
     let [x, y, z] = if tile.flat { [(x * y * z) as usize, 1, 1] } else { [busy(0)?, busy(1)?, busy(2)?] };
     let (vectors, mut func) = (x.div_ceil(tile.lanes) * y * z, func.clone());
     lay_out(&mut func, tile, Some(size), None);
-    let (shapes, mut is_data) = (Shapes::in_tile(&func, &tree, tile), Table::of_values(&func, false));
+    let (shapes, is_data) = (Shapes::in_tile(&func, &tree, tile), depends_on_memory(&func, &tree));
     let mut operations = 0;
     for &id in tree.order.iter().flat_map(|&block| &func[block].insts) {
         let inst = &func[id];
-        is_data[id] = inst.op.access().is_some() || inst.args.iter().any(|&arg| is_data[arg]);
         let is_by_lane = match inst.op {
             Op::Load(access) | Op::Store(access) => {
                 let address = &shapes[inst.args[0]];
