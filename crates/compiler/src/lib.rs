@@ -1,6 +1,5 @@
 //! Lanewise's compiler: the answer to each [`Request`], and the [`server`] that gives it in a process of its own.
 
-mod aliasing;
 mod builtins;
 pub mod cpu;
 mod diagnostic;

@@ -106,11 +106,16 @@ impl Value {
         found
     }
 
-    /// Puts a node of these constants on an instruction.
-    pub fn set_metadata(self, kind: &str, members: &[Value]) {
+    /// A node of these constants, strings and nodes.
+    pub fn metadata_node(members: &[Value]) -> Value {
         let mut members: Vec<_> = members.iter().map(|member| ffi!(LLVMValueAsMetadata(member.0))).collect();
         let node = ffi!(LLVMMDNodeInContext2(context(), members.as_mut_ptr(), members.len()));
-        ffi!(LLVMSetMetadata(self.0, metadata_kind(kind), LLVMMetadataAsValue(context(), node)));
+        Self(ffi!(LLVMMetadataAsValue(context(), node)))
+    }
+
+    /// Puts a [node](Self::metadata_node) on an instruction.
+    pub fn set_metadata(self, kind: &str, members: &[Value]) {
+        ffi!(LLVMSetMetadata(self.0, metadata_kind(kind), Self::metadata_node(members).0));
     }
 
     pub fn remove_metadata(self, kind: &str) {

@@ -1,5 +1,6 @@
 //! Code for x86-64: a kernel variant, or a program's shared unit, as an ELF shared object.
 
+mod aliasing;
 mod bands;
 mod checks;
 mod digits;
@@ -33,7 +34,8 @@ use crate::diagnostic::compiler_error;
 use crate::inline::{devirtualise, inline_all};
 use crate::primitive::{Primitive, as_vectorised};
 use crate::signature::calls::{CallGraph, Effects};
-use crate::{aliasing, rounding, signature, tables};
+use crate::{rounding, signature, tables};
+use aliasing::Aliasing;
 use bands::Bands;
 use interior::Interior;
 use policy::{Policy, Size};
@@ -71,7 +73,7 @@ pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, uni
         }
         let built = match unit {
             Unit::Shared => shared_unit(&module, level)?,
-            Unit::Kernel(variant) => kernel(program, &module, target, level, variant, None)?,
+            Unit::Kernel(variant) => kernel(&module, target, level, variant, None)?,
         };
         let image = link::shared_object(&built.machine.emit(&module, Output::Object)?)?;
         Ok::<_, String>(Code { image, build_nanos: start.elapsed().as_nanos() as u64, ..built.code })
@@ -111,7 +113,7 @@ pub fn explain(
     }
     let explain = || {
         let module = Module::from_bitcode(&program.bitcode)?;
-        let built = kernel(program, &module, target, target.level, variant, after)?;
+        let built = kernel(&module, target, target.level, variant, after)?;
         module.strip_debug_info();
         module.verify()?;
         let assembly = String::from_utf8_lossy(&built.machine.emit(&module, Output::Assembly)?).into_owned();
@@ -121,7 +123,6 @@ pub fn explain(
 }
 
 fn kernel(
-    program: &Linked,
     module: &Module,
     target: CpuTarget,
     level: CpuLevel,
@@ -138,7 +139,7 @@ fn kernel(
     let subprogram = kernel.subprogram().filter(|_| policy.keeps_lines);
     let machine = machine::for_llvm(level, policy.effort)?;
 
-    aliasing::restrict(program, module, variant, &machine)?;
+    let aliasing = Aliasing::of(kernel, &params, variant);
     let (item, known_arguments) = entry::item_function(module, kernel, &params, variant);
     let source = Source::Item(variant);
     symbols.hide_variables(module);
@@ -153,6 +154,7 @@ fn kernel(
         module.strip_debug_info();
     } else if policy.effort != Effort::None {
         tables::share_constant_arrays(module, item);
+        aliasing.add_scopes(item, &machine)?;
     }
     symbols.place_locals(module);
     if policy.lock_step && policy.effort != Effort::None && symbols.has_locals() {

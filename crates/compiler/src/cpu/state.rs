@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use artifact::launch::Launch;
 use artifact::request::Variant;
-use llvm::{Builder, Function, IntPredicate, Module, Type, Value};
+use llvm::{Builder, Function, IntPredicate, Module, Opcode, Type, Value};
 use spmd::Primitive;
 
 /// The entry builds this on its stack. The arguments follow it, at [`ARGUMENTS_AT`].
@@ -57,6 +57,26 @@ macro_rules! launch {
     };
 }
 pub(super) use launch;
+
+/// What an address is computed from, and how far past that it lies.
+pub fn decompose(mut address: Value) -> (Value, i64, Vec<(Value, i64)>) {
+    let (mut constant, mut terms) = (0i64, Vec::new());
+    while address.is(Opcode::LLVMGetElementPtr) || address.is(Opcode::LLVMAddrSpaceCast) {
+        if address.is(Opcode::LLVMGetElementPtr) {
+            let (own, own_terms) = address.address_terms();
+            constant = constant.wrapping_add(own);
+            terms.extend(own_terms);
+        }
+        address = address.operand(0);
+    }
+    (address, constant, terms)
+}
+
+/// Where in the state an item function has loaded this from, if it has.
+pub fn place_loaded(value: Value, item: Function) -> Option<i64> {
+    let (root, place, terms) = decompose(value.is(Opcode::LLVMLoad).then(|| value.operand(0))?);
+    (root == item.param(0) && terms.is_empty()).then_some(place)
+}
 
 impl<'a> Reader<'a> {
     pub fn before(instruction: Value, module: &'a Module, source: Source<'a>) -> Self {

@@ -12,7 +12,7 @@ use llvm::{Block, Builder, Function, Opcode, Ordering, Type, Value};
 use rustc_hash::FxHashSet;
 use spmd::{Primitive, Provenance};
 
-use super::state::{State, launch};
+use super::state::{State, decompose, launch, place_loaded};
 use crate::signature::LOCAL;
 
 /// The elements from an argument's address on that a table stands for. Longer arrays are seldom contended.
@@ -69,25 +69,9 @@ impl Kind {
     }
 }
 
-/// What an address is computed from, and how far past that it lies.
-fn decompose(mut address: Value) -> (Value, i64, Vec<(Value, i64)>) {
-    let (mut constant, mut terms) = (0i64, Vec::new());
-    while address.is(Opcode::LLVMGetElementPtr) || address.is(Opcode::LLVMAddrSpaceCast) {
-        if address.is(Opcode::LLVMGetElementPtr) {
-            let (own, own_terms) = address.address_terms();
-            constant = constant.wrapping_add(own);
-            terms.extend(own_terms);
-        }
-        address = address.operand(0);
-    }
-    (address, constant, terms)
-}
-
 /// Where in the state an address's argument lies, if it plainly comes from one.
 fn argument_of(address: Value, item: Function) -> Option<i64> {
-    let load = Some(decompose(address).0).filter(|root| root.is(Opcode::LLVMLoad))?;
-    let (root, place, terms) = decompose(load.operand(0));
-    (root == item.param(0) && terms.is_empty()).then_some(place)
+    place_loaded(decompose(address).0, item)
 }
 
 fn update(instruction: Value, item: Function) -> Option<Update> {

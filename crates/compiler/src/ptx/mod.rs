@@ -3,6 +3,7 @@
 //! A work-item is a CUDA thread, so there is nothing to vectorise. The work is to restate the portable module in
 //! NVPTX's terms, and to tell LLVM what the variant knows.
 
+mod aliasing;
 mod arithmetic;
 mod entry;
 mod lock_step;
@@ -23,7 +24,7 @@ use crate::diagnostic::compiler_error;
 use crate::inline::{devirtualise, inline_all};
 use crate::rounding::{self, Rules};
 use crate::signature::{self, calls::CallGraph, calls::Effects};
-use crate::{aliasing, tables};
+use crate::tables;
 use entry::Entry;
 
 /// What the portable module's private, global, constant, local and generic spaces become. Constant memory holds

@@ -36,7 +36,7 @@ impl Field {
     }
 }
 
-/// What LLVM's inliner has noted of `restrict` on an access: the lists of scopes that it is in, and that it is not.
+/// The lists of alias scopes that an access is in, and that it is not.
 #[derive(Clone, Copy, PartialEq)]
 struct Scopes([Option<Value>; 2]);
 
@@ -48,9 +48,11 @@ impl Scopes {
 
     fn excludes(self, other: Self) -> bool {
         let rules_out = |Self([inside, _]): Self, Self([_, outside]): Self| {
-            inside.zip(outside).is_some_and(|(inside, outside)| {
-                inside.operand_count() > 0 && inside.operands().all(|scope| outside.operands().any(|it| it == scope))
-            })
+            let Some((inside, outside)) = inside.zip(outside) else { return false };
+            let domain_of = |scope: Value| scope.operand(1);
+            let is_outside = |scope: Value| outside.operands().any(|it| it == scope);
+            let is_ruled_out = |domain: Value| inside.operands().filter(|&it| domain_of(it) == domain).all(is_outside);
+            inside.operands().map(domain_of).any(is_ruled_out)
         };
         rules_out(self, other) || rules_out(other, self)
     }
@@ -115,7 +117,7 @@ impl Widener<'_> {
     }
 
     /// Divides a block's effects into lists that may pass each other. The group's own memory cannot overlap global
-    /// memory, nor can what one `restrict` pointer leads to overlap what another does.
+    /// memory, nor can accesses whose scopes exclude each other.
     fn by_object(&self, effects: Vec<Id>) -> Vec<Vec<Id>> {
         if !effects.iter().all(|&id| self.is_plain(id) && self.accessed(id).0.space != Space::Unknown) {
             return vec![effects];
