@@ -270,6 +270,9 @@ pub struct Strategy {
     /// The lanes of a vector, if not as many as a register has words: 32 fill it with bytes, and with 1, scalars are in
     /// flight.
     pub lanes: Option<u8>,
+    /// The streams of memory after which a long kernel whose items never meet starts another section, which a group runs
+    /// before the next; 0 to keep it whole; or `None`, for the compiler's guess.
+    pub section_streams: Option<u8>,
     /// The axis along which items and groups are taken first; or `None`, for the compiler's guess. Code that runs parts
     /// of the same launch must agree on this, since it numbers the groups.
     pub lane_axis: Option<u8>,

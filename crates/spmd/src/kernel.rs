@@ -8,6 +8,7 @@ use crate::import::Lanes;
 use crate::ir::{End, Func, Id, Op};
 use crate::limits::{MOST_GROUP_ITEMS, WARP};
 use crate::options::{Machine, Options};
+use crate::report::Sections;
 use crate::tile::{Reason, Tile};
 
 pub struct Kernel {
@@ -23,6 +24,7 @@ pub struct Kernel {
     pub lane_axis: usize,
     pub densest_axis: usize,
     pub walks_rows: bool,
+    pub sections: Sections,
     pub waits: bool,
     /// Whether it has a fence, or a call that may hold one.
     pub may_fence: bool,
@@ -80,6 +82,7 @@ impl Kernel {
             lane_axis: 0,
             densest_axis: 0,
             walks_rows: false,
+            sections: Sections::None,
             waits: false,
         }
     }

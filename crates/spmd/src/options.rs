@@ -90,4 +90,7 @@ pub struct Options {
     pub joins_groups: bool,
     /// Whether a tile takes all of a group's rows, if it can, before it takes more of each.
     pub prefers_rows: bool,
+    /// The streams after which a kernel whose items never meet starts another section, or 0 to keep it whole. `None` leaves
+    /// it to the cost model.
+    pub section_streams: Option<usize>,
 }

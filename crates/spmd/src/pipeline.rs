@@ -14,12 +14,13 @@ use crate::kernel::{Kernel, Phase};
 use crate::limits::MOST_GROUPS;
 use crate::options::{Machine, Options};
 use crate::passes::{
-    axes, carry, cut, distribute, dot, layout, lock_step, majority, narrow, park, pin, private, runs, tiling, trim,
-    unrolling,
+    axes, carry, cut, distribute, dot, fission, layout, lock_step, majority, narrow, park, pin, private, runs, tiling,
+    trim, unrolling,
 };
 use crate::primitive::Primitive;
-use crate::report::GroupFunction;
+use crate::report::{GroupFunction, Sections};
 use crate::tile::Reason;
+use crate::tuning::SHORTEST_SECTION_ROW;
 
 type Pass = (&'static str, fn(&mut Kernel));
 
@@ -31,6 +32,7 @@ const PASSES: &[Pass] = &[
     ("pin", pin_ids),
     ("runs", guess_strides),
     ("dot", pair_products),
+    ("fission", split_into_sections),
     ("cut", cut::cut_at_barriers),
     ("carry", store_in_branches),
     ("constrain", find_constraints),
@@ -88,13 +90,14 @@ pub fn work_group_function(
         kernel.phases().filter(|_| inspection.verifies).find_map(fault).map_or(Ok(()), Err)?;
     }
     let regions = emit::emit(module, function, &kernel);
-    let Kernel { lane_axis, densest_axis, walks_rows, waits, .. } = kernel;
+    let Kernel { lane_axis, densest_axis, walks_rows, sections, waits, .. } = kernel;
     let (scratch_bytes, scratch_align) = (kernel.scratch_bytes(), kernel.scratch.align);
     Ok(GroupFunction {
         function,
         lane_axis,
         densest_axis,
         walks_rows: walks_rows || options.joins_turns,
+        sections,
         waits,
         may_wait,
         native_lanes: machine.vector_bytes as usize / 4,
@@ -165,6 +168,22 @@ fn guess_strides(kernel: &mut Kernel) {
 fn pair_products(kernel: &mut Kernel) {
     if kernel.lanes != Lanes::Components && kernel.options.lanes != Some(1) {
         dot::pair_products(kernel.whole());
+    }
+}
+
+fn split_into_sections(kernel: &mut Kernel) {
+    let Options { hot, joins_groups, group_size, section_streams, .. } = kernel.options;
+    if !hot || joins_groups || kernel.lanes != Lanes::Items || section_streams == Some(0) {
+        return;
+    }
+    let is_planar = kernel.whole().any(|op| *op == Op::LocalId(1));
+    let has_long_rows = group_size.map_or(!is_planar, |[row, ..]| row >= SHORTEST_SECTION_ROW);
+    let plan = fission::Plan::of(kernel.whole(), section_streams);
+    if section_streams.is_some() || has_long_rows && plan.is_sure() {
+        plan.apply(kernel.whole());
+        kernel.sections = Sections::Made;
+    } else if plan.is_promising() {
+        kernel.sections = Sections::Promising;
     }
 }
 

@@ -15,6 +15,7 @@ pub struct GroupFunction {
     pub densest_axis: usize,
     /// Whether [`Options::joins_turns`](crate::Options::joins_turns) looks promising.
     pub walks_rows: bool,
+    pub sections: Sections,
     /// Whether it has a loop that polls what another group may write.
     pub waits: bool,
     /// Whether it could wait for another group in any way.
@@ -27,6 +28,15 @@ pub struct GroupFunction {
     pub regions: Vec<RegionReport>,
     /// The IR after the pass that was asked for.
     pub listing: String,
+}
+
+/// Whether a long kernel was split into [sections](crate::Options::section_streams).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sections {
+    None,
+    /// It was not, but may gain.
+    Promising,
+    Made,
 }
 
 /// How a region came out.

@@ -119,6 +119,18 @@ pub const ROOT_CYCLES: f32 = 19.0;
 pub const DIVISION_CYCLES: f32 = 11.0;
 pub const ROOT_BY_PRODUCTS_CYCLES: f32 = 7.0;
 
+/// A section of a long kernel has from this many streams to twice as many. Kernels of 200 planes are then four times as fast.
+pub const SECTION_STREAMS: usize = 8;
+/// So many operations count as much as a stream there.
+pub const OPERATIONS_FOR_A_STREAM: usize = 40;
+/// With fewer sections than this, the processor copes; and each costs some time to build.
+pub const FEWEST_SECTIONS: usize = 3;
+pub const MOST_SECTIONS: usize = 64;
+/// A kernel that writes so many streams has sections even before it is tuned.
+pub const FEWEST_WRITTEN_STREAMS: usize = 24;
+/// Groups whose rows have fewer items than this get no runs of lines from sections.
+pub const SHORTEST_SECTION_ROW: u32 = 64;
+
 /// Rows shorter than this are not worth a vector each.
 pub const NARROWEST_ROW: usize = 4;
 

@@ -192,6 +192,7 @@ impl<'a> Policy<'a> {
             joins_turns: strategy.joins_turns,
             joins_groups: strategy.joins_groups,
             prefers_rows: false,
+            section_streams: strategy.section_streams.map(usize::from),
         }
     }
 

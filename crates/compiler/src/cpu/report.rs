@@ -4,7 +4,7 @@ use artifact::explain::{Cost, CostKind, Region};
 use artifact::request::Strategy;
 use llvm::Opcode::{LLVMAtomicCmpXchg, LLVMAtomicRMW, LLVMStore};
 use llvm::{Function, Value};
-use spmd::{GroupFunction, Note, Provenance, Reason, RegionReport};
+use spmd::{GroupFunction, Note, Provenance, Reason, RegionReport, Sections};
 
 /// A row of this many items leaves few lanes idle, whatever its length.
 const LONG_ROW: u32 = 128;
@@ -84,6 +84,15 @@ pub fn alternatives(
         (independent.map(|it| it.group_size), independent.is_some_and(|it| it.may_have_interior));
     let reports = &group.regions;
     let in_flight = |in_flight| Strategy { in_flight, lane_axis: Some(group.lane_axis as u8), ..Strategy::default() };
+    let in_sections = |count| Strategy { section_streams: Some(spmd::SECTION_STREAMS as u8), ..in_flight(count) };
+    if group.sections == Sections::Made {
+        let whole = Strategy { section_streams: Some(0), ..in_flight(8) };
+        let rivals = [Strategy { keeps_order: true, ..in_sections(4) }, whole].into_iter().filter(|_| !is_huge);
+        return [in_sections(2), Strategy { streams: true, ..in_sections(2) }].into_iter().chain(rivals).collect();
+    }
+    if is_huge && independent.is_some() {
+        return vec![in_sections(2), Strategy { section_streams: Some(0), ..in_flight(1) }];
+    }
     if is_huge || reports.iter().all(RegionReport::is_scalar) {
         return vec![in_flight(1)];
     }
@@ -124,6 +133,7 @@ pub fn alternatives(
         (has_rows && has_loop && fits_sixteen, by_rows(16, false)),
         (has_sides, by_rows(2, true)),
         (has_rows && is_narrow, Strategy { lanes: Some(32), ..by_rows(2, true) }),
+        (group.sections == Sections::Promising, in_sections(2)),
         (is_all_stages, unrolled),
         (most > 4, Strategy { rolled, ..filled(8, None) }),
         (splits_grid, Strategy { splits_grid, rolled, ..filled(4, None) }),

@@ -5,6 +5,7 @@ pub mod carry;
 pub mod cut;
 pub mod distribute;
 pub mod dot;
+pub mod fission;
 pub mod layout;
 pub mod lock_step;
 pub mod majority;

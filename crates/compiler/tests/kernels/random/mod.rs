@@ -41,6 +41,7 @@ fn random_form(random: &mut Rng, &Program { uses_warps, has_rows, .. }: &Program
                 finds_rows: random.u32(..8) > 0 && (has_rows || random.bool()),
                 splits_grid: random.u32(..4) > 0,
                 lanes: random.choice([1, 8, 32, most_lanes]).filter(|_| random.u32(..3) == 0),
+                section_streams: random.bool().then_some(1),
                 lane_axis: Some(if random.u32(..3) == 0 && !uses_warps { random.u8(1..3) } else { 0 }),
             })
         }

@@ -8,6 +8,7 @@ use llvm::{Opcode, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::analysis::shape::Shapes;
 use crate::ir::tree::Tree;
 use crate::ir::{BlockId, Func, Id, Op, Table};
 use crate::tuning::RECOMPUTED_OPERATIONS;
@@ -101,6 +102,11 @@ impl Crossing {
 }
 
 type Sources = Table<SmallVec<[Id; 2]>>;
+
+/// Which values would be computed again after a cut at a barrier.
+pub fn recomputed_values(func: &Func, tree: &Tree, shapes: &Shapes) -> Table<bool> {
+    recomputation(func, tree, &|id| shapes[id].is_uniform()).0
+}
 
 /// Which values are computed again after a cut, and for each value, those with a home that a use of it needs.
 fn recomputation(func: &Func, tree: &Tree, is_shared: &dyn Fn(Id) -> bool) -> (Table<bool>, Sources) {

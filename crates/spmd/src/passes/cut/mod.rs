@@ -7,7 +7,7 @@ mod region;
 
 use llvm::{IntPredicate, Type};
 
-pub use crossing::Crossing;
+pub use crossing::{Crossing, recomputed_values};
 pub use region::{Source, copy_region, element};
 
 use crate::analysis::shape::Shapes;
