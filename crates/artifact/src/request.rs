@@ -265,6 +265,8 @@ pub struct Strategy {
     pub unrolls_group: bool,
     /// Atomic updates go straight to memory, even if they could be gathered first.
     pub direct_atomics: bool,
+    /// Items run a loop that polls in lock-step, and not one by one. That is faster unless they contend.
+    pub polls_in_step: bool,
     /// Another candidate will do, so the build fails early if this one's code comes out long, or it finds no rows.
     pub is_dispensable: bool,
     /// The lanes of a vector, if not as many as a register has words: 32 fill it with bytes, and with 1, scalars are in

@@ -32,7 +32,7 @@ pub use limits::{MOST_GROUPS, SLACK_BYTES};
 pub use normalise::{SHAPE, normalise, simplify, tidy};
 pub use options::{Gathers, Lookup, Machine, Options};
 pub use pipeline::{Inspection, pass_names, work_group_function};
-pub use primitive::{FOR_LLVM_ONLY, INVARIANT, LOCAL_OBJECT, Primitive, SCHEDULER, call_for_warp};
+pub use primitive::{FOR_LLVM_ONLY, INVARIANT, LOCAL_OBJECT, OBJECT_DOMAIN, Primitive, SCHEDULER, call_for_warp};
 pub use reconvergence::{Join, needed_joins};
 pub use report::{Cost, GroupFunction, Note, RegionReport, Sections};
 pub use row_walks::options_for_row_walks;

@@ -124,7 +124,8 @@ fn hide_roots(module: &Module, item: Function) -> Vec<(Function, Function)> {
 }
 
 /// Cleans a work-group function for code generation. Where items run one by one, what built-ins do to each component of
-/// a short vector is put together. In hot code, loops that are left scalar are vectorised along their turns.
+/// a short vector is put together. In hot code, so is what they do to neighbouring fields, and loops that are left scalar are
+/// vectorised along their turns.
 pub fn tidy(group: &GroupFunction, machine: &Machine, effort: Effort, has_short_vectors: bool) -> Result<(), String> {
     let is_scalar = group.regions.iter().all(RegionReport::is_scalar);
     let has_loop = group.regions.iter().any(|region| region.has_loop);
@@ -141,8 +142,11 @@ pub fn tidy(group: &GroupFunction, machine: &Machine, effort: Effort, has_short_
         _ if is_scalar && has_short_vectors => {
             format!("{clean},loop(indvars),reassociate,{COMBINE},loop-mssa(licm),slp-vectorizer,{COMBINE}")
         }
-        Effort::Full if is_scalar && has_loop => {
-            format!("{clean},loop(loop-rotate,indvars),{COMBINE},loop-mssa(licm),loop-vectorize,{COMBINE},simplifycfg")
+        Effort::Full if is_scalar => {
+            let along_loops = if has_loop { "loop-vectorize," } else { "" };
+            format!(
+                "{clean},loop(loop-rotate,indvars),{COMBINE},loop-mssa(licm),{along_loops}slp-vectorizer,{COMBINE},simplifycfg"
+            )
         }
         Effort::Full if has_loop => format!("{clean},loop-mssa(licm),loop-vectorize,sink"),
         _ => format!("{clean},loop-mssa(licm),sink"),

@@ -76,6 +76,8 @@ pub struct Options {
     pub prefetches: bool,
     /// Whether the items of a warp may pass values through local memory with no barrier between.
     pub lock_step: bool,
+    /// Whether the items of a warp run a loop that polls together, even where they could take turns.
+    pub polls_in_step: bool,
     /// Whether items of different groups may take turns, as they may if they have no memory of their own.
     pub merge_groups: bool,
     /// The axis that lanes, and rows of groups, run along. `None` leaves it to the kernel's addresses.

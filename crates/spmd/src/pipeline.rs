@@ -193,7 +193,10 @@ fn store_in_branches(kernel: &mut Kernel) {
 
 fn find_constraints(kernel: &mut Kernel) {
     for region in kernel.regions.iter_mut().filter(|region| region.reason == Reason::Free) {
-        region.reason = tiling::constraint(&region.start.func);
+        region.reason = match tiling::constraint(&region.start.func) {
+            Reason::SpinLock if kernel.options.polls_in_step && kernel.lanes == Lanes::Items => Reason::LockStep,
+            reason => reason,
+        };
     }
 }
 

@@ -9,6 +9,8 @@ pub const FOR_LLVM_ONLY: &str = "lanewise.order";
 /// Metadata for an instruction that gives the address of a local variable. Its integer is the same wherever two such
 /// variables may overlap.
 pub const LOCAL_OBJECT: &str = "lanewise.local";
+/// The domain of the alias scopes that stand for whole objects, and so hold for all items and at all times.
+pub const OBJECT_DOMAIN: &str = "spmd.objects";
 /// `i64 (ptr table)`: what a work-group function calls to get the next [`warp::Turn`] of its parked items. If the
 /// module then declares it, the caller must provide it.
 pub const SCHEDULER: &str = "spmd.scheduler";

@@ -59,7 +59,7 @@ impl Aliasing {
     pub fn add_scopes(&self, item: Function, machine: &Machine) -> Result<(), String> {
         item.run_passes("sroa", Some(machine))?;
         let all = PRIVATE_MEMORY | self.local | self.global;
-        let domain = Value::metadata_node(&[Value::metadata_string("objects")]);
+        let domain = Value::metadata_node(&[Value::metadata_string(spmd::OBJECT_DOMAIN)]);
         let scope = |bit: u32| Value::metadata_node(&[Value::metadata_string(&format!("object {bit}")), domain]);
         let scopes: Vec<Value> = (0..=all.ilog2()).map(scope).collect();
         for access in item.instructions() {

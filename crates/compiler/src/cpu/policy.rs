@@ -186,6 +186,7 @@ impl<'a> Policy<'a> {
             streams: strategy.streams,
             prefetches: self.effort != Effort::None && !is_modest,
             lock_step: self.lock_step,
+            polls_in_step: strategy.polls_in_step,
             merge_groups,
             lane_axis: strategy.lane_axis.map(usize::from),
             lanes: strategy.lanes.map(usize::from),

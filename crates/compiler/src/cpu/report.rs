@@ -93,8 +93,10 @@ pub fn alternatives(
     if is_huge && independent.is_some() {
         return vec![in_sections(2), Strategy { section_streams: Some(0), ..in_flight(1) }];
     }
+    let takes_turns = !is_huge && reports.iter().any(|report| report.reason == Reason::SpinLock);
+    let in_step = Strategy { polls_in_step: true, ..in_flight(0) };
     if is_huge || reports.iter().all(RegionReport::is_scalar) {
-        return vec![in_flight(1)];
+        return [in_flight(1)].into_iter().chain(takes_turns.then_some(in_step)).collect();
     }
     let mut free = reports.iter().filter(|report| report.reason == Reason::Free);
     let has_loop = free.clone().any(|report| report.has_loop);
@@ -134,6 +136,7 @@ pub fn alternatives(
         (has_sides, by_rows(2, true)),
         (has_rows && is_narrow, Strategy { lanes: Some(32), ..by_rows(2, true) }),
         (group.sections == Sections::Promising, in_sections(2)),
+        (takes_turns, in_step),
         (is_all_stages, unrolled),
         (most > 4, Strategy { rolled, ..filled(8, None) }),
         (splits_grid, Strategy { splits_grid, rolled, ..filled(4, None) }),

@@ -34,6 +34,7 @@ fn random_form(random: &mut Rng, &Program { uses_warps, has_rows, .. }: &Program
                 rolled: random.u32(..6) == 0,
                 joins_turns: random.u32(..4) == 0,
                 direct_atomics: random.u32(..4) == 0,
+                polls_in_step: random.bool(),
                 is_dispensable: false,
                 keeps_order: random.bool(),
                 unrolls_group: random.bool(),

@@ -1,11 +1,11 @@
 //! Finds the accesses to neighbouring fields, of a `float4` or a structure, that may be made as one.
 
-use llvm::{Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Widener;
 use super::memory::is_owned;
-use crate::ir::{BlockId, Id, Inst, Op, Space};
+use super::scopes::Scopes;
+use crate::ir::{BlockId, Id, Op, Space};
 use crate::tile::Reason;
 
 /// Accesses to consecutive fields, in the order of their addresses.
@@ -33,28 +33,6 @@ struct Field {
 impl Field {
     fn end(&self) -> i64 {
         self.offset + self.bytes
-    }
-}
-
-/// The lists of alias scopes that an access is in, and that it is not.
-#[derive(Clone, Copy, PartialEq)]
-struct Scopes([Option<Value>; 2]);
-
-impl Scopes {
-    fn of(access: &Inst) -> Self {
-        let is_own = |origin: &Value| origin.is(if access.ty.is_void() { Opcode::LLVMStore } else { Opcode::LLVMLoad });
-        Self(["alias.scope", "noalias"].map(|kind| access.origin.filter(is_own)?.metadata(kind)))
-    }
-
-    fn excludes(self, other: Self) -> bool {
-        let rules_out = |Self([inside, _]): Self, Self([_, outside]): Self| {
-            let Some((inside, outside)) = inside.zip(outside) else { return false };
-            let domain_of = |scope: Value| scope.operand(1);
-            let is_outside = |scope: Value| outside.operands().any(|it| it == scope);
-            let is_ruled_out = |domain: Value| inside.operands().filter(|&it| domain_of(it) == domain).all(is_outside);
-            inside.operands().map(domain_of).any(is_ruled_out)
-        };
-        rules_out(self, other) || rules_out(other, self)
     }
 }
 

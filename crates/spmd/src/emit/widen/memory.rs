@@ -8,6 +8,7 @@ use llvm::{Type, Value};
 use smallvec::smallvec;
 
 use super::bundles::Bundle;
+use super::scopes::Scopes;
 use super::slices::{dealt, riffled};
 use super::{Mask, Values, Widener};
 use crate::analysis::shape::Pattern;
@@ -201,6 +202,9 @@ impl Widener<'_> {
                 }
                 None => load_piece(self.b, ty, address, access.align, access.polled),
             };
+            if access.space == Space::Global && done.accessed_address().is_some() {
+                Scopes::of(&self.func[id]).pass_on(done);
+            }
             self.marked(done, access)
         };
         self.reps[id].bases = (0..count).step_by(step).map(one).collect();

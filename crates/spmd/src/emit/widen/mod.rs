@@ -22,6 +22,7 @@ mod patches;
 mod prefetch;
 mod promotion;
 mod runs;
+mod scopes;
 mod slices;
 mod slots;
 mod speculation;
