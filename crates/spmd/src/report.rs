@@ -64,6 +64,8 @@ pub struct RegionReport {
     pub latency: f32,
     /// Whether all that its items each load is bytes or shorts.
     pub is_narrow: bool,
+    /// Whether it is so full of gathers and scatters that items are likely to be faster one by one.
+    pub is_scattered: bool,
     pub notes: Vec<Note>,
 }
 

@@ -99,6 +99,9 @@ pub const NEAR_BYTES: u64 = 16;
 pub const LOOP_WEIGHT: u64 = 8;
 /// How many scattered loads a scattered store counts for: its line is both fetched and written back.
 pub const STORE_WEIGHT: u64 = 3;
+/// How many gathers a scatter counts for, against a region's operations. Of 360 kernels, twelve had more of the first than of
+/// the second, and nine of those were from 1.5 to 8 times as fast in scalar code.
+pub const SCATTER_OVER_GATHER: u64 = 2;
 /// The fewest items in y or z that are worth laying lanes along.
 pub const SHORTEST_SWAPPED_ROW: u32 = 4;
 
@@ -131,6 +134,9 @@ pub const FEWEST_WRITTEN_STREAMS: usize = 24;
 /// Groups whose rows have fewer items than this get no runs of lines from sections.
 pub const SHORTEST_SECTION_ROW: u32 = 64;
 
+/// The most idle vectors that more columns may add to a row: as a rule, and where a race will judge and there is no other row
+/// to take instead. A hundred items are seven vectors.
+pub const IDLE_PERCENT: [usize; 2] = [10, 20];
 /// Rows shorter than this are not worth a vector each.
 pub const NARROWEST_ROW: usize = 4;
 

@@ -209,28 +209,30 @@ fn kernel(
     let inspection = spmd::Inspection { verifies: std::env::var_os(VERIFY_VARIABLE).is_some(), lists_after };
     let widen =
         |item, options: &spmd::Options| spmd::work_group_function(module, item, &processor, options, inspection);
-    let group = widen(inner, &policy::for_inside(&options, inside.as_ref()))?;
+    let widened = widen(inner, &policy::for_inside(&options, inside.as_ref()))?;
+    let scalar = policy.scalar_instead(&options, &widened).map(|options| widen(item, &options)).transpose()?;
+    let group = scalar.as_ref().inspect(|_| widened.function.erase()).unwrap_or(&widened);
     let groups_together = policy.groups_together(inside.as_ref());
     let outer =
-        |inside| widen(item, &policy::for_edges(&options, &inside, &group)).map(|group| Edges { group, inside });
+        |inside| widen(item, &policy::for_edges(&options, &inside, group)).map(|group| Edges { group, inside });
     let edges = inside.map(outer).transpose()?;
     primitives::define_scheduler(module, source);
     let effort = policy.back_end_effort(&size, group.function);
-    let groups: Vec<_> = edges.iter().map(|edges| &edges.group).chain([&group]).collect();
+    let groups: Vec<_> = edges.iter().map(|edges| &edges.group).chain([group]).collect();
     for &group in &groups {
-        if options.width == Some(1) && size.longest_vector > 1 {
+        if (options.width == Some(1) || scalar.is_some()) && size.longest_vector > 1 {
             permutes::join_picks(group.function, level);
         }
         spmd::tidy(group, &machine, effort, size.longest_vector > 1)?;
     }
-    policy.check_length(&group)?;
-    let arena = entry::entry_function(module, &group, edges.as_ref(), &variant.kernel, &params, &symbols, &tallies);
-    let mut alternatives = policy.alternatives(&group, &size, &options, are_independent.then_some(item));
+    policy.check_length(group)?;
+    let arena = entry::entry_function(module, group, edges.as_ref(), &variant.kernel, &params, &symbols, &tallies);
+    let mut alternatives = policy.alternatives(&widened, &size, &options, are_independent.then_some(item));
     // Updates that are spread thinly over a long array gain nothing from a table for its start.
     let direct = alternatives.last().filter(|_| tallies.has_arrays());
     alternatives.extend(direct.map(|&last| Strategy { direct_atomics: true, ..last }));
-    let keeps_order = policy.keeps_order(&group);
-    let may_contend = report::may_contend(item, &group);
+    let keeps_order = policy.keeps_order(group);
+    let may_contend = report::may_contend(item, &widened);
     let regions = report::regions(group.regions.clone());
     item.erase();
     if inner != item {
@@ -245,14 +247,14 @@ fn kernel(
         local_bytes: arena.local_bytes,
         alternatives,
         groups_together,
-        densest_axis: group.densest_axis as u8,
+        densest_axis: widened.densest_axis as u8,
         waits: group.waits,
         is_ordered: group.may_wait,
         may_contend,
         ..Code::default()
     };
     // A machine that has run passes remembers the stack's old alignment.
-    Ok(Built { machine: machine::for_llvm(level, effort)?, code, listing: group.listing, regions })
+    Ok(Built { machine: machine::for_llvm(level, effort)?, code, listing: group.listing.clone(), regions })
 }
 
 /// Whether its items share no local memory, and neither meet nor signal each other.

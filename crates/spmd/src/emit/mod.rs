@@ -170,6 +170,7 @@ fn report(region: &Region, widener: Widener, is_unrolled: bool) -> RegionReport 
         has_slow_arithmetic: widener.has_slow_arithmetic(),
         latency: region.latency,
         is_narrow: widener.is_narrow(),
+        is_scattered: widener.is_scattered(),
         notes: widener.notes,
     }
 }

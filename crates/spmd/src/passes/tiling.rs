@@ -8,7 +8,7 @@ use crate::limits::{MOST_TILE_ITEMS, WARP};
 use crate::options::{Machine, Options};
 use crate::tile::{Reason, Tile};
 use crate::tuning::{
-    GUESSED_INSTRUCTIONS, MOST_BULK_ROWS, MOST_GUESSED_IN_FLIGHT, NARROWEST_ROW, PAIRED_INSTRUCTIONS,
+    GUESSED_INSTRUCTIONS, IDLE_PERCENT, MOST_BULK_ROWS, MOST_GUESSED_IN_FLIGHT, NARROWEST_ROW, PAIRED_INSTRUCTIONS,
     WAITING_OVER_WORK, WIDENED_INSTRUCTIONS, WORK_OVER_SHARED,
 };
 
@@ -77,7 +77,7 @@ pub fn choose(
                 shrink_warp(&mut tile, size, bounds[0]);
             }
         }
-        Some(size) => fit(&mut tile, size, bounds, if options.prefers_rows { size[1] } else { 1 }),
+        Some(size) => fit(&mut tile, size, bounds, options),
     }
     if let Some([x, y, z]) = size {
         let extent = if tile.flat { x * y * z } else { x };
@@ -151,14 +151,14 @@ fn shrink_warp(tile: &mut Tile, [x, y, z]: [usize; 3], bound: Option<usize>) {
     }
 }
 
-fn fit(tile: &mut Tile, [x, y, z]: [usize; 3], bounds: [Option<usize>; 3], wanted_rows: usize) {
-    let parts = tile.columns;
+fn fit(tile: &mut Tile, [x, y, z]: [usize; 3], bounds: [Option<usize>; 3], options: &Options) {
+    let (parts, wanted_rows) = (tile.columns, if options.prefers_rows { y } else { 1 });
     tile.flat = x < NARROWEST_ROW && y * z > 1;
     let extent = if tile.flat { x * y * z } else { bounds[0].map_or(x, |bound| bound.clamp(1, x)) };
     tile.lanes = tile.lanes.min(extent.next_power_of_two());
     let vectors = extent.div_ceil(tile.lanes);
-    // More columns must not leave more lanes idle than a tenth.
-    let wastes_little = |columns: &usize| 10 * vectors.next_multiple_of(*columns) <= 11 * vectors;
+    let idle = IDLE_PERCENT[usize::from(options.in_flight.is_some() && y * z == 1)];
+    let wastes_little = |columns: &usize| 100 * vectors.next_multiple_of(*columns) <= (100 + idle) * vectors;
     let powers = |most: usize| (0..=most.ilog2()).rev().map(|power| 1 << power);
     tile.columns = powers(parts.div_ceil(wanted_rows)).find(wastes_little).unwrap_or(1);
     if !tile.flat && tile.lanes > 1 && bounds[1] != Some(1) {

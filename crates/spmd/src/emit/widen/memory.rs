@@ -139,6 +139,7 @@ impl Widener<'_> {
             self.store(&requests, &(0..count).map(values).collect::<Vec<_>>());
         }
         if self.window(&requests[0]).is_none() {
+            self.by_lane += self.cost_by_lane(id, &requests[0], &stored);
             let has_pattern = self.shapes[pointer].pattern.is_some();
             self.note(id, if stored.is_empty() { Cost::Gather { has_pattern } } else { Cost::Scatter { has_pattern } });
         }

@@ -22,6 +22,7 @@ mod patches;
 mod prefetch;
 mod promotion;
 mod runs;
+mod scattered;
 mod scopes;
 mod slices;
 mod slots;
@@ -100,6 +101,8 @@ pub struct Widener<'a> {
     has_barriers: bool,
     may_fence: bool,
     stalls_streams: OnceCell<bool>,
+    /// The cost of its gathers and scatters so far, in gathers of one element.
+    by_lane: u64,
     pub transposes: bool,
     pub notes: Vec<Note>,
 }
@@ -120,6 +123,7 @@ impl<'a> Widener<'a> {
             corner: [Type::int(32).zero(); 3],
             flow: control::Flow::new(func),
             bundles: FxHashMap::default(),
+            by_lane: 0,
             transposes: false,
             notes: Vec::new(),
             func,
