@@ -213,8 +213,7 @@ fn kernel(
     let scalar = policy.scalar_instead(&options, &widened).map(|options| widen(item, &options)).transpose()?;
     let group = scalar.as_ref().inspect(|_| widened.function.erase()).unwrap_or(&widened);
     let groups_together = policy.groups_together(inside.as_ref());
-    let outer =
-        |inside| widen(item, &policy::for_edges(&options, &inside, group)).map(|group| Edges { group, inside });
+    let outer = |inside| widen(item, &policy::for_edges(&options, &inside, group)).map(|group| Edges { group, inside });
     let edges = inside.map(outer).transpose()?;
     primitives::define_scheduler(module, source);
     let effort = policy.back_end_effort(&size, group.function);

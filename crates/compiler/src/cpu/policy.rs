@@ -205,8 +205,13 @@ impl<'a> Policy<'a> {
     /// If `group` is only a guess, and came out worse than scalar code, the options for that.
     pub fn scalar_instead(&self, options: &spmd::Options, group: &GroupFunction) -> Option<spmd::Options> {
         let is_guess = self.strategy.is_none() && options.hot && options.width.is_none() && !options.joins_turns;
-        let is_scattered = matches!(&group.regions[..], [only] if only.is_scattered && only.reason == spmd::Reason::Free);
-        (is_guess && is_scattered).then_some(spmd::Options { width: Some(1), lane_axis: Some(group.lane_axis), ..*options })
+        let is_scattered =
+            matches!(&group.regions[..], [only] if only.is_scattered && only.reason == spmd::Reason::Free);
+        (is_guess && is_scattered).then_some(spmd::Options {
+            width: Some(1),
+            lane_axis: Some(group.lane_axis),
+            ..*options
+        })
     }
 
     pub fn gathers_atomics(&self, options: &spmd::Options) -> bool {

@@ -1,5 +1,5 @@
 // run: global=160 local=80 words=8 expect=((float *)out)[i] == (i == 0 ? 12720 : i == 1 ? -12720 : i == 2 ? 159 : i == 3 ? 480 : 40)
-// code: width 16
+// code: width 32
 #define RETRY(p, next) { \
     union { uint bits; float real; } old, new; \
     do { old.real = *(volatile global float *)(p); new.real = next; } \

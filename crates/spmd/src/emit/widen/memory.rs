@@ -138,7 +138,7 @@ impl Widener<'_> {
             };
             self.store(&requests, &(0..count).map(values).collect::<Vec<_>>());
         }
-        if self.window(&requests[0]).is_none() {
+        if self.window(&requests[0]).is_none() && self.segment_lanes(&Request { mask: None, ..requests[0] }).is_none() {
             self.by_lane += self.cost_by_lane(id, &requests[0], &stored);
             let has_pattern = self.shapes[pointer].pattern.is_some();
             self.note(id, if stored.is_empty() { Cost::Gather { has_pattern } } else { Cost::Scatter { has_pattern } });
@@ -372,7 +372,10 @@ impl Widener<'_> {
         }
         let Some(window) = self.window(request).filter(|_| request.mask.is_some() || !self.moves_slices(request))
         else {
-            return self.gather_from(request, &self.pattern_addresses(request));
+            return match self.segment_lanes(request) {
+                Some(length) => self.load_segments(request, length),
+                None => self.gather_from(request, &self.pattern_addresses(request)),
+            };
         };
         let (b, address) = (self.b, self.window_address(request, &window));
         if let Some(mask) = request.mask.filter(|_| window.length > 1 && !is_owned(request.access)) {
@@ -437,7 +440,7 @@ impl Widener<'_> {
         self.marked(load, request.access)
     }
 
-    fn marked(&self, instruction: Value, access: Access) -> Value {
+    pub(super) fn marked(&self, instruction: Value, access: Access) -> Value {
         if self.options.unrolls_group { forwarding::mark(instruction, access) } else { instruction }
     }
 
@@ -479,7 +482,10 @@ impl Widener<'_> {
         let Some((writers, window)) =
             planned.filter(|(writers, _)| request.mask.is_some() || !has_gaps(writers) && !self.moves_slices(request))
         else {
-            return self.scatter_to(request, &self.pattern_addresses(request), values);
+            return match self.segment_lanes(request) {
+                Some(length) => self.store_segments(request, length, values),
+                None => self.scatter_to(request, &self.pattern_addresses(request), values),
+            };
         };
         let address = self.window_address(request, &window);
         if let Some(mask) = request.mask.filter(|_| !is_owned(request.access)) {

@@ -24,6 +24,7 @@ mod promotion;
 mod runs;
 mod scattered;
 mod scopes;
+mod segments;
 mod slices;
 mod slots;
 mod speculation;
