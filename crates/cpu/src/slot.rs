@@ -7,14 +7,13 @@ use std::ops::Range;
 
 use artifact::launch::{Entry, Launch, STACK_BYTES};
 use runtime::arch::call_on_stack;
-use runtime::memory::Mapping;
+use runtime::memory::{Mapping, PAGE_BYTES};
 use runtime::{Error, Result, numa};
 use rustix::mm::{Advice, MprotectFlags, madvise, mprotect};
 
 /// Wide enough that a frame full of private arrays cannot step over it.
 const GUARD_BYTES: usize = 1 << 20;
 const MIN_ARENA_BYTES: usize = 1 << 20;
-const PAGE_BYTES: usize = 4096;
 
 pub struct Slot {
     pub index: usize,

@@ -33,6 +33,8 @@ pub struct Machine {
     pub byte_lookup: Option<Lookup>,
     /// Where the divider is slow, another way to the same square roots of a register of floats.
     pub root_by_products: Option<fn(&Builder, Value) -> Value>,
+    /// A short way to `llvm.fptosi.sat`, from a register of floats to one of words.
+    pub saturate_to_words: Option<fn(&Builder, Value) -> Value>,
 }
 
 /// Reads a table that is held in registers.

@@ -20,6 +20,7 @@ const MACHINE: Machine = Machine {
     word_lookup: None,
     byte_lookup: None,
     root_by_products: None,
+    saturate_to_words: None,
 };
 
 const DECLARATIONS: &str = "

@@ -11,6 +11,8 @@ use crate::signature::calls::is_address_taken;
 const FLOAT_MODE: i64 = 0x1f80;
 /// The bits of MXCSR that only record what happened.
 const FLOAT_FLAGS: i64 = 0x3f;
+/// The operand by which an instruction of AVX-512 rounds as that mode says.
+const CURRENT_ROUNDING: i64 = 4;
 
 pub fn for_llvm(level: CpuLevel, effort: Effort) -> Result<Machine, String> {
     // The vectoriser has already chosen where to gather, so LLVM is told that gathers are worth keeping. The one
@@ -58,7 +60,22 @@ pub fn for_spmd(target: CpuTarget, usable: CpuLevel) -> spmd::Machine {
         byte_lookup: (named == CpuLevel::Avx512Vbmi).then_some(Lookup { select: select_bytes, most_registers: 4 }),
         // Intel's, that is. AMD's divider is four times as fast.
         root_by_products: (named >= CpuLevel::Avx512 && target.fast_gather).then_some(root_by_products),
+        saturate_to_words: (named >= CpuLevel::Avx512).then_some(saturate_to_words),
     }
+}
+
+/// The instruction is right for all but NaN and numbers that are too great, and its mask keeps other values for those.
+fn saturate_to_words(b: &Builder, x: Value) -> Value {
+    /// For `vfixupimmps`: NaN becomes zero.
+    const NANS_ARE_ZERO: i64 = 0x88;
+    let (words, word, all_lanes) = (x.ty().with_scalar(Type::int(32)), Type::int(32), Type::int(16).const_int(-1));
+    let (greatest, rounding) =
+        (b.reinterpret(words.const_int(i32::MAX.into()), x.ty()), word.const_int(CURRENT_ROUNDING));
+    let operands = [greatest, x, words.const_int(NANS_ARE_ZERO), word.zero(), all_lanes, rounding];
+    let others = b.reinterpret(b.intrinsic("llvm.x86.avx512.mask.fixupimm.ps.512", &[], &operands), words);
+    let fits = b.fcmp(RealPredicate::LLVMRealOLT, x, x.ty().const_float(2f64.powi(31)));
+    let converted = b.intrinsic("llvm.x86.avx512.mask.cvttps2dq.512", &[], &[x, words.zero(), all_lanes, rounding]);
+    b.select(fits, converted, others)
 }
 
 /// One step of Newton's iteration on an estimate, and a correction by the exact residual, round as the instruction does
@@ -66,7 +83,6 @@ pub fn for_spmd(target: CpuTarget, usable: CpuLevel) -> spmd::Machine {
 fn root_by_products(b: &Builder, x: Value) -> Value {
     /// For `vfixupimmps`: zeros and positive infinity are their own roots.
     const OWN_ROOTS: i64 = 0x0010_0100;
-    const CURRENT_ROUNDING: i64 = 4;
     let (ty, word, all_lanes) = (x.ty(), Type::int(32), Type::int(16).const_int(-1));
     let times = |x, y| b.binary(Opcode::LLVMFMul, x, y);
     let fma = |x, y, z| b.intrinsic("llvm.fma", &[ty], &[x, y, z]);

@@ -8,18 +8,17 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rustix::mm::{self, Advice, MapFlags, ProtFlags};
 
-use super::{ALIGNMENT, Storage};
+use super::{ALIGNMENT, PAGE_BYTES, Storage};
 use crate::tuning::RECYCLED_BYTES;
 use crate::{Error, Result, numa};
 
-const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
 const LARGE_BYTES: usize = HUGE_PAGE / 2;
 /// A GPU rounds its allocations up, so programs that write a little past the end go unnoticed there. Here they must not
 /// reach the heap's own records.
 const OVERRUN: usize = 256;
 /// Shifts a start both within a page, for the first-level cache, and across pages, for the second.
-const STAGGER: usize = PAGE + 5 * ALIGNMENT;
+const STAGGER: usize = PAGE_BYTES + 5 * ALIGNMENT;
 
 /// Fresh zeroed pages, which cost nothing until touched.
 pub struct Mapping {
@@ -144,7 +143,7 @@ mod tests {
     fn blocks_are_aligned_and_large_ones_do_not_alias() {
         let blocks = [1, 1000, 4 << 20, 4 << 20].map(|bytes| allocate_host(bytes).unwrap());
         assert!(blocks.iter().all(|block| block.address() % ALIGNMENT == 0));
-        assert_ne!(blocks[2].address() % PAGE, blocks[3].address() % PAGE);
+        assert_ne!(blocks[2].address() % PAGE_BYTES, blocks[3].address() % PAGE_BYTES);
     }
 
     #[test]

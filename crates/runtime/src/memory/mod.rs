@@ -15,6 +15,7 @@ use crate::{Error, Result, observer};
 
 /// Every allocation starts at a multiple of this.
 pub const ALIGNMENT: usize = 256;
+pub const PAGE_BYTES: usize = 4096;
 
 /// Memory that is freed when dropped.
 pub trait Storage: Send + Sync {

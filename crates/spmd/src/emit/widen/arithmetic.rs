@@ -186,8 +186,11 @@ impl Widener<'_> {
             Op::Phi | Op::Load(_) | Op::Store(_) => 0.0,
             _ => -0.5,
         };
-        let fills_register = ty == Type::float().vector(self.machine.vector_bytes / 4);
-        self.options.hot && fills_register && beside().map(excess).sum::<f32>() > 0.0
+        self.options.hot && ty == self.register_of_floats() && beside().map(excess).sum::<f32>() > 0.0
+    }
+
+    fn register_of_floats(&self) -> Type {
+        Type::float().vector(self.machine.vector_bytes / 4)
     }
 
     fn may_poison(&self, id: Id) -> bool {
@@ -225,6 +228,13 @@ impl Widener<'_> {
                     && self.waits_on_divider(id, ty) =>
             {
                 return root(b, args[0]);
+            }
+            Op::Intrinsic(name, _)
+                if &**name == "fptosi.sat"
+                    && let Some(saturate) = self.machine.saturate_to_words
+                    && (args[0].ty(), ty.scalar()) == (self.register_of_floats(), Type::int(32)) =>
+            {
+                return saturate(b, args[0]);
             }
             Op::Intrinsic(name, flags) => (call_by_lane(b, name, ty, args), *flags),
             Op::MultiplyHigh => return multiply_high(b, args[0], args[1]),
