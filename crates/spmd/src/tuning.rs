@@ -99,8 +99,8 @@ pub const NEAR_BYTES: u64 = 16;
 pub const LOOP_WEIGHT: u64 = 8;
 /// How many scattered loads a scattered store counts for: its line is both fetched and written back.
 pub const STORE_WEIGHT: u64 = 3;
-/// How many gathers a scatter counts for, against a region's operations. Of 360 kernels, twelve had more of the first than of
-/// the second, and nine of those were from 1.5 to 8 times as fast in scalar code.
+/// How many gathers a scatter counts for, against a region's operations. Of 360 kernels, the seven that this makes scalar are
+/// from 1.1 to 4.7 times as fast before they are tuned.
 pub const SCATTER_OVER_GATHER: u64 = 2;
 /// The fewest items in y or z that are worth laying lanes along.
 pub const SHORTEST_SWAPPED_ROW: u32 = 4;

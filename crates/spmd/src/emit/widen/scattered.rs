@@ -25,18 +25,21 @@ impl Widener<'_> {
     pub fn is_scattered(&self) -> bool {
         let works = |&id: &Id| !matches!(self.func[id].op, Op::Phi | Op::Index { .. } | Op::Cast(_));
         let operations: u64 = self.func.placed().filter(works).map(|id| loop_weight(self.func, &self.tree, id)).sum();
-        self.by_lane >= operations.max(1) && !self.picks_items()
+        self.by_lane >= operations.max(1) && !self.branches_on_data()
     }
 
-    /// Whether a flag or a level in memory says which items have work, as in a graph's frontier. Vectors skip the rest quickly.
-    fn picks_items(&self) -> bool {
-        let (func, is_data) = (self.func, depends_on_memory(self.func, &self.tree));
+    /// Scalar code would mispredict a choice within a loop, as in a merge. And where a flag says which items have work, as in a
+    /// graph's frontier, vectors skip the rest quickly.
+    fn branches_on_data(&self) -> bool {
+        let (func, tree, is_data) = (self.func, &self.tree, depends_on_memory(self.func, &self.tree));
         let is_flag_test = |test: Id| {
             let has_shared_side = func[test].args.iter().any(|&side| self.shapes[side].is_uniform());
-            matches!(func[test].op, Op::ICmp(LLVMIntEQ | LLVMIntNE)) && has_shared_side && is_data[test]
+            matches!(func[test].op, Op::ICmp(LLVMIntEQ | LLVMIntNE)) && has_shared_side
         };
-        let outside_loops = func.block_ids().filter(|&block| self.tree.loop_of[block].is_none());
-        let forks = outside_loops.map(|block| func[block].end).filter(|&end| self.shapes.diverges(end));
-        forks.filter_map(|end| end.condition()).any(is_flag_test)
+        func.block_ids().filter(|&block| self.shapes.diverges(func[block].end)).any(|block| {
+            let (end, header) = (func[block].end, tree.loop_of[block]);
+            let stays_in = |header| end.successors().iter().all(|&to| tree.holds(header, to));
+            end.condition().is_some_and(|test| is_data[test] && header.map_or_else(|| is_flag_test(test), stays_in))
+        })
     }
 }
