@@ -259,6 +259,7 @@ impl CommandLine {
                 "--emit-static-lib" => line.static_library = true,
                 "-use_fast_math" | "--use_fast_math" => line.pass_on(["-ffast-math".into()]),
                 "--no-ready-code" => line.portable_only = true,
+                name if name.starts_with("--hipstdpar") => return Err(Error::StandardParallelism(name.into())),
                 "--offload-arch" => line.add_architectures(&next()?.to_string_lossy()),
                 name if name.starts_with("--offload-arch=") || name.starts_with("--cuda-gpu-arch=") => {
                     line.add_architectures(name);
@@ -448,6 +449,12 @@ mod tests {
     fn an_option_without_its_value_is_named() {
         let error = CommandLine::parse(vec!["a.cu".into(), "-o".into()]).unwrap_err();
         assert_eq!(error.to_string(), "-o needs a value after it");
+    }
+
+    #[test]
+    fn offloading_the_standard_library_is_refused_by_name() {
+        let error = CommandLine::parse(vec!["a.cu".into(), "--hipstdpar".into()]).unwrap_err();
+        assert!(error.to_string().starts_with("--hipstdpar is not supported"));
     }
 
     #[test]

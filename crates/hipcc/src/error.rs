@@ -23,6 +23,8 @@ pub enum Error {
     MissingValue(String),
     #[error("unknown option {0}")]
     UnknownOption(String),
+    #[error("{0} is not supported: without it, the standard library's parallel algorithms run as host code")]
+    StandardParallelism(String),
     #[error("{option} does not take the value `{value}`")]
     BadValue { option: &'static str, value: String },
     #[error("there is no input file")]

@@ -20,7 +20,7 @@ use crate::passes::{
 use crate::primitive::Primitive;
 use crate::report::{GroupFunction, Sections};
 use crate::tile::Reason;
-use crate::tuning::SHORTEST_SECTION_ROW;
+use crate::tuning::{SECTION_PRIVATE_BYTES, SHORTEST_SECTION_ROW};
 
 type Pass = (&'static str, fn(&mut Kernel));
 
@@ -173,7 +173,8 @@ fn pair_products(kernel: &mut Kernel) {
 
 fn split_into_sections(kernel: &mut Kernel) {
     let Options { hot, joins_groups, group_size, section_streams, .. } = kernel.options;
-    if !hot || joins_groups || kernel.lanes != Lanes::Items || section_streams == Some(0) {
+    let is_light = kernel.scratch.item_bytes <= SECTION_PRIVATE_BYTES;
+    if !hot || joins_groups || kernel.lanes != Lanes::Items || !is_light || section_streams == Some(0) {
         return;
     }
     let is_planar = kernel.whole().any(|op| *op == Op::LocalId(1));

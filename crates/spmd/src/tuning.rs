@@ -131,6 +131,8 @@ pub const FEWEST_SECTIONS: usize = 3;
 pub const MOST_SECTIONS: usize = 64;
 /// A kernel that writes so many streams has sections even before it is tuned.
 pub const FEWEST_WRITTEN_STREAMS: usize = 24;
+/// With sections, private arrays are kept for a whole group and not just for a tile, so they may take only this much of each item.
+pub const SECTION_PRIVATE_BYTES: u64 = 512;
 /// Groups whose rows have fewer items than this get no runs of lines from sections.
 pub const SHORTEST_SECTION_ROW: u32 = 64;
 

@@ -210,3 +210,17 @@ fn shuffles_park_only_if_a_warp_may_come_to_them_apart() {
     expect(&after("park", Options::default(), &sides(16)), &[("LockStep", 1), ("resume", 2)]);
     expect(&after("park", Options::default(), &sides(32)), &[("LockStep", 1), ("resume", 0)]);
 }
+
+#[test]
+fn a_kernel_is_split_unless_its_items_meet_or_have_long_private_arrays() {
+    let plane = |at: usize| {
+        format!(
+            "%p{at} = getelementptr [4096 x i32], ptr addrspace(1) %own, i32 {at}; store i32 %x, ptr addrspace(1) %p{at}"
+        )
+    };
+    let planes = (0..40).map(plane).collect::<Vec<_>>().join("; ");
+    let options = Options { hot: true, ..Options::default() };
+    let cuts = |first: &str| after("fission", options, &format!("{first}; {planes}")).matches("barrier").count();
+    let array = "%a = alloca [999 x i32]; %e = getelementptr i32, ptr %a, i32 %x; store i32 1, ptr %e";
+    assert_eq!(["", array, "%old = atomicrmw add ptr addrspace(1) %global, i32 1 monotonic"].map(cuts), [3, 0, 0]);
+}
