@@ -12,9 +12,28 @@ use crate::context::Current;
 use crate::driver::{Handle, KernelNode};
 use crate::launch;
 use crate::program::NvidiaProgram;
-use crate::tuning::BATCH;
+use crate::tuning::{BATCH, BATCHED_AFTER, HASTY_NANOS, LATE_LAUNCH_COST, PAUSE_NANOS};
 
 const BATCHING: &str = "launch kernels as a graph";
+
+/// Credit for launches that come in haste. On a busy host some are always late, so only a pause takes it all.
+#[derive(Clone, Copy, Default)]
+pub struct Burst(usize);
+
+impl Burst {
+    pub fn after(self, gap_nanos: u64) -> Self {
+        Self(match gap_nanos {
+            ..HASTY_NANOS => (self.0 + 1).min(2 * BATCHED_AFTER),
+            HASTY_NANOS..PAUSE_NANOS => self.0.saturating_sub(LATE_LAUNCH_COST),
+            _ => 0,
+        })
+    }
+
+    /// Whether launches are held back for a batch.
+    pub fn is_on(self) -> bool {
+        self.0 > BATCHED_AFTER
+    }
+}
 
 /// Whether a launch is one of CUDA's, of a function for which the driver has already found all that it needs.
 pub fn admits(launch: &Launch) -> bool {
@@ -76,5 +95,18 @@ impl Chain {
             None => self.nodes.push(node),
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_burst_outlasts_a_few_late_launches_but_not_a_pause() {
+        let is_on_after = |gaps: &[u64]| gaps.repeat(100).into_iter().fold(Burst::default(), Burst::after).is_on();
+        assert!(is_on_after(&[900, 900, 900, 900, 900, 6000]));
+        assert!(!is_on_after(&[6000, 900]));
+        assert!(!is_on_after(&[[PAUSE_NANOS].as_slice(), &[900; BATCHED_AFTER]].concat()));
     }
 }

@@ -18,8 +18,8 @@ use crate::operation::Operation;
 use crate::pageable::Copier;
 use crate::streams::{Entry, Point, Probe, Streams};
 use crate::tuning::{
-    BURST, BURST_SLEEPS, EAGER_NANOS, FRESH_NANOS, HASTY_NANOS, LOCKING_TRIES, LONG_SLEEP, MAX_DEPTH, PATIENCE,
-    PAUSE_NANOS, SHORT_SLEEP, WAITER_NANOS,
+    BURST, BURST_SLEEPS, EAGER_NANOS, FRESH_NANOS, LOCKING_TRIES, LONG_SLEEP, MAX_DEPTH, PATIENCE, PAUSE_NANOS,
+    SHORT_SLEEP, WAITER_NANOS,
 };
 
 #[derive(Default, PartialEq)]
@@ -64,8 +64,8 @@ impl Engine {
         self.context.in_flight.fetch_add(1, Relaxed);
         let mut state = lock(&self.state);
         // Only the reaper would notice a pause.
-        let is_hasty = state.reaper == Reaper::Awake && now() < state.submitted_at + HASTY_NANOS;
-        let point = state.streams.submit(&self.context, Operation::new(task), &waits, is_hasty);
+        let gap_nanos = if state.reaper == Reaper::Awake { now().saturating_sub(state.submitted_at) } else { u64::MAX };
+        let point = state.streams.submit(&self.context, Operation::new(task), &waits, gap_nanos);
         state.submitted_at = now();
         match std::mem::replace(&mut state.reaper, Reaper::Awake) {
             // With no thread to be had, waiters still retire commands, and the next submission tries again.

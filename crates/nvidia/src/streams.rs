@@ -15,12 +15,12 @@ use runtime::memory::Storage;
 use runtime::{Priority, Result};
 use smallvec::SmallVec;
 
-use crate::batch;
+use crate::batch::{self, Burst};
 use crate::context::{Context, Current};
 use crate::driver::{Handle, Status};
 use crate::memory::Block;
 use crate::operation::Operation;
-use crate::tuning::{BATCH, BATCHED_AFTER, BATCHED_PER_DEPTH, MARK_EVERY, MAX_DEPTH, MAX_STREAMS};
+use crate::tuning::{BATCH, BATCHED_PER_DEPTH, MARK_EVERY, MAX_DEPTH, MAX_STREAMS};
 
 /// A command's place. Tickets rise in the order of submission, across all streams.
 #[derive(Clone, Copy)]
@@ -44,8 +44,7 @@ struct Stream {
     priority: Priority,
     entries: VecDeque<Entry>,
     unmarked: usize,
-    /// How many launches have come in a burst.
-    burst: usize,
+    burst: Burst,
     /// How many of the last entries the driver has not been given.
     held_back: usize,
     /// How many of the entries it was given in batches.
@@ -121,14 +120,14 @@ impl Streams {
         self.busy.is_empty()
     }
 
-    /// Hands a command to the GPU, after those at `waits`. Returns its place if others may be ordered by that. It `is_hasty`
-    /// if it comes right after the last submission.
+    /// Hands a command to the GPU, after those at `waits`. Returns its place if others may be ordered by that. `gap_nanos`
+    /// is the time since the last submission.
     pub fn submit(
         &mut self,
         context: &'static Context,
         mut operation: Operation,
         waits: &[Point],
-        is_hasty: bool,
+        gap_nanos: u64,
     ) -> Option<Point> {
         let mut after: SmallVec<[Point; 1]> =
             waits.iter().copied().filter(|point| self.all[point.stream].holds(point.ticket)).collect();
@@ -137,8 +136,9 @@ impl Streams {
         let stream = &mut self.all[index];
         let has_room = stream.entries.len() - stream.batched + stream.batched / BATCHED_PER_DEPTH < MAX_DEPTH;
         let follows_plainly = after.is_empty() && stream.entries.back().is_none_or(|last| !last.operation.is_watched());
-        stream.burst = if is_hasty && follows_plainly && operation.launch().is_some() { stream.burst + 1 } else { 0 };
-        if stream.burst > BATCHED_AFTER && has_room && stream.handle.is_some() && operation.may_be_batched() {
+        let may_join = follows_plainly && operation.launch().is_some();
+        stream.burst = if may_join { stream.burst.after(gap_nanos) } else { Burst::default() };
+        if stream.burst.is_on() && has_room && stream.handle.is_some() && operation.may_be_batched() {
             stream.held_back += 1;
         } else if let Err(error) = self.issue(context, index, &mut operation, &after) {
             operation.fail(error);

@@ -37,6 +37,8 @@ pub const MARK_EVERY: usize = 64;
 pub const HASTY_NANOS: u64 = 2_500;
 /// So many such launches go to the driver one by one. Holding back the next few then costs a tenth at the very worst.
 pub const BATCHED_AFTER: usize = 32;
+/// How many of them a later one cancels. With over a quarter late, a burst never starts.
+pub const LATE_LAUNCH_COST: usize = 3;
 /// The launches of a batch. Twice as many would gain 4%, and keep the GPU waiting for twice as long.
 pub const BATCH: usize = 16;
 /// So many batched launches count as one toward a stream's depth. The driver takes over two thousand without blocking.

@@ -72,6 +72,9 @@ impl Stage {
 
     /// Keeps the only slot busy while `enqueue` runs, and returns the names in the order that they were noted.
     fn order_of(&self, enqueue: impl FnOnce() -> Vec<Event>) -> Vec<u32> {
+        // Launches that waited for their code would come to the pool one by one.
+        self.note(Priority::Normal, 0, &[]).wait().unwrap();
+        self.words[NOTES].store(0, SeqCst);
         self.run(at(Priority::High), "hold", 1, 0, &[]);
         self.await_holders(1);
         let events = enqueue();
