@@ -10,7 +10,7 @@ use artifact::signature::{Param, ParamKind};
 use llvm::{Function, Machine, Opcode, Place, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::state::{ARGUMENTS_AT, place_loaded};
+use super::state::{ARGUMENTS_AT, argument_place, place_loaded};
 use crate::signature::{CONSTANT, GLOBAL, LOCAL};
 
 /// A bit for each object that overlaps no other.
@@ -42,7 +42,7 @@ impl Aliasing {
         let mut unused = (FIRST_ARGUMENT_BIT..Objects::BITS).map(|bit| 1 << bit);
         let (mut global_arguments, mut local_arguments) = (FxHashMap::default(), FxHashMap::default());
         for (index, param) in (0..).zip(params) {
-            let place = (ARGUMENTS_AT + u64::from(param.offset)) as i64;
+            let place = argument_place(param);
             if param.kind == ParamKind::Local {
                 local_arguments.extend(unused.next().map(|object| (place, object)));
             } else if param.is_address() {

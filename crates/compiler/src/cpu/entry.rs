@@ -11,7 +11,7 @@ use llvm::{Builder, Function, Module, Place, Type, Value};
 use spmd::{GroupFunction, SLACK_BYTES};
 
 use super::machine::with_float_mode;
-use super::state::{ARGUMENTS_AT, STATE_ALIGN, State, launch};
+use super::state::{ARGUMENTS_AT, STATE_ALIGN, State, argument_place, launch};
 use super::symbols::Symbols;
 use super::tallies::Tallies;
 use super::walk::{Edges, Walk};
@@ -26,8 +26,7 @@ fn argument_bytes(params: &[Param]) -> u64 {
 
 /// The places in the state of the arguments that are addresses.
 pub fn address_places(params: &[Param]) -> Vec<i64> {
-    let addresses = params.iter().filter(|param| param.is_address());
-    addresses.map(|param| (ARGUMENTS_AT + u64::from(param.offset)) as i64).collect()
+    params.iter().filter(|param| param.is_address()).map(argument_place).collect()
 }
 
 fn describe_state(function: Function, params: &[Param]) {
@@ -67,7 +66,7 @@ pub fn item_function(
         stand_in
     };
     let argument = |(index, param): (u32, &Param)| {
-        let (ty, place) = (kernel.param(index).ty(), b.offset(state, (ARGUMENTS_AT + u64::from(param.offset)) as i64));
+        let (ty, place) = (kernel.param(index).ty(), b.offset(state, argument_place(param)));
         let copied = |name| kernel.attribute_type(Place::Param(index), name);
         if let Some(&(_, value)) = constants.clone().find(|&&(position, _)| position == index) {
             opaque(ty, value as i64)

@@ -211,7 +211,11 @@ fn kernel(
         |item, options: &spmd::Options| spmd::work_group_function(module, item, &processor, options, inspection);
     let widened = widen(inner, &policy::for_inside(&options, inside.as_ref()))?;
     let scalar = policy.scalar_instead(&options, &widened).map(|options| widen(item, &options)).transpose()?;
-    let group = scalar.as_ref().inspect(|_| widened.function.erase()).unwrap_or(&widened);
+    if scalar.is_some() {
+        // Only its report is still wanted: the tuner's candidates follow from that.
+        widened.function.erase();
+    }
+    let group = scalar.as_ref().unwrap_or(&widened);
     let groups_together = policy.groups_together(inside.as_ref());
     let outer = |inside| widen(item, &policy::for_edges(&options, &inside, group)).map(|group| Edges { group, inside });
     let edges = inside.map(outer).transpose()?;

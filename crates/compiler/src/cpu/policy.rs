@@ -197,17 +197,21 @@ impl<'a> Policy<'a> {
         }
     }
 
-    /// Whether the options are only a guess, which loops along rows would overturn.
+    /// Whether the options only guess at how to vectorise, in code that has time for a second guess.
+    fn is_guess(&self, options: &spmd::Options) -> bool {
+        self.strategy.is_none() && options.hot && options.width.is_none()
+    }
+
+    /// Whether loops along rows would overturn the options.
     pub fn may_suit_row_walks(&self, options: &spmd::Options, size: &Size) -> bool {
-        self.strategy.is_none() && options.hot && options.width.is_none() && options.merge_groups && size.loop_depth > 0
+        self.is_guess(options) && options.merge_groups && size.loop_depth > 0
     }
 
     /// If `group` is only a guess, and came out worse than scalar code, the options for that.
     pub fn scalar_instead(&self, options: &spmd::Options, group: &GroupFunction) -> Option<spmd::Options> {
-        let is_guess = self.strategy.is_none() && options.hot && options.width.is_none() && !options.joins_turns;
         let is_scattered =
             matches!(&group.regions[..], [only] if only.is_scattered && only.reason == spmd::Reason::Free);
-        (is_guess && is_scattered).then_some(spmd::Options {
+        (self.is_guess(options) && !options.joins_turns && is_scattered).then_some(spmd::Options {
             width: Some(1),
             lane_axis: Some(group.lane_axis),
             ..*options

@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use artifact::launch::Launch;
 use artifact::request::Variant;
+use artifact::signature::Param;
 use llvm::{Builder, Function, IntPredicate, Module, Opcode, Type, Value};
 use spmd::Primitive;
 
@@ -57,6 +58,11 @@ macro_rules! launch {
     };
 }
 pub(super) use launch;
+
+/// Where an argument lies in the state.
+pub fn argument_place(param: &Param) -> i64 {
+    (ARGUMENTS_AT + u64::from(param.offset)) as i64
+}
 
 /// What an address is computed from, and how far past that it lies.
 pub fn decompose(mut address: Value) -> (Value, i64, Vec<(Value, i64)>) {

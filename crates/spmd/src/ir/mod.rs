@@ -472,6 +472,12 @@ impl Func {
         self[id].block.expect("the instruction is in a block")
     }
 
+    /// That block, and the instruction's position in it.
+    pub fn place_of(&self, id: Id) -> (BlockId, usize) {
+        let block = self.block_of(id);
+        (block, self[block].insts.iter().position(|&other| other == id).expect("it is in its block"))
+    }
+
     pub fn phis(&self, block: BlockId) -> &[Id] {
         let insts = &self[block].insts;
         &insts[..insts.iter().take_while(|&&id| self[id].op == Op::Phi).count()]

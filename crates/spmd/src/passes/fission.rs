@@ -64,8 +64,7 @@ impl Plan {
 
     pub fn apply(&self, func: &mut Func) {
         for &start in &self.starts {
-            let block = func.block_of(start);
-            let position = func[block].insts.iter().position(|&id| id == start).expect("it is in its block");
+            let (block, position) = func.place_of(start);
             let section = func.split_at(block, position);
             func[section].barrier = true;
         }

@@ -103,7 +103,7 @@ impl Writer {
         match site {
             Site::Meeting(id) => self.add_meeting(id),
             Site::Hold(id, kind) => {
-                let (block, place) = self.place_of(id);
+                let (block, place) = self.func.place_of(id);
                 self.add_hold(block, place, kind);
             }
             Site::LatchHold(header, kind) => {
@@ -112,11 +112,6 @@ impl Writer {
             }
             Site::Poll(header, kind, turns) => self.add_poll(header, kind, turns),
         }
-    }
-
-    fn place_of(&self, id: Id) -> (BlockId, usize) {
-        let block = self.func.block_of(id);
-        (block, self.func[block].insts.iter().position(|&other| other == id).expect("it is in its block"))
     }
 
     /// An empty block on a loop's back edge, and its position among the header's predecessors.
@@ -184,7 +179,7 @@ impl Writer {
     }
 
     fn add_meeting(&mut self, id: Id) {
-        let ((block, place), inst, word) = (self.place_of(id), self.func[id].clone(), Type::int(32));
+        let ((block, place), inst, word) = (self.func.place_of(id), self.func[id].clone(), Type::int(32));
         let mask = inst.lane_mask().expect("a meeting names its lanes");
         let kind = match inst.op {
             Op::Shuffle => Kind::Shuffle,
