@@ -143,9 +143,12 @@ pub fn tidy(group: &GroupFunction, machine: &Machine, effort: Effort, has_short_
             format!("{clean},loop(indvars),reassociate,{COMBINE},loop-mssa(licm),slp-vectorizer,{COMBINE}")
         }
         Effort::Full if is_scalar => {
-            let along_loops = if has_loop { "loop-vectorize," } else { "" };
+            // Now that no barrier is left to copy.
+            let threaded = format!("jump-threading,correlated-propagation,{COMBINE},gvn,simplifycfg,");
+            let (threaded, along_loops) = if has_loop { (&*threaded, "loop-vectorize,") } else { ("", "") };
             format!(
-                "{clean},loop(loop-rotate,indvars),{COMBINE},loop-mssa(licm),{along_loops}slp-vectorizer,{COMBINE},simplifycfg"
+                "{clean},{threaded}loop(loop-rotate,indvars),{COMBINE},loop-mssa(licm),{along_loops}slp-vectorizer,\
+                 {COMBINE},simplifycfg"
             )
         }
         Effort::Full if has_loop => format!("{clean},loop-mssa(licm),loop-vectorize,sink"),

@@ -132,7 +132,8 @@ fn mark_lock_step(kernel: &mut Kernel) {
 }
 
 fn place_private_arrays(kernel: &mut Kernel) {
-    (kernel.scratch.item_bytes, kernel.scratch.align) = private::place_private_arrays(kernel.whole());
+    let interleaves = kernel.lanes != Lanes::Components;
+    (kernel.scratch.item_bytes, kernel.scratch.align) = private::place_private_arrays(kernel.whole(), interleaves);
 }
 
 fn choose_axes(kernel: &mut Kernel) {

@@ -1,7 +1,8 @@
 //! Private arrays, moved into the scratch memory.
 //!
 //! An array whose address goes nowhere but into loads and stores is interleaved: element `k` of neighbouring items lies
-//! side by side, so the usual access, with the same index in every item, is one vector. Any other is kept whole.
+//! side by side, so the usual access, with the same index in every item, is one vector. Any other is kept whole, as all are
+//! where items run one by one.
 
 use llvm::{Opcode, Type};
 use rustc_hash::FxHashMap;
@@ -18,13 +19,13 @@ struct Array {
 }
 
 /// Returns the bytes that each item needs, and their greatest alignment.
-pub fn place_private_arrays(func: &mut Func) -> (u64, u64) {
+pub fn place_private_arrays(func: &mut Func, interleaves: bool) -> (u64, u64) {
     let allocas: Vec<Id> = func.placed().filter(|&id| matches!(func[id].op, Op::Alloca { .. })).collect();
     if allocas.is_empty() {
         return (0, 1);
     }
     let root = roots(func);
-    let mut pieces: FxHashMap<Id, Option<u64>> = allocas.iter().map(|&id| (id, Some(1))).collect();
+    let mut pieces: FxHashMap<Id, Option<u64>> = allocas.iter().map(|&id| (id, interleaves.then_some(1))).collect();
     for id in func.placed() {
         for (position, array) in func[id].args.iter().enumerate().filter_map(|(i, &arg)| Some((i, root[arg]?))) {
             let piece = pieces.get_mut(&array).expect("a root is an alloca");
