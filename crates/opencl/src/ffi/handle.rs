@@ -15,6 +15,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
 use super::pointer::OpenCl;
+use super::readable::{is_readable, remember};
 use crate::error::{ClResult, error};
 
 /// The dispatch table, which every object starts with. It names calls that make objects, so the exported symbols, through
@@ -52,13 +53,19 @@ impl<T: Kind> Object<T> {
     const TAG: u32 = u32::from_le_bytes(*b"\0\0lw") | T::INVALID.unsigned_abs();
 
     pub fn new(inner: T) -> Shared<T> {
-        Arc::new(Self { dispatch: table(), tag: Self::TAG.into(), references: 0.into(), inner })
+        Self::with_references(inner, 0)
+    }
+
+    fn with_references(inner: T, references: u32) -> Shared<T> {
+        let object = Arc::new(Self { dispatch: table(), tag: Self::TAG.into(), references: references.into(), inner });
+        remember(object.handle().addr());
+        object
     }
 
     /// A new object, with one reference that belongs to the program.
     pub fn create(inner: T) -> *mut c_void {
         count::<T>(1);
-        Arc::into_raw(Arc::new(Self { dispatch: table(), tag: Self::TAG.into(), references: 1.into(), inner })) as _
+        Arc::into_raw(Self::with_references(inner, 1)) as _
     }
 
     pub fn handle(&self) -> *mut c_void {
@@ -103,7 +110,7 @@ impl<T> Drop for Object<T> {
     }
 }
 
-/// What the caller gave as a handle: null, or by its promise the handle of some live object.
+/// What the caller gave as a handle.
 #[repr(transparent)]
 pub struct Id<T>(*mut c_void, PhantomData<T>);
 
@@ -132,17 +139,19 @@ impl<T: Kind> Id<T> {
     }
 
     pub fn get<'a>(self) -> ClResult<&'a Object<T>> {
-        /// Nothing is mapped below this, so a small number passed by mistake is caught.
-        const LOWEST: usize = 1 << 16;
         let object = self.0.cast::<Object<T>>().cast_const();
-        // SAFETY: every driver's objects start with a table, and ours go on with a tag that names `T`. The caller
-        // keeps the object alive during the call.
+        // SAFETY: the first word can be read. If it is our table, a tag follows that names the type. The caller keeps the
+        // object alive during the call.
         unsafe {
-            let is_ours = object.addr() >= LOWEST
-                && object.is_aligned()
+            let is_ours = object.is_aligned()
+                && is_readable(object.addr())
                 && std::ptr::eq(object.cast::<*const cl_icd_dispatch>().read(), table())
                 && (*object.cast::<Object<()>>()).tag.load(Relaxed) == Object::<T>::TAG;
-            if is_ours { Ok(&*object) } else { Err(error(T::INVALID, "a handle is null, released or of another kind")) }
+            if !is_ours {
+                return Err(error(T::INVALID, "a handle is null, released or of another kind"));
+            }
+            remember(object.addr());
+            Ok(&*object)
         }
     }
 

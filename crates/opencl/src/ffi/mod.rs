@@ -4,6 +4,7 @@ pub mod entry;
 mod handle;
 mod info;
 mod pointer;
+mod readable;
 
 pub use entry::Created;
 pub use handle::{Id, Kind, Object, Shared, TABLE};

@@ -71,6 +71,13 @@ fn arguments_and_sizes_are_checked() {
     let (kernel, buffer) = (create!(clCreateKernel(program, c"k".as_ptr())).unwrap(), rig.buffer(0, &[0; 6]));
     assert_eq!(text(query!(clGetKernelArgInfo(kernel, 1, CL_KERNEL_ARG_TYPE_NAME) as u8)), "uchar");
     assert_eq!(set(kernel, 0, &rig.queue), CL_INVALID_MEM_OBJECT);
+    for wild in [8, 1 << 40, 0.5f64.to_bits(), u64::MAX << 12] {
+        assert_eq!(set(kernel, 0, &wild), CL_INVALID_MEM_OBJECT);
+        assert_eq!(
+            cl!(clEnqueueMarkerWithWaitList(rig.queue, 1, &(wild as _), null_mut())),
+            CL_INVALID_EVENT_WAIT_LIST
+        );
+    }
     assert_eq!(set(kernel, 1, &7u32), CL_INVALID_ARG_SIZE);
     assert_eq!(set(kernel, 2, &7u32), CL_INVALID_ARG_VALUE);
     assert_eq!(set(kernel, 3, &7u32), CL_INVALID_ARG_INDEX);
