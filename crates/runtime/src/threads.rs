@@ -1,6 +1,6 @@
 //! The threads that Lanewise adds to a process, and the manners that it keeps as a guest there.
 //!
-//! Threads start on first need, take none of the host's signals, and are never joined. A forked child has none of them
+//! Threads start on first need, take none of the host's signals, and as a rule are never joined. A forked child has none of them
 //! and may have inherited a held lock, so once any has started, a child gets errors instead of hangs.
 
 use std::collections::VecDeque;
@@ -35,6 +35,22 @@ pub fn check_not_forked() -> Result<()> {
 /// Starts a detached thread that receives no asynchronous signal.
 pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<()> {
     mark_started();
+    let started = without_signals(|| std::thread::Builder::new().name(name.into()).stack_size(8 << 20).spawn(body));
+    started.map(drop).map_err(|error| Error::system("start a thread", error))
+}
+
+/// Runs `body` here, and on as many more threads as can be had, up to `count` in all. They end with it, so the process may still fork.
+pub(crate) fn run_together(name: &str, count: usize, body: impl Fn() + Sync) {
+    std::thread::scope(|scope| {
+        let start = |_| std::thread::Builder::new().name(name.into()).spawn_scoped(scope, &body).ok();
+        let others: Vec<_> = without_signals(|| (1..count).map_while(start).collect());
+        body();
+        others.into_iter().for_each(|other| _ = other.join());
+    });
+}
+
+/// Threads that `start` makes inherit a mask of all asynchronous signals.
+fn without_signals<T>(start: impl FnOnce() -> T) -> T {
     let (mut blocked, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: `sigfillset` initialises `blocked`, and `pthread_sigmask` initialises `before`.
     unsafe {
@@ -44,10 +60,10 @@ pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<()> {
         }
         libc::pthread_sigmask(libc::SIG_SETMASK, blocked.as_ptr(), before.as_mut_ptr());
     }
-    let started = std::thread::Builder::new().name(name.into()).stack_size(8 << 20).spawn(body);
+    let started = start();
     // SAFETY: `before` was initialised above.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut()) };
-    started.map(drop).map_err(|error| Error::system("start a thread", error))
+    started
 }
 
 type Errand = Box<dyn FnOnce() + Send>;

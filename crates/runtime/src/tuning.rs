@@ -93,3 +93,10 @@ pub fn tuning_builds() -> usize {
 
 /// The most memory of released buffers that is kept for new ones: as much as glibc's `malloc` keeps.
 pub const RECYCLED_BYTES: usize = 64 << 20;
+
+/// How much memory a process may have committed before use, over its whole life: so much, and such a part of the device's.
+/// Clearing it takes one core about 30 ms.
+pub const COMMITTED_BYTES: usize = 1 << 30;
+pub const MEMORY_OVER_COMMITTED: usize = 16;
+/// What a thread commits at a time, which takes several times as long as it takes to start.
+pub const COMMITTED_PIECE_BYTES: usize = 4 << 20;

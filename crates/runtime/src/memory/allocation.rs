@@ -3,6 +3,7 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::{Arc, PoisonError, RwLock, Weak};
 
+use super::commit::commit;
 use super::{Block, Borrowed, Storage};
 use crate::{DeviceRef, Error, Result};
 
@@ -31,7 +32,9 @@ static LIVE: RwLock<BTreeMap<usize, (usize, Weak<Allocation>)>> = RwLock::new(BT
 
 impl Allocation {
     pub fn new(device: DeviceRef, bytes: usize, kind: AllocationKind) -> Result<Arc<Self>> {
-        Self::register(device, device.allocate(bytes.max(1), kind)?, bytes, kind, true)
+        let storage = device.allocate(bytes.max(1), kind)?;
+        storage.fresh_pages().into_iter().for_each(|pages| commit(pages, device));
+        Self::register(device, storage, bytes, kind, true)
     }
 
     /// Device memory that the caller has cut from a larger block. To use the range again while commands still hold

@@ -3,6 +3,7 @@
 //! Large blocks sit on huge pages. There physical and virtual addresses share their low 21 bits, so arrays that all
 //! started on a boundary would fight over the same cache sets: each block starts a little further in than the last.
 
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -67,12 +68,17 @@ impl Drop for Small {
 
 struct Large {
     start: usize,
+    pages: Range<usize>,
     _mapping: Mapping,
 }
 
 impl Storage for Large {
     fn address(&self) -> usize {
         self.start
+    }
+
+    fn fresh_pages(&self) -> Option<Range<usize>> {
+        Some(self.pages.clone())
     }
 }
 
@@ -94,8 +100,9 @@ pub fn allocate_host(bytes: usize) -> Result<Box<dyn Storage>> {
     let huge = (stagger + bytes + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
     // SAFETY: the range lies in the mapping, and the advice changes no contents.
     _ = unsafe { mm::madvise(boundary as *mut _, huge, Advice::LinuxHugepage) };
-    numa::place(numa::adopted(), boundary..boundary + stagger + bytes, HUGE_PAGE);
-    Ok(Box::new(Large { start: boundary + stagger, _mapping: mapping }))
+    let pages = boundary..boundary + stagger + bytes;
+    numa::place(numa::adopted(), pages.clone(), HUGE_PAGE);
+    Ok(Box::new(Large { start: boundary + stagger, pages, _mapping: mapping }))
 }
 
 /// The large blocks that buffers have released, oldest first, with their sizes.

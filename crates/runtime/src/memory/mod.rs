@@ -4,8 +4,11 @@
 mod allocation;
 mod buffer;
 mod coherence;
+mod commit;
 mod host;
 pub mod virtual_memory;
+
+use std::ops::Range;
 
 pub use allocation::{Allocation, AllocationKind};
 pub use buffer::{Access, Buffer};
@@ -20,6 +23,11 @@ pub const PAGE_BYTES: usize = 4096;
 /// Memory that is freed when dropped.
 pub trait Storage: Send + Sync {
     fn address(&self) -> usize;
+
+    /// Its pages in the host's memory, if they are many and nothing has touched them.
+    fn fresh_pages(&self) -> Option<Range<usize>> {
+        None
+    }
 }
 
 /// Memory that belongs to someone else.
