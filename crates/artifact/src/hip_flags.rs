@@ -20,6 +20,11 @@ pub const DEVICE: &[&str] = &[
 /// Before the user's options, which may override them. clang's driver and `-cc1` spell these alike.
 pub const DEFAULTS: &[&str] = &["-ffp-contract=fast-honor-pragmas"];
 
+/// The options that say whether subnormal floats may be taken for zeros, and what clang's front end calls the first.
+pub const FLUSH_SUBNORMALS: &str = "-fgpu-flush-denormals-to-zero";
+pub const KEEP_SUBNORMALS: &str = "-fno-gpu-flush-denormals-to-zero";
+pub const FRONT_END_FLUSH_SUBNORMALS: &str = "-fdenormal-fp-math-f32=preserve-sign";
+
 /// The attribute of each function that may rely on the lanes of a warp running together.
 pub const LOCK_STEP: &str = "lanewise-lock-step";
 

@@ -29,6 +29,7 @@ QUERY uint __lw_work_dim(void);
 QUERY uint __lw_lane(void);
 QUERY uint __lw_address_space(const generic void *pointer);
 QUERY int __lw_has_fma(void);
+QUERY int __lw_has_ldexp(void);
 void __lw_barrier(void);
 uint __lw_active_mask(void);
 uint __lw_shuffle(uint mask, uint value, uint lane);

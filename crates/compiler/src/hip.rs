@@ -44,8 +44,6 @@ const IGNORED: &[&str] = &[
     "-amdgpu-",
     "-fno-gpu-rdc",
     "-fno-fast-math",
-    "-fgpu-flush-denormals-to-zero",
-    "-fno-gpu-flush-denormals-to-zero",
     "-funroll-loops",
 ];
 
@@ -126,6 +124,8 @@ fn translate(options: &str) -> Result<Vec<String>, Failure> {
                 translated.extend([word, value]);
             }
             "-ffast-math" | "--use_fast_math" | "-use_fast_math" => translated.push("-ffast-math".into()),
+            hip_flags::FLUSH_SUBNORMALS => translated.push(hip_flags::FRONT_END_FLUSH_SUBNORMALS.into()),
+            hip_flags::KEEP_SUBNORMALS => translated.retain(|word| word != hip_flags::FRONT_END_FLUSH_SUBNORMALS),
             "-fno-strict-aliasing" => translated.push(NO_STRICT_ALIASING.into()),
             _ if word.starts_with("--std=") => translated.push(word[1..].into()),
             _ if starts_with_any(PASSED) => translated.push(word),

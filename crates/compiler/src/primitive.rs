@@ -44,6 +44,7 @@ primitives! {
     Service "__lw_service"
     Exit "__lw_exit"
     HasFma "__lw_has_fma"
+    HasLdexp "__lw_has_ldexp"
     TextureUnit "__lw_texture_unit"
     Trap "llvm.trap"
 }
@@ -89,6 +90,8 @@ pub fn as_vectorised(function: Function) -> Option<spmd::Primitive> {
         Ballot => spmd::Primitive::Ballot,
         SubGroupBarrier => spmd::Primitive::WarpBarrier,
         MatrixLoad | MatrixStore | MatrixMultiply => return None,
-        WorkDim | AddressSpace | Clock | Nanoseconds | Service | Exit | HasFma | TextureUnit | Trap => return None,
+        WorkDim | AddressSpace | Clock | Nanoseconds | Service | Exit | HasFma | HasLdexp | TextureUnit | Trap => {
+            return None;
+        }
     })
 }

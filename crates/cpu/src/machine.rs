@@ -1,5 +1,7 @@
 //! Facts about the host, found without reading `/proc/cpuinfo`, which takes milliseconds on a large machine.
 
+use std::sync::OnceLock;
+
 pub use runtime::affinity::{Affinity, MOST_CPUS, THIS_THREAD, Thread};
 pub use runtime::arch::{processor_name, rough_nanos, vendor};
 use runtime::{affinity, cgroup};
@@ -16,7 +18,8 @@ pub fn memory_bytes() -> u64 {
 }
 
 pub fn cache_bytes() -> u64 {
-    system_figure(libc::_SC_LEVEL3_CACHE_SIZE).max(system_figure(libc::_SC_LEVEL2_CACHE_SIZE))
+    static BYTES: OnceLock<u64> = OnceLock::new();
+    *BYTES.get_or_init(|| system_figure(libc::_SC_LEVEL3_CACHE_SIZE).max(system_figure(libc::_SC_LEVEL2_CACHE_SIZE)))
 }
 
 pub fn megahertz() -> Option<u32> {

@@ -97,8 +97,9 @@ pub const LINGER: Duration = Duration::from_millis(100);
 
 /// A few microseconds of work, so that a copy is shared out as finely as a kernel.
 pub const PIECE_BYTES: usize = 64 << 10;
-/// From this size the destination would not stay in the cache anyway, and reading it in first is a third of the traffic.
-pub const STREAMING_BYTES: usize = 16 << 20;
+/// A copy as large as the last cache would not stay there, and reading its destination in first is a third of the traffic.
+/// These bound that size, since a core gets only part of a large cache. A kernel that finds 20 MiB there is up to twice as fast.
+pub const STREAMING_BYTES: [usize; 2] = [8 << 20, 32 << 20];
 /// One core's rate within its caches, and the cost of starting a row. They only tell small work from large.
 pub const BYTES_PER_NANO: f32 = 20.0;
 pub const ROW_NANOS: f32 = 5.0;

@@ -4,6 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
+use artifact::hip_flags::{FLUSH_SUBNORMALS, KEEP_SUBNORMALS};
+
 use crate::{Error, Result};
 
 pub const MAX_RESPONSE_DEPTH: usize = 32;
@@ -196,6 +198,7 @@ pub struct CommandLine {
     pub code_extension: Option<&'static str>,
     /// Whether to make no code ahead of time.
     pub portable_only: bool,
+    pub flushes_subnormals: bool,
     /// NVIDIA's, each as the number after `sm_`.
     pub gpu_architectures: Vec<u32>,
     pub asks_version: bool,
@@ -258,6 +261,7 @@ impl CommandLine {
                 "--cuda-host-only" | "--offload-host-only" => line.host_only = true,
                 "--emit-static-lib" => line.static_library = true,
                 "-use_fast_math" | "--use_fast_math" => line.pass_on(["-ffast-math".into()]),
+                FLUSH_SUBNORMALS | KEEP_SUBNORMALS => line.flushes_subnormals = text == FLUSH_SUBNORMALS,
                 "--no-ready-code" => line.portable_only = true,
                 name if name.starts_with("--hipstdpar") => return Err(Error::StandardParallelism(name.into())),
                 "--offload-arch" => line.add_architectures(&next()?.to_string_lossy()),

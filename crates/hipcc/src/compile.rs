@@ -328,6 +328,9 @@ impl Job<'_> {
         if self.line.dialect == Dialect::Hip {
             command.args(["-Xclang", "-default-function-attr", "-Xclang", hip_flags::LOCK_STEP]);
         }
+        if self.line.flushes_subnormals {
+            command.args(["-Xclang", hip_flags::FRONT_END_FLUSH_SUBNORMALS]);
+        }
         if self.is_for_nvptx() {
             command.args(cuda_flags::DEVICE.iter().flat_map(|&flag| ["-Xclang", flag]));
         }

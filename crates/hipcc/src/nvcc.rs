@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use artifact::cuda_flags::VERSION;
+use artifact::hip_flags::{FLUSH_SUBNORMALS, KEEP_SUBNORMALS};
 
 use self::Meaning::*;
 use crate::command_line::{CommandLine, Dialect, Goal, Item, MAX_RESPONSE_DEPTH, split};
@@ -33,7 +34,7 @@ enum Meaning {
 }
 
 const NOTHING: Meaning = Flag(&[]);
-const FAST_MATH: &[&str] = &["-Xarch_device", "-fapprox-func", "-Xarch_device", "-freciprocal-math"];
+const FAST_MATH: &[&str] = &["-Xarch_device", "-fapprox-func", "-Xarch_device", "-freciprocal-math", FLUSH_SUBNORMALS];
 const RELOCATABLE: &[&str] = &["-fgpu-rdc", "-D__CUDACC_RDC__"];
 const PER_THREAD: &[&str] = &["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"];
 
@@ -80,6 +81,7 @@ const OPTIONS: &[(&str, &str, Meaning)] = &[
     ("generate-code", "gencode", Special),
     ("relocatable-device-code", "rdc", Choice(&[("true", RELOCATABLE), ("false", &[])])),
     ("default-stream", "default-stream", Choice(&[("per-thread", PER_THREAD), ("legacy", &[]), ("null", &[])])),
+    ("ftz", "ftz", Choice(&[("true", &[FLUSH_SUBNORMALS]), ("false", &[KEEP_SUBNORMALS])])),
     ("fmad", "fmad", Choice(&[("true", &[]), ("false", &["-Xarch_device", "-ffp-contract=off"])])),
     ("use_fast_math", "use_fast_math", Flag(FAST_MATH)),
     ("debug", "g", Flag(&["-Xarch_host", "-g"])),
@@ -126,7 +128,6 @@ const OPTIONS: &[(&str, &str, Meaning)] = &[
     ("split-compile", "split-compile", Unused),
     ("keep-dir", "keep-dir", Unused),
     ("dopt", "dopt", Unused),
-    ("ftz", "ftz", Unused),
     ("prec-div", "prec-div", Unused),
     ("prec-sqrt", "prec-sqrt", Unused),
     ("Werror", "Werror", Unused),

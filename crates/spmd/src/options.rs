@@ -35,6 +35,8 @@ pub struct Machine {
     pub root_by_products: Option<fn(&Builder, Value) -> Value>,
     /// A short way to `llvm.fptosi.sat`, from a register of floats to one of words.
     pub saturate_to_words: Option<fn(&Builder, Value) -> Value>,
+    /// Multiplies a vector of floats or doubles by 2 to the floor of another.
+    pub scale: Option<fn(&Builder, Value, Value) -> Value>,
 }
 
 /// Reads a table that is held in registers.

@@ -21,6 +21,7 @@ const MACHINE: Machine = Machine {
     byte_lookup: None,
     root_by_products: None,
     saturate_to_words: None,
+    scale: None,
 };
 
 const DECLARATIONS: &str = "

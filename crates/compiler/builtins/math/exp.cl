@@ -35,8 +35,7 @@ BUILTIN real expm1(real x) {
     real clamped = within(x, -40, R((BIAS + 1.25) * M_LN2));
     Exponent exponent = nearest_exponent(clamped, M_LOG2E);
     real rest = expm1_near_zero(minus_multiple(clamped, exponent, LN_2));
-    exponent.bits -= 1;
-    real half_power = normal_power(exponent);
+    real half_power = normal_power(less_one(exponent));
     return fabs(x) < EPSILON / 4 ? x : 2 * mad(half_power, rest, half_power - R(0.5));
 }
 
@@ -44,8 +43,7 @@ HELPER real half_of_exp(real x) {
     x = at_most(x, EXPONENT_LIMIT * R(M_LN2));
     Exponent exponent = nearest_exponent(x, M_LOG2E);
     real rest = expm1_near_zero(minus_multiple(x, exponent, LN_2));
-    exponent.bits -= 1;
-    return scale(1 + rest, exponent);
+    return scale(1 + rest, less_one(exponent));
 }
 
 BUILTIN real cosh(real x) {

@@ -15,8 +15,22 @@ HELPER Exponent nearest_exponent(real x, real factor) {
     return (Exponent){sum - rounder, as_word(sum)};
 }
 
-// x 2^n, in two steps, so that results overflow and become subnormal as they should. |n| is at most 2 BIAS - 2.
+HELPER Exponent less_one(Exponent exponent) { return (Exponent){exponent.n - 1, exponent.bits - 1}; }
+
+#if BITS == 32
+__attribute__((const)) int saturated(real x) __asm("llvm.fptosi.sat.i32.f32");
+#else
+__attribute__((const)) int saturated(real x) __asm("llvm.fptosi.sat.i32.f64");
+#endif
+
+// x 2^n, for an x of at most 2, and an |n| of at most EXPONENT_LIMIT.
 HELPER real scale(real x, Exponent exponent) {
+    if (__lw_has_ldexp()) {
+        // The vectoriser knows this form. On Intel's processors it takes 200 cycles to underflow, unless that lane is masked.
+        real scaled = __builtin_elementwise_ldexp(x, saturated(floor(exponent.n)));
+        return exponent.n < -(BIAS + FRACTION_BITS + 1) ? 0 : scaled;
+    }
+    // In two steps, so that results overflow and become subnormal as they should.
     word first = exponent.bits >> 1 << FRACTION_BITS;
     return x * as_real(first) * as_real((exponent.bits << FRACTION_BITS) - first);
 }
@@ -24,8 +38,8 @@ HELPER real scale(real x, Exponent exponent) {
 // 2^n, for an n in the range of normal numbers.
 HELPER real normal_power(Exponent exponent) { return as_real((exponent.bits - BIAS) << FRACTION_BITS); }
 
-// Past this, 2^x is zero or infinite.
-#define EXPONENT_LIMIT R(BIAS + FRACTION_BITS + 8)
+// Long before this, 2^x is zero or infinite. But Intel's processors take a hundred cycles over a product that only just underflows.
+#define EXPONENT_LIMIT R(2 * BIAS - 4)
 
 HELPER real exp2_near_zero(real x) { return mad(x, POLYNOMIAL(EXP2, x), 1); }
 

@@ -10,7 +10,7 @@ use artifact::signature::{Param, ParamKind};
 use llvm::{Builder, Function, Module, Place, Type, Value};
 use spmd::{GroupFunction, SLACK_BYTES};
 
-use super::machine::with_float_mode;
+use super::float_mode::FloatMode;
 use super::state::{ARGUMENTS_AT, STATE_ALIGN, State, argument_place, launch};
 use super::symbols::Symbols;
 use super::tallies::Tallies;
@@ -19,6 +19,12 @@ use super::walk::{Edges, Walk};
 pub const ITEM_NAME: &str = "lanewise.item";
 
 const _: () = assert!(SLACK_BYTES <= artifact::launch::ARENA_SLACK);
+
+/// What the entry sets up before it runs the groups, and winds up after.
+pub struct Setting<'a> {
+    pub float_mode: FloatMode,
+    pub tallies: &'a Tallies,
+}
 
 fn argument_bytes(params: &[Param]) -> u64 {
     params.last().map_or(0, |last| u64::from(last.offset + last.bytes))
@@ -145,7 +151,7 @@ pub fn entry_function(
     name: &str,
     params: &[Param],
     symbols: &Symbols,
-    tallies: &Tallies,
+    &Setting { float_mode, tallies }: &Setting,
 ) -> Arena {
     let (pointer, long) = (Type::pointer(0), Type::int(64));
     let entry = module.add_function(ENTRY_SYMBOL, Type::function(Type::void(), &[pointer, pointer, long, long]));
@@ -186,7 +192,7 @@ pub fn entry_function(
     }
 
     let run_groups = || Walk { b: &b, launch: given, groups: first..end, state, scratch }.run(group, edges);
-    with_float_mode(&b, || tallies.around(&b, state, b.offset(arena, tallies_at as i64), run_groups));
+    float_mode.around(&b, || tallies.around(&b, state, b.offset(arena, tallies_at as i64), run_groups));
     b.ret(None);
     let local_bytes = padding(symbols.local_align()) + symbols.local_bytes();
     Arena { bytes: local_at + local_bytes, local_bytes }

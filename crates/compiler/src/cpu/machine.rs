@@ -1,4 +1,4 @@
-//! All that the compiler knows of x86-64: what each level means to LLVM and to the vectoriser, and the floating-point mode.
+//! What each level of x86-64 means to LLVM and to the vectoriser.
 
 use artifact::launch::ENTRY_SYMBOL;
 use artifact::target::{CpuLevel, CpuTarget};
@@ -7,11 +7,7 @@ use spmd::{Gathers, Lookup};
 
 use crate::signature::calls::is_address_taken;
 
-/// Round to nearest, keep denormals, and mask every exception.
-const FLOAT_MODE: i64 = 0x1f80;
-/// The bits of MXCSR that only record what happened.
-const FLOAT_FLAGS: i64 = 0x3f;
-/// The operand by which an instruction of AVX-512 rounds as that mode says.
+/// The operand by which an instruction of AVX-512 rounds as the [mode](super::float_mode) says.
 const CURRENT_ROUNDING: i64 = 4;
 
 pub fn for_llvm(level: CpuLevel, effort: Effort) -> Result<Machine, String> {
@@ -61,7 +57,22 @@ pub fn for_spmd(target: CpuTarget, usable: CpuLevel) -> spmd::Machine {
         // Intel's, that is. AMD's divider is four times as fast.
         root_by_products: (named >= CpuLevel::Avx512 && target.fast_gather).then_some(root_by_products),
         saturate_to_words: (named >= CpuLevel::Avx512).then_some(saturate_to_words),
+        scale: (named >= CpuLevel::Avx512).then_some(scale),
     }
+}
+
+fn scale(b: &Builder, x: Value, power: Value) -> Value {
+    let lanes = x.ty().lanes().unwrap_or(1);
+    let (name, most) = if x.ty().scalar() == Type::double() { ("pd", 8) } else { ("ps", 16) };
+    if lanes > most {
+        let half = |vector: Value, first: u32| b.shuffle(vector, vector, (first..first + lanes / 2).map(Some));
+        let [low, high] = [0, lanes / 2].map(|first| scale(b, half(x, first), half(power, first)));
+        return b.shuffle(low, high, (0..lanes).map(Some));
+    }
+    let [x, power] = [x, power].map(|it| b.shuffle(it, it.ty().zero(), (0..most).map(|lane| Some(lane.min(lanes)))));
+    let operands = [x, power, x.ty().zero(), Type::int(most).const_int(-1), Type::int(32).const_int(CURRENT_ROUNDING)];
+    let scaled = b.intrinsic(&format!("llvm.x86.avx512.mask.scalef.{name}.512"), &[], &operands);
+    b.shuffle(scaled, scaled, (0..lanes).map(Some))
 }
 
 /// The instruction is right for all but NaN and numbers that are too great, and its mask keeps other values for those.
@@ -177,25 +188,4 @@ pub fn align_stack(module: &Module, groups: &[Function], level: CpuLevel) {
         module.set_flag("override-stack-alignment", level.vector_bytes());
         entry.set("stackrealign", "");
     }
-}
-
-/// Setting the mode is slow, so it is skipped when the caller's is the same.
-pub fn with_float_mode(b: &Builder, body: impl FnOnce()) {
-    let word = Type::int(32);
-    let (saved, wanted) = (b.alloca(word), b.alloca(word));
-    b.intrinsic("llvm.x86.sse.stmxcsr", &[], &[saved]);
-    b.store(word.const_int(FLOAT_MODE), wanted);
-    let mode = b.and(b.load(word, saved), word.const_int(!FLOAT_FLAGS));
-    let is_right = b.icmp(IntPredicate::LLVMIntEQ, mode, word.const_int(FLOAT_MODE));
-    let set = |mode: Value| {
-        let (change, done) = (b.new_block(), b.new_block());
-        b.branch_likely(is_right, done, change);
-        b.move_to(change);
-        b.intrinsic("llvm.x86.sse.ldmxcsr", &[], &[mode]);
-        b.jump(done);
-        b.move_to(done);
-    };
-    set(wanted);
-    body();
-    set(saved);
 }

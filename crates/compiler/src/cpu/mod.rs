@@ -5,6 +5,7 @@ mod bands;
 mod checks;
 mod digits;
 mod entry;
+mod float_mode;
 mod ids;
 mod interior;
 mod link;
@@ -37,6 +38,7 @@ use crate::signature::calls::{CallGraph, Effects};
 use crate::{rounding, signature, tables};
 use aliasing::Aliasing;
 use bands::Bands;
+use float_mode::FloatMode;
 use interior::Interior;
 use policy::{Policy, Size};
 use state::Source;
@@ -139,13 +141,14 @@ fn kernel(
     let subprogram = kernel.subprogram().filter(|_| policy.keeps_lines);
     let machine = machine::for_llvm(level, policy.effort)?;
 
-    let aliasing = Aliasing::of(kernel, &params, variant);
+    let (aliasing, may_flush) = (Aliasing::of(kernel, &params, variant), float_mode::may_flush(kernel));
     let (item, known_arguments) = entry::item_function(module, kernel, &params, variant);
     let source = Source::Item(variant);
     symbols.hide_variables(module);
     devirtualise(module, recursion::WAITING);
     inline_all(module, &machine)?;
     settle_rounding(module, &machine, level, policy.keeps_variables)?;
+    let float_mode = FloatMode::of(module, may_flush);
     recursion::remove(module, item, &machine)?;
     known_arguments.into_iter().for_each(|(stand_in, value)| stand_in.replace(value));
     matrices::lower_transfers(module);
@@ -229,7 +232,8 @@ fn kernel(
         spmd::tidy(group, &machine, effort, size.longest_vector > 1)?;
     }
     policy.check_length(group)?;
-    let arena = entry::entry_function(module, group, edges.as_ref(), &variant.kernel, &params, &symbols, &tallies);
+    let setting = entry::Setting { float_mode, tallies: &tallies };
+    let arena = entry::entry_function(module, group, edges.as_ref(), &variant.kernel, &params, &symbols, &setting);
     let mut alternatives = policy.alternatives(&widened, &size, &options, are_independent.then_some(item));
     // Updates that are spread thinly over a long array gain nothing from a table for its start.
     let direct = alternatives.last().filter(|_| tallies.has_arrays());

@@ -70,7 +70,7 @@ impl Reader<'_> {
             Shuffle => self.primitive(spmd::Primitive::Shuffle, None, args),
             AddressSpace => self.address_space(b.reinterpret(args[0], long)),
             TextureUnit => Type::int(32).vector(4).zero(),
-            HasFma => unreachable!("preparing a program resolves it"),
+            HasFma | HasLdexp => unreachable!("preparing a program resolves it"),
             MatrixLoad | MatrixStore | MatrixMultiply => unreachable!("matrices are lowered first"),
             Clock => b.intrinsic("llvm.readcyclecounter", &[], &[]),
             Nanoseconds => self.plain_service(artifact::launch::Service::Nanoseconds),

@@ -57,8 +57,7 @@ const PASSED_ON: &[&str] = &[
 ];
 
 /// Options that ask for what is always done, or permit what never is.
-const WITHOUT_EFFECT: &[&str] =
-    &["-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-denorms-are-zero", "-cl-no-subgroup-ifp"];
+const WITHOUT_EFFECT: &[&str] = &["-cl-kernel-arg-info", "-cl-strict-aliasing", "-cl-no-subgroup-ifp"];
 
 #[derive(Debug, PartialEq)]
 pub struct Options {
@@ -81,6 +80,8 @@ impl Options {
                 options.version = Version::named(name)?;
             } else if word == "-g" {
                 options.for_clang.extend(["-debug-info-kind=constructor", "-dwarf-version=5"].map(String::from));
+            } else if word == "-cl-denorms-are-zero" {
+                options.for_clang.push(artifact::hip_flags::FRONT_END_FLUSH_SUBNORMALS.into());
             } else if word == "-cl-opt-disable" {
                 options.optimise = false;
             } else if word == "-cl-uniform-work-group-size" {

@@ -55,6 +55,8 @@ fn built_in(function: Function) -> Option<String> {
     let (stem, code) = match stem.map(|stem| stem.split_once('.')) {
         Some(Some((stem, "f32"))) => (stem, "f"),
         Some(Some((stem, "f64"))) => (stem, "d"),
+        Some(Some(("ldexp", "f32.i32"))) => return Some("_Z5ldexpfi".into()),
+        Some(Some(("ldexp", "f64.i32"))) => return Some("_Z5ldexpdi".into()),
         Some(_) => return None,
         None if MATHS.contains(&name.as_str()) => (name.as_str(), "d"),
         None => (name.strip_suffix('f')?, "f"),

@@ -38,7 +38,7 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
         builtins::link(&module, target).map_err(program_error)?;
         module.replace_opaque_types();
         hide_all_but_kernels_and_variables(&module);
-        resolve_has_fma(&module, target);
+        resolve_features(&module, target);
         let clean_up = if mark_for_debugger(&module) { CLEAN_UP.replace("sroa,", "") } else { CLEAN_UP.into() };
         module.run_passes(&clean_up, None).map_err(compiler_error)?;
         pointers::cast_directly(&module);
@@ -131,10 +131,12 @@ fn hide_all_but_kernels_and_variables(module: &Module) {
     }
 }
 
-fn resolve_has_fma(module: &Module, target: Target) {
+fn resolve_features(module: &Module, target: Target) {
     let has_fma = !matches!(target, Target::Cpu(cpu) if cpu.level == CpuLevel::Baseline);
-    for call in Primitive::HasFma.find(module).iter().flat_map(|function| function.calls()) {
-        call.replace(call.ty().const_int(has_fma.into()));
+    let has_ldexp = matches!(target, Target::Cpu(cpu) if cpu.level >= CpuLevel::Avx512);
+    for (query, answer) in [(Primitive::HasFma, has_fma), (Primitive::HasLdexp, has_ldexp)] {
+        let calls = query.find(module).into_iter().flat_map(|function| function.calls());
+        calls.for_each(|call| call.replace(call.ty().const_int(answer.into())));
     }
 }
 

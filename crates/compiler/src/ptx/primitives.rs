@@ -136,6 +136,7 @@ impl Reader<'_> {
             WorkDim => self.field(word, offset_of!(Launch, work_dim)),
             // From built-ins that were linked after the program had been prepared.
             HasFma => word.const_int(1),
+            HasLdexp => word.zero(),
             // LLVM's intrinsic takes only a handle that comes straight from a parameter or a plain load.
             TextureUnit => {
                 let text = "tex.2d.v4.f32.f32 {$0, $1, $2, $3}, [$4, {$5, $6}];";

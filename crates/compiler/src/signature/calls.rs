@@ -26,7 +26,7 @@ impl Effects {
         use Primitive::*;
         match primitive {
             GlobalId | GlobalSize | GlobalOffset | WorkDim | AddressSpace | Clock | Nanoseconds | Exit | HasFma
-            | TextureUnit => Self::empty(),
+            | HasLdexp | TextureUnit => Self::empty(),
             LocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups | Lane => Self::OBSERVES_GROUPS,
             ActiveMask => Self::OBSERVES_GROUPS | Self::SYNCHRONISES | Self::NEEDS_CONVERGENCE,
             Barrier | Shuffle | Ballot | SubGroupBarrier => Self::OBSERVES_GROUPS | Self::SYNCHRONISES,

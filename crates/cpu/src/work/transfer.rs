@@ -5,6 +5,7 @@ use std::ops::Range;
 use runtime::arch::copy_past_caches;
 use runtime::{Command, Extent, Place};
 
+use crate::machine;
 use crate::tuning::{BYTES_PER_NANO, PIECE_BYTES, ROW_NANOS, STREAMING_BYTES};
 
 enum Source<'a> {
@@ -17,6 +18,11 @@ pub struct Transfer<'a> {
     to: &'a Place,
     extent: Extent,
     piece_bytes: usize,
+}
+
+fn outgrows_cache(bytes: usize) -> bool {
+    let [least, most] = STREAMING_BYTES;
+    bytes >= least && bytes >= most.min(machine::cache_bytes() as usize)
 }
 
 impl<'a> Transfer<'a> {
@@ -51,7 +57,7 @@ impl<'a> Transfer<'a> {
 
     pub fn run(&self, pieces: Range<u64>) {
         let (per_row, mut next, end) = (self.pieces_per_row(), pieces.start as usize, pieces.end as usize);
-        let is_streaming = self.extent.bytes() >= STREAMING_BYTES;
+        let is_streaming = outgrows_cache(self.extent.bytes());
         while next < end {
             let (row, piece) = (next / per_row, next % per_row);
             let count = (per_row - piece).min(end - next);

@@ -1,6 +1,7 @@
 //! NVRTC. Its "PTX" is a container as text, and its "cubin" the container itself.
 
 use artifact::cuda_flags::VERSION;
+use artifact::hip_flags::{FLUSH_SUBNORMALS, KEEP_SUBNORMALS};
 use artifact::request::{Header, Language, OWN_HEADERS};
 use artifact::{container_text, wire};
 use hip::rtc::{Program, strings};
@@ -21,7 +22,7 @@ const WITH_A_VALUE: [(&str, &str, &str); 6] = [
     ("--maxrregcount", "-maxrregcount", "-mregisters="),
 ];
 /// Those that only tune NVIDIA's compiler, or allow what is always allowed, less their dashes and values.
-const UNUSED: &str = "lineinfo generate-line-info G device-debug dopt ftz prec-div prec-sqrt restrict minimal \
+const UNUSED: &str = "lineinfo generate-line-info G device-debug dopt prec-div prec-sqrt restrict minimal \
     extra-device-vectorization device-int128 ptxas-options Xptxas diag-suppress no-source-include builtin-move-forward";
 
 #[unsafe(no_mangle)]
@@ -59,7 +60,8 @@ fn translate(options: impl IntoIterator<Item = String>) -> Vec<String> {
         match name.trim_start_matches('-') {
             "pre-include" | "include" => words.extend(["-include".into(), value()]),
             "fmad" => words.extend((value() == "false").then(|| "-ffp-contract=off".into())),
-            "use_fast_math" => words.extend(["-fapprox-func".into(), "-freciprocal-math".into()]),
+            "use_fast_math" => words.extend(["-fapprox-func", "-freciprocal-math", FLUSH_SUBNORMALS].map(String::from)),
+            "ftz" => words.push(if value() == "true" { FLUSH_SUBNORMALS } else { KEEP_SUBNORMALS }.into()),
             "relocatable-device-code" | "rdc" => words.extend((value() == "true").then(|| "-fgpu-rdc".into())),
             "device-c" | "dc" => words.push("-fgpu-rdc".into()),
             "split-compile" => _ = value(),

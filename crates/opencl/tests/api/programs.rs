@@ -15,6 +15,20 @@ fn a_launch_with_no_group_size_covers_an_awkward_range() {
 }
 
 #[test]
+fn subnormals_are_flushed_only_on_request_and_never_in_doubles() {
+    let rig = Rig::new();
+    let survives = |ty: &str, least: &str, options: &std::ffi::CStr| {
+        let product = format!("({least} * ({ty})(*o + 1)) * ({ty})(*o + 0.5f)");
+        let program = rig.program(&format!("kernel void k(global uchar *o) {{ *o = {product} != 0; }}"));
+        assert_eq!(cl!(clBuildProgram(program, 0, null(), options.as_ptr(), None, null_mut())), CL_SUCCESS);
+        rig.run(program, 1) == [1]
+    };
+    assert!(survives("float", "FLT_MIN", c""));
+    assert!(!survives("float", "FLT_MIN", c"-cl-denorms-are-zero"));
+    assert!(survives("double", "DBL_MIN", c"-cl-denorms-are-zero"));
+}
+
+#[test]
 fn a_failed_build_has_a_log_and_no_kernels() {
     let rig = Rig::new();
     let program = rig.program("kernel void k(void) { nonsense; }");

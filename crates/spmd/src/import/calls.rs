@@ -9,7 +9,7 @@ use crate::primitive::Primitive;
 
 /// Intrinsics that have a vector form.
 const BY_LANE: &str = "abs bitreverse bswap canonicalize ceil copysign ctlz ctpop cttz fabs floor fma fmuladd \
-    fptosi.sat fptoui.sat fshl fshr is.fpclass maximum maximumnum maxnum minimum minimumnum minnum nearbyint rint round roundeven \
+    fptosi.sat fptoui.sat fshl fshr is.fpclass ldexp maximum maximumnum maxnum minimum minimumnum minnum nearbyint rint round roundeven \
     sadd.sat scmp smax smin sqrt ssub.sat trunc uadd.sat ucmp umax umin usub.sat";
 
 /// Intrinsics that only give hints.

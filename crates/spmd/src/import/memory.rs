@@ -186,7 +186,9 @@ impl Importer {
         let mut offsets = SmallVec::new();
         self.flatten(ty, 0, &mut offsets);
         let field = |(ty, offset): (Type, u64)| {
-            let align = 1 << (u64::from(instruction.alignment()) | offset).trailing_zeros();
+            // No more than its own size, or LLVM would join it with its neighbours in an aligned move.
+            let bytes = ty.scalar_bits().unwrap_or(64).div_ceil(8);
+            let align = 1 << (u64::from(instruction.alignment() | bytes) | offset).trailing_zeros();
             (ty, Access { align, ..access }, self.out().offset(start, offset as i64))
         };
         offsets.into_iter().map(field).collect()

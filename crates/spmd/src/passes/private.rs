@@ -25,7 +25,7 @@ pub fn place_private_arrays(func: &mut Func, interleaves: bool) -> (u64, u64) {
         return (0, 1);
     }
     let root = roots(func);
-    let mut pieces: FxHashMap<Id, Option<u64>> = allocas.iter().map(|&id| (id, interleaves.then_some(1))).collect();
+    let mut pieces: FxHashMap<Id, Option<u64>> = allocas.iter().map(|&id| (id, Some(1))).collect();
     for id in func.placed() {
         for (position, array) in func[id].args.iter().enumerate().filter_map(|(i, &arg)| Some((i, root[arg]?))) {
             let piece = pieces.get_mut(&array).expect("a root is an alloca");
@@ -49,15 +49,11 @@ pub fn place_private_arrays(func: &mut Func, interleaves: bool) -> (u64, u64) {
         Op::Load(access) | Op::Store(access) => {
             let pointer = out.func[id].args[0];
             let array = &arrays[&root[pointer]?];
-            let piece = array.piece?;
-            let offset = offset_in_array(out, pointer);
-            let (within, bytes) =
-                (out.binary_const(Opcode::LLVMAnd, offset, piece as i64 - 1), access_bytes(out.func, id)?);
-            let rounded = if bytes == piece { offset } else { out.binary(Opcode::LLVMSub, offset, within) };
-            let start = address(out, array, Some(rounded), piece);
-            let private_length = (array.bytes / piece).try_into().ok().filter(|_| bytes == piece).unwrap_or(0);
+            let (piece, bytes) = (array.piece?, access_bytes(out.func, id)?);
+            let is_by_element = interleaves && bytes == piece;
+            let private_length = (array.bytes / piece).try_into().ok().filter(|_| is_by_element).unwrap_or(0);
             let access = Access { private_length, ..Access::plain(Space::Owned, access.align) };
-            let pointer = if bytes == piece { start } else { out.index(start, within, 1) };
+            let pointer = if interleaves { interleaved(out, array, pointer, bytes, piece) } else { pointer };
             let inst = &mut out.func[id];
             inst.args[0] = pointer;
             inst.op = if inst.ty.is_void() { Op::Store(access) } else { Op::Load(access) };
@@ -67,6 +63,18 @@ pub fn place_private_arrays(func: &mut Func, interleaves: bool) -> (u64, u64) {
     });
     func.sweep();
     ((total + PRIVATE_MARGIN_BYTES).next_multiple_of(greatest_align.max(4)), greatest_align)
+}
+
+/// Where an access of so many bytes goes, once its array is interleaved in such pieces.
+fn interleaved(out: &mut Cursor, array: &Array, pointer: Id, bytes: u64, piece: u64) -> Id {
+    let offset = offset_in_array(out, pointer);
+    if bytes == piece {
+        return address(out, array, Some(offset), piece);
+    }
+    let within = out.binary_const(Opcode::LLVMAnd, offset, piece as i64 - 1);
+    let rounded = out.binary(Opcode::LLVMSub, offset, within);
+    let start = address(out, array, Some(rounded), piece);
+    out.index(start, within, 1)
 }
 
 /// For each address, the array that it plainly points into.

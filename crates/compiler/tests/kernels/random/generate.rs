@@ -54,6 +54,7 @@ pub fn program(random: &mut Rng) -> Program {
         (Scope { together: true, ..Scope::default() }, uses_local && generator.random.u32(..3) == 0);
     let mut body = match generator.random.u32(..16) {
         0 => (0..2).map(|variable| Statement::Assign(variable, generator.walk(&scope))).collect(),
+        1..=3 if !uses_local => (0..20).map(|_| generator.plane_step(&scope)).collect(),
         _ => generator.block(&scope, if is_staged { 2 } else { 9 }),
     };
     body.extend((0..if is_staged { 8 } else { 0 }).map(|_| generator.stage(&scope)));
@@ -299,6 +300,31 @@ impl Generator<'_> {
         Expr::Run(ty, self.pick([1, 1, 2]), binary(Add, INT, place, start).into())
     }
 
+    /// An element or two from short runs that lie far apart, as in a stage of a transform.
+    fn segments(&mut self, scope: &Scope) -> Expr {
+        // With 256 items, the last run still ends within the input.
+        let (length, count) = (self.pick([2, 4, 8]), self.pick([1, 1, 2]));
+        let [run, within] =
+            [Divide, Remainder].map(|operator| binary(operator, UINT, Expr::LocalId(0), Expr::Constant(length)));
+        let start = binary(And, INT, self.uniform(scope), Expr::Constant(63));
+        let within = Expr::Affine(within.into(), count, start.into());
+        let ty = Int { bits: self.pick([8, 16, 32, 32]), signed: self.random.bool() };
+        Expr::Elements(ty, count as usize, self.pick([20, 24, 30]), run.into(), within.into())
+    }
+
+    /// A step of a kernel that goes through many planes: it reads one, or adds to one.
+    fn plane_step(&mut self, scope: &Scope) -> Statement {
+        let [kept, other] = [(); 2].map(|()| self.random.usize(..VARIABLES));
+        let place = binary(Add, INT, Expr::LocalId(0), Expr::Constant(self.random.i64(0..15) * 256));
+        let read = Expr::Elements(UINT, 1, 0, Expr::Constant(0).into(), place.into());
+        let mixed = binary(self.pick([Add, Xor, Multiply]), UINT, Expr::Variable(other), read);
+        match self.random.u32(..8) {
+            0 => self.statement(&Scope { depth: 2, ..scope.clone() }),
+            1..=3 => Statement::Output(self.random.usize(..FIELDS), mixed),
+            _ => Statement::Assign(kept, mixed),
+        }
+    }
+
     /// A loop along a row for each item.
     fn walk(&mut self, scope: &Scope) -> Expr {
         let ty = Int { bits: self.pick([8, 16, 32, 32]), signed: self.random.bool() };
@@ -308,7 +334,7 @@ impl Generator<'_> {
     }
 
     fn value(&mut self, scope: &Scope, depth: u32) -> Expr {
-        match self.random.u32(..if depth == 0 { 4 } else { 34 }) {
+        match self.random.u32(..if depth == 0 { 4 } else { 38 }) {
             0 | 1 => Expr::Variable(self.random.usize(..VARIABLES)),
             2 if !scope.counters.is_empty() => Expr::Counter(self.random.usize(..scope.counters.len())),
             2 => self.uniform(scope),
@@ -338,6 +364,8 @@ impl Generator<'_> {
             28 | 29 => self.channels(scope),
             30..=32 => self.taps(),
             33 => self.walk(scope),
+            34 => Expr::Power(self.random.bool(), self.value(scope, depth - 1).into()),
+            35..=37 => self.segments(scope),
             10 => {
                 let (ty, [a, b, c]) = (self.int(), [(); 3].map(|()| self.value(scope, 0)));
                 let (join, either) =
@@ -504,6 +532,7 @@ impl Generator<'_> {
                 let operator = if may_lock { Min } else { operator };
                 Statement::Limit { variable, field, operator, value: self.value(scope, 1) }
             }
+            20 if self.plane.is_none() && !self.uses_warps && !self.polls => Statement::Contend(self.value(scope, 1)),
             18 => Statement::Count(self.value(scope, 1)),
             _ => Statement::Assign(variable, self.value(scope, 2)),
         }

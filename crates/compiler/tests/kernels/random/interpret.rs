@@ -89,6 +89,10 @@ impl Group<'_> {
             .fold(0, |value, at| value << 8 | i128::from(self.input[at / 4].to_le_bytes()[at % 4]))
     }
 
+    fn checksum(&self, ty: Int, count: usize, at: usize) -> i128 {
+        (0..count).map(|it| convert(self.element(at + it, ty.bits), ty) * (2 * it as i128 + 1)).sum()
+    }
+
     fn value(&self, expr: &Expr, place: usize) -> i128 {
         let (item, value) = (&self.items[place], |expr: &Expr| self.value(expr, place));
         match expr {
@@ -110,6 +114,8 @@ impl Group<'_> {
                     (((value(a) & 1023) + i128::from(self.program.number)) as f32, (self.number(place) & 255) as f32);
                 (if self.has_fma { a.mul_add(0.1, b) } else { a * 0.1 + b }).to_bits().into()
             }
+            Expr::Power(false, a) => (((value(a) & 511) - 256) as f32).exp2().to_bits().into(),
+            Expr::Power(true, a) => ((8.0 * ((value(a) & 511) - 256) as f64).exp2().to_bits() >> 32).into(),
             Expr::Pixel(y, x) => {
                 let [y, x] = [y, x].map(|it| (self.value(it, place) as i32).clamp(0, 31) as usize);
                 self.element(32 * y + x, 32)
@@ -120,9 +126,9 @@ impl Group<'_> {
                     (0..value(count) as usize & 63).map(|it| convert(self.element(start + it, ty.bits), *ty));
                 elements.fold(0, |all, element| (all * 3 + element) & 0xffff_ffff)
             }
-            Expr::Run(ty, count, at) => {
-                let at = self.value(at, place) as usize & 2047;
-                (0..*count).map(|it| convert(self.element(at + it, ty.bits), *ty) * (2 * it as i128 + 1)).sum()
+            Expr::Run(ty, count, at) => self.checksum(*ty, *count, value(at) as usize & 2047),
+            Expr::Elements(ty, count, pitch, row, column) => {
+                self.checksum(*ty, *count, (value(row) * i128::from(*pitch) + value(column)) as usize)
             }
             Expr::Ring(_, at) => self.element((value(at) - 20 + if value(at) < 20 { 4096 } else { 0 }) as usize, 8),
             Expr::Input(ty, index_type, at) => match usize::try_from(convert(value(at), *index_type)) {
@@ -255,7 +261,7 @@ impl Group<'_> {
                         (0..*count).fold(0, |all, index| (all * 3 + sum(index)) & 0xffff_ffff),
                     );
                 }
-                Statement::Count(new) | Statement::Locked(new) => {
+                Statement::Count(new) | Statement::Contend(new) | Statement::Locked(new) => {
                     let (new, counter) = (value(new) as u32, self.output.last_mut().unwrap());
                     *counter = counter.wrapping_add(new);
                 }

@@ -65,12 +65,16 @@ pub enum Expr {
     Real(bool, Box<Expr>, Box<Expr>),
     /// The bits of a `float` product and sum, which depend on whether the two are fused.
     Inexact(Box<Expr>),
+    /// The bits of 2 to a power from -256 to 255, as a `float`; or the high ones of its eighth power, as a `double`.
+    Power(bool, Box<Expr>),
     /// The input's byte at a small index less 20, which wraps as an `int` or else as a `uint`.
     Ring(bool, Box<Expr>),
     /// The input's word in a row and a column, each clamped to 32.
     Pixel(Box<Expr>, Box<Expr>),
     /// A checksum of so many neighbouring elements of this type, from an index that is masked to 11 bits.
     Run(Int, usize, Box<Expr>),
+    /// The same in rows of this pitch, from a row and a column that need no mask.
+    Elements(Int, usize, i64, Box<Expr>, Box<Expr>),
     /// The same by a loop, whose count is masked to 6 bits, along the row of this pitch that an index masked to 5 bits picks.
     Walk(Int, i64, Box<Expr>, Box<Expr>),
 }
@@ -93,6 +97,8 @@ pub enum Statement {
     Accumulate(usize, Expr),
     /// The same, by a loop that retries a compare-and-swap.
     Retry(usize, Expr),
+    /// As `Count`, by such a loop, which works out its new value in a way that is no atomic's.
+    Contend(Expr),
     /// Applies `Min`, `Max`, `And` or `Or` to one of those words atomically, and keeps what was there.
     Limit {
         variable: usize,
@@ -205,6 +211,13 @@ impl Display for Int {
     }
 }
 
+fn write_run(out: &mut Formatter, ty: Int, count: usize, at: impl Display) -> Result {
+    write!(out, "({{ global const {ty} *run = (global const {ty} *)in + ({at}); 0")?;
+    let suffix = if ty.bits == 32 { "l" } else { "" };
+    (0..count).try_for_each(|place| write!(out, " + run[{place}] * {}{suffix}", 2 * place + 1))?;
+    write!(out, "; }})")
+}
+
 impl Display for Expr {
     fn fmt(&self, out: &mut Formatter) -> Result {
         use Operator::*;
@@ -227,6 +240,8 @@ impl Display for Expr {
                 write!(out, "(int)(({real})(int)({a} & 1023) * ({real})(int)({b} & 255) * 0.25f)")
             }
             Self::Inexact(a) => write!(out, "as_int((float)(int)(({a} & 1023) + n) * 0.1f + (float)(item & 255))"),
+            Self::Power(false, a) => write!(out, "as_int(exp2((float)((int)({a} & 511) - 256)))"),
+            Self::Power(true, a) => write!(out, "(int)(as_long(exp2(8.0 * ((int)({a} & 511) - 256))) >> 32)"),
             Self::Ring(false, at) => write!(out, "((global const uchar *)in)[(uint){at} - 20u]"),
             Self::Ring(true, at) => {
                 write!(out, "((global const uchar *)in + 0x80000000ul)[(int)((uint){at} + 0x7fffffecu)]")
@@ -237,11 +252,9 @@ impl Display for Expr {
                 let element = format!("((global const {ty} *)in)[start + t]");
                 write!(out, " for (int t = 0; t < count; t++) all = all * 3 + {element}; all; }})")
             }
-            Self::Run(ty, count, at) => {
-                write!(out, "({{ global const {ty} *run = (global const {ty} *)in + ({at} & 2047); 0")?;
-                let suffix = if ty.bits == 32 { "l" } else { "" };
-                (0..*count).try_for_each(|place| write!(out, " + run[{place}] * {}{suffix}", 2 * place + 1))?;
-                write!(out, "; }})")
+            Self::Run(ty, count, at) => write_run(out, *ty, *count, format_args!("{at} & 2047")),
+            Self::Elements(ty, count, pitch, row, column) => {
+                write_run(out, *ty, *count, format_args!("(int){row} * {pitch} + (int){column}"))
             }
             Self::Binary(operator, ty, a, b) => {
                 let (a, b) = (format!("({ty}){a}"), format!("({ty}){b}"));
@@ -303,6 +316,10 @@ impl Program {
             Retry(field, value) => {
                 write!(out, "{{ global uint *at = &{}; uint t = {value}, old = t, seen; ", self.word(*field))?;
                 writeln!(out, "while ((seen = atomic_cmpxchg(at, old, old + t)) != old) old = seen; }}")
+            }
+            Contend(value) => {
+                write!(out, "{{ global uint *at = out + {FIELDS} * items; uint t = {value}, old = t, seen; ")?;
+                writeln!(out, "while ((seen = atomic_cmpxchg(at, old, (old ^ t) + (old & t) * (n < 0 ? 3 : 2))) != old) old = seen; }}")
             }
             Limit { variable, field, operator, value } => {
                 let name = format!("{operator:?}").to_lowercase();

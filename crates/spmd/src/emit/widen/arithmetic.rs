@@ -140,7 +140,7 @@ impl Widener<'_> {
     }
 
     pub(super) fn operate_on_part(&self, id: Id, part: usize) -> Value {
-        if let Some(result) = self.operate_in_words(id, part) {
+        if let Some(result) = self.operate_in_words(id, part).or_else(|| self.scale(id, part)) {
             return result;
         }
         let inst = &self.func[id];
@@ -163,6 +163,19 @@ impl Widener<'_> {
         };
         let result = self.operate(id, &inst.args.iter().enumerate().map(operand).collect::<Values>());
         if is_bool(inst.ty) { self.mask_from(result) } else { result }
+    }
+
+    /// `ldexp(x, (int)floor(n))` with no conversion, if `id` is that.
+    fn scale(&self, id: Id, part: usize) -> Option<Value> {
+        let operands = |id: Id, wanted: &str| {
+            matches!(&self.func[id].op, Op::Intrinsic(name, _) if &**name == wanted).then(|| &self.func[id].args)
+        };
+        let (scale, args) = (self.machine.scale?, operands(id, "ldexp")?);
+        let power = operands(operands(args[1], "fptosi.sat")?[0], "floor")?[0];
+        let ty = self.func[id].ty;
+        let is_suited =
+            self.tile.lanes > 1 && self.func[power].ty == ty && [Type::float(), Type::double()].contains(&ty);
+        is_suited.then(|| scale(self.b, self.vector(args[0], part), self.vector(power, part)))
     }
 
     /// The operation of `id` on these scalars or vectors.
@@ -362,6 +375,7 @@ pub fn call_by_lane(b: &Builder, name: &str, ty: Type, args: &[Value]) -> Value 
     }
     let types: &[Type] = match name {
         "is.fpclass" => &[args[0].ty()],
+        "ldexp" => &[ty, args[1].ty()],
         "fptosi.sat" | "fptoui.sat" | "scmp" | "ucmp" => &[ty, args[0].ty()],
         _ => &[ty],
     };
