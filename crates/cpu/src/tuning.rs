@@ -145,3 +145,14 @@ pub const MARGIN: f64 = 3.0;
 pub const DOUBT: f64 = 12.0;
 /// The share by which a contestant must beat those before it. Timing cannot tell smaller gains from noise.
 pub const HANDICAP: f64 = 0.02;
+
+/// So many of those that took at most so much longer than a race's winner meet it in the playoff.
+pub const PLAYOFF_RIVALS: usize = 2;
+pub const PLAYOFF_RATIO: f64 = 1.5;
+/// The least work in a launch that starts one. Its other launches must be counted too.
+pub const PLAYOFF_LAUNCH_NANOS: u64 = 2 * COUNTED_NANOS;
+/// A turn there lasts for at least so many launches, and so long.
+pub const PLAYOFF_TURN_LAUNCHES: u32 = 3;
+pub const PLAYOFF_TURN_NANOS: u64 = 500_000;
+/// The turns for each finalist after which the rest are about as fast as each other.
+pub const PLAYOFF_TURNS: usize = 16;

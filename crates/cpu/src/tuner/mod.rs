@@ -2,9 +2,10 @@
 //!
 //! The kernel is built again in the background, in each way that the compiler thinks promising, for the facts of
 //! a [round](Rounds). Its launches go on meanwhile with the code that they have. Groups are independent, so the
-//! candidates then race on different groups of the program's own launches. The winner is recorded in the cache, and later
-//! processes start with it.
+//! candidates then race on different groups of the program's own launches, and the best of them meet again on whole
+//! ones. The winner is recorded in the cache, and later processes start with it.
 
+mod playoff;
 mod race;
 mod round;
 
@@ -12,6 +13,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use artifact::request::{Facts, Strategy, Tuning, Unit, Variant};
+use playoff::{LaunchTime, Playoff};
 use round::Round;
 use runtime::Launch;
 use runtime::build::background::{self, Purpose};
@@ -81,9 +83,9 @@ impl Tuner {
         let Some((index, round)) = self.rounds.find(launch) else {
             return Pick { entry_point: None, timing: (!is_brief).then_some(Timing::Untuned) };
         };
-        let winner = round.winner();
-        let contestant = winner.unwrap_or_else(|| round.next());
-        let timing = winner.is_none().then_some(Timing::Racing { round: index, contestant });
+        let chosen = round.playoff().map(Playoff::running);
+        let contestant = chosen.unwrap_or_else(|| round.next());
+        let timing = chosen.is_none().then_some(Timing::Racing { round: index, contestant });
         // A narrower round starts from the winner of a wider one.
         let wider = || self.rounds.fitting(launch).find_map(|(_, (_, round))| round.entry_point(round.winner()?));
         Pick { entry_point: round.entry_point(contestant).or_else(wider), timing }
@@ -92,8 +94,11 @@ impl Tuner {
     /// Notes how long a whole launch has taken, summed over so many slots.
     pub fn count_launch(&self, launch: &Launch, nanos: u64, slots: u64) {
         if let Some((index, round)) = self.rounds.find(launch)
-            && round.winner().is_some()
+            && let Some(playoff) = round.playoff()
         {
+            if playoff.record(LaunchTime { nanos, slots, items: launch.grid().items() }) {
+                self.remember();
+            }
             self.rounds.narrow(index, launch, nanos / slots, || self.new_round(launch, nanos));
         }
     }
@@ -117,10 +122,14 @@ impl Tuner {
         if is_telling
             && round.record(contestant, sample.nanos as f32 / (sample.groups.end - sample.groups.start) as f32)
         {
-            let outcomes = self.rounds.iter().filter_map(|(facts, round)| Some((facts.clone(), round.outcome()?)));
-            self.executable.remember(&self.variant, &outcomes.collect::<Vec<_>>());
+            self.remember();
         }
         round.take_unrequested().into_iter().for_each(|(place, strategy)| self.request(index, place, strategy));
+    }
+
+    fn remember(&self) {
+        let outcomes = self.rounds.iter().filter_map(|(facts, round)| Some((facts.clone(), round.outcome()?)));
+        self.executable.remember(&self.variant, &outcomes.collect::<Vec<_>>());
     }
 
     /// A round's builds begin when a launch that fits it next runs.

@@ -44,6 +44,20 @@ impl Race {
         self.contestants.iter().enumerate().filter(|(_, contestant)| !contestant.is_out)
     }
 
+    /// The first of those that have not dropped out.
+    pub fn first_running(&self) -> usize {
+        self.running().next().map_or(0, |(index, _)| index)
+    }
+
+    /// The others that have been timed, fastest first, each with its time over that of `winner`.
+    pub fn behind(&self, winner: usize) -> Vec<(usize, f64)> {
+        let timed = self.contestants.iter().enumerate().filter(|&(index, it)| index != winner && it.turns > 1);
+        let mut others: Vec<_> =
+            timed.map(|(index, it)| (index, (it.mean() - self.contestants[winner].mean()).exp())).collect();
+        others.sort_by(|a, b| a.1.total_cmp(&b.1));
+        others
+    }
+
     /// Whose turn it is. The order is scrambled, so that none always gets the same groups, or the same thread.
     pub fn next(&mut self) -> usize {
         self.turn = self.turn.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);

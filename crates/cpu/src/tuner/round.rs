@@ -10,9 +10,10 @@ use artifact::request::Strategy;
 use runtime::now;
 use runtime::threads::lock;
 
+use super::playoff::Playoff;
 use super::race::Race;
 use crate::library::EntryPoint;
-use crate::tuning::ABANDONED_NANOS;
+use crate::tuning::{ABANDONED_NANOS, PLAYOFF_RATIO, PLAYOFF_RIVALS};
 
 pub struct Round {
     /// The untuned code runs too, as the contestant after the last of these.
@@ -21,7 +22,8 @@ pub struct Round {
     unrequested: Mutex<Vec<usize>>,
     has_unrequested: AtomicBool,
     heat: Mutex<Heat>,
-    winner: OnceLock<usize>,
+    /// Once the last race is over.
+    playoff: OnceLock<Playoff>,
     /// When a launch of this round was last seen to run.
     last_use: AtomicU64,
     /// For each contestant, a bit for each slot that has run it.
@@ -61,7 +63,7 @@ impl Round {
             unrequested,
             has_unrequested,
             heat,
-            winner: OnceLock::new(),
+            playoff: OnceLock::new(),
             last_use: now().into(),
             warm_slots,
         }
@@ -71,11 +73,15 @@ impl Round {
     pub fn decided(winner: Option<(Strategy, EntryPoint)>) -> Self {
         let round = Self::new(winner.iter().map(|&(strategy, _)| strategy));
         winner.into_iter().for_each(|(_, entry_point)| round.admit(0, Some(entry_point)));
-        Self { winner: 0.into(), ..round }
+        Self { playoff: Playoff::new(0, &[]).into(), ..round }
+    }
+
+    pub fn playoff(&self) -> Option<&Playoff> {
+        self.playoff.get()
     }
 
     pub fn winner(&self) -> Option<usize> {
-        self.winner.get().copied()
+        self.playoff().map(Playoff::winner)
     }
 
     /// The winner's strategy, once it is decided. The untuned code has none.
@@ -90,7 +96,8 @@ impl Round {
 
     /// How many groups a call needs for the winner to fill its vectors, or until there is one, for any contestant.
     pub fn groups_together(&self) -> u64 {
-        let running = self.winner().map_or(0..self.candidates.len(), |winner| winner..winner + 1);
+        let settled = self.playoff().filter(|playoff| !playoff.is_under_way()).map(Playoff::winner);
+        let running = settled.map_or(0..self.candidates.len(), |winner| winner..winner + 1);
         running.filter_map(|it| self.entry_point(it)).fold(1, |most, it| most.max(it.groups_together))
     }
 
@@ -111,7 +118,17 @@ impl Round {
         self.last_use.store(now(), Relaxed);
         let mut heat = lock(&self.heat);
         heat.winner = heat.winner.or_else(|| heat.race.record(contestant, nanos_per_group));
-        heat.winner.is_some_and(|winner| heat.is_last && self.winner.set(winner).is_ok())
+        heat.winner.is_some_and(|winner| heat.is_last && self.playoff.set(self.playoff_for(winner, &heat.race)).is_ok())
+    }
+
+    /// Streaming stores mostly help other cores, so their place in the race says little.
+    fn playoff_for(&self, winner: usize, race: &Race) -> Playoff {
+        let streams = |contestant: usize| self.candidates.get(contestant).is_some_and(|it| it.strategy.streams);
+        let is_finalist = |&(rank, (contestant, ratio)): &(usize, (usize, f64))| {
+            rank < PLAYOFF_RIVALS && ratio <= PLAYOFF_RATIO || streams(contestant)
+        };
+        let rivals = race.behind(winner).into_iter().enumerate().filter(is_finalist);
+        Playoff::new(winner, &Vec::from_iter(rivals.map(|(_, (contestant, _))| contestant)))
     }
 
     /// The places and strategies of the candidates that nobody is building, which the caller now must. One caller gets

@@ -40,6 +40,22 @@ fn the_drivers_modules_memory_graphs_and_textures() {
 }
 
 #[test]
+fn subnormal_floats_are_flushed_on_request() {
+    let source = "#include <cstdio>
+        __global__ void k(float *x) { x[0] *= x[1]; }
+        int main() {
+            float *x;
+            cudaMallocManaged(&x, 8);
+            x[0] = 0x1p-126f, x[1] = 0.25f;
+            k<<<1, 1>>>(x);
+            printf(\"%d\", cudaDeviceSynchronize() == cudaSuccess && x[0] == 0x1p-128f);
+        }";
+    let run = "do lanewise-nvcc $options main.cu && LANEWISE_DEVICES=cpu ./a.out; done";
+    let script = format!("for options in -O1 -ftz=true --use_fast_math '--use_fast_math -ftz=false'; {run}");
+    assert_eq!(Project::new(&[("main.cu", source)]).run(&script), "1001");
+}
+
+#[test]
 fn matrix_products_are_a_gpus_instructions_where_it_has_them() {
     let (project, explain) =
         (Project::new(&[]), format!("lanewise explain '{PROGRAMS}/matrices.cu' --assembly --target"));
