@@ -173,6 +173,16 @@ impl Value {
         }
     }
 
+    /// The pointers that this one is an offset from, a cast of, or a choice among. `None` if it is none of those.
+    pub fn derived_from(self) -> Option<Vec<Value>> {
+        match self.opcode().or(self.const_opcode())? {
+            Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast => Some(vec![self.operand(0)]),
+            Opcode::LLVMPHI => Some(self.operands().collect()),
+            Opcode::LLVMSelect => Some(self.operands().skip(1).collect()),
+            _ => None,
+        }
+    }
+
     pub fn is_volatile(self) -> bool {
         ffi!(LLVMGetVolatile(self.0)) != 0
     }

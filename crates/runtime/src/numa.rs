@@ -76,7 +76,7 @@ pub(crate) fn place(nodes: &[Node], memory: Range<usize>, page: usize) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::Mapping;
+    use crate::memory::{Mapping, PAGE_BYTES};
 
     fn nodes_of(lists: &[(usize, &str)], allowed: impl IntoIterator<Item = usize>) -> Vec<Node> {
         let (folder, mut cpus) = (tempfile::tempdir().unwrap(), Affinity::none());
@@ -101,7 +101,6 @@ mod tests {
 
     #[test]
     fn each_node_gets_its_part_of_a_block() {
-        const PAGE: usize = 4096;
         const OF_ADDRESS: usize = 2;
         let policy_at = |address: usize| {
             let mut policy: c_int = -1;
@@ -109,14 +108,14 @@ mod tests {
             unsafe { libc::syscall(SYS_get_mempolicy, &mut policy, 0usize, 0usize, address, OF_ADDRESS) };
             policy
         };
-        let memory = Mapping::new(8 * PAGE).unwrap();
+        let memory = Mapping::new(8 * PAGE_BYTES).unwrap();
         if policy_at(memory.address()) != MPOL_DEFAULT {
             return eprintln!("skipped: this system has no memory policies");
         }
         // No machine has the second, so its part keeps the default.
         let nodes = nodes_of(&[(0, "0-2"), (1000, "3")], 0..4);
-        place(&nodes, memory.address()..memory.address() + 8 * PAGE - 9, PAGE);
-        let preferring = (0..8).filter(|page| policy_at(memory.address() + page * PAGE) == MPOL_PREFERRED);
+        place(&nodes, memory.address()..memory.address() + 8 * PAGE_BYTES - 9, PAGE_BYTES);
+        let preferring = (0..8).filter(|page| policy_at(memory.address() + page * PAGE_BYTES) == MPOL_PREFERRED);
         assert!(preferring.eq(0..6));
     }
 }

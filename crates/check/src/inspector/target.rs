@@ -9,6 +9,7 @@ use std::sync::Arc;
 use artifact::check::{Object, Site};
 use artifact::signature::ParamKind;
 use runtime::Access;
+use runtime::memory::PAGE_BYTES;
 
 use super::{Watch, within};
 use crate::memory::Block;
@@ -41,8 +42,6 @@ impl Target {
         address >= self.range.start && address.saturating_add(bytes) <= self.range.end
     }
 }
-
-const PAGE: usize = 4096;
 
 impl Watch<'_> {
     pub(super) fn find_target(&self, site: &Site, base: usize, address: usize, bytes: usize) -> Target {
@@ -109,7 +108,8 @@ impl Watch<'_> {
 
     /// Memory that the runtime did not allocate.
     fn foreign(&self, address: usize, bytes: usize) -> Target {
-        let pages = address / PAGE * PAGE..address.saturating_add(bytes).saturating_add(PAGE - 1) / PAGE * PAGE;
+        let pages = address / PAGE_BYTES * PAGE_BYTES
+            ..address.saturating_add(bytes).saturating_add(PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
         let mut library = MaybeUninit::<libc::Dl_info>::zeroed();
         // SAFETY: neither call touches the address, and `dladdr` leaves a C string when it succeeds.
         let (is_mapped, is_in_kernels) = unsafe {

@@ -82,16 +82,12 @@ impl Aliasing {
                 continue;
             }
             let local_argument = |offset: Value| self.local_arguments.get(&place_loaded(offset, item)?);
-            match pointer.opcode().or(pointer.const_opcode()) {
+            let indices = pointer.is(Opcode::LLVMGetElementPtr).then(|| pointer.operands().skip(1));
+            match (indices.into_iter().flatten().find_map(local_argument), pointer.derived_from()) {
                 _ if seen.len() > MOST_STEPS => return None,
-                Some(Opcode::LLVMGetElementPtr) => match pointer.operands().skip(1).find_map(local_argument) {
-                    Some(object) => objects |= object,
-                    None => work.push(pointer.operand(0)),
-                },
-                Some(Opcode::LLVMAddrSpaceCast) => work.push(pointer.operand(0)),
-                Some(Opcode::LLVMPHI) => work.extend(pointer.operands()),
-                Some(Opcode::LLVMSelect) => work.extend(pointer.operands().skip(1)),
-                _ => objects |= self.reached_from_root(pointer, item)?,
+                (Some(object), _) => objects |= object,
+                (None, Some(sources)) => work.extend(sources),
+                (None, None) => objects |= self.reached_from_root(pointer, item)?,
             }
         }
         Some(objects)

@@ -7,6 +7,7 @@ mod digits;
 mod entry;
 mod float_mode;
 mod ids;
+mod instructions;
 mod interior;
 mod link;
 mod machine;

@@ -4,7 +4,7 @@
 use artifact::target::CpuLevel;
 use llvm::{Builder, Function, Opcode, Type, Value};
 
-use super::machine;
+use super::instructions;
 
 /// The vector that the components are picked from, and the index of each.
 fn picks(vector: Value) -> Option<(Value, Vec<Value>)> {
@@ -29,7 +29,7 @@ fn resized(b: &Builder, vector: Value, lanes: u32) -> Value {
 fn permute(vector: Value, level: CpuLevel) -> Option<Value> {
     let ((source, indices), b) = (picks(vector)?, Builder::before(vector));
     let (element, length) = (Type::int(source.ty().scalar().scalar_bits()?), source.ty().lanes()?);
-    let (instruction, lanes) = machine::permute(level, element, length.max(indices.len() as u32))?;
+    let (instruction, lanes) = instructions::permute(level, element, length.max(indices.len() as u32))?;
     let insert = |all: Value, (lane, &index): (u32, &Value)| b.insert_lane(all, b.resize(index, element, false), lane);
     let picked = (0..).zip(&indices).fold(element.vector(indices.len() as u32).poison(), insert);
     let operands = [b.reinterpret(source, element.vector(length)), picked].map(|it| resized(&b, it, lanes));

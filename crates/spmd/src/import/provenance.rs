@@ -33,12 +33,13 @@ impl Provenance {
             seen.push(pointer);
             let (space, opcode) = (pointer.ty().address_space(), pointer.opcode().or(pointer.const_opcode()));
             let is_local = was_local || space == Some(LOCAL_SPACE);
-            let follow = |operand: Value| (operand, is_local);
-            match opcode.filter(|_| seen.len() <= MOST_STEPS) {
+            match opcode {
                 _ if matches!(space, Some(GLOBAL_SPACE | CONSTANT_SPACE)) => found.global = true,
-                Some(Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast) => work.push(follow(pointer.operand(0))),
-                Some(Opcode::LLVMPHI) => work.extend(pointer.operands().map(follow)),
-                Some(Opcode::LLVMSelect) => work.extend(pointer.operands().skip(1).map(follow)),
+                _ if seen.len() <= MOST_STEPS
+                    && let Some(sources) = pointer.derived_from() =>
+                {
+                    work.extend(sources.into_iter().map(|source| (source, is_local)))
+                }
                 _ if is_local => found.locals |= local_object(pointer).map_or(u32::MAX, |number| 1 << (number % 32)),
                 Some(Opcode::LLVMAlloca) => found.private = true,
                 Some(Opcode::LLVMLoad) if is_invariant(pointer, pointer.operand(0)) => found.argument = true,

@@ -35,6 +35,12 @@ impl Request {
     pub fn bytes(&self) -> i64 {
         i64::from(self.ty.scalar_bits().unwrap_or(64).div_ceil(8))
     }
+
+    /// Whether neighbouring elements lie in memory as the lanes of a vector do, and may move as one.
+    pub fn is_regular(&self) -> bool {
+        self.ty.scalar_bits().is_some_and(|bits| bits.is_power_of_two() && bits >= 8)
+            && piece_type(self.ty, self.access.polled) == self.ty
+    }
 }
 
 /// The elements between the lowest and the highest that a part touches.
@@ -298,9 +304,7 @@ impl Widener<'_> {
         let (low, high) = (*offsets.iter().min()?, *offsets.iter().max()?);
         let length = (high.checked_sub(low)? / bytes).saturating_add(request.fields as i64);
         let most = SHUFFLED_VECTORS.max(request.fields.next_power_of_two() as i64) * self.tile.lanes as i64;
-        let is_regular = request.ty.scalar_bits().is_some_and(|bits| bits.is_power_of_two() && bits >= 8)
-            && piece_type(request.ty, request.access.polled) == request.ty;
-        (is_regular && length <= most && offsets.iter().all(|offset| offset % bytes == 0)).then(|| Window {
+        (request.is_regular() && length <= most && offsets.iter().all(|offset| offset % bytes == 0)).then(|| Window {
             start: low + request.displacement,
             length: length as usize,
             places: offsets.iter().map(|offset| ((offset - low) / bytes) as usize).collect(),

@@ -11,6 +11,7 @@ mod bundles;
 mod columns;
 mod control;
 mod division;
+mod expansions;
 mod flags;
 mod gather;
 mod guards;
@@ -41,8 +42,8 @@ use llvm::{Builder, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-pub use arithmetic::{call_by_lane, takes_option};
 pub use division::safe_divisor;
+pub use expansions::{call_by_lane, takes_option};
 use mask::Mask;
 
 use super::frame::Frame;

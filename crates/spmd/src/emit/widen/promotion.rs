@@ -96,7 +96,7 @@ impl Widener<'_> {
                 self.demoted(self.frozen_if_needed(id, b.binary(opcode, words[0], words[1]), &words), ty)
             }
             Op::Intrinsic(ref name, _) => {
-                self.demoted(super::arithmetic::call_by_lane(b, name, words[0].ty(), &words), ty)
+                self.demoted(super::expansions::call_by_lane(b, name, words[0].ty(), &words), ty)
             }
             ref op => unreachable!("{op:?} is not done in words"),
         })

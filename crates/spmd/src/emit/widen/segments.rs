@@ -15,8 +15,7 @@ impl Widener<'_> {
         let follows = |&lane: &usize| pattern.offset(lane).wrapping_sub(pattern.offset(lane - 1)) == stride;
         let starts = lanes.clone().skip(1).filter(|lane| !follows(lane)).map(|lane| lane - lanes.start);
         let length = 1 << starts.fold(lanes.len(), |all, start| all | start).trailing_zeros();
-        let is_regular = request.ty.scalar_bits() == Some(8 << request.bytes().ilog2()) && request.bytes() <= 8;
-        let is_plain = request.mask.is_none() && !request.access.polled && is_regular;
+        let is_plain = request.mask.is_none() && !request.access.polled && request.is_regular() && request.bytes() <= 8;
         (is_plain && length > 1 && request.fields <= 2).then_some(length)
     }
 
