@@ -52,7 +52,8 @@ pub struct Launch {
     pub are_apart: u64,
 }
 
-/// The service that takes a `warp::Table` as `a`, and returns the next turn of its parked items.
+/// The service that takes a `warp::Table` as `a`, and returns the next turn of its parked items. With no
+/// table, the whole group pauses.
 pub const SCHEDULE: u32 = 0x101;
 
 /// What a kernel may ask of its host. The numbers are part of the portable module, and so frozen.

@@ -9,6 +9,8 @@ use runtime::observer::{self, Inspector};
 use runtime::{Error, Result, printf};
 use warp::{Scheduler, Table};
 
+use crate::pool;
+
 /// One thread's dealings with one launch.
 pub struct Services<'a> {
     kernel: &'a str,
@@ -77,7 +79,10 @@ impl<'a> Services<'a> {
                 check::SERVICE => {}
                 SCHEDULE => {
                     let has_failed = || self.failure.is_some() || (self.has_failed)();
-                    return self.scheduler.get_or_insert_default().serve(&mut *(a as *mut Table), has_failed);
+                    return match (a as *mut Table).as_mut() {
+                        Some(table) => self.scheduler.get_or_insert_default().serve(table, has_failed),
+                        None => Scheduler::pause(pool::has_spares_at_work(), has_failed()),
+                    };
                 }
                 PRINTF => {
                     let arguments = if c == 0 { &[] } else { std::slice::from_raw_parts(b as *const u8, c as usize) };

@@ -26,6 +26,8 @@ pub struct Kernel {
     pub walks_rows: bool,
     pub sections: Sections,
     pub waits: bool,
+    /// Whether any loop might wait, even one that goes round through barriers.
+    pub may_wait: bool,
     /// Whether it has a fence, or a call that may hold one.
     pub may_fence: bool,
 }
@@ -84,6 +86,7 @@ impl Kernel {
             walks_rows: false,
             sections: Sections::None,
             waits: false,
+            may_wait: false,
         }
     }
 

@@ -79,7 +79,7 @@ pub fn work_group_function(
     };
     let lanes = choose_lanes(options, import)?;
     let (mut kernel, mut listing) = (import(lanes)?, String::new());
-    let may_wait = waits::may_wait(kernel.whole());
+    kernel.may_wait = waits::may_wait(kernel.whole());
     for &(name, run) in PASSES {
         run(&mut kernel);
         if inspection.lists_after == Some(name) {
@@ -90,7 +90,7 @@ pub fn work_group_function(
         kernel.phases().filter(|_| inspection.verifies).find_map(fault).map_or(Ok(()), Err)?;
     }
     let regions = emit::emit(module, function, &kernel);
-    let Kernel { lane_axis, densest_axis, walks_rows, sections, waits, .. } = kernel;
+    let Kernel { lane_axis, densest_axis, walks_rows, sections, waits, may_wait, .. } = kernel;
     let (scratch_bytes, scratch_align) = (kernel.scratch_bytes(), kernel.scratch.align);
     Ok(GroupFunction {
         function,

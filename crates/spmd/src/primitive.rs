@@ -11,8 +11,8 @@ pub const FOR_LLVM_ONLY: &str = "lanewise.order";
 pub const LOCAL_OBJECT: &str = "lanewise.local";
 /// The domain of the alias scopes that stand for whole objects, and so hold for all items and at all times.
 pub const OBJECT_DOMAIN: &str = "spmd.objects";
-/// `i64 (ptr table)`: what a work-group function calls to get the next [`warp::Turn`] of its parked items. If the
-/// module then declares it, the caller must provide it.
+/// `i64 (ptr table)`: what a work-group function calls to get the next [`warp::Turn`] of its parked items; or with
+/// no table, to let other groups run. If the module then declares it, the caller must provide it.
 pub const SCHEDULER: &str = "spmd.scheduler";
 
 /// The start of the names that [`call_for_warp`] declares.

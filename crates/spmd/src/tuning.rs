@@ -148,6 +148,8 @@ pub const TURNS_IN_LOCK_STEP: i64 = 8;
 pub const TURNS_WATCHING: i64 = 128;
 /// The same for an item that runs by itself: about as long as the scheduler takes.
 pub const TURNS_ALONE: i64 = 64;
+/// The turns of a loop with a barrier after which a group that may be waiting lets others run: some tens of microseconds.
+pub const TURNS_THROUGH_BARRIERS: i64 = 64;
 
 /// A straight block is worth distributing when its sums are, on average, at least this many operations long.
 pub const SHORTEST_CHAIN: usize = 4;

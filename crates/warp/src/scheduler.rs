@@ -86,6 +86,15 @@ impl Scheduler {
         }
     }
 
+    /// The same for a group that may be waiting, but has no item parked. It may as well be working, so it yields only if
+    /// other groups `lack_processors`.
+    pub fn pause(lack_processors: bool, has_failed: bool) -> u64 {
+        if lack_processors {
+            std::thread::yield_now();
+        }
+        if has_failed { Turn::ABANDONED } else { Turn::FINISHED }
+    }
+
     fn next(&mut self, table: &mut Table) -> Next {
         if self.polls >= POLLS_IN_ROUND && self.end_round(table) {
             return Next::Stalled;

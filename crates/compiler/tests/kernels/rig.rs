@@ -143,7 +143,9 @@ pub fn load(image: &[u8]) -> Library {
 unsafe extern "C" fn schedule(scheduler: *mut c_void, service: u32, table: u64, _: u64, _: u64, _: u64) -> u64 {
     assert_eq!(service, SCHEDULE);
     // SAFETY: `run` passes its scheduler, and the code its table.
-    unsafe { (*scheduler.cast::<warp::Scheduler>()).serve(&mut *(table as *mut warp::Table), || false) }
+    let (scheduler, table) =
+        unsafe { (&mut *scheduler.cast::<warp::Scheduler>(), (table as *mut warp::Table).as_mut()) };
+    table.map_or_else(|| warp::Scheduler::pause(false, false), |table| scheduler.serve(table, || false))
 }
 
 impl Subject<'_> {

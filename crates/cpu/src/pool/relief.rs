@@ -3,7 +3,7 @@
 //! A running group is never interrupted, so groups that poll in every slot would shut out the copy or the kernel that
 //! is to release them. Nothing tells such a group from a slow one, so the pool goes by time: once every slot has been
 //! inside one chunk of a kernel that may poll for [`PATIENCE`], other ready work gets a spare slot and a thread, and
-//! the system shares out the CPUs. Another spare is given only when those in use are stuck too.
+//! the system shares out the CPUs. Another launch gets a spare only when those in use are stuck too.
 //!
 //! Only kernels that may poll report here, and the monitor's thread exists only around times when they fill the pool.
 
@@ -13,11 +13,19 @@ use std::time::Instant;
 
 use runtime::threads;
 
-use super::board::{Board, Class, Stuck, throttled_share};
+use super::board::{Board, Class, Stuck, Turn, throttled_share};
 use super::{Pool, placement};
 use crate::machine::THIS_THREAD;
 use crate::slot::Slot;
-use crate::tuning::{LINGER, LONGEST_SLEEP, PATIENCE, SHORTEST_SLEEP};
+use crate::tuning::{LINGER, LONGEST_SLEEP, PATIENCE, SHORTEST_SLEEP, SPARE_SLOTS};
+use crate::work::Work;
+
+/// In all pools, since they share the processors.
+static SPARES_AT_WORK: AtomicUsize = AtomicUsize::new(0);
+
+pub fn has_spares_at_work() -> bool {
+    SPARES_AT_WORK.load(Relaxed) > 0
+}
 
 /// Slots whose progress is followed together.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -132,21 +140,38 @@ impl Pool {
         }
     }
 
-    /// Starts one turn on a spare slot if the others are stuck and work is waiting. Returns whether it did.
+    /// Starts work on spare slots if the others are stuck and it is waiting. Returns whether it did.
     fn relieve(&'static self, is_still: impl Fn(Tier) -> bool) -> bool {
         if self.hints.entries.load(Relaxed) == 0 || !is_still(Tier::Throttled) {
             return false;
         }
         let mut board = self.sleep().lock();
-        let turn = self.stuck_slots(&board, is_still).and_then(|stuck| board.take_spare(stuck));
+        let stuck = self.stuck_slots(&board, is_still);
+        let mut turns = Vec::from_iter(stuck.and_then(|stuck| board.take_spare(stuck)));
+        let lacking = turns
+            .first()
+            .map_or(0, |turn| self.meeting_groups(turn).saturating_sub(self.slots + board.spares_in_use()));
+        turns.extend((0..lacking).map_while(|_| board.take_spare(stuck?)));
         board.unlock();
-        let Some(turn) = turn else { return false };
+        let has_started = !turns.is_empty();
+        turns.into_iter().for_each(|turn| self.run_on_spare(turn));
+        has_started
+    }
+
+    /// How many groups a turn's launch has, if they may all be waiting for each other. They get their slots together.
+    fn meeting_groups(&self, turn: &Turn) -> usize {
+        let work = Work::of(turn.item.job().task.command());
+        if work.may_meet_within(self.slots + SPARE_SLOTS) { work.units() as usize } else { 0 }
+    }
+
+    fn run_on_spare(&'static self, turn: Turn) {
         let monitor = std::thread::current();
         threads::run_blocking(move || {
+            SPARES_AT_WORK.fetch_add(1, Relaxed);
             self.run(self.sleep().lock(), turn, None).0.unlock();
+            SPARES_AT_WORK.fetch_sub(1, Relaxed);
             placement::leave();
             monitor.unpark();
         });
-        true
     }
 }

@@ -94,7 +94,7 @@ impl<'a> Work<'a> {
 
     /// Whether its units may all wait for each other though the program has not said so, as they can on a GPU if they fit.
     pub fn may_meet_within(&self, slots: usize) -> bool {
-        matches!(self, Self::Groups(groups) if groups.waits && groups.count() <= slots as u64)
+        matches!(self, Self::Groups(groups) if (groups.waits || groups.is_ordered) && groups.count() <= slots as u64)
     }
 
     /// Whether a unit may wait for any other, so that each needs a slot of its own.

@@ -8,7 +8,7 @@ on_every_device! {
     every_item_runs_once_whatever_the_groups ids_may_pass_31_bits launches_follow_each_other
     groups_may_wait_for_earlier_ones each_load_has_its_own_variables a_trap_fails_only_its_launch
     grids_may_be_tall_and_groups_deep local_memory_may_be_large
-    a_kernel_that_grows_slow_stays_right bad_launches_are_refused
+    a_few_groups_may_wait_through_barriers_for_later_ones a_kernel_that_grows_slow_stays_right bad_launches_are_refused
 }
 
 fn every_item_runs_once_whatever_the_groups(rig: &Rig) {
@@ -128,6 +128,30 @@ fn a_trap_fails_only_its_launch(rig: &Rig) {
     assert_eq!(dependant.outcome(), Some(Err(Error::DependencyFailed)));
     assert_eq!(rig.launch(&kernel, line(4096, 64), &data, &[5000], &[]).wait(), Ok(()));
     assert_eq!(rig.read(&data), [0]);
+}
+
+/// Each group waits for the next. If the last one traps instead, the others must not wait for ever.
+fn a_few_groups_may_wait_through_barriers_for_later_ones(rig: &Rig) {
+    let kernel = rig.kernel(
+        "kernel void k(volatile global uint *o, uint traps) {
+            local uint seen;
+            uint g = get_group_id(0);
+            if (traps && g == get_num_groups(0) - 1) __builtin_trap();
+            for (bool is_done = false; !is_done; barrier(CLK_LOCAL_MEM_FENCE)) {
+                if (get_local_id(0) == 0) seen = o[g + 1];
+                barrier(CLK_LOCAL_MEM_FENCE);
+                is_done = seen;
+            }
+            if (get_local_id(0) == 0) o[g] = seen + 1;
+        }",
+    );
+    let launch = |traps: u32| {
+        let data = buffer(&[&[0; 24][..], &[1]].concat());
+        rig.launch(&kernel, line(24 * 64, 64), &data, &[traps], &[]);
+        rig.queue.finish().map(|()| rig.read(&data))
+    };
+    assert_eq!(launch(0), Ok((1..=25).rev().collect()));
+    assert_eq!(launch(1), Err(Error::Trap { kernel: "k".into() }));
 }
 
 fn a_kernel_that_grows_slow_stays_right(rig: &Rig) {

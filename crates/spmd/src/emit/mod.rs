@@ -8,7 +8,7 @@ mod widen;
 use llvm::{Builder, Function, Module, Ordering, Type, Value};
 
 use frame::Frame;
-use resume::Parking;
+use resume::{Parking, Pauses};
 use tiles::{Tiles, count};
 use widen::Widener;
 pub use widen::{call_by_lane, safe_divisor, takes_option};
@@ -37,6 +37,7 @@ struct Writer<'a> {
     b: Builder,
     frame: Frame,
     parking: Option<Parking>,
+    pauses: Option<Pauses>,
     kernel: &'a Kernel,
     options: Options,
 }
@@ -57,9 +58,11 @@ pub fn emit(module: &Module, function: Function, kernel: &Kernel) -> Vec<RegionR
     }
     let frame = Frame::new(&b, scratch, size, &kernel.slots, kernel.tile_items());
     let parking = kernel.scratch.table.map(|table| Parking::new(module, &b, &frame, table));
+    let has_rounds = (0..regions.len()).any(|index| starts_round(regions, index));
+    let pauses = (kernel.may_wait && has_rounds).then(|| Pauses::new(module, &b));
     let streams = kernel.options.streams && !regions.iter().any(|region| may_publish(&region.start.func));
     let options = Options { streams, ..kernel.options };
-    let writer = Writer { b, frame, parking, kernel, options };
+    let writer = Writer { b, frame, parking, pauses, kernel, options };
 
     let mut reports = Vec::new();
     if are_joined {
@@ -75,6 +78,11 @@ pub fn emit(module: &Module, function: Function, kernel: &Kernel) -> Vec<RegionR
     }
     writer.b.ret(None);
     reports
+}
+
+/// Whether the group may come back to a region. Every loop through barriers has such a one.
+fn starts_round(regions: &[Region], index: usize) -> bool {
+    regions[index..].iter().any(|later| later.yields().contains(&index))
 }
 
 /// Whether another thread might learn of a store before the function returns.
@@ -99,6 +107,7 @@ impl Writer<'_> {
         b.jump(starts[0]);
         let region = |index: usize| {
             b.move_to(starts[index]);
+            self.pauses.iter().filter(|_| starts_round(regions, index)).for_each(|pauses| pauses.count_turn(b));
             b.store(word.const_int(-1), self.frame.next);
             let report = self.region(index, group, None);
             match regions[index].yields()[..] {

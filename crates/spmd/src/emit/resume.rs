@@ -1,4 +1,4 @@
-//! The loop in which a region's parked items take their turns.
+//! Calls to the scheduler: the loop in which a region's parked items take their turns, and the pauses of a whole group.
 
 use std::mem::offset_of;
 
@@ -8,6 +8,44 @@ use warp::{Table, Turn, WARP};
 use super::frame::Frame;
 use super::widen::Widener;
 use crate::primitive::SCHEDULER;
+use crate::tuning::TURNS_THROUGH_BARRIERS;
+
+fn scheduler(module: &Module) -> Function {
+    module.declare(SCHEDULER, Type::function(Type::int(64), &[Type::pointer(0)]))
+}
+
+/// Returns from the work-group function if the scheduler's `answer` is that the launch has failed.
+fn leave_if_abandoned(b: &Builder, answer: Value, otherwise: llvm::Block) {
+    let abandon = b.new_block();
+    b.branch(b.icmp(IntPredicate::LLVMIntEQ, answer, answer.ty().const_int(Turn::FINISHED as i64)), otherwise, abandon);
+    b.move_to(abandon);
+    b.ret(None);
+    b.move_to(otherwise);
+}
+
+/// A group whose loop polls between barriers parks no item, so now and then it pauses as a whole.
+pub struct Pauses {
+    turns: Value,
+    scheduler: Function,
+}
+
+impl Pauses {
+    pub fn new(module: &Module, b: &Builder) -> Self {
+        let turns = b.alloca(Type::int(32));
+        b.store(Type::int(32).zero(), turns);
+        Self { turns, scheduler: scheduler(module) }
+    }
+
+    pub fn count_turn(&self, b: &Builder) {
+        let (word, [pause, done]) = (Type::int(32), [(); 2].map(|()| b.new_block()));
+        let turns = b.add(b.load(word, self.turns), word.const_int(1));
+        b.store(turns, self.turns);
+        let left = b.and(turns, word.const_int(TURNS_THROUGH_BARRIERS - 1));
+        b.branch_likely(b.icmp(IntPredicate::LLVMIntNE, left, word.zero()), done, pause);
+        b.move_to(pause);
+        leave_if_abandoned(b, b.call(self.scheduler, &[Type::pointer(0).zero()]), done);
+    }
+}
 
 pub struct Parking {
     table: Value,
@@ -27,14 +65,13 @@ impl Parking {
         );
         b.store(warps, b.offset(table, offset_of!(Table, warps) as i64));
         b.store(word.zero(), b.offset(table, offset_of!(Table, last_parked) as i64));
-        let scheduler = module.declare(SCHEDULER, Type::function(Type::int(64), &[pointer]));
-        Self { table, scheduler }
+        Self { table, scheduler: scheduler(module) }
     }
 
     /// Runs turns until no item is parked. `resumes` are for the places from `first_place` on.
     pub fn run_turns(&self, b: &Builder, resumes: &mut [Widener], first_place: usize) {
         let (word, long) = (Type::int(32), Type::int(64));
-        let [ask, stop, abandon, done] = [(); 4].map(|()| b.new_block());
+        let [ask, stop, done] = [(); 3].map(|()| b.new_block());
         let last_parked = b.load(word, b.offset(self.table, offset_of!(Table, last_parked) as i64));
         b.branch_likely(b.icmp(IntPredicate::LLVMIntEQ, last_parked, word.zero()), done, ask);
 
@@ -53,9 +90,6 @@ impl Parking {
         }
 
         b.move_to(stop);
-        b.branch(b.icmp(IntPredicate::LLVMIntEQ, turn, long.const_int(Turn::FINISHED as i64)), done, abandon);
-        b.move_to(abandon);
-        b.ret(None);
-        b.move_to(done);
+        leave_if_abandoned(b, turn, done);
     }
 }
