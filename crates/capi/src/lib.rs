@@ -3,11 +3,13 @@
 //! An entry point converts each argument with [`FromC`], on the strength of its caller's promise that it is as the API
 //! describes, and passes the results to a plain function.
 
+mod float_mode;
 mod pointer;
 pub mod routine;
 
 use std::ffi::{CStr, c_char, c_void};
 
+pub use float_mode::run_standard;
 pub use pointer::{In, Out, Wraps};
 
 /// A C API. Naming it in a conversion lets its crate convert its own handles into other crates' types.

@@ -1,7 +1,6 @@
 //! The boundary with C: how HIP's handles and enumerations become the stream model's, and a result a status.
 
 use std::ffi::{c_int, c_void};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use capi::{FromC, Front};
@@ -52,7 +51,7 @@ pub(crate) fn enter<S: Status>(name: &str, call: impl FnOnce() -> Result<(), S>)
 
 /// Runs one call, traces it, and lets no panic out.
 pub fn guard<S: Status, E: Into<S>>(name: &str, call: impl FnOnce() -> Result<(), E>) -> S {
-    let status = observer::call(name, || catch_unwind(AssertUnwindSafe(call)))
+    let status = capi::run_standard(|| observer::call(name, call))
         .map_or(S::PANIC, |result| result.map_or_else(Into::into, |()| S::SUCCESS));
     status.remember(name);
     status

@@ -1,7 +1,6 @@
 //! What the numerical libraries need beyond the public API. These calls leave the thread's last error alone.
 
 use std::ffi::c_void;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use capi::routine::{self, BRIEF_NANOS, Callback, Effect, StreamFacts, VendorCall};
@@ -13,7 +12,7 @@ use streams::stream::{Stream, Trusted};
 use crate::sys::*;
 
 fn status(call: impl FnOnce() -> Result) -> hipError_t {
-    catch_unwind(AssertUnwindSafe(call)).map_or(hipErrorUnknown, |it| it.map_or_else(Into::into, |()| hipSuccess))
+    capi::run_standard(call).map_or(hipErrorUnknown, |it| it.map_or_else(Into::into, |()| hipSuccess))
 }
 
 /// A library's tasks, which any thread may run or release.

@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::ffi::c_char;
 
-use crate::float_mode::run_standard;
 use crate::sys::*;
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
@@ -108,7 +107,7 @@ thread_local! {
 /// Runs one call, and lets no panic out.
 pub fn enter(library: &Library, name: &'static str, call: impl FnOnce() -> Result<u32>) -> u32 {
     CALL.set(name);
-    let result = run_standard(call).unwrap_or(Err(Error::Failed));
+    let result = capi::run_standard(call).unwrap_or(Err(Error::Failed));
     result.unwrap_or_else(|error| library.statuses[error as usize])
 }
 

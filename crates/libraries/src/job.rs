@@ -6,7 +6,6 @@ use std::ops::Range;
 use capi::routine::{Operand, Routine};
 
 use crate::error::{CALL, Result};
-use crate::float_mode::run_standard;
 use crate::host::{self, Stream};
 use crate::matrix::{Matrix, Pointer};
 use crate::mixed::{Batch, DataType, Mixed};
@@ -151,7 +150,7 @@ impl Job {
     fn enqueue(&self, count: usize, nanos: f64, tasks: Tasks) -> Result {
         unsafe extern "C" fn run(closure: *mut c_void, task: u64) -> bool {
             // SAFETY: the runtime passes back the box below, before it releases it.
-            run_standard(|| unsafe { (*closure.cast::<Tasks>())(task as usize) }).is_some()
+            capi::run_standard(|| unsafe { (*closure.cast::<Tasks>())(task as usize) }).is_some()
         }
         unsafe extern "C" fn release(closure: *mut c_void) {
             // SAFETY: the runtime passes back the box below, once.

@@ -16,7 +16,6 @@ mod blas;
 mod direct;
 mod error;
 mod fft;
-mod float_mode;
 mod handle;
 mod host;
 mod job;

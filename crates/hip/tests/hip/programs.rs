@@ -24,6 +24,22 @@ fn what_gpus_allow_of_casts_aliasing_and_layout() {
 }
 
 #[test]
+fn a_program_may_trap_on_every_floating_point_exception() {
+    let source = r#"#include <hip/hip_runtime.h>
+        #include <cfenv>
+        __global__ void k(float *x) { x[blockIdx.x * 64 + threadIdx.x] /= 0; }
+        int main() {
+            feenableexcept(FE_ALL_EXCEPT);
+            float *x;
+            hipMalloc(&x, 1 << 24), hipMemset(x, 1, 1 << 24);
+            for (int blocks = 1; blocks <= 1 << 16; blocks *= 2) k<<<blocks, 64>>>(x), hipDeviceSynchronize();
+            int bits, error = hipMemcpy(&bits, x, 4, hipMemcpyDeviceToHost);
+            printf("%d %x %x", error, bits, __builtin_ia32_stmxcsr() & 0x1f80);
+        }"#;
+    assert_eq!(Project::new(&[("k.hip", source)]).run("hipcc -w k.hip; ./a.out"), "0 7f800000 100");
+}
+
+#[test]
 fn a_program_runs_under_valgrind() {
     let source = "#include <hip/hip_runtime.h>\n__managed__ int v;\n__global__ void k() { v = 42; }\n\
                   int main() { k<<<1, 1>>>(); return hipDeviceSynchronize() || !printf(\"%d\", v); }";

@@ -4,7 +4,6 @@
 //! not compile.
 
 use std::ffi::c_void;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use capi::FromC;
 use opencl_sys::*;
@@ -33,8 +32,8 @@ fn explain(call: &str, failure: &ClError) -> cl_int {
 
 #[inline]
 fn guard<T>(call: &str, body: impl FnOnce() -> ClResult<T>) -> Result<T, cl_int> {
-    let result = observer::call(call, || catch_unwind(AssertUnwindSafe(body)));
-    let result = result.unwrap_or_else(|_| Err(error(CL_OUT_OF_RESOURCES, "Lanewise has a fault: please report it")));
+    let result = capi::run_standard(|| observer::call(call, body));
+    let result = result.unwrap_or_else(|| Err(error(CL_OUT_OF_RESOURCES, "Lanewise has a fault: please report it")));
     result.map_err(|failure| explain(call, &failure))
 }
 

@@ -1,4 +1,5 @@
-//! Results do not depend on the rounding mode of the program's threads, nor on whether `-ffast-math` has them flush subnormals.
+//! A call does not run in the floating-point mode of the program's thread. That may round another way, flush subnormals as
+//! `-ffast-math` has it do, or trap on a division by zero. Threads that the call starts inherit the standard mode.
 
 use std::arch::asm;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,6 +14,7 @@ fn set(mode: u32) {
 }
 
 /// Runs `call` in the standard mode. It gives `None` if that panics.
+#[inline]
 pub fn run_standard<T>(call: impl FnOnce() -> T) -> Option<T> {
     /// Out of line, so that none of its arithmetic moves past a change of mode.
     #[inline(never)]
