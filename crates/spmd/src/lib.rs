@@ -20,6 +20,7 @@ mod primitive;
 mod reconvergence;
 mod report;
 mod retries;
+mod roles;
 mod row_walks;
 mod shared_stores;
 mod tile;

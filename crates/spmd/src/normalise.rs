@@ -12,7 +12,7 @@ use crate::report::{GroupFunction, RegionReport};
 use crate::tuning::{
     COLD_UNROLLED_COST, HOT_UNROLLED_COST, JOINED_COST, JOINED_TURNS, PROMOTING_INSTRUCTIONS, STAGED_UNROLLED_COST,
 };
-use crate::{bounds, emit, forwarding, retries};
+use crate::{bounds, emit, forwarding, retries, roles};
 
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
@@ -82,6 +82,9 @@ pub fn normalise(
             item.run_passes(&format!("{COMBINE},{CFG},{COMBINE},adce,{SHAPE}"), Some(machine))?;
         }
         bounds::mark_exact(item);
+    }
+    if !options.debug && roles::join_barriers(item, machine)? {
+        item.run_passes(&format!("simplifycfg,{SHAPE}"), Some(machine))?;
     }
     roots
         .into_iter()

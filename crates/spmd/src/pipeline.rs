@@ -14,8 +14,8 @@ use crate::kernel::{Kernel, Phase};
 use crate::limits::MOST_GROUPS;
 use crate::options::{Machine, Options};
 use crate::passes::{
-    axes, carry, cut, distribute, dot, fission, layout, lock_step, majority, narrow, park, pin, private, runs, tiling,
-    trim, unrolling,
+    axes, broadcasts, carry, cut, distribute, dot, fission, layout, lock_step, majority, narrow, park, pin, private,
+    runs, tiling, trim, unrolling,
 };
 use crate::primitive::Primitive;
 use crate::report::{GroupFunction, Sections};
@@ -26,6 +26,7 @@ type Pass = (&'static str, fn(&mut Kernel));
 
 const PASSES: &[Pass] = &[
     ("import", |_| {}),
+    ("broadcasts", |kernel| broadcasts::cut_after_broadcasts(kernel.whole())),
     ("lock-step", mark_lock_step),
     ("private", place_private_arrays),
     ("axes", choose_axes),

@@ -45,6 +45,11 @@ __LW_PACKED(__vminu2, unsigned short, __builtin_elementwise_min)
 __LW_PACKED(__vmaxu2, unsigned short, __builtin_elementwise_max)
 #undef __LW_PACKED
 
+// Ported programs write `namespace cub = hipcub`, so that name stays free. Thrust still finds CUB by it.
+#define CUB_WRAPPED_NAMESPACE __lw_cccl
+namespace __lw_cccl::cub {}
+namespace thrust { namespace cub = ::__lw_cccl::cub; }
+
 // CCCL settles here what it is compiled by. The program's own tests of these must still find HIP.
 #define __CUDA__
 #define __CUDACC__

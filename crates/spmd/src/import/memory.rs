@@ -166,10 +166,9 @@ impl Importer {
     /// freely.
     fn access_to(&self, pointer: Value) -> Access {
         let provenance = Provenance::of(pointer);
-        Access {
-            locals: if self.tracks_locals { provenance.locals() } else { 0 },
-            ..Access::plain(provenance.space(), 1)
-        }
+        let space = provenance.space();
+        let locals = if self.tracks_locals || space == Space::Owned { provenance.locals() } else { 0 };
+        Access { locals, ..Access::plain(space, 1) }
     }
 
     pub(super) fn access(&self, instruction: Value, pointer: Value) -> Access {

@@ -142,7 +142,7 @@ pub struct Access {
     pub polled: bool,
     /// Whether it is an atomic update that orders no other access.
     pub is_relaxed: bool,
-    /// The local variables that it may touch, a bit for each, where warps run in lock-step.
+    /// The local variables that it may touch, a bit for each: where warps run in lock-step, or it surely touches one.
     pub locals: u32,
     /// Whether it must come after what the other items of its warp did earlier in the program.
     pub in_step: bool,

@@ -1,6 +1,7 @@
 //! The transforms, which [`pipeline`](crate::pipeline) runs in order.
 
 pub mod axes;
+pub mod broadcasts;
 pub mod carry;
 pub mod cut;
 pub mod distribute;

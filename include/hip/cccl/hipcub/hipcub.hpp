@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hip/hip_bfloat16.h>
+
 #include <cub/cub.cuh>
 
 #define HIPCUB_DEVICE_WARP_THREADS 32
@@ -8,5 +10,5 @@
 #define HipcubDebug CubDebug
 
 namespace hipcub {
-using namespace cub;
+using namespace CUB_NS_QUALIFIER;
 }

@@ -278,6 +278,9 @@ impl Group<'_> {
                         self.local[at] = b.wrapping_add(new);
                     }
                 }
+                Statement::Roles { first, values, .. } => {
+                    self.local[place] = value(&values[usize::from(place >= *first)]) as u32
+                }
                 Statement::InStep { value: new, .. } => self.volatile[place] = value(new) as u32,
                 Statement::Meet { test, .. } => self.add_to_field(place, (value(test) == 0).into(), 1),
                 Statement::Tally { at, value: new, .. } => {
@@ -318,6 +321,15 @@ impl Group<'_> {
                     self.local[place] = given.wrapping_add(self.value(value, place) as u32);
                     self.assign(place, *variable, self.local[place].into());
                 }
+            }
+            Statement::Roles { variable, first, .. } => self.assign_together(active, *variable, |this, place| {
+                let next = (place + 1) % this.items.len().min(*first);
+                if place < *first { this.local[next] } else { this.local[place].wrapping_mul(3) }.into()
+            }),
+            Statement::Broadcast { variable, from } => {
+                let word = self.local[*from];
+                active.iter().for_each(|&place| self.local[place] = self.local[place].wrapping_add(word));
+                self.assign_together(active, *variable, |this, place| this.local[place].into())
             }
             Statement::Tally { variable, .. } | Statement::Butterfly { variable, .. } => {
                 self.assign_together(active, *variable, |this, place| this.local[place].into())

@@ -1,4 +1,4 @@
-//! A random kernel, and its text in OpenCL C. Every program is defined and free of races.
+//! A random kernel, and its text in OpenCL C. Every program is defined and free of races, but for two habits of GPU programs.
 
 use std::fmt::{Display, Formatter, Result};
 
@@ -152,6 +152,18 @@ pub enum Statement {
         stride: usize,
         start: usize,
         reach: usize,
+    },
+    /// The items before `first` write their words of local memory and read the next's. The rest write theirs a barrier later, in
+    /// a branch of their own.
+    Roles {
+        variable: usize,
+        first: usize,
+        values: [Expr; 2],
+    },
+    /// All items read one word of local memory, and then with no barrier between add it to their own.
+    Broadcast {
+        variable: usize,
+        from: usize,
     },
     /// Adds to a word of local memory atomically; after a barrier, reads one.
     Tally {
@@ -397,6 +409,11 @@ impl Program {
                 write!(out, "{{ uint a = s[at], b = s[at + {reach}]; s[at] = b + (uint){value}; ")?;
                 writeln!(out, "if ({reach}) s[at + {reach}] = a ^ b; }} }} B; v{variable} = s[place]; B;")
             }
+            Roles { variable, first, values: [a, b] } => {
+                write!(out, "if (place < {first}) {{ s[place] = {a}; B; v{variable} = s[(place + 1) % min(size, {first})]; B; }} ")?;
+                writeln!(out, "else {{ uint t = {b}; B; s[place] = t; B; v{variable} = 3 * t; }} B;")
+            }
+            Broadcast { variable, from } => writeln!(out, "B; s[place] += s[{from}]; B; v{variable} = s[place]; B;"),
             Tally { variable, at, value } => {
                 writeln!(out, "atomic_add(s + ({at} & {last}), (uint){value}); B; v{variable} = s[place]; B;")
             }

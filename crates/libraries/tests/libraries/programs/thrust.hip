@@ -9,11 +9,14 @@
 #error "this is HIP"
 #endif
 
+namespace cub = hipcub;
+static_assert(sizeof(hip_bfloat16) == 2);
+
 __global__ void sum_of_neighbours(const int *in, int *out) {
     __shared__ int passed[32];
     __shared__ hipcub::BlockReduce<int, 32>::TempStorage storage;
     passed[threadIdx.x] = in[threadIdx.x];
-    int sum = hipcub::BlockReduce<int, 32>(storage).Reduce(passed[threadIdx.x | 1], hipcub::Sum());
+    int sum = hipcub::BlockReduce<int, 32>(storage).Reduce(passed[threadIdx.x | 1], cub::Sum());
     if (threadIdx.x == 0) *out = sum;
 }
 

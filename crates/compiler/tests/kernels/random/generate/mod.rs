@@ -35,6 +35,8 @@ struct Generator<'a> {
     uses_records: bool,
     uses_warps: bool,
     polls: bool,
+    /// Whether items may meet at different barriers. Broadcasts after those need a barrier of their own.
+    has_roles: bool,
 }
 
 pub fn program(random: &mut Rng) -> Program {
@@ -52,7 +54,8 @@ pub fn program(random: &mut Rng) -> Program {
     }
     let (uses_local, uses_warps) = (plane.is_none() && random.bool(), plane.is_none() && random.u32(..3) == 0);
     let (uses_records, polls) = (random.bool(), uses_local && random.u32(..3) == 0);
-    let mut generator = Generator { uses_local, uses_records, uses_warps, polls, grid, plane, random };
+    let has_roles = uses_local && !uses_warps && !polls && random.bool();
+    let mut generator = Generator { has_roles, uses_local, uses_records, uses_warps, polls, grid, plane, random };
     let (scope, is_staged) =
         (Scope { together: true, ..Scope::default() }, uses_local && generator.random.u32(..3) == 0);
     let mut body = match generator.random.u32(..16) {

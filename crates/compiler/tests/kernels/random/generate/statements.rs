@@ -50,7 +50,7 @@ impl Generator<'_> {
         let variable = self.random.usize(..VARIABLES);
         let inner = Scope { depth: scope.depth + 1, ..scope.clone() };
         let is_uniform = self.random.bool();
-        match self.random.u32(..28) {
+        match self.random.u32(..30) {
             0..=2 if scope.depth < 3 => {
                 let condition = if is_uniform {
                     binary(Less, INT, self.uniform(scope), self.uniform(scope))
@@ -151,6 +151,11 @@ impl Generator<'_> {
             27 if scope.together && self.polls => {
                 Statement::Relay { variable, value: self.value(scope, 1), distance: self.pick([1, 5, 32, 40]) }
             }
+            28 | 29 if scope.together && self.has_roles => {
+                let values = [(); 2].map(|()| self.value(scope, 1));
+                Statement::Roles { variable, first: self.pick([1, 7, 32, 64]), values }
+            }
+            29 if scope.together && self.uses_local => Statement::Broadcast { variable, from: self.pick([0, 5, 31]) },
             18 | 21 if self.plane.is_some() => Statement::Assign(variable, self.stencil(scope)),
             21 if is_uniform => {
                 let update =
