@@ -89,7 +89,7 @@ __attribute__((noinline)) void __lw_ptx_fail(ulong address, uint service, ulong 
     copy_string(log->texts[2], function, TEXT_BYTES - 1);
 }
 
-// A loop that polls calls this in each turn, since what it waits for never comes if that item has failed. The log is in
+// Each item of a loop that polls calls this in each turn, since what it waits for never comes if that item has failed. The log is in
 // the host's memory, so it is seldom read.
 void __lw_ptx_heed_failure(ulong address, private uint *turns) {
     if (++*turns % 4096 == 0 && ((volatile global Log *)address)->failure) __lw_exit();

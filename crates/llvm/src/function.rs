@@ -1,5 +1,7 @@
 //! Functions, their attributes and their blocks.
 
+use std::collections::HashSet;
+
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMAttributeRef, LLVMBasicBlockRef, LLVMValueRef};
 
@@ -208,6 +210,21 @@ impl Block {
 
     pub fn first_instruction(self) -> Option<Value> {
         Value::present(ffi!(LLVMGetFirstInstruction(self.0)))
+    }
+
+    pub fn successors(self) -> Vec<Self> {
+        self.terminator().map(Value::successors).unwrap_or_default()
+    }
+
+    /// `starts` and the blocks that they lead to, without passing `avoided`.
+    pub fn reachable(mut starts: Vec<Self>, avoided: Option<Self>) -> HashSet<Self> {
+        let mut found = HashSet::new();
+        while let Some(block) = starts.pop() {
+            if Some(block) != avoided && found.insert(block) {
+                starts.extend(block.successors());
+            }
+        }
+        found
     }
 
     pub fn terminator(self) -> Option<Value> {

@@ -5,8 +5,9 @@
 //! item goes on from where it came. That loses much of what is known of the items' values, so it is done only where ids choose
 //! between two ways that both have a barrier of their own.
 
+use std::collections::HashSet;
+
 use llvm::{Block, Builder, Function, Machine, Opcode, Type, Value};
-use rustc_hash::FxHashSet;
 
 use crate::primitive::Primitive;
 
@@ -25,7 +26,7 @@ pub fn join_barriers(item: Function, machine: &Machine) -> Result<bool, String> 
         return Ok(false);
     }
     let partings = item.blocks().into_iter().filter(|&block| parts_roles(block, &barriers));
-    let later = reachable(partings.flat_map(successors).collect(), None);
+    let later = Block::reachable(partings.flat_map(Block::successors).collect(), None);
     let joined: Vec<Value> = barriers.into_iter().filter(|barrier| later.contains(&barrier.block())).collect();
     let Some(&first) = joined.first() else { return Ok(false) };
     let (barrier, word) = (first.called_value().as_function().expect("it calls a primitive"), Type::int(32));
@@ -39,7 +40,7 @@ pub fn join_barriers(item: Function, machine: &Machine) -> Result<bool, String> 
     let (meeting, place) = (b.block(), b.alloca(word));
     let leave = |(number, call): (i64, Value)| {
         let (block, number) = (call.block(), word.const_int(number));
-        let onward = successors(block)[0];
+        let onward = block.successors()[0];
         block.instructions().into_iter().for_each(Value::erase);
         b.move_to(block);
         b.store(number, place);
@@ -53,32 +54,17 @@ pub fn join_barriers(item: Function, machine: &Machine) -> Result<bool, String> 
     item.run_passes("mem2reg", Some(machine)).map(|()| true)
 }
 
-fn successors(block: Block) -> Vec<Block> {
-    block.terminator().map(Value::successors).unwrap_or_default()
-}
-
-/// The blocks that `work` leads to, without passing `avoided`.
-fn reachable(mut work: Vec<Block>, avoided: Option<Block>) -> FxHashSet<Block> {
-    let mut found = FxHashSet::default();
-    while let Some(block) = work.pop() {
-        if Some(block) != avoided && found.insert(block) {
-            work.extend(successors(block));
-        }
-    }
-    found
-}
-
 fn parts_roles(block: Block, barriers: &[Value]) -> bool {
-    let [then, otherwise] = successors(block)[..] else { return false };
+    let [then, otherwise] = block.successors()[..] else { return false };
     if !block.terminator().and_then(Value::condition).is_some_and(hangs_on_local_id) {
         return false;
     }
-    let [one, other] = [then, otherwise].map(|side| reachable(vec![side], Some(block)));
-    let has_own = |own: &FxHashSet<Block>, rival: &FxHashSet<Block>| {
+    let [one, other] = [then, otherwise].map(|side| Block::reachable(vec![side], Some(block)));
+    let has_own = |own: &HashSet<Block>, rival: &HashSet<Block>| {
         barriers.iter().any(|barrier| own.contains(&barrier.block()) && !rival.contains(&barrier.block()))
     };
     // The way out of a loop also follows the way round it.
-    let leads_back = |side: &FxHashSet<Block>| side.iter().any(|&it| successors(it).contains(&block));
+    let leads_back = |side: &HashSet<Block>| side.iter().any(|&it| it.successors().contains(&block));
     has_own(&one, &other) && has_own(&other, &one) && leads_back(&one) == leads_back(&other)
 }
 

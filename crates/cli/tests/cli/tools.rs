@@ -110,7 +110,7 @@ fn explain_names_the_gather_and_its_line() {
     let (_, report, _) = outcome(lanewise("explain k.cl --after layout").current_dir(&folder));
     assert_eq!(report.matches("load.global").count(), 2, "{report}");
     let (status, _, error) = outcome(lanewise("explain k.cl --after nothing").current_dir(&folder));
-    assert!(status == 1 && error.contains("there are import, lock-step"), "{error}");
+    assert!(status == 1 && error.contains("there are import, broadcasts"), "{error}");
     let sum = "kernel void k(global int *out, global int *in) { for (int i = 0; i < 999; i++) *out += in[i]; }";
     std::fs::write(folder.path().join("sum.cl"), sum).unwrap();
     let stores_in_loop = |options| {

@@ -10,6 +10,7 @@ mod lock_step;
 mod matrices;
 mod memory;
 mod primitives;
+mod waits;
 
 use std::sync::{Mutex, PoisonError};
 

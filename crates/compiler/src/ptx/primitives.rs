@@ -9,10 +9,10 @@ use artifact::SUB_GROUP_SIZE;
 use artifact::launch::{self, Service};
 use artifact::ptx::{FOLD_SHIFT, Launch};
 use artifact::request::{Unit, Variant};
-use llvm::{Block, Builder, Function, IntPredicate, Module, Opcode, Place, Type, Value};
-use rustc_hash::FxHashSet;
+use llvm::{Builder, Function, IntPredicate, Module, Place, Type, Value};
 
 use super::entry::Entry;
+use super::waits::places_that_may_wait;
 use crate::builtins::{self, SPIR_FUNCTION_CONVENTION};
 use crate::primitive::Primitive;
 use crate::signature::calls::CallGraph;
@@ -57,8 +57,8 @@ pub fn lower(module: &Module, entries: &[&Entry], unit: &Unit) {
             let b = Builder::at_start(entry.entry());
             let turns = b.alloca(Type::int(32));
             b.store(Type::int(32).zero(), turns);
-            for poll in polls_in_loops(entry) {
-                let reader = Reader { b: Builder::before(poll), module, entry: Some(entry), variant };
+            for place in places_that_may_wait(entry) {
+                let reader = Reader { b: Builder::before(place), module, entry: Some(entry), variant };
                 reader.b.call(heed, &[reader.field(Type::int(64), offset_of!(Launch, log)), turns]);
             }
         }
@@ -72,22 +72,6 @@ pub fn lower(module: &Module, entries: &[&Entry], unit: &Unit) {
             function.internalise();
         }
     }
-}
-
-/// The volatile and atomic reads whose results are used, in blocks that lead back to themselves.
-fn polls_in_loops(function: Function) -> impl Iterator<Item = Value> {
-    let successors = |block: Block| block.terminator().map(Value::successors).unwrap_or_default();
-    let repeats = move |start: Block| {
-        let (mut work, mut seen) = (successors(start), FxHashSet::default());
-        while let Some(block) = work.pop().filter(|_| !seen.contains(&start)) {
-            if seen.insert(block) {
-                work.extend(successors(block));
-            }
-        }
-        seen.contains(&start)
-    };
-    let polls = |it: &Value| it.is_used() && (it.is_atomic() || it.is(Opcode::LLVMLoad) && it.is_volatile());
-    function.instructions().into_iter().filter(polls).filter(move |poll| repeats(poll.block()))
 }
 
 fn launch_of(entry: Function) -> Value {
