@@ -13,7 +13,7 @@ use runtime::threads::lock;
 use super::playoff::Playoff;
 use super::race::Race;
 use crate::library::EntryPoint;
-use crate::tuning::{ABANDONED_NANOS, PLAYOFF_RATIO, PLAYOFF_RIVALS};
+use crate::tuning::{ABANDONED_NANOS, LONGEST_SERIES_NANOS, PLAYOFF_RATIO, PLAYOFF_RIVALS};
 
 pub struct Round {
     /// The untuned code runs too, as the contestant after the last of these.
@@ -41,13 +41,19 @@ struct Heat {
     race: Race,
     winner: Option<usize>,
     is_last: bool,
+    /// Turns before this time do not count.
+    starts_at: u64,
 }
 
 impl Heat {
     fn among(candidates: &[Candidate]) -> Self {
         let is_last = candidates.iter().all(|candidate| candidate.entry_point.get().is_some());
         let are_present = candidates.iter().map(|candidate| matches!(candidate.entry_point.get(), Some(Some(_))));
-        Self { race: Race::among(are_present.chain([true])), winner: None, is_last }
+        // Launches that were shared out before a candidate arrived may give it too few groups to fill its vectors.
+        let joins =
+            |candidate: &Candidate| matches!(candidate.entry_point.get(), Some(Some(it)) if it.groups_together > 1);
+        let starts_at = if candidates.iter().any(joins) { now() + 2 * LONGEST_SERIES_NANOS as u64 } else { 0 };
+        Self { race: Race::among(are_present.chain([true])), winner: None, is_last, starts_at }
     }
 }
 
@@ -115,8 +121,12 @@ impl Round {
 
     /// Returns true, once, when the round has been decided.
     pub fn record(&self, contestant: usize, nanos_per_group: f32) -> bool {
-        self.last_use.store(now(), Relaxed);
+        let time = now();
+        self.last_use.store(time, Relaxed);
         let mut heat = lock(&self.heat);
+        if time < heat.starts_at {
+            return false;
+        }
         heat.winner = heat.winner.or_else(|| heat.race.record(contestant, nanos_per_group));
         heat.winner.is_some_and(|winner| heat.is_last && self.playoff.set(self.playoff_for(winner, &heat.race)).is_ok())
     }
