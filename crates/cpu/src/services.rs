@@ -1,6 +1,7 @@
 //! What a running kernel may ask of the host.
 
 use std::ffi::c_void;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use artifact::check;
 use artifact::launch::{SCHEDULE, Service};
@@ -9,7 +10,8 @@ use runtime::observer::{self, Inspector};
 use runtime::{Error, Result, printf};
 use warp::{Scheduler, Table};
 
-use crate::pool;
+/// The spare slots of all pools that have a thread. While there is one, groups lack processors.
+pub static SPARES_AT_WORK: AtomicUsize = AtomicUsize::new(0);
 
 /// One thread's dealings with one launch.
 pub struct Services<'a> {
@@ -81,7 +83,7 @@ impl<'a> Services<'a> {
                     let has_failed = || self.failure.is_some() || (self.has_failed)();
                     return match (a as *mut Table).as_mut() {
                         Some(table) => self.scheduler.get_or_insert_default().serve(table, has_failed),
-                        None => Scheduler::pause(pool::has_spares_at_work(), has_failed()),
+                        None => Scheduler::pause(SPARES_AT_WORK.load(Relaxed) > 0, has_failed()),
                     };
                 }
                 PRINTF => {

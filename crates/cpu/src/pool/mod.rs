@@ -31,7 +31,6 @@ use hints::{Hints, Padded, Seen, Watch};
 use leaving::Left;
 use relay::{Ending, Relay};
 use relief::Relief;
-pub(crate) use relief::has_spares_at_work;
 use runtime::{Result, Task, Waiter, numa, threads};
 use sleep::{Demand, Role, Sleep};
 use smallvec::SmallVec;

@@ -16,16 +16,10 @@ use runtime::threads;
 use super::board::{Board, Class, Stuck, Turn, throttled_share};
 use super::{Pool, placement};
 use crate::machine::THIS_THREAD;
+use crate::services::SPARES_AT_WORK;
 use crate::slot::Slot;
 use crate::tuning::{LINGER, LONGEST_SLEEP, PATIENCE, SHORTEST_SLEEP, SPARE_SLOTS};
 use crate::work::Work;
-
-/// In all pools, since they share the processors.
-static SPARES_AT_WORK: AtomicUsize = AtomicUsize::new(0);
-
-pub fn has_spares_at_work() -> bool {
-    SPARES_AT_WORK.load(Relaxed) > 0
-}
 
 /// Slots whose progress is followed together.
 #[derive(Clone, Copy, PartialEq, Eq)]
