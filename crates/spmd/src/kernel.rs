@@ -39,6 +39,8 @@ pub struct Region {
     pub bulk: Option<Phase>,
     /// Where parked items go on. The scheduler numbers these through the whole kernel, from 1.
     pub resumes: Vec<Phase>,
+    /// If the group may be [parted](crate::passes::cut) at its end, the regions at which items may then stand, in order.
+    pub awaited: Vec<usize>,
     pub reason: Reason,
     /// For its [report](crate::RegionReport::latency).
     pub latency: f32,
@@ -118,6 +120,7 @@ impl Region {
             start: Phase::new(func),
             bulk: None,
             resumes: Vec::new(),
+            awaited: Vec::new(),
             reason: Reason::Free,
             latency: 0.0,
             may_unroll: false,

@@ -1,7 +1,7 @@
 //! The LLVM passes that run before and after widening.
 //!
-//! Before, they must leave no private variable that could be a register, and reducible control flow whose loops have
-//! one latch and pass values out through phis. They must not copy a barrier, so nothing here threads jumps or unswitches
+//! Before, they must leave no private variable that could be a register, and control flow with its
+//! [`structure`]. They must not copy a barrier, so nothing here threads jumps or unswitches
 //! loops. After, they only tidy: `instcombine` would undo the form in which masks are kept.
 
 use llvm::{Block, Builder, Effort, Function, Machine, Module, Opcode, Place, Value};
@@ -9,6 +9,7 @@ use llvm::{Block, Builder, Effort, Function, Machine, Module, Opcode, Place, Val
 use crate::options::Options;
 use crate::primitive::Primitive;
 use crate::report::{GroupFunction, RegionReport};
+use crate::structure::structure;
 use crate::tuning::{
     COLD_UNROLLED_COST, HOT_UNROLLED_COST, JOINED_COST, JOINED_TURNS, PROMOTING_INSTRUCTIONS, STAGED_UNROLLED_COST,
 };
@@ -17,8 +18,6 @@ use crate::{bounds, emit, forwarding, retries, roles};
 const CFG: &str = "simplifycfg<hoist-common-insts;sink-common-insts;switch-range-to-icmp>";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 const SIMPLIFY: &str = "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg";
-/// The passes that give control flow the shape which this crate needs.
-pub const SHAPE: &str = "lower-switch,fix-irreducible,loop-simplify,lcssa";
 
 /// The cheap part of [`normalise`], after which an item function's size means something.
 pub fn simplify(item: Function, machine: &Machine) -> Result<(), String> {
@@ -33,7 +32,7 @@ pub fn normalise(
     effort: Effort,
     options: &Options,
 ) -> Result<(), String> {
-    let is_barrier = |call: Value| call.callee().and_then(Primitive::of) == Some(Primitive::Barrier);
+    let is_barrier = |call: Value| Primitive::called_by(call) == Some(Primitive::Barrier);
     let instructions = item.instructions();
     let unrolled = match options.unrolls {
         true if instructions.iter().copied().any(is_barrier) => STAGED_UNROLLED_COST,
@@ -70,21 +69,22 @@ pub fn normalise(
             // While the turns' blocks are apart, `instcombine` sinks their arithmetic into the last, far from its loads.
             format!(
                 "loop(loop-unroll-full),simplifycfg,sroa,{forward}{join}early-cse<memssa>,{COMBINE},{CFG},loop-mssa(licm),early-cse,\
-                 adce,{SHAPE}"
+                 adce"
             )
         }
-        false if options.debug => format!("simplifycfg,{SHAPE}"),
-        false => format!("mem2reg,simplifycfg,{SHAPE}"),
+        false if options.debug => "simplifycfg".to_owned(),
+        false => "mem2reg,simplifycfg".to_owned(),
     };
-    item.run_passes(&passes, Some(machine))?;
+    let run = |passes: &str| item.run_passes(passes, Some(machine)).and_then(|()| structure(item, Some(machine)));
+    run(&passes)?;
     if effort != Effort::None {
         if retries::replace_by_atomics(item) {
-            item.run_passes(&format!("{COMBINE},{CFG},{COMBINE},adce,{SHAPE}"), Some(machine))?;
+            run(&format!("{COMBINE},{CFG},{COMBINE},adce"))?;
         }
         bounds::mark_exact(item);
     }
-    if !options.debug && roles::join_barriers(item, machine)? {
-        item.run_passes(&format!("simplifycfg,{SHAPE}"), Some(machine))?;
+    if roles::join_barriers(item, machine)? {
+        run(if options.debug { "simplifycfg" } else { "mem2reg,simplifycfg" })?;
     }
     roots
         .into_iter()

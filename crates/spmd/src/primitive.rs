@@ -72,6 +72,11 @@ impl Primitive {
         Self::ALL.into_iter().find(|primitive| format!("{primitive:?}") == name)
     }
 
+    /// The one that an instruction calls.
+    pub fn called_by(instruction: Value) -> Option<Self> {
+        Self::of(instruction.callee()?)
+    }
+
     /// What the result of a function that [`Self::declare`] gave is below, if it was told.
     pub fn limit(function: Function) -> Option<u64> {
         function.name().strip_prefix("spmd.")?.split('.').nth(1)?.parse().ok().filter(|&limit| limit > 0)

@@ -21,7 +21,7 @@ pub struct Join {
     pub join: Value,
 }
 
-/// `function` has been through [`SHAPE`](crate::SHAPE). With `shares_memory`, lanes may rely on each other through plain
+/// `function` has its [`structure`](crate::structure). With `shares_memory`, lanes may rely on each other through plain
 /// local memory, and not only in warp operations and volatile accesses.
 pub fn needed_joins(
     module: &Module,

@@ -1,9 +1,9 @@
 //! Lets items that have different roles meet at different barriers.
 //!
 //! The languages want all items at the same barrier, but a GPU only counts arrivals, and programs that give their warps different
-//! work rely on that. A group here has one next region. So the barriers that follow such a parting become one, after which each
-//! item goes on from where it came. That loses much of what is known of the items' values, so it is done only where ids choose
-//! between two ways that both have a barrier of their own.
+//! work rely on that. A group here would finish one role's barriers before another's. So all the kernel's barriers
+//! become one, after which each item goes on from where it came. That loses much of what is known of the items' values, so it is
+//! done only where ids send items round one barrier and on to another that ids also guard.
 
 use std::collections::HashSet;
 
@@ -14,71 +14,103 @@ use crate::primitive::Primitive;
 /// The most instructions that a condition is followed through.
 const MOST_STEPS: usize = 64;
 
-fn primitive(instruction: Value) -> Option<Primitive> {
-    Primitive::of(instruction.callee()?)
+/// One side of a branch on ids, which has a barrier that the other side goes round.
+struct Guard {
+    branch: Block,
+    /// The condition, and whether it holds.
+    choice: (Value, bool),
+    /// What the items that take the other side may come to.
+    skipping: HashSet<Block>,
 }
 
-/// Returns whether there were such barriers. Its control flow must then be given its shape again.
+/// Returns whether there were such barriers. Values then pass from block to block through memory, and control flow has lost its shape.
 pub fn join_barriers(item: Function, machine: &Machine) -> Result<bool, String> {
     let barriers: Vec<Value> =
-        item.instructions().into_iter().filter(|&it| primitive(it) == Some(Primitive::Barrier)).collect();
+        item.instructions().into_iter().filter(|&it| Primitive::called_by(it) == Some(Primitive::Barrier)).collect();
     if barriers.len() < 2 {
         return Ok(false);
     }
-    let partings = item.blocks().into_iter().filter(|&block| parts_roles(block, &barriers));
-    let later = Block::reachable(partings.flat_map(Block::successors).collect(), None);
-    let joined: Vec<Value> = barriers.into_iter().filter(|barrier| later.contains(&barrier.block())).collect();
-    let Some(&first) = joined.first() else { return Ok(false) };
-    let (barrier, word) = (first.called_value().as_function().expect("it calls a primitive"), Type::int(32));
+    let guards: Vec<Guard> = item.blocks().into_iter().flat_map(|block| guards(block, &barriers)).collect();
+    let has_rival = |guard: &Guard| {
+        let is_passed = |other: &Guard| other.branch == guard.branch || guard.skipping.contains(&other.branch);
+        guards.iter().any(|other| other.choice != guard.choice && is_passed(other))
+    };
+    if !guards.iter().any(has_rival) {
+        return Ok(false);
+    }
+    let (barrier, word) = (barriers[0].called_value().as_function().expect("it calls a primitive"), Type::int(32));
     // In blocks of their own, and with no value passed from block to block, they can be moved.
-    for &call in &joined {
+    for &call in &barriers {
         Block::split_before(call);
         call.next_instruction().into_iter().for_each(|next| _ = Block::split_before(next));
     }
+    item.entry().terminator().into_iter().for_each(|end| _ = Block::split_before(end));
     item.run_passes("reg2mem", Some(machine))?;
-    let b = Builder::at_end(item.append_block());
-    let (meeting, place) = (b.block(), b.alloca(word));
-    let leave = |(number, call): (i64, Value)| {
-        let (block, number) = (call.block(), word.const_int(number));
-        let onward = block.successors()[0];
-        block.instructions().into_iter().for_each(Value::erase);
+
+    // The kernel becomes one loop, which takes each item to its next barrier. The ids that come first stay outside.
+    let (b, meeting) = (Builder::at_end(item.append_block()), item.append_block());
+    let (header, place) = (b.block(), b.alloca(word));
+    let leave = |number: i64, block: Block, to: Block| {
+        let (number, onward) = (word.const_int(number), block.successors()[0]);
+        block.terminator().into_iter().for_each(Value::erase);
         b.move_to(block);
         b.store(number, place);
-        b.jump(meeting);
+        b.jump(to);
         (number, onward)
     };
-    let cases: Vec<(Value, Block)> = (0..).zip(joined).map(leave).collect();
+    let (_, start) = leave(0, item.entry(), header);
+    let cases: Vec<(Value, Block)> =
+        (1..).zip(&barriers).map(|(number, call)| leave(number, call.block(), meeting)).collect();
+    barriers.into_iter().for_each(Value::erase);
     b.move_to(meeting);
     b.call(barrier, &[]);
-    b.switch(b.load(word, place), cases[0].1, &cases[1..]);
-    item.run_passes("mem2reg", Some(machine)).map(|()| true)
+    b.jump(header);
+    b.move_to(header);
+    b.switch(b.load(word, place), start, &cases);
+    Ok(true)
 }
 
-fn parts_roles(block: Block, barriers: &[Value]) -> bool {
-    let [then, otherwise] = block.successors()[..] else { return false };
-    if !block.terminator().and_then(Value::condition).is_some_and(hangs_on_local_id) {
-        return false;
-    }
-    let [one, other] = [then, otherwise].map(|side| Block::reachable(vec![side], Some(block)));
-    let has_own = |own: &HashSet<Block>, rival: &HashSet<Block>| {
-        barriers.iter().any(|barrier| own.contains(&barrier.block()) && !rival.contains(&barrier.block()))
+fn guards(branch: Block, barriers: &[Value]) -> Vec<Guard> {
+    let Some(condition) = branch.terminator().filter(|end| end.is(Opcode::LLVMBr)).and_then(Value::condition) else {
+        return Vec::new();
     };
-    // The way out of a loop also follows the way round it.
-    let leads_back = |side: &HashSet<Block>| side.iter().any(|&it| it.successors().contains(&block));
-    has_own(&one, &other) && has_own(&other, &one) && leads_back(&one) == leads_back(&other)
+    if !hangs_on_local_id(condition) {
+        return Vec::new();
+    }
+    let [then, otherwise] = [0, 1].map(|side| Block::reachable(vec![branch.successors()[side]], Some(branch)));
+    // A loop's test gives no roles. Its sides come back to it by different ways, if at all.
+    let ways_back = |side: &HashSet<Block>| {
+        HashSet::<Block>::from_iter(side.iter().copied().filter(|it| it.successors().contains(&branch)))
+    };
+    let is_guard = |&(_, own, other): &(bool, &HashSet<Block>, &HashSet<Block>)| {
+        barriers.iter().any(|barrier| own.contains(&barrier.block()) && !other.contains(&barrier.block()))
+            && ways_back(own) == ways_back(other)
+    };
+    let sides = [(true, &then, &otherwise), (false, &otherwise, &then)].into_iter().filter(is_guard);
+    sides.map(|(holds, _, other)| Guard { branch, choice: (condition, holds), skipping: other.clone() }).collect()
 }
 
-/// Whether it is computed from a local id by arithmetic, or a broadcast within the warp.
+/// Whether it is computed from a local id, and from no data that such an id picks.
 fn hangs_on_local_id(condition: Value) -> bool {
-    let mut seen = vec![condition];
+    let is_id = |&value: &Value| matches!(Primitive::called_by(value), Some(Primitive::LocalId | Primitive::LinearId));
+    let is_own_data = |value: &Value| value.is(Opcode::LLVMLoad) && sources(value.operand(0)).iter().any(is_id);
+    let sources = sources(condition);
+    sources.iter().any(is_id) && !sources.iter().any(is_own_data)
+}
+
+/// What a value is made from by arithmetic, a broadcast within the warp, or variables that a debugger keeps in memory.
+fn sources(value: Value) -> Vec<Value> {
+    let mut seen = vec![value];
     for place in 0..MOST_STEPS {
         let Some(&value) = seen.get(place) else { break };
-        if matches!(primitive(value), Some(Primitive::LocalId | Primitive::LinearId)) {
-            return true;
-        }
-        if value.opcode().is_some_and(|opcode| !matches!(opcode, Opcode::LLVMLoad | Opcode::LLVMPHI)) {
-            seen.extend(value.operands());
+        match value.opcode() {
+            Some(Opcode::LLVMLoad) if value.operand(0).is(Opcode::LLVMAlloca) => {
+                let stores = value.operand(0).users().into_iter().filter(|user| user.is(Opcode::LLVMStore));
+                seen.extend(stores.map(|store| store.operand(0)));
+            }
+            None | Some(Opcode::LLVMLoad | Opcode::LLVMPHI) => {}
+            Some(_) => seen.extend(value.operands()),
         }
     }
-    false
+    seen
 }

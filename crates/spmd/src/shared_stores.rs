@@ -16,8 +16,7 @@ pub fn shared_stores(function: Function, recognise: Recognise) -> Vec<Value> {
     loop {
         let (mut stores, mut changed) = (Vec::new(), false);
         for &block in blocks.iter().rev() {
-            let successors = block.terminator().into_iter().flat_map(Value::successors);
-            let mut read = successors.fold(0, |all, next| all | read_ahead[&next]);
+            let mut read = block.successors().iter().fold(0, |all, next| all | read_ahead[next]);
             for instruction in block.instructions().into_iter().rev() {
                 let variables = |position| Provenance::of(instruction.operand(position)).known_locals();
                 match instruction.opcode() {

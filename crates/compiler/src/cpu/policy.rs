@@ -1,7 +1,7 @@
 //! How hard to work on a variant, and what to ask of the vectoriser.
 
 use artifact::request::{Strategy, Tuning, Variant};
-use llvm::{Block, Effort, Function, Value};
+use llvm::{Block, Effort, Function};
 use rustc_hash::FxHashMap;
 use spmd::{GroupFunction, RegionReport};
 
@@ -84,7 +84,7 @@ fn loop_depth(function: Function) -> usize {
     let places: FxHashMap<Block, usize> = blocks.iter().copied().zip(0..).collect();
     let mut loop_ends = FxHashMap::default();
     for (place, block) in blocks.iter().enumerate() {
-        let targets = block.terminator().into_iter().flat_map(Value::successors).map(|target| places[&target]);
+        let targets = block.successors().into_iter().map(|target| places[&target]);
         loop_ends.extend(targets.filter(|&target| target <= place).map(|target| (target, place)));
     }
     let mut open: Vec<usize> = Vec::new();

@@ -99,9 +99,7 @@ fn outlives_calls(variable: Value, resumes: &[Block]) -> bool {
         match block.instructions().into_iter().find(|it| users.contains(it)) {
             Some(first) if first.is(Opcode::LLVMLoad) => return true,
             Some(_) => {}
-            None => {
-                work.extend(block.terminator().into_iter().flat_map(Value::successors).filter(|&to| seen.insert(to)))
-            }
+            None => work.extend(block.successors().into_iter().filter(|&to| seen.insert(to))),
         }
     }
     false

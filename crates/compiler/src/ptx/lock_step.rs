@@ -19,7 +19,8 @@ pub fn join_warps(module: &Module, entry: Function, shares_memory: bool) -> Resu
     if !(shares_memory && may_share() || entry.instructions().iter().any(may_rely)) {
         return Ok(());
     }
-    entry.run_passes(&format!("sroa,early-cse,simplifycfg,{}", spmd::SHAPE), None)?;
+    entry.run_passes("sroa,early-cse,simplifycfg", None)?;
+    spmd::structure(entry, None)?;
     let stores = if shares_memory { spmd::shared_stores(entry, as_vectorised) } else { Vec::new() };
     // A function with what the vectoriser cannot read, such as an array of varying length, is left to the hardware.
     let joins = spmd::needed_joins(module, entry, as_vectorised, shares_memory).unwrap_or_default();

@@ -18,6 +18,7 @@ pub struct Playoff {
     /// The contestant whose turn it is, or else the winner.
     running: AtomicUsize,
     is_under_way: AtomicBool,
+    is_over: AtomicBool,
     contest: Mutex<Option<Contest>>,
 }
 
@@ -65,7 +66,8 @@ impl Playoff {
         let finalists = [&[winner], rivals].concat();
         let (race, turns_left) = (Race::among(finalists.iter().map(|_| true)), PLAYOFF_TURNS * finalists.len());
         let contest = (!rivals.is_empty()).then(|| Contest { finalists, race, turns_left, turn: Turn::of(0) });
-        Self { winner: winner.into(), running: winner.into(), is_under_way: false.into(), contest: contest.into() }
+        let (is_under_way, is_over) = (false.into(), contest.is_none().into());
+        Self { winner: winner.into(), running: winner.into(), is_under_way, is_over, contest: contest.into() }
     }
 
     pub fn winner(&self) -> usize {
@@ -82,11 +84,11 @@ impl Playoff {
 
     /// Returns true if that has changed the winner.
     pub fn record(&self, time: LaunchTime) -> bool {
-        let mut place = lock(&self.contest);
-        let is_telling = self.is_under_way() || time.nanos >= PLAYOFF_LAUNCH_NANOS;
-        let Some(Contest { finalists, race, turns_left, turn }) = place.as_mut().filter(|_| is_telling) else {
+        if self.is_over.load(Relaxed) || !self.is_under_way() && time.nanos < PLAYOFF_LAUNCH_NANOS {
             return false;
-        };
+        }
+        let mut place = lock(&self.contest);
+        let Some(Contest { finalists, race, turns_left, turn }) = place.as_mut() else { return false };
         if !turn.add(time) {
             return false;
         }
@@ -96,6 +98,7 @@ impl Playoff {
         *turn = Turn::of(race.next());
         self.running.store(if is_over { winner } else { finalists[turn.finalist] }, Relaxed);
         self.is_under_way.store(!is_over, Relaxed);
+        self.is_over.store(is_over, Relaxed);
         place.take_if(|_| is_over);
         self.winner.swap(winner, Relaxed) != winner
     }

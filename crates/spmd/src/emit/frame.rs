@@ -5,6 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use llvm::{Builder, Type, Value, VariableRecord};
 use rustc_hash::FxHashMap;
 
+use crate::kernel::Kernel;
 use crate::limits::{SLACK_BYTES, WARP};
 use crate::primitive::MOST_WARP_WORDS;
 
@@ -14,6 +15,8 @@ pub struct Frame {
     pub slots: Vec<Value>,
     /// The region that the items have reached.
     pub next: Value,
+    /// Once they have parted, whether any stands at each region.
+    pub awaited: Vec<Value>,
     /// Memory that inactive lanes may read and write.
     pub dummy: Value,
     /// The items in the largest tile.
@@ -24,14 +27,21 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(b: &Builder, scratch: Value, size: [Value; 3], slots: &[Type], tile_items: u64) -> Self {
+    pub fn new(b: &Builder, scratch: Value, size: [Value; 3], kernel: &Kernel) -> Self {
+        let may_part = kernel.regions.iter().any(|region| !region.awaited.is_empty());
+        let unset_flag = |_| {
+            let flag = b.alloca(Type::int(1));
+            b.store(Type::int(1).zero(), flag);
+            flag
+        };
         Self {
             scratch,
             size,
-            slots: slots.iter().map(|&ty| b.alloca(ty)).collect(),
+            slots: kernel.slots.iter().map(|&ty| b.alloca(ty)).collect(),
             next: b.alloca(Type::int(32)),
+            awaited: kernel.regions.iter().filter(|_| may_part).map(unset_flag).collect(),
             dummy: aligned(b, SLACK_BYTES),
-            tile_items,
+            tile_items: kernel.tile_items(),
             buffers: RefCell::default(),
             warp_table: OnceCell::new(),
             holders: RefCell::default(),

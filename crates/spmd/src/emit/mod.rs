@@ -56,7 +56,7 @@ pub fn emit(module: &Module, function: Function, kernel: &Kernel) -> Vec<RegionR
     if are_joined {
         size[0] = b.mul(size[0], b.resize(b.sub(end, first), word, false));
     }
-    let frame = Frame::new(&b, scratch, size, &kernel.slots, kernel.tile_items());
+    let frame = Frame::new(&b, scratch, size, kernel);
     let parking = kernel.scratch.table.map(|table| Parking::new(module, &b, &frame, table));
     let has_rounds = (0..regions.len()).any(|index| starts_round(regions, index));
     let pauses = (kernel.may_wait && has_rounds).then(|| Pauses::new(module, &b));
@@ -111,6 +111,10 @@ impl Writer<'_> {
             b.store(word.const_int(-1), self.frame.next);
             let report = self.region(index, group, None);
             match regions[index].yields()[..] {
+                _ if !regions[index].awaited.is_empty() => {
+                    regions[index].awaited.iter().for_each(|&next| self.go_if_awaited(next, starts[next]));
+                    b.jump(finished);
+                }
                 [only] if !regions[index].returns() => drop(b.jump(starts[only])),
                 ref yields => {
                     let cases: Vec<_> = yields.iter().map(|&to| (word.const_int(to as i64), starts[to])).collect();
@@ -127,8 +131,16 @@ impl Writer<'_> {
         reports
     }
 
-    fn widener<'a>(&'a self, phase: &'a Phase, options: &'a Options) -> Widener<'a> {
-        Widener::new(phase, self.kernel, options, &self.frame, &self.b)
+    fn go_if_awaited(&self, region: usize, start: llvm::Block) {
+        let (b, flag, otherwise) = (&self.b, self.frame.awaited[region], self.b.new_block());
+        let is_awaited = b.load(Type::int(1), flag);
+        b.store(Type::int(1).zero(), flag);
+        b.branch(is_awaited, start, otherwise);
+        b.move_to(otherwise);
+    }
+
+    fn widener<'a>(&'a self, region: &Region, phase: &'a Phase, options: &'a Options) -> Widener<'a> {
+        Widener::new(region, phase, self.kernel, options, &self.frame, &self.b)
     }
 
     /// Runs a region for all items of `group`, or if `row_end` is given, of all groups from it up to that x id.
@@ -138,15 +150,16 @@ impl Writer<'_> {
             &self.kernel.regions[index],
             Options { hot: false, prefetches: false, unrolls_group: false, ..self.options },
         );
-        let mut resumes: Vec<Widener> = region.resumes.iter().map(|phase| self.widener(phase, &seldom)).collect();
+        let mut resumes: Vec<Widener> =
+            region.resumes.iter().map(|phase| self.widener(region, phase, &seldom)).collect();
         // Now, since an item that finishes changes the slots.
         resumes.iter_mut().for_each(|resume| resume.emit_floating(group));
 
         let unrolls = region.may_unroll && self.options.unrolls_group;
         let tiles = Tiles { b, frame: &self.frame, group, row_end, unrolls };
         let options = Options { unrolls_group: unrolls, ..self.options };
-        let mut main = self.widener(region.main(), &options);
-        match region.bulk.as_ref().map(|_| self.widener(&region.start, &seldom)) {
+        let mut main = self.widener(region, region.main(), &options);
+        match region.bulk.as_ref().map(|_| self.widener(region, &region.start, &seldom)) {
             None => tiles.cover(&mut main),
             Some(mut rest) if region.reason == Reason::LockStep => tiles.cover_with_either(&mut main, &mut rest),
             Some(mut rest) => tiles.cover_with_both(&mut main, &mut rest),

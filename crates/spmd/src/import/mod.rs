@@ -58,12 +58,11 @@ pub fn import(
     recognise: Recognise,
 ) -> Result<Func, String> {
     let mut func = Func::default();
-    let successors = |block: llvm::Block| block.terminator().map(Value::successors).unwrap_or_default();
-    let order = reverse_post_order(item.entry(), successors);
+    let order = reverse_post_order(item.entry(), llvm::Block::successors);
     // Each way to a bare return gets its own, so that items that leave early do not look as if they rejoin the rest.
     let is_bare_return = |block: llvm::Block| {
         block != item.entry()
-            && successors(block).is_empty()
+            && block.successors().is_empty()
             && block.instructions().into_iter().all(|it| Some(it) == block.terminator() || calls::is_hint(it))
     };
     let order: Vec<llvm::Block> = order.into_iter().filter(|&block| !is_bare_return(block)).collect();

@@ -211,6 +211,7 @@ impl Group<'_> {
                 }
                 Statement::Break => left.broke.append(&mut active),
                 Statement::Continue => left.continued.append(&mut active),
+                Statement::Staged(stage) => self.simple(stage, &active),
                 Statement::Return => active.clear(),
                 _ => self.simple(statement, &active),
             }

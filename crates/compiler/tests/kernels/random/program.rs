@@ -132,6 +132,8 @@ pub enum Statement {
     Break,
     Continue,
     Return,
+    /// Starts with a barrier, at which items that have skipped others wait.
+    Staged(Box<Statement>),
     /// Each item for which `guard` holds writes its word of local memory; after a barrier, each reads any word.
     /// The index is masked, or if `is_tested`, it is a `uint` that gives 0 out of range.
     Exchange {
@@ -413,6 +415,7 @@ impl Program {
                 write!(out, "if (place < {first}) {{ s[place] = {a}; B; v{variable} = s[(place + 1) % min(size, {first})]; B; }} ")?;
                 writeln!(out, "else {{ uint t = {b}; B; s[place] = t; B; v{variable} = 3 * t; }} B;")
             }
+            Staged(stage) => write!(out, "B; ").and_then(|()| self.write(out, std::slice::from_ref(stage), depth)),
             Broadcast { variable, from } => writeln!(out, "B; s[place] += s[{from}]; B; v{variable} = s[place]; B;"),
             Tally { variable, at, value } => {
                 writeln!(out, "atomic_add(s + ({at} & {last}), (uint){value}); B; v{variable} = s[place]; B;")

@@ -225,7 +225,7 @@ impl Widener<'_> {
         children.iter().for_each(|&child| self.prepare(child));
         match self.func[block].end {
             End::Return | End::Park => {}
-            End::Yield(region) => self.pass_on(Type::int(32).const_int(region as i64), self.frame.next),
+            End::Yield(region) => self.yield_to(block, region),
             End::Jump(to) => self.edge(block, to, mask, mask),
             End::Branch(condition, then, otherwise) if self.shapes[condition].is_uniform() => {
                 let [first, second, join] = [(); 3].map(|()| self.b.new_block());

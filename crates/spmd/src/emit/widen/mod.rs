@@ -51,7 +51,7 @@ use crate::analysis::shape::{Guard, Pattern, Shape, Shapes};
 use crate::analysis::strides::{Stride, strides};
 use crate::ir::tree::Tree;
 use crate::ir::{Access, ENTRY, Func, Id, Op, Space, Table};
-use crate::kernel::{Kernel, Phase};
+use crate::kernel::{Kernel, Phase, Region};
 use crate::options::{Machine, Options};
 use crate::report::{Cost, Note};
 use crate::tile::Tile;
@@ -88,6 +88,8 @@ pub struct Widener<'a> {
     is_lazy: Table<bool>,
     /// Whether a tile may read a uniform value that an earlier one has overwritten.
     sees_updates: bool,
+    /// Whether the group's items may stand at different regions after this one.
+    may_part: bool,
     /// For a tile of several rows, how each value seems to move from one to the next.
     row_strides: Option<Table<Stride>>,
     reps: Table<Rep>,
@@ -110,7 +112,14 @@ pub struct Widener<'a> {
 }
 
 impl<'a> Widener<'a> {
-    pub fn new(phase: &'a Phase, kernel: &'a Kernel, options: &'a Options, frame: &'a Frame, b: &'a Builder) -> Self {
+    pub fn new(
+        region: &Region,
+        phase: &'a Phase,
+        kernel: &'a Kernel,
+        options: &'a Options,
+        frame: &'a Frame,
+        b: &'a Builder,
+    ) -> Self {
         let Phase { func, tile, bounds } = phase;
         let live = func.live(bounds.iter().copied().flatten());
         let tree = Tree::of(func);
@@ -118,6 +127,7 @@ impl<'a> Widener<'a> {
         Self {
             is_lazy: arithmetic::lazy_values(func, &tree, &shapes),
             sees_updates: slots::sees_updates(func, &shapes),
+            may_part: !region.awaited.is_empty(),
             shapes,
             row_strides: (tile.rows > 1).then(|| strides(func, &tree, |id| (func[id].op == Op::Axis(1)).then_some(1))),
             floating: func.ids().filter(|&id| live[id] && func[id].block.is_none()).collect(),
@@ -244,7 +254,9 @@ impl<'a> Widener<'a> {
             Op::Call(call) => self.call(id, call, mask),
             Op::Shuffle => self.shuffle(id),
             Op::Ballot => self.ballot(id, mask),
-            Op::SetSlot(slot) => self.pass_on(self.any_active(inst.args[0], mask), self.frame.slots[slot]),
+            Op::SetSlot(slot) => {
+                self.pass_on(self.func.block_of(id), self.any_active(inst.args[0], mask), self.frame.slots[slot])
+            }
             // A call sets what it returned, lock-step is all that a warp barrier asks, and phis come with their block.
             Op::Returned(_) | Op::WarpBarrier | Op::Phi => {}
             _ => self.pure(id, mask),

@@ -2,7 +2,8 @@
 //!
 //! Every barrier is a cut. So are the branches, joins and loop headers that decide which barrier comes next, wherever
 //! all live items are known to pass them together: that control flow then runs once for the group instead of once for
-//! each item, and code that several regions lead to is not copied into each.
+//! each item, and code that several regions lead to is not copied into each. And so is the end of a loop's turn in which some items may
+//! have skipped a barrier, so that none gets a turn ahead.
 
 use crate::analysis::shape::Shapes;
 use crate::analysis::waits::{after_polls, waiting_loops};
@@ -17,8 +18,8 @@ struct Placer<'a> {
     below: Table<bool>,
     /// For a header, whether its loop holds a barrier.
     in_loop: Table<bool>,
-    /// Whether some items may pass a barrier under a block while others go round it, on their way to return. No cut
-    /// that follows may then stop them.
+    /// Whether some items may pass a barrier under a block while others go round it, on their way to return or to a
+    /// later one. No cut that follows may then stop them.
     parts: Table<bool>,
     /// Whether an item may still be waiting for another when that comes to the end of a block. A cut there would keep
     /// back what it waits for.
@@ -30,12 +31,17 @@ struct Placer<'a> {
 /// The blocks at which regions start, the entry first. Splits blocks, so `tree` is stale afterwards.
 pub fn place_cuts(func: &mut Func, tree: &Tree, shapes: &Shapes) -> Vec<BlockId> {
     let [below, in_loop, parts] = [(); 3].map(|()| Table::of_blocks(func, false));
-    let may_wait = after_polls(func, &waiting_loops(func)).blocks;
+    let waits = waiting_loops(func);
+    let may_wait = after_polls(func, &waits).blocks;
     let mut placer =
         Placer { func, tree, shapes, below, in_loop, parts, may_wait, cuts: vec![ENTRY], branches: Vec::new() };
     tree.order.iter().rev().for_each(|&block| placer.survey(block));
     placer.node(ENTRY, true, false);
-    let Placer { mut cuts, branches, .. } = placer;
+    // Items that poll may be waiting for what others do in a later turn.
+    let latches = tree.headers().filter(|_| waits.is_empty()).filter_map(|header| placer.latch_to_cut(header));
+    let latches: Vec<BlockId> = latches.filter(|latch| !placer.branches.contains(latch)).collect();
+    let Placer { mut cuts, mut branches, .. } = placer;
+    branches.extend(latches);
     cuts.extend(branches.into_iter().map(|block| func.split_off_end(block)));
     cuts
 }
@@ -64,13 +70,36 @@ impl Placer<'_> {
         self.shapes.arrival[block].is_partial() && (!survives || returns(block))
     }
 
+    /// A loop's latch, if some items may come to it while others stand at a barrier in the same turn.
+    fn latch_to_cut(&self, header: BlockId) -> Option<BlockId> {
+        let latch = self.func[header].preds[self.tree.entry_and_latch(self.func, header).1];
+        let mut block = latch;
+        while self.parts[header] && block != header && !self.func[block].barrier {
+            let dominator = self.tree.dominator[block];
+            let left = self.tree.loops(dominator).take_while(|&inner| !self.tree.holds(inner, block)).last();
+            let siblings = left.map_or(&self.tree.children[dominator], |inner| &self.tree.after[inner]);
+            let mut earlier = siblings.iter().take_while(|&&sibling| sibling != block);
+            if earlier.any(|&sibling| self.parts_at(sibling)) || left.is_some_and(|inner| self.parts_within(inner)) {
+                return Some(latch);
+            }
+            block = left.unwrap_or(dominator);
+        }
+        None
+    }
+
+    /// Whether some items may leave a loop while others stand at a barrier in it.
+    fn parts_within(&self, header: BlockId) -> bool {
+        self.in_loop[header] && self.shapes.divergent_loop[header]
+            || self.tree.children[header].iter().any(|&child| self.parts_at(child))
+    }
+
     /// `together`: all live items come here at once. `wanted`: a cut here would help.
     fn node(&mut self, block: BlockId, together: bool, wanted: bool) {
         if !self.tree.is_header(block) {
             return self.block(block, together, wanted);
         }
         let (holds_barrier, divergent) = (self.in_loop[block], self.shapes.divergent_loop[block]);
-        let parts = holds_barrier && divergent || self.tree.children[block].iter().any(|&child| self.parts_at(child));
+        let parts = self.parts_within(block);
         self.block(block, together && !divergent && !parts, holds_barrier);
         self.children(&self.tree.after[block], together && !parts, holds_barrier);
     }

@@ -37,6 +37,8 @@ struct Generator<'a> {
     polls: bool,
     /// Whether items may meet at different barriers. Broadcasts after those need a barrier of their own.
     has_roles: bool,
+    /// Whether items may skip barriers. Data then decides which do, or they would be taken to have roles.
+    skips_barriers: bool,
 }
 
 pub fn program(random: &mut Rng) -> Program {
@@ -54,8 +56,10 @@ pub fn program(random: &mut Rng) -> Program {
     }
     let (uses_local, uses_warps) = (plane.is_none() && random.bool(), plane.is_none() && random.u32(..3) == 0);
     let (uses_records, polls) = (random.bool(), uses_local && random.u32(..3) == 0);
-    let has_roles = uses_local && !uses_warps && !polls && random.bool();
-    let mut generator = Generator { has_roles, uses_local, uses_records, uses_warps, polls, grid, plane, random };
+    let (may_part, role) = (uses_local && !uses_warps && !polls, random.u32(..3));
+    let (has_roles, skips_barriers) = (may_part && role == 0, may_part && role == 1);
+    let mut generator =
+        Generator { has_roles, skips_barriers, uses_local, uses_records, uses_warps, polls, grid, plane, random };
     let (scope, is_staged) =
         (Scope { together: true, ..Scope::default() }, uses_local && generator.random.u32(..3) == 0);
     let mut body = match generator.random.u32(..16) {
@@ -63,6 +67,7 @@ pub fn program(random: &mut Rng) -> Program {
         1..=3 if !uses_local => (0..20).map(|_| generator.plane_step(&scope)).collect(),
         _ => generator.block(&scope, if is_staged { 2 } else { 9 }),
     };
+    body.extend(skips_barriers.then(|| Statement::Staged(generator.stage(&scope).into())));
     body.extend((0..if is_staged { 8 } else { 0 }).map(|_| generator.stage(&scope)));
     let accumulates = plane.is_none() && generator.random.u32(..5) == 0;
     let output = if accumulates { Statement::Accumulate } else { Statement::Output };
@@ -188,6 +193,14 @@ impl Generator<'_> {
             3 => binary(operator, ty, self.index(scope, 1), self.index(scope, 0)),
             4 => binary(operator, ty, self.uniform(scope), self.id()),
             _ => binary(operator, ty, self.id(), self.uniform(scope)),
+        }
+    }
+
+    /// One on which items may go different ways.
+    fn parting(&mut self, scope: &Scope) -> Expr {
+        match self.skips_barriers {
+            true => binary(And, INT, Expr::Run(UINT, 1, self.index(scope, 1).into()), Expr::Constant(3)),
+            false => self.condition(scope),
         }
     }
 

@@ -49,13 +49,14 @@ impl Generator<'_> {
     pub(super) fn statement(&mut self, scope: &Scope) -> Statement {
         let variable = self.random.usize(..VARIABLES);
         let inner = Scope { depth: scope.depth + 1, ..scope.clone() };
-        let is_uniform = self.random.bool();
+        let (is_uniform, may_retry) = (self.random.bool(), !self.uses_warps && !self.skips_barriers);
         match self.random.u32(..30) {
+            9..=12 | 22..=27 if self.skips_barriers && !scope.has_rival => Statement::Staged(self.stage(scope).into()),
             0..=2 if scope.depth < 3 => {
                 let condition = if is_uniform {
                     binary(Less, INT, self.uniform(scope), self.uniform(scope))
                 } else {
-                    self.condition(scope)
+                    self.parting(scope)
                 };
                 let inner = Scope { together: scope.together && is_uniform, ..inner };
                 let second = Scope { has_rival: inner.has_rival || !is_uniform, ..inner.clone() };
@@ -65,7 +66,7 @@ impl Generator<'_> {
                 let (start, end) = if is_uniform {
                     (self.uniform(scope), self.uniform(scope))
                 } else {
-                    (self.index(scope, 0), self.value(scope, 1))
+                    (if self.skips_barriers { self.parting(scope) } else { self.index(scope, 0) }, self.value(scope, 1))
                 };
                 let may_leave = !is_uniform || self.random.u32(..3) == 0;
                 let counters = [&scope.counters[..], &[is_uniform]].concat();
@@ -75,7 +76,7 @@ impl Generator<'_> {
             }
             6 | 7 if !scope.counters.is_empty() => {
                 let condition = if scope.may_leave {
-                    self.condition(scope)
+                    self.parting(scope)
                 } else {
                     binary(Equal, INT, self.uniform(scope), self.uniform(scope))
                 };
@@ -87,7 +88,7 @@ impl Generator<'_> {
                 )
             }
             8 if self.random.bool() => {
-                let condition = binary(And, INT, self.condition(scope), self.condition(scope));
+                let condition = binary(And, INT, self.parting(scope), self.parting(scope));
                 Statement::If(
                     condition,
                     vec![Statement::Output(0, Expr::Variable(variable)), Statement::Return]
@@ -158,8 +159,7 @@ impl Generator<'_> {
             29 if scope.together && self.uses_local => Statement::Broadcast { variable, from: self.pick([0, 5, 31]) },
             18 | 21 if self.plane.is_some() => Statement::Assign(variable, self.stencil(scope)),
             21 if is_uniform => {
-                let update =
-                    if self.random.bool() && !self.uses_warps { Statement::Retry } else { Statement::Accumulate };
+                let update = if self.random.bool() && may_retry { Statement::Retry } else { Statement::Accumulate };
                 update(self.random.usize(..FIELDS), self.value(scope, 1))
             }
             21 => {
@@ -169,7 +169,7 @@ impl Generator<'_> {
                 let operator = if may_lock { Min } else { operator };
                 Statement::Limit { variable, field, operator, value: self.value(scope, 1) }
             }
-            20 if self.plane.is_none() && !self.uses_warps && !self.polls => Statement::Contend(self.value(scope, 1)),
+            20 if self.plane.is_none() && may_retry && !self.polls => Statement::Contend(self.value(scope, 1)),
             18 => Statement::Count(self.value(scope, 1)),
             _ => Statement::Assign(variable, self.value(scope, 2)),
         }
