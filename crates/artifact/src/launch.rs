@@ -50,6 +50,8 @@ pub struct Launch {
     pub dynamic_local_bytes: u64,
     /// 1 if no two arguments lead to the same memory, and 0 if that is not known.
     pub are_apart: u64,
+    /// 1 if the launch moves more than the caches hold, so that untuned code may store past them, and otherwise 0.
+    pub streams: u64,
 }
 
 /// The service that takes a `warp::Table` as `a`, and returns the next turn of its parked items. With no

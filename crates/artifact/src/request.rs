@@ -302,6 +302,9 @@ pub struct Code {
     pub is_ordered: bool,
     /// Whether it scatters or has atomics, so that groups may write to the same cache lines.
     pub may_contend: bool,
+    /// For untuned code that stores past the caches if a [launch](crate::launch::Launch::streams) asks for that, the bytes that an
+    /// item moves to and from memory.
+    pub streamed_bytes: Option<u32>,
     /// How long it took to make, which says what trying those would cost.
     pub build_nanos: u64,
 }

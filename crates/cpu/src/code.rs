@@ -19,6 +19,8 @@ pub struct KernelCode {
     /// Whether it has a loop that may wait for another group.
     pub waits: bool,
     pub is_ordered: bool,
+    /// If its stores may pass the caches, the bytes that an item moves.
+    pub streamed_bytes: Option<u32>,
     /// For code whose groups may write to the same cache lines.
     pub contention: Option<Contention>,
 }
@@ -31,6 +33,7 @@ impl KernelCode {
             pace: Pace::default(),
             waits: new.generated.code.waits,
             is_ordered: new.generated.code.is_ordered,
+            streamed_bytes: new.generated.code.streamed_bytes,
             contention: new.generated.code.may_contend.then(Contention::default),
         })
     }

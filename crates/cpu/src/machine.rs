@@ -17,9 +17,35 @@ pub fn memory_bytes() -> u64 {
     installed.min(cgroup::Limits::get().memory_bytes.unwrap_or(installed))
 }
 
+/// One cache of the last level.
+#[derive(Clone, Copy)]
+struct Cache {
+    bytes: u64,
+    cpus: u32,
+}
+
+/// The C library's figure is for all of a socket's caches on some of AMD's processors, so it is only the last resort.
+fn last_cache() -> Cache {
+    static CACHE: OnceLock<Cache> = OnceLock::new();
+    let listed = |index: u32| {
+        let read =
+            |name| std::fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/{name}")).ok();
+        let kibibytes: u64 = read("size")?.trim().strip_suffix('K')?.parse().ok()?;
+        let cpus = read("shared_cpu_map")?.chars().filter_map(|digit| digit.to_digit(16)).map(u32::count_ones).sum();
+        Some(Cache { bytes: kibibytes << 10, cpus })
+    };
+    let told = || system_figure(libc::_SC_LEVEL3_CACHE_SIZE).max(system_figure(libc::_SC_LEVEL2_CACHE_SIZE));
+    *CACHE.get_or_init(|| listed(3).or_else(|| listed(2)).unwrap_or_else(|| Cache { bytes: told(), cpus: u32::MAX }))
+}
+
 pub fn cache_bytes() -> u64 {
-    static BYTES: OnceLock<u64> = OnceLock::new();
-    *BYTES.get_or_init(|| system_figure(libc::_SC_LEVEL3_CACHE_SIZE).max(system_figure(libc::_SC_LEVEL2_CACHE_SIZE)))
+    last_cache().bytes
+}
+
+/// What the last caches of so many CPUs hold together.
+pub fn last_caches_bytes(cpus: u32) -> u64 {
+    let cache = last_cache();
+    cache.bytes * u64::from(cpus.div_ceil(cache.cpus.max(1)))
 }
 
 pub fn megahertz() -> Option<u32> {

@@ -266,6 +266,12 @@ impl Launch {
         self.has_addresses_apart
     }
 
+    /// How much memory its arguments lead to, if that is certain.
+    pub fn reachable_bytes(&self) -> Option<u64> {
+        let addresses = self.kernel().info().params.iter().filter(|param| param.is_address());
+        addresses.map(|param| Some(self.arguments.reach(param)?.len() as u64)).sum()
+    }
+
     /// The variants that can run it. `None` before the launch is enqueued, for a grid with no items, and for a program
     /// that has no variants.
     #[inline]

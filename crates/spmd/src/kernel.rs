@@ -25,6 +25,8 @@ pub struct Kernel {
     pub densest_axis: usize,
     pub walks_rows: bool,
     pub sections: Sections,
+    /// If each launch decides whether stores pass the caches, the bytes that an item moves.
+    pub streamed_bytes: Option<u32>,
     pub waits: bool,
     /// Whether any loop might wait, even one that goes round through barriers.
     pub may_wait: bool,
@@ -87,6 +89,7 @@ impl Kernel {
             densest_axis: 0,
             walks_rows: false,
             sections: Sections::None,
+            streamed_bytes: None,
             waits: false,
             may_wait: false,
         }

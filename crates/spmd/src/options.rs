@@ -76,6 +76,8 @@ pub struct Options {
     pub debug: bool,
     /// Whether whole vectors are stored past the caches, if nothing in the kernel could publish them too early.
     pub streams: bool,
+    /// Whether a launch may ask for that, where it looks promising.
+    pub may_stream: bool,
     /// Whether the code asks ahead for the memory of later turns, tiles and groups.
     pub prefetches: bool,
     /// Whether the items of a warp may pass values through local memory with no barrier between.

@@ -15,7 +15,7 @@ use crate::limits::MOST_GROUPS;
 use crate::options::{Machine, Options};
 use crate::passes::{
     axes, broadcasts, carry, cut, distribute, dot, fission, layout, lock_step, majority, narrow, park, pin, private,
-    runs, tiling, trim, unrolling,
+    runs, streaming, tiling, trim, unrolling,
 };
 use crate::primitive::Primitive;
 use crate::report::{GroupFunction, Sections};
@@ -34,6 +34,7 @@ const PASSES: &[Pass] = &[
     ("runs", guess_strides),
     ("dot", pair_products),
     ("fission", split_into_sections),
+    ("stream", mark_streaming),
     ("cut", cut::cut_at_barriers),
     ("carry", store_in_branches),
     ("constrain", find_constraints),
@@ -91,7 +92,7 @@ pub fn work_group_function(
         kernel.phases().filter(|_| inspection.verifies).find_map(fault).map_or(Ok(()), Err)?;
     }
     let regions = emit::emit(module, function, &kernel);
-    let Kernel { lane_axis, densest_axis, walks_rows, sections, waits, may_wait, .. } = kernel;
+    let Kernel { lane_axis, densest_axis, walks_rows, sections, streamed_bytes, waits, may_wait, .. } = kernel;
     let (scratch_bytes, scratch_align) = (kernel.scratch_bytes(), kernel.scratch.align);
     Ok(GroupFunction {
         function,
@@ -99,6 +100,7 @@ pub fn work_group_function(
         densest_axis,
         walks_rows: walks_rows || options.joins_turns,
         sections,
+        streamed_bytes,
         waits,
         may_wait,
         native_lanes: machine.vector_bytes as usize / 4,
@@ -187,6 +189,15 @@ fn split_into_sections(kernel: &mut Kernel) {
         kernel.sections = Sections::Made;
     } else if plan.is_promising() {
         kernel.sections = Sections::Promising;
+    }
+}
+
+fn mark_streaming(kernel: &mut Kernel) {
+    let Options { streams, may_stream, group_size, .. } = kernel.options;
+    if streams {
+        kernel.options.streams = streaming::mark_all(kernel.whole());
+    } else if may_stream && kernel.lanes == Lanes::Items {
+        kernel.streamed_bytes = streaming::mark_promising(kernel.whole(), group_size.unwrap_or([2; 3]));
     }
 }
 

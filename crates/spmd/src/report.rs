@@ -7,7 +7,8 @@ use crate::tile::Reason;
 pub struct GroupFunction {
     /// Runs a row of groups. After the item function's parameters it takes the scratch memory, aligned as asked; the
     /// group's size, as three `i32`; and as `i64`, the first and the end of the groups' x ids, at most
-    /// [`MOST_GROUPS`](crate::MOST_GROUPS) apart, and their y and z ids.
+    /// [`MOST_GROUPS`](crate::MOST_GROUPS) apart, and their y and z ids. Last comes an `i1`, which lets untuned code store past
+    /// the caches.
     pub function: Function,
     /// The axis that changes places with x in all of those.
     pub lane_axis: usize,
@@ -16,6 +17,8 @@ pub struct GroupFunction {
     /// Whether [`Options::joins_turns`](crate::Options::joins_turns) looks promising.
     pub walks_rows: bool,
     pub sections: Sections,
+    /// For untuned code that could store past the caches, the bytes that an item moves to and from memory.
+    pub streamed_bytes: Option<u32>,
     /// Whether it has a loop that polls what another group may write.
     pub waits: bool,
     /// Whether it could wait for another group in any way.

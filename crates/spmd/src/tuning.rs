@@ -122,6 +122,12 @@ pub const ROOT_CYCLES: f32 = 19.0;
 pub const DIVISION_CYCLES: f32 = 11.0;
 pub const ROOT_BY_PRODUCTS_CYCLES: f32 = 7.0;
 
+/// Untuned code may store past the caches if an item has at most so many operations for each byte that it moves. A core takes as
+/// long over those as over a byte from memory.
+pub const OPERATIONS_FOR_A_STREAMED_BYTE: u64 = 8;
+/// And at most so many stores, each of which gets a second form and a test.
+pub const MOST_STREAMED_STORES: usize = 8;
+
 /// A section of a long kernel has from this many streams to twice as many. Kernels of 200 planes are then four times as fast.
 pub const SECTION_STREAMS: usize = 8;
 /// So many operations count as much as a stream there.

@@ -191,8 +191,11 @@ pub fn entry_function(
         b.store(b.offset(base, distance as i64), b.offset(state, offset as i64));
     }
 
-    let run_groups = || Walk { b: &b, launch: given, groups: first..end, state, scratch }.run(group, edges);
+    let streams = b.resize(field(long, launch!(streams)), Type::int(1), false);
+    let run_groups = || Walk { b: &b, launch: given, groups: first..end, state, scratch, streams }.run(group, edges);
     float_mode.around(&b, || tallies.around(&b, state, b.offset(arena, tallies_at as i64), run_groups));
+    // Stores that have passed the caches are ordered with others by nothing less.
+    b.intrinsic("llvm.x86.sse.sfence", &[], &[]);
     b.ret(None);
     let local_bytes = padding(symbols.local_align()) + symbols.local_bytes();
     Arena { bytes: local_at + local_bytes, local_bytes }

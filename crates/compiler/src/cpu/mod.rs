@@ -259,6 +259,7 @@ fn kernel(
         waits: group.waits,
         is_ordered: group.may_wait,
         may_contend,
+        streamed_bytes: group.streamed_bytes,
         ..Code::default()
     };
     // A machine that has run passes remembers the stack's old alignment.

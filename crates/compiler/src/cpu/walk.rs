@@ -29,6 +29,7 @@ pub struct Walk<'a> {
     pub groups: Range<Value>,
     pub state: Value,
     pub scratch: Value,
+    pub streams: Value,
 }
 
 fn long(value: impl Into<i64>) -> Value {
@@ -85,7 +86,7 @@ impl Walk<'_> {
                 let (alike, is_inside) = self.run_in_box([x, y, z], axes.map(|axis| &interior[axis]));
                 (function, length) = (b.select(is_inside, function, *outer), self.least([length, alike]));
             }
-            let args = [self.state, self.scratch, size[0], size[1], size[2], x, b.add(x, length), y, z];
+            let args = [self.state, self.scratch, size[0], size[1], size[2], x, b.add(x, length), y, z, self.streams];
             b.call_pointer(group.function.value_type(), function, &args);
             length
         });
@@ -111,7 +112,7 @@ impl Walk<'_> {
         let (b, [width, height], rows) = (self.b, bands.plane.map(long), long(bands.rows));
         let call = |function: Function, along: Range<Value>, y: Value, z: Value| {
             let one = Type::int(32).const_int(1);
-            b.call(function, &[self.state, self.scratch, one, one, one, along.start, along.end, y, z]);
+            b.call(function, &[self.state, self.scratch, one, one, one, along.start, along.end, y, z, self.streams]);
         };
         let run_part = |along: Range<Value>, y: Value, z: Value| {
             self.advance(along.clone(), |x| {

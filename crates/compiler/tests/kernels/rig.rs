@@ -236,6 +236,7 @@ impl Subject<'_> {
                 work_dim: 3,
                 dynamic_local_bytes: LOCAL_ARGUMENT_BYTES,
                 are_apart: 1,
+                streams: (self.number % 2 == 0).into(),
             };
             let entry: Entry = *library.get(ENTRY_SYMBOL.as_bytes()).unwrap();
             // Two calls, so that one starts and one ends inside a row.

@@ -105,7 +105,7 @@ impl Tuner {
 
     /// For a launch that takes so long, summed over the slots.
     fn new_round(&self, launch: &Launch, nanos: u64) -> Round {
-        let bytes: u64 = launch.arguments().buffers().map(|(buffer, _)| buffer.bytes() as u64).sum();
+        let bytes = launch.reachable_bytes().unwrap_or(u64::MAX);
         let outruns_caches =
             launch.grid().items() >= STREAMING_ITEMS || nanos >= STREAMING_NANOS && bytes > STREAMING_BUFFER_BYTES;
         Round::new(self.strategies.iter().copied().filter(|strategy| !strategy.streams || outruns_caches))

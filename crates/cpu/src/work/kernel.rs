@@ -14,10 +14,11 @@ use runtime::{Error, Launch, Result, now, observer};
 use crate::code::{KernelCode, Pace};
 use crate::contention::Contention;
 use crate::library::EntryPoint;
+use crate::machine;
 use crate::services::Services;
 use crate::slot::Slot;
 use crate::tuner::{Pick, Sample, Tuner};
-use crate::tuning::{BRIEF_NANOS, COUNTED_NANOS};
+use crate::tuning::{BRIEF_NANOS, COUNTED_NANOS, STREAMING_BYTES};
 
 pub struct Groups<'a> {
     pub(super) launch: &'a Launch,
@@ -152,6 +153,7 @@ impl<'a> Groups<'a> {
             work_dim: grid.dimensions.into(),
             dynamic_local_bytes: arguments.dynamic_local_bytes(),
             are_apart: self.launch.has_addresses_apart().into(),
+            streams: code.streamed_bytes.is_some_and(|bytes| self.outruns_caches(bytes)).into(),
         };
         if is_checked {
             // SAFETY: as below, and the services are this call's.
@@ -176,6 +178,11 @@ impl<'a> Groups<'a> {
                 Ok(())
             }
         }
+    }
+
+    fn outruns_caches(&self, item_bytes: u32) -> bool {
+        let (bytes, info) = (self.items().saturating_mul(item_bytes.into()), self.launch.kernel().device().info());
+        bytes >= STREAMING_BYTES[0] as u64 && bytes > machine::last_caches_bytes(info.compute_units)
     }
 
     /// What the launch is expected to take, if that is too little to be worth reading the clock.

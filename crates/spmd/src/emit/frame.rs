@@ -12,6 +12,8 @@ use crate::primitive::MOST_WARP_WORDS;
 pub struct Frame {
     pub scratch: Value,
     pub size: [Value; 3],
+    /// Whether the stores that may pass the caches do.
+    pub streams: Value,
     pub slots: Vec<Value>,
     /// The region that the items have reached.
     pub next: Value,
@@ -27,7 +29,7 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(b: &Builder, scratch: Value, size: [Value; 3], kernel: &Kernel) -> Self {
+    pub fn new(b: &Builder, scratch: Value, size: [Value; 3], streams: Value, kernel: &Kernel) -> Self {
         let may_part = kernel.regions.iter().any(|region| !region.awaited.is_empty());
         let unset_flag = |_| {
             let flag = b.alloca(Type::int(1));
@@ -37,6 +39,7 @@ impl Frame {
         Self {
             scratch,
             size,
+            streams,
             slots: kernel.slots.iter().map(|&ty| b.alloca(ty)).collect(),
             next: b.alloca(Type::int(32)),
             awaited: kernel.regions.iter().filter(|_| may_part).map(unset_flag).collect(),

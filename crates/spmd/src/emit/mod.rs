@@ -5,7 +5,7 @@ mod resume;
 mod tiles;
 mod widen;
 
-use llvm::{Builder, Function, Module, Ordering, Type, Value};
+use llvm::{Builder, Function, Module, Type, Value};
 
 use frame::Frame;
 use resume::{Parking, Pauses};
@@ -16,17 +16,17 @@ pub use widen::{call_by_lane, safe_divisor, takes_option};
 use crate::forwarding;
 use crate::import::Lanes;
 use crate::ir::tree::Tree;
-use crate::ir::{Func, Id, Op};
+use crate::ir::{Id, Op};
 use crate::kernel::{Kernel, Phase, Region};
 use crate::options::Options;
 use crate::report::RegionReport;
 use crate::tile::Reason;
 
 /// The parameters that follow the item function's: the scratch memory, the group's size, the first and the end of the
-/// groups' x ids, and their y and z ids.
-pub fn own_params() -> [Type; 8] {
+/// groups' x ids, their y and z ids, and whether to store past the caches.
+pub fn own_params() -> [Type; 9] {
     let (word, long) = (Type::int(32), Type::int(64));
-    [Type::pointer(0), word, word, word, long, long, long, long]
+    [Type::pointer(0), word, word, word, long, long, long, long, Type::int(1)]
 }
 
 pub fn scratch_param(function: Function) -> Value {
@@ -44,7 +44,9 @@ struct Writer<'a> {
 
 pub fn emit(module: &Module, function: Function, kernel: &Kernel) -> Vec<RegionReport> {
     let params = function.params();
-    let &[scratch, x, y, z, first, end, group_y, group_z] = &params[params.len() - own_params().len()..] else {
+    let &[scratch, x, y, z, first, end, group_y, group_z, is_asked_to_stream] =
+        &params[params.len() - own_params().len()..]
+    else {
         unreachable!()
     };
     let (b, word, regions) = (Builder::at_end(function.append_block()), Type::int(32), &kernel.regions);
@@ -56,13 +58,13 @@ pub fn emit(module: &Module, function: Function, kernel: &Kernel) -> Vec<RegionR
     if are_joined {
         size[0] = b.mul(size[0], b.resize(b.sub(end, first), word, false));
     }
-    let frame = Frame::new(&b, scratch, size, kernel);
+    let streams =
+        kernel.streamed_bytes.map_or(Type::int(1).const_int(kernel.options.streams.into()), |_| is_asked_to_stream);
+    let frame = Frame::new(&b, scratch, size, streams, kernel);
     let parking = kernel.scratch.table.map(|table| Parking::new(module, &b, &frame, table));
     let has_rounds = (0..regions.len()).any(|index| starts_round(regions, index));
     let pauses = (kernel.may_wait && has_rounds).then(|| Pauses::new(module, &b));
-    let streams = kernel.options.streams && !regions.iter().any(|region| may_publish(&region.start.func));
-    let options = Options { streams, ..kernel.options };
-    let writer = Writer { b, frame, parking, pauses, kernel, options };
+    let writer = Writer { b, frame, parking, pauses, kernel, options: kernel.options };
 
     let mut reports = Vec::new();
     if are_joined {
@@ -72,10 +74,6 @@ pub fn emit(module: &Module, function: Function, kernel: &Kernel) -> Vec<RegionR
     } else {
         count(&writer.b, first, end, 1, |group_x| reports = writer.group([group_x, group_y, group_z]));
     }
-    if streams {
-        // Such stores are not ordered with others by anything less.
-        writer.b.fence(Ordering::LLVMAtomicOrderingSequentiallyConsistent);
-    }
     writer.b.ret(None);
     reports
 }
@@ -83,11 +81,6 @@ pub fn emit(module: &Module, function: Function, kernel: &Kernel) -> Vec<RegionR
 /// Whether the group may come back to a region. Every loop through barriers has such a one.
 fn starts_round(regions: &[Region], index: usize) -> bool {
     regions[index..].iter().any(|later| later.yields().contains(&index))
-}
-
-/// Whether another thread might learn of a store before the function returns.
-fn may_publish(func: &Func) -> bool {
-    func.any(|op| op.signals() || matches!(op, Op::Fence(_) | Op::Call(_)))
 }
 
 /// Whether it is better to run a row of many groups before the next row of any: so when each item touches memory a

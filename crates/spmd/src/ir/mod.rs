@@ -153,6 +153,8 @@ pub struct Access {
     pub round_step: i32,
     /// If it takes one element of an interleaved private array, and that is short, how many there are. Otherwise zero.
     pub private_length: u8,
+    /// Whether it is a store whose whole vectors may pass the caches.
+    pub may_stream: bool,
 }
 
 /// How most neighbouring items' addresses seem to lie, where that is close together.
@@ -177,6 +179,7 @@ impl Access {
             coherence: None,
             round_step: 0,
             private_length: 0,
+            may_stream: false,
         }
     }
 

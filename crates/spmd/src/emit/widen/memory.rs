@@ -10,6 +10,7 @@ use smallvec::smallvec;
 use super::bundles::Bundle;
 use super::scopes::Scopes;
 use super::slices::{dealt, riffled};
+use super::streams::Piece;
 use super::{Mask, Values, Widener};
 use crate::analysis::shape::Pattern;
 use crate::analysis::strides::loop_weight;
@@ -184,7 +185,8 @@ impl Widener<'_> {
             };
             let has_rows = self.shapes[bundle.pointer].rows || self.shapes[value].rows;
             for part in 0..if has_rows { self.tile.parts() } else { self.tile.columns } {
-                self.store_whole(access, self.vector(value, part), address(part));
+                let piece = Piece { part, start: place * length, length: bundle.members.len() as i64 * length };
+                self.store_whole(access, self.vector(value, part), address(part), piece);
             }
         }
     }
@@ -448,30 +450,13 @@ impl Widener<'_> {
         if self.options.unrolls_group { forwarding::mark(instruction, access) } else { instruction }
     }
 
-    /// Code that streams stores past the caches, which spares reading the line first, if the address is aligned as that needs.
-    fn store_whole(&self, access: Access, vector: Value, address: Value) {
-        let (b, long, ty) = (self.b, Type::int(64), vector.ty());
-        let bytes = i64::from(ty.lanes().unwrap_or(1) * ty.scalar().scalar_bits().unwrap_or(64).div_ceil(8));
-        if !self.options.streams || is_owned(access) || access.polled {
-            return self.marked(b.store_aligned(vector, address, 1), access).set_volatile(access.polled);
-        }
-        let misalignment = b.and(b.reinterpret(address, long), long.const_int(bytes - 1));
-        let past = || {
-            b.store_aligned(vector, address, bytes as u32).set_metadata("nontemporal", &[Type::int(32).const_int(1)]);
-            Values::new()
-        };
-        self.either(b.icmp(llvm::IntPredicate::LLVMIntEQ, misalignment, long.zero()), past, || {
-            b.store_aligned(vector, address, 1);
-            Values::new()
-        });
-    }
-
     fn store_by_pattern(&self, request: &Request, values: &[Value]) {
         let (b, lanes) = (self.b, self.tile.lanes);
         if let Some(places) = self.whole_vectors(request) {
-            return places
-                .zip(riffled(b, values.into()))
-                .for_each(|(place, it)| self.store_whole(request.access, it, place));
+            let bytes = lanes as i64 * request.bytes();
+            let piece = |index| Piece { part: request.part, start: index * bytes, length: values.len() as i64 * bytes };
+            let vectors = places.zip(riffled(b, values.into())).zip((0..).map(piece));
+            return vectors.for_each(|((place, it), piece)| self.store_whole(request.access, it, place, piece));
         }
         // Writing gaps back would make the next store to them wait for this one, so only a masked store does it.
         let planned = self.window(request).and_then(|window| Some((writers(&window, request.fields)?, window)));
@@ -504,7 +489,7 @@ impl Widener<'_> {
             return self.store_triples(address, values);
         }
         let all = concatenate(b, values.into());
-        let (size, starts) = self.chunks(&window);
+        let ((size, starts), length) = (self.chunks(&window), writers.len() as i64 * request.bytes());
         for start in starts {
             let writers = &writers[start..start + size];
             let picks = writers.iter().map(|writer| writer.map(|writer| writer as u32));
@@ -515,7 +500,8 @@ impl Widener<'_> {
                     if window.is_consecutive() { active } else { b.shuffle(active, active.ty().zero(), picks) };
                 chunk = self.merge(written, chunk, self.load_chunk(request, address, start, size));
             }
-            self.store_whole(request.access, chunk, b.offset(address, start as i64 * request.bytes()));
+            let piece = Piece { part: request.part, start: start as i64 * request.bytes(), length };
+            self.store_whole(request.access, chunk, b.offset(address, piece.start), piece);
         }
     }
 }

@@ -30,6 +30,7 @@ mod slices;
 mod slots;
 mod speculation;
 mod stragglers;
+mod streams;
 mod sums;
 mod taps;
 mod triples;
