@@ -6,6 +6,8 @@ pub use runtime::affinity::{Affinity, MOST_CPUS, THIS_THREAD, Thread};
 pub use runtime::arch::{processor_name, rough_nanos, vendor};
 use runtime::{affinity, cgroup};
 
+use crate::tuning::USEFUL_CACHE_BYTES;
+
 fn system_figure(name: libc::c_int) -> u64 {
     // SAFETY: `sysconf` has no preconditions.
     u64::try_from(unsafe { libc::sysconf(name) }).unwrap_or(0)
@@ -45,7 +47,7 @@ pub fn cache_bytes() -> u64 {
 /// What the last caches of so many CPUs hold together.
 pub fn last_caches_bytes(cpus: u32) -> u64 {
     let cache = last_cache();
-    cache.bytes * u64::from(cpus.div_ceil(cache.cpus.max(1)))
+    cache.bytes.min(USEFUL_CACHE_BYTES) * u64::from(cpus.div_ceil(cache.cpus.max(1)))
 }
 
 pub fn megahertz() -> Option<u32> {

@@ -100,6 +100,8 @@ pub const PIECE_BYTES: usize = 64 << 10;
 /// A copy as large as the last cache would not stay there, and reading its destination in first is a third of the traffic.
 /// These bound that size, since a core gets only part of a large cache. A kernel that finds 20 MiB there is up to twice as fast.
 pub const STREAMING_BYTES: [usize; 2] = [8 << 20, 32 << 20];
+/// A larger cache is mostly shared with other machines. Kernels that move more gain a third or more by passing one of 300 MiB.
+pub const USEFUL_CACHE_BYTES: u64 = 128 << 20;
 /// One core's rate within its caches, and the cost of starting a row. They only tell small work from large.
 pub const BYTES_PER_NANO: f32 = 20.0;
 pub const ROW_NANOS: f32 = 5.0;

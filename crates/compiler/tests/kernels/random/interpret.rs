@@ -248,6 +248,15 @@ impl Group<'_> {
                         );
                     }
                 }
+                Statement::Maze { variable, entry, ways } => {
+                    let mut at = Some(value(entry) as usize & 3).filter(|&at| at < ways.len()).unwrap_or(0);
+                    let (mut word, mut steps) = (self.items[place].variables[*variable] as u32, 0);
+                    while at < ways.len() && steps < 12 {
+                        (word, steps) = (word.wrapping_mul(3).wrapping_add(self.input[at]), steps + 1);
+                        at = ways[at][usize::from(word >> at & 1 == 0)];
+                    }
+                    self.assign(place, *variable, word.wrapping_add(steps).into());
+                }
                 Statement::Sums { variable, count, steps, start } => {
                     let (at, steps) = (value(start) as usize & 255, value(steps) as usize & 7);
                     let sum = |sum: usize| {

@@ -132,6 +132,13 @@ pub enum Statement {
     Break,
     Continue,
     Return,
+    /// Jumps between places by `goto`, twelve times at most. Each changes the variable, and by a bit of that picks one of its
+    /// two ways on; a way past the last place ends it. `entry` picks where it starts.
+    Maze {
+        variable: usize,
+        entry: Expr,
+        ways: Vec<[usize; 2]>,
+    },
     /// Starts with a barrier, at which items that have skipped others wait.
     Staged(Box<Statement>),
     /// Each item for which `guard` holds writes its word of local memory; after a barrier, each reads any word.
@@ -416,6 +423,17 @@ impl Program {
                 writeln!(out, "else {{ uint t = {b}; B; s[place] = t; B; v{variable} = 3 * t; }} B;")
             }
             Staged(stage) => write!(out, "B; ").and_then(|()| self.write(out, std::slice::from_ref(stage), depth)),
+            Maze { variable, entry, ways } => {
+                let labels = Vec::from_iter((0..=ways.len()).map(|place| format!("p{place}")));
+                write!(out, "{{ __label__ {}; uint t = v{variable}, steps = 0; switch ({entry} & 3) {{", labels.join(", "))?;
+                (1..ways.len().min(4)).try_for_each(|place| write!(out, " case {place}: goto p{place};"))?;
+                writeln!(out, " }}")?;
+                for (place, [set, clear]) in ways.iter().enumerate() {
+                    write!(out, "p{place}: t = t * 3 + in[{place}]; if (++steps == 12) goto p{}; ", ways.len())?;
+                    writeln!(out, "if (t >> {place} & 1) goto p{set}; goto p{clear};")?;
+                }
+                writeln!(out, "p{}: v{variable} = t + steps; }}", ways.len())
+            }
             Broadcast { variable, from } => writeln!(out, "B; s[place] += s[{from}]; B; v{variable} = s[place]; B;"),
             Tally { variable, at, value } => {
                 writeln!(out, "atomic_add(s + ({at} & {last}), (uint){value}); B; v{variable} = s[place]; B;")

@@ -117,6 +117,11 @@ impl Generator<'_> {
                 };
                 Statement::Shuffle { variable, value: self.value(scope, 1), lane }
             }
+            13 => {
+                let places = self.random.usize(2..7);
+                let ways = (0..places).map(|_| [(); 2].map(|()| self.random.usize(..=places))).collect();
+                Statement::Maze { variable, entry: self.value(scope, 0), ways }
+            }
             15 if self.uses_warps => Statement::Ballot(variable, self.condition(scope)),
             16 => Statement::SetPrivate(self.value(scope, 0), self.value(scope, 1)),
             17 if is_uniform => {
