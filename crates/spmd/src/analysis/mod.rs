@@ -5,4 +5,5 @@ pub mod range;
 pub mod reach;
 pub mod shape;
 pub mod strides;
+pub mod values;
 pub mod waits;

@@ -228,6 +228,13 @@ impl Group<'_> {
                     let (at, new) = (value(at) as usize % ARRAY_LENGTH, convert(value(new), self.program.element));
                     self.items[place].array[at] = new;
                 }
+                Statement::Sweep { variable, ends, value: added } => {
+                    let ([from, to], added) =
+                        (ends.each_ref().map(|end| value(end) as usize % ARRAY_LENGTH), value(added));
+                    let swept = self.items[place].array.iter_mut().take(to + 1).skip(from);
+                    let count = swept.map(|it| *it = convert(*it + added, self.program.element)).count();
+                    self.assign(place, *variable, count as i128);
+                }
                 Statement::Output(field, new) | Statement::Accumulate(field, new) | Statement::Retry(field, new) => {
                     self.add_to_field(place, *field, value(new))
                 }

@@ -91,6 +91,12 @@ pub enum Layout {
 pub enum Statement {
     Assign(usize, Expr),
     SetPrivate(Expr, Expr),
+    /// Adds to the private array's elements from one index up to another, through a pointer, and keeps how many those were.
+    Sweep {
+        variable: usize,
+        ends: [Expr; 2],
+        value: Expr,
+    },
     /// Adds to one of the item's words of output.
     Output(usize, Expr),
     /// The same, atomically.
@@ -332,6 +338,11 @@ impl Program {
         body.iter().try_for_each(|statement| match statement {
             Assign(variable, value) => writeln!(out, "v{variable} = {value};"),
             SetPrivate(at, value) => writeln!(out, "p[{at} & {}] = {value};", ARRAY_LENGTH - 1),
+            Sweep { variable, ends: [from, to], value } => {
+                let last = ARRAY_LENGTH - 1;
+                write!(out, "{{ ulong t = {value}; __auto_type first = p + ({from} & {last}); __auto_type end = p + ({to} & {last}); ")?;
+                writeln!(out, "__auto_type at = first; while (at <= end) *at++ += t; v{variable} = at - first; }}")
+            }
             Output(field, value) => writeln!(out, "{} += (uint){value};", self.word(*field)),
             Accumulate(field, value) => writeln!(out, "atomic_add(&{}, (uint){value});", self.word(*field)),
             Retry(field, value) => {

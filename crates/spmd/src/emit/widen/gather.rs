@@ -123,12 +123,13 @@ impl Widener<'_> {
 
     /// As [`Self::addresses`], for a load that may have inactive lanes repeat an active one's. That keeps indices narrow.
     fn read_addresses(&self, request: &Request) -> Vec<Value> {
-        let (b, word) = (self.b, Type::int(32));
+        let b = self.b;
         let mask = request.mask.filter(|_| self.machine.permutes && self.tile.lanes >= 4 && !request.access.polled);
         let Some((mask, found)) = mask.and_then(|mask| Some((mask, self.narrow_form(request)?))) else {
             return self.addresses(request);
         };
         let (active, last) = (self.blend(Some(mask), found.index, found.index.ty().zero()), self.tile.lanes as u32 - 1);
+        let word = Type::int(last.max(31) + 1);
         let bits = b.or(b.resize(self.bits(mask), word, false), word.const_int(1 << last));
         let first = b.splat(b.extract_element(active, self.lowest(bits)), last + 1);
         let found = Indexed {

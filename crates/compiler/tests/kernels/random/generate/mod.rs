@@ -214,6 +214,9 @@ impl Generator<'_> {
                 let index = if self.random.u32(..4) == 0 { self.value(scope, depth - 1) } else { self.index(scope, 2) };
                 Expr::Input(self.int(), self.pick([INT, INT, UINT, LONG, Int { bits: 8, signed: false }]), index.into())
             }
+            7 if self.random.bool() => Expr::Private(
+                Expr::Select(self.condition(scope).into(), self.small().into(), self.small().into()).into(),
+            ),
             7 => Expr::Private(self.value(scope, depth - 1).into()),
             8 => Expr::Select(
                 self.condition(scope).into(),

@@ -123,6 +123,9 @@ impl Generator<'_> {
                 Statement::Maze { variable, entry: self.value(scope, 0), ways }
             }
             15 if self.uses_warps => Statement::Ballot(variable, self.condition(scope)),
+            14 => {
+                Statement::Sweep { variable, ends: [(); 2].map(|()| self.value(scope, 0)), value: self.value(scope, 1) }
+            }
             16 => Statement::SetPrivate(self.value(scope, 0), self.value(scope, 1)),
             17 if is_uniform => {
                 let update =

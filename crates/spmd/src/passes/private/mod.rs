@@ -4,6 +4,8 @@
 //! side by side, so the usual access, with the same index in every item, is one vector. Any other is kept whole, as all are
 //! where items run one by one.
 
+mod pointers;
+
 use llvm::{Opcode, Type};
 use rustc_hash::FxHashMap;
 
@@ -20,10 +22,15 @@ struct Array {
 
 /// Returns the bytes that each item needs, and their greatest alignment.
 pub fn place_private_arrays(func: &mut Func, interleaves: bool) -> (u64, u64) {
-    let allocas: Vec<Id> = func.placed().filter(|&id| matches!(func[id].op, Op::Alloca { .. })).collect();
-    if allocas.is_empty() {
+    let is_array = |op: &Op| matches!(op, Op::Alloca { .. });
+    if !func.any(is_array) {
         return (0, 1);
     }
+    if interleaves {
+        pointers::replace_by_offsets(func);
+        func.sweep();
+    }
+    let allocas: Vec<Id> = func.placed().filter(|&id| is_array(&func[id].op)).collect();
     let root = roots(func);
     let mut pieces: FxHashMap<Id, Option<u64>> = allocas.iter().map(|&id| (id, Some(1))).collect();
     for id in func.placed() {
@@ -80,13 +87,8 @@ fn interleaved(out: &mut Cursor, array: &Array, pointer: Id, bytes: u64, piece: 
 /// For each address, the array that it plainly points into.
 fn roots(func: &Func) -> Table<Option<Id>> {
     let mut root = Table::of_values(func, None);
-    // The importer makes operands before their users, phis apart.
-    for id in func.ids() {
-        root[id] = match func[id].op {
-            Op::Alloca { .. } => Some(id),
-            Op::Index { .. } => root[func[id].args[0]],
-            _ => None,
-        };
+    for id in func.placed() {
+        root[id] = Some(func.root(id)).filter(|&array| matches!(func[array].op, Op::Alloca { .. }));
     }
     root
 }
