@@ -52,6 +52,9 @@ pub struct Arguments {
     /// Run a flat grid by the rows that the kernel finds by dividing its id
     #[arg(long, requires = "grid", conflicts_with_all = ["cold", "one_by_one"])]
     find_rows: bool,
+    /// Pack the items that take a costly branch into few vectors
+    #[arg(long, conflicts_with_all = ["cold", "any_size", "one_by_one"])]
+    compact: bool,
     /// Take each pointer for the start of a buffer of its own, as tuning would if it is
     #[arg(long, conflicts_with = "cold")]
     separate_buffers: bool,
@@ -171,6 +174,7 @@ fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Err
             },
             strategy: Strategy {
                 finds_rows: arguments.find_rows,
+                compacts: arguments.compact,
                 in_flight: arguments.in_flight.unwrap_or(0),
                 scalar: arguments.one_by_one,
                 unrolls_group: arguments.unroll_group,

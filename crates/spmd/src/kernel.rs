@@ -27,6 +27,7 @@ pub struct Kernel {
     pub sections: Sections,
     /// If each launch decides whether stores pass the caches, the bytes that an item moves.
     pub streamed_bytes: Option<u32>,
+    pub may_compact: bool,
     pub waits: bool,
     /// Whether any loop might wait, even one that goes round through barriers.
     pub may_wait: bool,
@@ -90,6 +91,7 @@ impl Kernel {
             walks_rows: false,
             sections: Sections::None,
             streamed_bytes: None,
+            may_compact: false,
             waits: false,
             may_wait: false,
         }

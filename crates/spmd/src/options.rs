@@ -78,6 +78,8 @@ pub struct Options {
     pub streams: bool,
     /// Whether a launch may ask for that, where it looks promising.
     pub may_stream: bool,
+    /// Whether the items that take a costly branch are packed into few vectors.
+    pub compacts: bool,
     /// Whether the code asks ahead for the memory of later turns, tiles and groups.
     pub prefetches: bool,
     /// Whether the items of a warp may pass values through local memory with no barrier between.

@@ -20,7 +20,7 @@ use crate::passes::{
 use crate::primitive::Primitive;
 use crate::report::{GroupFunction, Sections};
 use crate::tile::Reason;
-use crate::tuning::{SECTION_PRIVATE_BYTES, SHORTEST_SECTION_ROW};
+use crate::tuning::{COMPACTED_GROUP_ITEMS, SECTION_PRIVATE_BYTES, SHORTEST_SECTION_ROW};
 
 type Pass = (&'static str, fn(&mut Kernel));
 
@@ -35,7 +35,7 @@ const PASSES: &[Pass] = &[
     ("dot", pair_products),
     ("fission", split_into_sections),
     ("stream", mark_streaming),
-    ("cut", cut::cut_at_barriers),
+    ("cut", cut_into_regions),
     ("carry", store_in_branches),
     ("constrain", find_constraints),
     ("park", park::add_parking),
@@ -92,7 +92,8 @@ pub fn work_group_function(
         kernel.phases().filter(|_| inspection.verifies).find_map(fault).map_or(Ok(()), Err)?;
     }
     let regions = emit::emit(module, function, &kernel);
-    let Kernel { lane_axis, densest_axis, walks_rows, sections, streamed_bytes, waits, may_wait, .. } = kernel;
+    let Kernel { lane_axis, densest_axis, walks_rows, sections, streamed_bytes, may_compact, waits, may_wait, .. } =
+        kernel;
     let (scratch_bytes, scratch_align) = (kernel.scratch_bytes(), kernel.scratch.align);
     Ok(GroupFunction {
         function,
@@ -101,6 +102,7 @@ pub fn work_group_function(
         walks_rows: walks_rows || options.joins_turns,
         sections,
         streamed_bytes,
+        may_compact,
         waits,
         may_wait,
         native_lanes: machine.vector_bytes as usize / 4,
@@ -198,6 +200,18 @@ fn mark_streaming(kernel: &mut Kernel) {
         kernel.options.streams = streaming::mark_all(kernel.whole());
     } else if may_stream && kernel.lanes == Lanes::Items {
         kernel.streamed_bytes = streaming::mark_promising(kernel.whole(), group_size.unwrap_or([2; 3]));
+    }
+}
+
+fn cut_into_regions(kernel: &mut Kernel) {
+    let Options { hot, joins_groups, compacts, group_size, .. } = kernel.options;
+    let is_large = group_size.is_some_and(|size| size.into_iter().product::<u32>() >= COMPACTED_GROUP_ITEMS);
+    let is_fit = hot && is_large && !joins_groups && kernel.lanes == Lanes::Items;
+    let side = is_fit.then(|| cut::costly_side(kernel.whole())).flatten();
+    kernel.may_compact = side.is_some();
+    match side.filter(|_| compacts) {
+        Some(side) => cut::cut_for_compaction(kernel, side),
+        None => cut::cut_at_barriers(kernel),
     }
 }
 

@@ -19,6 +19,8 @@ pub struct GroupFunction {
     pub sections: Sections,
     /// For untuned code that could store past the caches, the bytes that an item moves to and from memory.
     pub streamed_bytes: Option<u32>,
+    /// Whether [`Options::compacts`](crate::Options::compacts) would change it.
+    pub may_compact: bool,
     /// Whether it has a loop that polls what another group may write.
     pub waits: bool,
     /// Whether it could wait for another group in any way.

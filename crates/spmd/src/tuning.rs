@@ -128,6 +128,12 @@ pub const OPERATIONS_FOR_A_STREAMED_BYTE: u64 = 8;
 /// And at most so many stores, each of which gets a second form and a test.
 pub const MOST_STREAMED_STORES: usize = 8;
 
+/// The items that take a branch may be packed if it has so many operations, which outweigh moving them, and is so much of the kernel.
+pub const COMPACTED_OPERATIONS: u64 = 40;
+pub const COMPACTED_PERCENT: u64 = 55;
+/// A smaller group has too few vectors to save any.
+pub const COMPACTED_GROUP_ITEMS: u32 = 64;
+
 /// A section of a long kernel has from this many streams to twice as many. Kernels of 200 planes are then four times as fast.
 pub const SECTION_STREAMS: usize = 8;
 /// So many operations count as much as a stream there.

@@ -184,6 +184,7 @@ impl<'a> Policy<'a> {
             lines: self.keeps_lines,
             debug: self.keeps_variables,
             streams: strategy.streams,
+            compacts: strategy.compacts,
             may_stream: self.effort == Effort::Some && !is_modest && !variant.checked,
             prefetches: self.effort != Effort::None && !is_modest,
             lock_step: self.lock_step,

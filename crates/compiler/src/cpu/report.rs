@@ -137,6 +137,8 @@ pub fn alternatives(
         (has_rows && is_narrow, Strategy { lanes: Some(32), ..by_rows(2, true) }),
         (group.sections == Sections::Promising, in_sections(2)),
         (takes_turns, in_step),
+        (group.may_compact, Strategy { compacts: true, ..in_flight(2) }),
+        (group.may_compact, Strategy { compacts: true, ..in_flight(1) }),
         (is_all_stages, unrolled),
         (most > 4, Strategy { rolled, ..filled(8, None) }),
         (splits_grid, Strategy { splits_grid, rolled, ..filled(4, None) }),

@@ -264,6 +264,11 @@ impl Op {
         matches!(self, Op::LocalId(_) | Op::LinearId | Op::PrivateIndex | Op::Axis(_) | Op::TileIndex)
     }
 
+    /// Whether the order in which items come to it could show.
+    pub fn may_meet_others(&self) -> bool {
+        self.needs_lock_step() || self.polls() || self.signals() || matches!(self, Op::Fence(_))
+    }
+
     /// Whether it must run even if nothing uses its result.
     pub fn has_effect(&self) -> bool {
         use Op::*;
@@ -399,6 +404,13 @@ impl Func {
         }
         self.finish(block, End::Jump(tail));
         tail
+    }
+
+    /// Lets a block that jumps to `next`, as nothing else does, return instead unless the condition holds.
+    pub fn go_on_only_if(&mut self, block: BlockId, condition: Id, next: BlockId) {
+        let otherwise = self.new_block();
+        self[next].preds.clear();
+        self.finish(block, End::Branch(condition, next, otherwise));
     }
 
     /// Moves a block's instructions from this position on, and its end, into a new block that follows it.

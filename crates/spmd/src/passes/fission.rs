@@ -40,8 +40,7 @@ pub struct Plan {
 impl Plan {
     /// For sections of at least so many streams, or as much arithmetic as goes with them.
     pub fn of(func: &Func, streams: Option<usize>) -> Self {
-        let meets = |op: &Op| op.needs_lock_step() || op.polls() || op.signals() || matches!(op, Op::Fence(_));
-        let steps = if func.has_barriers() || func.any(meets) { Vec::new() } else { steps(func) };
+        let steps = if func.has_barriers() || func.any(Op::may_meet_others) { Vec::new() } else { steps(func) };
         let is_store = |step: &&Step| matches!(func[step.id].op, Op::Store(_));
         let (all, written) = (count_streams(steps.iter()), count_streams(steps.iter().filter(is_store)));
         let least = all.max(steps.len() / OPERATIONS_FOR_A_STREAM).div_ceil(MOST_SECTIONS);

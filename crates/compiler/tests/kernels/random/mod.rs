@@ -13,12 +13,12 @@ use fastrand::Rng;
 use self::program::{Program, Statement};
 use crate::rig::{Fenced, Form, Subject};
 
-fn random_form(random: &mut Rng, &Program { uses_warps, has_rows, .. }: &Program) -> Form {
+fn random_form(random: &mut Rng, &Program { uses_warps, has_rows, has_costly_branch, .. }: &Program) -> Form {
     let level = random.choice([&CpuLevel::ALL[..], &[CpuLevel::Avx2]].concat()).unwrap();
     let mut form = Form::cold(level);
     form.target.fast_gather = random.bool();
     form.quick = random.u32(..4) == 0;
-    match random.u32(..if has_rows { 40 } else { 10 }) {
+    match random.u32(..if has_rows || has_costly_branch { 40 } else { 10 }) {
         0 => form.optimised = false,
         1 => (form.specialised, form.wide_ids) = (false, random.bool()),
         4 => form.specialised = false,
@@ -35,10 +35,11 @@ fn random_form(random: &mut Rng, &Program { uses_warps, has_rows, .. }: &Program
                 joins_turns: random.u32(..4) == 0,
                 direct_atomics: random.u32(..4) == 0,
                 polls_in_step: random.bool(),
+                compacts: random.u32(..4) > 0,
                 is_dispensable: false,
                 keeps_order: random.bool(),
                 unrolls_group: random.bool(),
-                joins_groups: random.bool(),
+                joins_groups: !has_costly_branch && random.bool(),
                 finds_rows: random.u32(..8) > 0 && (has_rows || random.bool()),
                 splits_grid: random.u32(..4) > 0,
                 lanes: random.choice([1, 8, 32, most_lanes]).filter(|_| random.u32(..3) == 0),

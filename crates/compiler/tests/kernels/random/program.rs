@@ -226,6 +226,7 @@ pub struct Program {
     pub uses_warps: bool,
     /// Whether its grid is flat, and it divides its id into coordinates.
     pub has_rows: bool,
+    pub has_costly_branch: bool,
     pub variables: Vec<Int>,
     pub element: Int,
     pub body: Vec<Statement>,

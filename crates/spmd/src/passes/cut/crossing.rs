@@ -20,6 +20,14 @@ pub enum Home {
     Array(u64),
 }
 
+/// How an item knows its ids after a cut.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ids {
+    ByPlace,
+    /// It may have changed places.
+    Carried,
+}
+
 pub struct Crossing {
     pub recomputed: Table<bool>,
     pub homes: FxHashMap<Id, Home>,
@@ -46,8 +54,15 @@ pub fn element_bytes(ty: Type) -> u64 {
 
 impl Crossing {
     /// `is_shared` says which values all items have alike whenever they cross. The arrays follow `start` bytes for each item.
-    pub fn of(func: &Func, tree: &Tree, is_shared: &dyn Fn(Id) -> bool, cuts: &[BlockId], start: u64) -> Self {
-        let (recomputed, sources) = recomputation(func, tree, is_shared);
+    pub fn of(
+        func: &Func,
+        tree: &Tree,
+        is_shared: &dyn Fn(Id) -> bool,
+        ids: Ids,
+        cuts: &[BlockId],
+        start: u64,
+    ) -> Self {
+        let (recomputed, sources) = recomputation(func, tree, is_shared, ids);
         let mut crossing = Self {
             recomputed,
             homes: FxHashMap::default(),
@@ -105,11 +120,12 @@ type Sources = Table<SmallVec<[Id; 2]>>;
 
 /// Which values would be computed again after a cut at a barrier.
 pub fn recomputed_values(func: &Func, tree: &Tree, shapes: &Shapes) -> Table<bool> {
-    recomputation(func, tree, &|id| shapes[id].is_uniform()).0
+    recomputation(func, tree, &|id| shapes[id].is_uniform(), Ids::ByPlace).0
 }
 
 /// Which values are computed again after a cut, and for each value, those with a home that a use of it needs.
-fn recomputation(func: &Func, tree: &Tree, is_shared: &dyn Fn(Id) -> bool) -> (Table<bool>, Sources) {
+fn recomputation(func: &Func, tree: &Tree, is_shared: &dyn Fn(Id) -> bool, ids: Ids) -> (Table<bool>, Sources) {
+    let is_carried = |id: Id| ids == Ids::Carried && matches!(func[id].op, Op::LocalId(_) | Op::LinearId);
     let mut recomputed = Table::of_values(func, false);
     let mut cost = Table::of_values(func, 0);
     let mut sources: Sources = Table::of_values(func, SmallVec::new());
@@ -121,10 +137,10 @@ fn recomputation(func: &Func, tree: &Tree, is_shared: &dyn Fn(Id) -> bool) -> (T
             _ => 1,
         };
         cost[id] = inst.args.iter().filter(|&&arg| recomputed[arg]).map(|&arg| cost[arg]).sum::<u32>() + own;
-        let available = |&arg: &Id| recomputed[arg] || is_shared(arg);
+        let available = |&arg: &Id| recomputed[arg] || is_shared(arg) || is_carried(arg);
         // A phi with one operand only passes it out of a loop.
         let is_copy = inst.op == Op::Phi && inst.args.len() == 1 && sources[inst.args[0]].is_empty();
-        recomputed[id] = inst.op.is_item_id()
+        recomputed[id] = inst.op.is_item_id() && !is_carried(id)
             || (inst.op.is_pure() || is_copy) && inst.args.iter().all(available) && cost[id] <= RECOMPUTED_OPERATIONS;
         sources[id] = if recomputed[id] {
             inst.args.iter().flat_map(|&arg| sources[arg].clone()).collect()

@@ -1,17 +1,19 @@
 //! Cuts a kernel at its barriers into regions, each of which all items run before any starts the next.
 
+mod compaction;
 mod crossing;
 mod induction;
 mod partings;
 mod place;
 mod region;
 
-pub use crossing::{Crossing, recomputed_values};
+pub use compaction::costly_side;
+pub use crossing::{Crossing, Ids, recomputed_values};
 pub use region::{Source, copy_region, element};
 
 use crate::analysis::shape::Shapes;
 use crate::ir::tree::Tree;
-use crate::ir::{End, Func, Op, Table};
+use crate::ir::{BlockId, ENTRY, End, Func, Op, Table};
 use crate::kernel::{Kernel, Region};
 use crate::tile::Reason;
 
@@ -24,18 +26,31 @@ pub fn cut_at_barriers(kernel: &mut Kernel) {
     let shapes = Shapes::in_group(&func, &tree);
     induction::share_counters(&mut func, &tree, &shapes);
     let shapes = Shapes::in_group(&func, &tree);
-    let mut cuts = place::place_cuts(&mut func, &tree, &shapes);
+    let cuts = place::place_cuts(&mut func, &tree, &shapes);
+    make_regions(kernel, &func, &shapes, Ids::ByPlace, cuts);
+    partings::track_items(kernel);
+}
 
-    let (tree, scratch) = (Tree::of(&func), &mut kernel.scratch);
-    let mut ranks = Table::of_blocks(&func, 0);
-    tree.walk(cuts[0]).into_iter().enumerate().for_each(|(rank, block)| ranks[block] = rank);
+/// `side` is a [`costly_side`].
+pub fn cut_for_compaction(kernel: &mut Kernel, side: BlockId) {
+    let (mut func, counter) = (std::mem::take(kernel.whole()), kernel.scratch.item_bytes * kernel.scratch.items);
+    kernel.scratch.item_bytes += 4;
+    let cuts = compaction::place_cuts(&mut func, side, counter);
+    make_regions(kernel, &func, &Shapes::in_group(&func, &Tree::of(&func)), Ids::Carried, cuts);
+    compaction::move_items(&mut kernel.regions, counter);
+    kernel.regions[1..].iter_mut().for_each(|region| region.reason = Reason::Free);
+}
+
+fn make_regions(kernel: &mut Kernel, func: &Func, shapes: &Shapes, ids: Ids, mut cuts: Vec<BlockId>) {
+    let (tree, scratch) = (Tree::of(func), &mut kernel.scratch);
+    let mut ranks = Table::of_blocks(func, 0);
+    tree.walk(ENTRY).into_iter().enumerate().for_each(|(rank, block)| ranks[block] = rank);
     cuts.sort_by_key(|&cut| ranks[cut]);
-    let crossing = Crossing::of(&func, &tree, &|id| shapes[id].is_uniform(), &cuts, scratch.item_bytes);
-    let source = Source::new(&func, &tree, &crossing, &cuts, End::Yield, scratch.items);
+    let crossing = Crossing::of(func, &tree, &|id| shapes[id].is_uniform(), ids, &cuts, scratch.item_bytes);
+    let source = Source::new(func, &tree, &crossing, &cuts, End::Yield, scratch.items);
     kernel.regions = cuts.iter().map(|&cut| region(copy_region(&source, cut))).collect();
     (scratch.item_bytes, scratch.is_for_group) = (crossing.bytes, true);
     kernel.slots = crossing.slots;
-    partings::track_items(kernel);
 }
 
 /// A region in which nothing tells the items apart runs once. That includes its plain stores: on a GPU, items that all

@@ -106,7 +106,5 @@ fn keep_others_out(func: &mut Func, offset: u64, region: usize, has_others: bool
         true => func.at(ENTRY).compare_const(IntPredicate::LLVMIntEQ, word, standing_at(region)),
         false => func.at(ENTRY).compare_const(IntPredicate::LLVMIntSLT, word, RETURNED),
     };
-    let elsewhere = func.new_block();
-    func[body].preds.clear();
-    func.finish(ENTRY, End::Branch(is_here, body, elsewhere));
+    func.go_on_only_if(ENTRY, is_here, body);
 }

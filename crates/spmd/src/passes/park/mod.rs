@@ -14,7 +14,7 @@ use llvm::{Opcode, Type};
 use rustc_hash::FxHashMap;
 use warp::{Kind, Stop};
 
-use super::cut::{Crossing, Source, copy_region, element};
+use super::cut::{Crossing, Ids, Source, copy_region, element};
 use super::{layout, tiling};
 use crate::analysis::shape::Shapes;
 use crate::analysis::waits::waiting_loops;
@@ -233,7 +233,7 @@ impl Writer {
         }
 
         let (func, resumes) = (&self.func, self.cuts.iter().map(|cut| cut.resume).collect::<Vec<_>>());
-        let crossing = Crossing::of(func, &tree, &|id| func[id].block.is_none(), &resumes, arrays);
+        let crossing = Crossing::of(func, &tree, &|id| func[id].block.is_none(), Ids::ByPlace, &resumes, arrays);
         let mut source = Source::new(func, &tree, &crossing, &resumes, |_| End::Park, items);
         region.start.func = copy_region(&source, ENTRY);
         let waits_for_others = |cut: &&Cut| !matches!(cut.kind, Kind::Poll | Kind::LocalPoll);

@@ -62,14 +62,16 @@ pub fn program(random: &mut Rng) -> Program {
         Generator { has_roles, skips_barriers, uses_local, uses_records, uses_warps, polls, grid, plane, random };
     let (scope, is_staged) =
         (Scope { together: true, ..Scope::default() }, uses_local && generator.random.u32(..3) == 0);
+    let has_costly_branch = !uses_local && !uses_warps && grid.group_items() >= 64 && generator.random.u32(..3) == 0;
     let mut body = match generator.random.u32(..16) {
+        _ if has_costly_branch => generator.costly_branch(&scope),
         0 => (0..2).map(|variable| Statement::Assign(variable, generator.walk(&scope))).collect(),
         1..=3 if !uses_local => (0..20).map(|_| generator.plane_step(&scope)).collect(),
         _ => generator.block(&scope, if is_staged { 2 } else { 9 }),
     };
     body.extend(skips_barriers.then(|| Statement::Staged(generator.stage(&scope).into())));
     body.extend((0..if is_staged { 8 } else { 0 }).map(|_| generator.stage(&scope)));
-    let accumulates = plane.is_none() && generator.random.u32(..5) == 0;
+    let accumulates = plane.is_none() && !has_costly_branch && generator.random.u32(..5) == 0;
     let output = if accumulates { Statement::Accumulate } else { Statement::Output };
     body.extend((0..VARIABLES).map(|index| output(index % FIELDS, Expr::Variable(index))));
     Program {
@@ -79,6 +81,7 @@ pub fn program(random: &mut Rng) -> Program {
         uses_local,
         uses_records,
         uses_warps,
+        has_costly_branch,
         has_rows: plane.is_some(),
         variables: (0..VARIABLES).map(|_| generator.int()).collect(),
         element: generator.int(),
@@ -198,10 +201,11 @@ impl Generator<'_> {
 
     /// One on which items may go different ways.
     fn parting(&mut self, scope: &Scope) -> Expr {
-        match self.skips_barriers {
-            true => binary(And, INT, Expr::Run(UINT, 1, self.index(scope, 1).into()), Expr::Constant(3)),
-            false => self.condition(scope),
-        }
+        if self.skips_barriers { self.test_of_data(scope) } else { self.condition(scope) }
+    }
+
+    fn test_of_data(&mut self, scope: &Scope) -> Expr {
+        binary(And, INT, Expr::Run(UINT, 1, self.index(scope, 1).into()), Expr::Constant(3))
     }
 
     fn value(&mut self, scope: &Scope, depth: u32) -> Expr {

@@ -18,6 +18,18 @@ impl Generator<'_> {
         }
     }
 
+    /// A little work for all, and much for those that data picks.
+    pub(super) fn costly_branch(&mut self, scope: &Scope) -> Vec<Statement> {
+        let mut steps = |count: usize, depth: u32| -> Vec<Statement> {
+            (0..count).map(|step| Statement::Assign(step % VARIABLES, self.value(scope, depth))).collect()
+        };
+        let (before, mut costly) = (steps(3, 0), steps(VARIABLES, 2));
+        costly.push(self.statement(&Scope { together: false, depth: 1, ..scope.clone() }));
+        let early_end = Statement::If(self.condition(scope), vec![Statement::Return], Vec::new());
+        let branch = Statement::If(self.test_of_data(scope), costly, Vec::new());
+        before.into_iter().chain(self.random.bool().then_some(early_end)).chain([branch]).collect()
+    }
+
     pub(super) fn block(&mut self, scope: &Scope, most: usize) -> Vec<Statement> {
         (0..self.random.usize(most / 3..=most)).map(|_| self.statement(scope)).collect()
     }
