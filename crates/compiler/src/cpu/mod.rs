@@ -214,12 +214,13 @@ fn kernel(
     let widen =
         |item, options: &spmd::Options| spmd::work_group_function(module, item, &processor, options, inspection);
     let widened = widen(inner, &policy::for_inside(&options, inside.as_ref()))?;
-    let scalar = policy.scalar_instead(&options, &widened).map(|options| widen(item, &options)).transpose()?;
-    if scalar.is_some() {
+    let second_guess = policy.second_guess(&options, &widened);
+    let replacement = second_guess.map(|options| widen(item, &options)).transpose()?;
+    if replacement.is_some() {
         // Only its report is still wanted: the tuner's candidates follow from that.
         widened.function.erase();
     }
-    let group = scalar.as_ref().unwrap_or(&widened);
+    let group = replacement.as_ref().unwrap_or(&widened);
     let groups_together = policy.groups_together(inside.as_ref());
     let outer = |inside| widen(item, &policy::for_edges(&options, &inside, group)).map(|group| Edges { group, inside });
     let edges = inside.map(outer).transpose()?;
@@ -227,7 +228,7 @@ fn kernel(
     let effort = policy.back_end_effort(&size, group.function);
     let groups: Vec<_> = edges.iter().map(|edges| &edges.group).chain([group]).collect();
     for &group in &groups {
-        if (options.width == Some(1) || scalar.is_some()) && size.longest_vector > 1 {
+        if second_guess.unwrap_or(options).width == Some(1) && size.longest_vector > 1 {
             permutes::join_picks(group.function, level);
         }
         spmd::tidy(group, &machine, effort, size.longest_vector > 1)?;
@@ -236,6 +237,13 @@ fn kernel(
     let setting = entry::Setting { float_mode, tallies: &tallies };
     let arena = entry::entry_function(module, group, edges.as_ref(), &variant.kernel, &params, &symbols, &setting);
     let mut alternatives = policy.alternatives(&widened, &size, &options, are_independent.then_some(item));
+    if second_guess.is_some_and(|options| !options.hot) {
+        // It was overgrown, as every candidate would be that unrolls as much.
+        alternatives.truncate(1);
+        alternatives.iter_mut().for_each(|it| {
+            *it = Strategy { in_flight: 1, rolled: true, lane_axis: it.lane_axis, ..Strategy::default() }
+        });
+    }
     // Updates that are spread thinly over a long array gain nothing from a table for its start.
     let direct = alternatives.last().filter(|_| tallies.has_arrays());
     alternatives.extend(direct.map(|&last| Strategy { direct_atomics: true, ..last }));

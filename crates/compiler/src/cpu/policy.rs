@@ -16,6 +16,8 @@ const HUGE_INSTRUCTIONS: usize = 4000;
 const HUGE_UNHURRIED_INSTRUCTIONS: usize = 8000;
 /// The first of those after widening, where gathers and warps in lock-step can make a small kernel large.
 const HUGE_WIDENED_INSTRUCTIONS: usize = 25_000;
+/// Copies of loops within copies of branches can make widened code so long that the optimising back end would take minutes.
+const OVERGROWN_INSTRUCTIONS: usize = 200_000;
 /// LLVM's passes over loops take the cube of their depth or more: at 140, many seconds.
 const DEEPEST_OPTIMISED_LOOP: usize = 24;
 /// A short vector of this many components fills a register by itself.
@@ -108,6 +110,10 @@ pub fn feasible(variant: &Variant, are_independent: bool) -> Result<Variant, Str
         strategy.joins_groups &= are_independent && strategy.lane_axis.is_some() && !strategy.finds_rows;
     }
     Ok(variant)
+}
+
+fn is_overgrown(widened: Function) -> bool {
+    widened.instructions().len() > OVERGROWN_INSTRUCTIONS
 }
 
 fn decline_if(is_futile: bool) -> Result<(), String> {
@@ -209,15 +215,23 @@ impl<'a> Policy<'a> {
         self.is_guess(options) && options.merge_groups && size.loop_depth > 0
     }
 
-    /// If `group` is only a guess, and came out worse than scalar code, the options for that.
-    pub fn scalar_instead(&self, options: &spmd::Options, group: &GroupFunction) -> Option<spmd::Options> {
-        let is_scattered =
-            matches!(&group.regions[..], [only] if only.is_scattered && only.reason == spmd::Reason::Free);
-        (self.is_guess(options) && !options.joins_turns && is_scattered).then_some(spmd::Options {
-            width: Some(1),
-            lane_axis: Some(group.lane_axis),
-            ..*options
-        })
+    /// If `group` is only a guess, and came out far too long or worse than scalar code, the options for what will do instead.
+    pub fn second_guess(&self, options: &spmd::Options, group: &GroupFunction) -> Option<spmd::Options> {
+        let same_axis = spmd::Options { lane_axis: Some(group.lane_axis), ..*options };
+        match &group.regions[..] {
+            _ if !self.is_guess(options) => None,
+            _ if is_overgrown(group.function) => Some(spmd::Options {
+                in_flight: Some(1),
+                hot: false,
+                prefetches: false,
+                may_stream: false,
+                ..same_axis
+            }),
+            [only] if only.is_scattered && only.reason == spmd::Reason::Free && !options.joins_turns => {
+                Some(spmd::Options { width: Some(1), ..same_axis })
+            }
+            _ => None,
+        }
     }
 
     pub fn gathers_atomics(&self, options: &spmd::Options) -> bool {
@@ -274,7 +288,7 @@ impl<'a> Policy<'a> {
     /// LLVM's optimising back end is slow, and worse than linear, so a huge kernel has it only once it is hot.
     pub fn back_end_effort(&self, size: &Size, widened: Function) -> Effort {
         let would_keep_waiting = self.variant.quick && widened.instructions().len() > HUGE_WIDENED_INSTRUCTIONS;
-        if would_keep_waiting || self.is_huge(size) && self.strategy.is_none() {
+        if would_keep_waiting || self.strategy.is_none() && (self.is_huge(size) || is_overgrown(widened)) {
             Effort::None
         } else {
             self.scalar_effort(size)
