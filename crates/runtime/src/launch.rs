@@ -266,6 +266,13 @@ impl Launch {
         self.has_addresses_apart
     }
 
+    /// Whether two arguments are the same address, as where a kernel is to work in place.
+    pub fn repeats_an_address(&self) -> bool {
+        let params = self.kernel().info().params.iter().filter(|param| param.is_address());
+        let addresses: SmallVec<[u64; 8]> = params.map(|param| self.arguments.integer(param)).collect();
+        (1..addresses.len()).any(|last| addresses[last] != 0 && addresses[..last].contains(&addresses[last]))
+    }
+
     /// How much memory its arguments lead to, if that is certain.
     pub fn reachable_bytes(&self) -> Option<u64> {
         let addresses = self.kernel().info().params.iter().filter(|param| param.is_address());

@@ -153,7 +153,7 @@ impl<'a> Groups<'a> {
             work_dim: grid.dimensions.into(),
             dynamic_local_bytes: arguments.dynamic_local_bytes(),
             are_apart: self.launch.has_addresses_apart().into(),
-            streams: code.streamed_bytes.is_some_and(|bytes| self.outruns_caches(bytes)).into(),
+            streams: code.streamed_bytes.is_some_and(|bytes| self.gains_by_streaming(bytes)).into(),
         };
         if is_checked {
             // SAFETY: as below, and the services are this call's.
@@ -180,9 +180,12 @@ impl<'a> Groups<'a> {
         }
     }
 
-    fn outruns_caches(&self, item_bytes: u32) -> bool {
+    /// A line that the kernel has just read through another argument is cheaper to write in the cache.
+    fn gains_by_streaming(&self, item_bytes: u32) -> bool {
         let (bytes, info) = (self.items().saturating_mul(item_bytes.into()), self.launch.kernel().device().info());
-        bytes >= STREAMING_BYTES[0] as u64 && bytes > machine::last_caches_bytes(info.compute_units)
+        bytes >= STREAMING_BYTES[0] as u64
+            && bytes > machine::last_caches_bytes(info.compute_units)
+            && !self.launch.repeats_an_address()
     }
 
     /// What the launch is expected to take, if that is too little to be worth reading the clock.

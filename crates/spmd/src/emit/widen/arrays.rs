@@ -2,7 +2,7 @@
 //!
 //! Such an array is [interleaved](crate::passes::private), so each element is a vector. A load chooses among them all by
 //! the bits of its index, and a store blends its value into each. If the index can have only a few values, as for a row of a small
-//! matrix, those elements alone take part, however long the array is.
+//! matrix, those elements alone take part, and the array may be longer.
 
 use llvm::IntPredicate::LLVMIntEQ;
 use llvm::Opcode::LLVMMul;
