@@ -58,6 +58,16 @@ struct Built {
     regions: Vec<Region>,
 }
 
+impl Built {
+    fn emit(&self, module: &Module, output: Output) -> Result<Vec<u8>, String> {
+        let reduce = |reduces: bool| llvm::set_options(&[&format!("-disable-lsr={}", !reduces)]);
+        reduce(self.regions.len() <= policy::MOST_REDUCED_REGIONS);
+        let result = self.machine.emit(module, output);
+        reduce(true);
+        result
+    }
+}
+
 pub fn generate(program: &Linked, target: CpuTarget, unit: &Unit) -> Result<Code, Failure> {
     generate_within(program, target, target.level, unit)
 }
@@ -78,7 +88,7 @@ pub fn generate_within(program: &Linked, target: CpuTarget, level: CpuLevel, uni
             Unit::Shared => shared_unit(&module, level)?,
             Unit::Kernel(variant) => kernel(&module, target, level, variant, None)?,
         };
-        let image = link::shared_object(&built.machine.emit(&module, Output::Object)?)?;
+        let image = link::shared_object(&built.emit(&module, Output::Object)?)?;
         Ok::<_, String>(Code { image, build_nanos: start.elapsed().as_nanos() as u64, ..built.code })
     };
     llvm::scoped(generate).map_err(compiler_error)
@@ -119,7 +129,7 @@ pub fn explain(
         let built = kernel(&module, target, target.level, variant, after)?;
         module.strip_debug_info();
         module.verify()?;
-        let assembly = String::from_utf8_lossy(&built.machine.emit(&module, Output::Assembly)?).into_owned();
+        let assembly = String::from_utf8_lossy(&built.emit(&module, Output::Assembly)?).into_owned();
         Ok::<_, String>(Explanation { regions: built.regions, assembly, listing: built.listing })
     };
     llvm::scoped(explain).map_err(compiler_error)

@@ -18,6 +18,8 @@ const HUGE_UNHURRIED_INSTRUCTIONS: usize = 8000;
 const HUGE_WIDENED_INSTRUCTIONS: usize = 25_000;
 /// Copies of loops within copies of branches can make widened code so long that the optimising back end would take minutes.
 const OVERGROWN_INSTRUCTIONS: usize = 200_000;
+/// LLVM's strength reduction takes the cube of the number of loops that follow each other: for 250 regions, 8 s.
+pub const MOST_REDUCED_REGIONS: usize = 32;
 /// LLVM's passes over loops take the cube of their depth or more: at 140, many seconds.
 const DEEPEST_OPTIMISED_LOOP: usize = 24;
 /// A short vector of this many components fills a register by itself.
