@@ -26,15 +26,25 @@ struct Cache {
     cpus: u32,
 }
 
+impl Cache {
+    fn parse(size: &str, cpu_map: &str) -> Option<Self> {
+        let kibibytes: u64 = size.trim().strip_suffix('K')?.parse().ok()?;
+        let cpus = cpu_map.chars().filter_map(|digit| digit.to_digit(16)).map(u32::count_ones).sum();
+        Some(Self { bytes: kibibytes << 10, cpus })
+    }
+
+    fn bytes_for(self, cpus: u32) -> u64 {
+        self.bytes.min(USEFUL_CACHE_BYTES) * u64::from(cpus.div_ceil(self.cpus.max(1)))
+    }
+}
+
 /// The C library's figure is for all of a socket's caches on some of AMD's processors, so it is only the last resort.
 fn last_cache() -> Cache {
     static CACHE: OnceLock<Cache> = OnceLock::new();
     let listed = |index: u32| {
         let read =
             |name| std::fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/{name}")).ok();
-        let kibibytes: u64 = read("size")?.trim().strip_suffix('K')?.parse().ok()?;
-        let cpus = read("shared_cpu_map")?.chars().filter_map(|digit| digit.to_digit(16)).map(u32::count_ones).sum();
-        Some(Cache { bytes: kibibytes << 10, cpus })
+        Cache::parse(&read("size")?, &read("shared_cpu_map")?)
     };
     let told = || system_figure(libc::_SC_LEVEL3_CACHE_SIZE).max(system_figure(libc::_SC_LEVEL2_CACHE_SIZE));
     *CACHE.get_or_init(|| listed(3).or_else(|| listed(2)).unwrap_or_else(|| Cache { bytes: told(), cpus: u32::MAX }))
@@ -46,8 +56,7 @@ pub fn cache_bytes() -> u64 {
 
 /// What the last caches of so many CPUs hold together.
 pub fn last_caches_bytes(cpus: u32) -> u64 {
-    let cache = last_cache();
-    cache.bytes.min(USEFUL_CACHE_BYTES) * u64::from(cpus.div_ceil(cache.cpus.max(1)))
+    last_cache().bytes_for(cpus)
 }
 
 pub fn megahertz() -> Option<u32> {
@@ -65,4 +74,15 @@ pub fn node_cpus() -> usize {
 pub fn this_cpu() -> usize {
     // SAFETY: `sched_getcpu` has no preconditions. The C library's is one load, where rustix's is a call to the vDSO.
     unsafe { libc::sched_getcpu() as usize }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cpus_have_only_the_caches_that_they_need() {
+        let cache = Cache::parse("32768K\n", "000000ff,000000ff\n").unwrap();
+        assert_eq!([2, 16, 17].map(|cpus| cache.bytes_for(cpus) >> 20), [32, 32, 64]);
+    }
 }

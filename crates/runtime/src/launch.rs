@@ -88,6 +88,10 @@ struct Extras {
 
 const _: () = assert!(size_of::<Launch>() <= 256);
 
+fn addresses(params: &[Param]) -> impl Iterator<Item = &Param> {
+    params.iter().filter(|param| param.is_address())
+}
+
 impl Arguments {
     /// Every argument zero.
     pub fn new(kernel: &Kernel) -> Self {
@@ -167,9 +171,8 @@ impl Arguments {
     }
 
     fn are_apart(&self, params: &[Param]) -> bool {
-        let addresses = || params.iter().filter(|param| param.is_address());
-        let reaches = || addresses().map(|param| self.reach(param)).collect::<Option<SmallVec<[_; 8]>>>();
-        (addresses().count() > 1).then(reaches).flatten().is_some_and(|mut reaches| {
+        let reaches = || addresses(params).map(|param| self.reach(param)).collect::<Option<SmallVec<[_; 8]>>>();
+        (addresses(params).count() > 1).then(reaches).flatten().is_some_and(|mut reaches| {
             reaches.sort_unstable_by_key(|reach| reach.start);
             reaches.is_sorted_by(|lower, higher| lower.end <= higher.start)
         })
@@ -268,15 +271,14 @@ impl Launch {
 
     /// Whether two arguments are the same address, as where a kernel is to work in place.
     pub fn repeats_an_address(&self) -> bool {
-        let params = self.kernel().info().params.iter().filter(|param| param.is_address());
+        let params = addresses(&self.kernel().info().params);
         let addresses: SmallVec<[u64; 8]> = params.map(|param| self.arguments.integer(param)).collect();
         (1..addresses.len()).any(|last| addresses[last] != 0 && addresses[..last].contains(&addresses[last]))
     }
 
     /// How much memory its arguments lead to, if that is certain.
     pub fn reachable_bytes(&self) -> Option<u64> {
-        let addresses = self.kernel().info().params.iter().filter(|param| param.is_address());
-        addresses.map(|param| Some(self.arguments.reach(param)?.len() as u64)).sum()
+        addresses(&self.kernel().info().params).map(|param| Some(self.arguments.reach(param)?.len() as u64)).sum()
     }
 
     /// The variants that can run it. `None` before the launch is enqueued, for a grid with no items, and for a program

@@ -225,6 +225,7 @@ fn kernel(
         |item, options: &spmd::Options| spmd::work_group_function(module, item, &processor, options, inspection);
     let widened = widen(inner, &policy::for_inside(&options, inside.as_ref()))?;
     let second_guess = policy.second_guess(&options, &widened);
+    let is_overgrown = policy::is_overgrown(widened.function);
     let replacement = second_guess.map(|options| widen(item, &options)).transpose()?;
     if replacement.is_some() {
         // Only its report is still wanted: the tuner's candidates follow from that.
@@ -246,14 +247,8 @@ fn kernel(
     policy.check_length(group)?;
     let setting = entry::Setting { float_mode, tallies: &tallies };
     let arena = entry::entry_function(module, group, edges.as_ref(), &variant.kernel, &params, &symbols, &setting);
-    let mut alternatives = policy.alternatives(&widened, &size, &options, are_independent.then_some(item));
-    if second_guess.is_some_and(|options| !options.hot) {
-        // It was overgrown, as every candidate would be that unrolls as much.
-        alternatives.truncate(1);
-        alternatives.iter_mut().for_each(|it| {
-            *it = Strategy { in_flight: 1, rolled: true, lane_axis: it.lane_axis, ..Strategy::default() }
-        });
-    }
+    let mut alternatives =
+        policy.alternatives(&widened, &size, &options, is_overgrown, are_independent.then_some(item));
     // Updates that are spread thinly over a long array gain nothing from a table for its start.
     let direct = alternatives.last().filter(|_| tallies.has_arrays());
     alternatives.extend(direct.map(|&last| Strategy { direct_atomics: true, ..last }));

@@ -114,7 +114,7 @@ pub fn feasible(variant: &Variant, are_independent: bool) -> Result<Variant, Str
     Ok(variant)
 }
 
-fn is_overgrown(widened: Function) -> bool {
+pub fn is_overgrown(widened: Function) -> bool {
     widened.instructions().len() > OVERGROWN_INSTRUCTIONS
 }
 
@@ -303,12 +303,16 @@ impl<'a> Policy<'a> {
         group: &GroupFunction,
         size: &Size,
         options: &spmd::Options,
+        is_overgrown: bool,
         independent: Option<Function>,
     ) -> Vec<Strategy> {
         let variant = self.variant;
         let is_plain = self.scalar_effort(size) != Effort::None && !variant.checked && variant.width.is_none();
         if !is_plain || self.strategy.is_some() || variant.group_size.is_none() {
             Vec::new()
+        } else if is_overgrown {
+            // So would every candidate be that unrolls as much.
+            vec![Strategy { in_flight: 1, rolled: true, lane_axis: Some(group.lane_axis as u8), ..Strategy::default() }]
         } else if options.width == Some(1) && options.merge_groups {
             report::alternatives_for_long_vectors(size.components <= SHARED_COMPONENTS)
         } else {

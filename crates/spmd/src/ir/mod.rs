@@ -508,6 +508,10 @@ impl Func {
         if let Op::Int(value) = self[id].op { Some(value) } else { None }
     }
 
+    pub fn is_undefined(&self, id: Id) -> bool {
+        matches!(self[id].op, Op::Fixed(value) if value.is_undefined())
+    }
+
     pub fn int(&mut self, ty: Type, value: i64) -> Id {
         self.float(Op::Int(wrap(value, ty.int_bits().unwrap_or(64))), ty, &[])
     }
@@ -533,6 +537,14 @@ impl Func {
     /// Starts writing at the end of a block.
     pub fn at(&mut self, block: BlockId) -> Cursor<'_> {
         Cursor { func: self, block, origin: None }
+    }
+
+    /// Runs `write` with a cursor at this position in a block.
+    pub fn insert(&mut self, (block, position): (BlockId, usize), write: impl FnOnce(&mut Cursor) -> Id) -> Id {
+        let rest = self[block].insts.split_off(position);
+        let made = write(&mut self.at(block));
+        self[block].insts.extend(rest);
+        made
     }
 
     /// Replaces every use of a key by its value.

@@ -92,9 +92,13 @@ impl Tree {
         self.loop_of[block] == Some(block)
     }
 
-    /// A block dominates itself.
+    /// From the block itself up to the entry.
+    pub fn dominators(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        std::iter::successors(Some(block), |&at| (at != ENTRY).then(|| self.dominator[at]))
+    }
+
     pub fn dominates(&self, upper: BlockId, lower: BlockId) -> bool {
-        std::iter::successors(Some(lower), |&at| (at != ENTRY).then(|| self.dominator[at])).any(|at| at == upper)
+        self.dominators(lower).any(|at| at == upper)
     }
 
     /// The headers of the loops that hold a block, innermost first.

@@ -49,13 +49,11 @@ fn earliest(func: &Func, store: Id) -> Place {
 /// Makes a store like this one, of another value.
 fn repeat(func: &mut Func, store: Id, value: Id, Place { block, position }: Place) -> Id {
     let (access, address) = (func[store].op.clone(), func[func[store].args[0]].clone());
-    let after = func[block].insts.split_off(position);
-    let mut out = func.at(block);
-    let item = out.push(Op::LinearId, Type::int(32), &[]);
-    let address = out.push(address.op, address.ty, &[address.args[0], item]);
-    let new = out.push(access, Type::void(), &[address, value]);
-    func[block].insts.extend(after);
-    new
+    func.insert((block, position), |out| {
+        let item = out.push(Op::LinearId, Type::int(32), &[]);
+        let address = out.push(address.op, address.ty, &[address.args[0], item]);
+        out.push(access, Type::void(), &[address, value])
+    })
 }
 
 fn remove(func: &mut Func, store: Id) {

@@ -228,10 +228,7 @@ impl Walk<'_> {
                     varying(has_rows)
                 } else {
                     // An undefined operand may as well have the shape of the others.
-                    let defined = inst
-                        .args
-                        .iter()
-                        .filter(|&&arg| !matches!(self.func[arg].op, Op::Fixed(value) if value.is_undefined()));
+                    let defined = inst.args.iter().filter(|&&arg| !self.func.is_undefined(arg));
                     let known = defined.filter_map(|&arg| self.shapes.values[arg].clone());
                     known.reduce(|a, b| a.meet(&b, width)).unwrap_or_else(|| certain(Pattern::uniform(), false))
                 }

@@ -17,7 +17,7 @@ use crate::tuning::{COMPACTED_OPERATIONS, COMPACTED_PERCENT};
 
 const COUNTER: Access = Access::plain(Space::Owned, 4);
 
-/// The costliest side of a branch on data that no loop holds, if it is most of a kernel whose items never meet.
+/// A side of a branch on data that no loop holds, which is most of a kernel whose items never meet.
 pub fn costly_side(func: &Func) -> Option<BlockId> {
     if func.has_barriers() || func.any(Op::may_meet_others) {
         return None;

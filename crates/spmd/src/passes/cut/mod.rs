@@ -13,7 +13,7 @@ pub use region::{Source, copy_region, element};
 
 use crate::analysis::shape::Shapes;
 use crate::ir::tree::Tree;
-use crate::ir::{BlockId, ENTRY, End, Func, Op, Table};
+use crate::ir::{BlockId, ENTRY, End, Func, Id, Op, Table};
 use crate::kernel::{Kernel, Region};
 use crate::tile::Reason;
 
@@ -26,8 +26,10 @@ pub fn cut_at_barriers(kernel: &mut Kernel) {
     let shapes = Shapes::in_group(&func, &tree);
     induction::share_counters(&mut func, &tree, &shapes);
     let shapes = Shapes::in_group(&func, &tree);
-    let cuts = place::place_cuts(&mut func, &tree, &shapes);
-    make_regions(kernel, &func, &shapes, Ids::ByPlace, cuts);
+    let place::Cuts { starts, staggered } = place::place_cuts(&mut func, &tree, &shapes);
+    let is_in_step = |block: BlockId| !tree.loops(block).any(|header| staggered.contains(&header));
+    let is_uniform = |id: Id| shapes[id].is_uniform() && func[id].block.is_none_or(is_in_step);
+    make_regions(kernel, &func, &is_uniform, Ids::ByPlace, starts);
     partings::track_items(kernel);
 }
 
@@ -36,17 +38,18 @@ pub fn cut_for_compaction(kernel: &mut Kernel, side: BlockId) {
     let (mut func, counter) = (std::mem::take(kernel.whole()), kernel.scratch.item_bytes * kernel.scratch.items);
     kernel.scratch.item_bytes += 4;
     let cuts = compaction::place_cuts(&mut func, side, counter);
-    make_regions(kernel, &func, &Shapes::in_group(&func, &Tree::of(&func)), Ids::Carried, cuts);
+    let shapes = Shapes::in_group(&func, &Tree::of(&func));
+    make_regions(kernel, &func, &|id| shapes[id].is_uniform(), Ids::Carried, cuts);
     compaction::move_items(&mut kernel.regions, counter);
     kernel.regions[1..].iter_mut().for_each(|region| region.reason = Reason::Free);
 }
 
-fn make_regions(kernel: &mut Kernel, func: &Func, shapes: &Shapes, ids: Ids, mut cuts: Vec<BlockId>) {
+fn make_regions(kernel: &mut Kernel, func: &Func, is_uniform: &dyn Fn(Id) -> bool, ids: Ids, mut cuts: Vec<BlockId>) {
     let (tree, scratch) = (Tree::of(func), &mut kernel.scratch);
     let mut ranks = Table::of_blocks(func, 0);
     tree.walk(ENTRY).into_iter().enumerate().for_each(|(rank, block)| ranks[block] = rank);
     cuts.sort_by_key(|&cut| ranks[cut]);
-    let crossing = Crossing::of(func, &tree, &|id| shapes[id].is_uniform(), ids, &cuts, scratch.item_bytes);
+    let crossing = Crossing::of(func, &tree, is_uniform, ids, &cuts, scratch.item_bytes);
     let source = Source::new(func, &tree, &crossing, &cuts, End::Yield, scratch.items);
     kernel.regions = cuts.iter().map(|&cut| region(copy_region(&source, cut))).collect();
     (scratch.item_bytes, scratch.is_for_group) = (crossing.bytes, true);

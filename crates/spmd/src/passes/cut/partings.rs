@@ -65,9 +65,8 @@ fn ends_apart(region: &Region) -> bool {
     let shapes = Shapes::in_group(func, &tree);
     let parts =
         |block: BlockId| shapes.arrival[block].is_partial() || tree.is_header(block) && shapes.divergent_loop[block];
-    let dominators = |end: BlockId| std::iter::successors(Some(end), |&at| (at != ENTRY).then(|| tree.dominator[at]));
     let ends = tree.order.iter().copied().filter(|&block| func[block].end.successors().is_empty());
-    ends.flat_map(dominators).any(parts)
+    ends.flat_map(|end| tree.dominators(end)).any(parts)
 }
 
 /// For each region, the later ones at which items may stand while it runs.

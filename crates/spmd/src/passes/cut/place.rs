@@ -3,7 +3,7 @@
 //! Every barrier is a cut. So are the branches, joins and loop headers that decide which barrier comes next, wherever
 //! all live items are known to pass them together: that control flow then runs once for the group instead of once for
 //! each item, and code that several regions lead to is not copied into each. And so is the end of a loop's turn in which some items may
-//! have skipped a barrier, so that none gets a turn ahead.
+//! have skipped a barrier, so that none gets a turn ahead; unless items poll, and may be waiting for what others do in a later turn.
 
 use crate::analysis::shape::Shapes;
 use crate::analysis::waits::{after_polls, waiting_loops};
@@ -28,8 +28,15 @@ struct Placer<'a> {
     branches: Vec<BlockId>,
 }
 
-/// The blocks at which regions start, the entry first. Splits blocks, so `tree` is stale afterwards.
-pub fn place_cuts(func: &mut Func, tree: &Tree, shapes: &Shapes) -> Vec<BlockId> {
+pub struct Cuts {
+    /// The blocks at which regions start, the entry first.
+    pub starts: Vec<BlockId>,
+    /// The headers of loops in which some items may get a turn ahead of others.
+    pub staggered: Vec<BlockId>,
+}
+
+/// Splits blocks, so `tree` is stale afterwards.
+pub fn place_cuts(func: &mut Func, tree: &Tree, shapes: &Shapes) -> Cuts {
     let [below, in_loop, parts] = [(); 3].map(|()| Table::of_blocks(func, false));
     let waits = waiting_loops(func);
     let may_wait = after_polls(func, &waits).blocks;
@@ -37,13 +44,13 @@ pub fn place_cuts(func: &mut Func, tree: &Tree, shapes: &Shapes) -> Vec<BlockId>
         Placer { func, tree, shapes, below, in_loop, parts, may_wait, cuts: vec![ENTRY], branches: Vec::new() };
     tree.order.iter().rev().for_each(|&block| placer.survey(block));
     placer.node(ENTRY, true, false);
-    // Items that poll may be waiting for what others do in a later turn.
-    let latches = tree.headers().filter(|_| waits.is_empty()).filter_map(|header| placer.latch_to_cut(header));
-    let latches: Vec<BlockId> = latches.filter(|latch| !placer.branches.contains(latch)).collect();
+    let (headers, latches): (Vec<BlockId>, Vec<BlockId>) =
+        tree.headers().filter_map(|header| Some((header, placer.latch_to_cut(header)?))).unzip();
     let Placer { mut cuts, mut branches, .. } = placer;
-    branches.extend(latches);
+    let (latches, staggered) = if waits.is_empty() { (latches, Vec::new()) } else { (Vec::new(), headers) };
+    branches.extend(Vec::from_iter(latches.into_iter().filter(|latch| !branches.contains(latch))));
     cuts.extend(branches.into_iter().map(|block| func.split_off_end(block)));
-    cuts
+    Cuts { starts: cuts, staggered }
 }
 
 impl Placer<'_> {

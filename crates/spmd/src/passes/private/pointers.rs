@@ -9,7 +9,7 @@ use llvm::Type;
 use rustc_hash::FxHashMap;
 
 use super::offset_in_array;
-use crate::ir::{BlockId, ENTRY, Func, Id, Op};
+use crate::ir::{ENTRY, Func, Id, Op};
 
 pub fn replace_by_offsets(func: &mut Func) {
     for class in classes(func) {
@@ -62,15 +62,11 @@ fn sides(func: &Func, id: Id) -> &[Id] {
     }
 }
 
-fn is_undefined(func: &Func, id: Id) -> bool {
-    matches!(func[id].op, Op::Fixed(value) if value.is_undefined())
-}
-
 /// The choices, together with all the roots that they connect.
 fn classes(func: &Func) -> Vec<Vec<Id>> {
     let mut neighbours: FxHashMap<Id, Vec<Id>> = FxHashMap::default();
     for id in func.placed() {
-        for root in sides(func, id).iter().map(|&side| func.root(side)).filter(|&root| !is_undefined(func, root)) {
+        for root in sides(func, id).iter().map(|&side| func.root(side)).filter(|&root| !func.is_undefined(root)) {
             neighbours.entry(id).or_default().push(root);
             neighbours.entry(root).or_default().push(id);
         }
@@ -105,20 +101,12 @@ fn join(func: &mut Func, arrays: &[Id]) -> Id {
     whole
 }
 
-/// Runs `write` with the end of a block at this position.
-fn insert(func: &mut Func, (block, position): (BlockId, usize), write: impl FnOnce(&mut Func) -> Id) -> Id {
-    let rest = func[block].insts.split_off(position);
-    let made = write(func);
-    func[block].insts.extend(rest);
-    made
-}
-
 /// Each choice stays where it is, but is now of offsets, and its users get an address made from that.
 fn choose_offsets(func: &mut Func, array: Id, choices: &[Id]) {
     let mut address_after = |choice: Id| {
         let (block, position) = func.place_of(choice);
         let place = (block, func.phis(block).len().max(position + 1));
-        (choice, insert(func, place, |func| func.at(block).index(array, choice, 1)))
+        (choice, func.insert(place, |out| out.index(array, choice, 1)))
     };
     let addresses: FxHashMap<Id, Id> = choices.iter().map(|&choice| address_after(choice)).collect();
     func.substitute(&addresses);
@@ -130,7 +118,7 @@ fn choose_offsets(func: &mut Func, array: Id, choices: &[Id]) {
         for side in usize::from(!is_phi)..func[choice].args.len() {
             let (pointer, pred) = (func[choice].args[side], func[func.block_of(choice)].preds.get(side).copied());
             let place = pred.filter(|_| is_phi).map_or_else(|| func.place_of(choice), |it| (it, func[it].insts.len()));
-            func[choice].args[side] = insert(func, place, |func| offset_in_array(&mut func.at(place.0), pointer));
+            func[choice].args[side] = func.insert(place, |out| offset_in_array(out, pointer));
         }
     }
 }
