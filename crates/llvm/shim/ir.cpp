@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
 
@@ -41,6 +42,11 @@ extern "C" void lanewise_move_blocks(LLVMValueRef from, LLVMValueRef to) {
 }
 
 extern "C" void lanewise_clear_body(LLVMValueRef function) { unwrap<Function>(function)->dropAllReferences(); }
+
+extern "C" LLVMValueRef lanewise_clone_function(LLVMValueRef function) {
+    ValueToValueMapTy copies;
+    return wrap(CloneFunction(unwrap<Function>(function), copies));
+}
 
 extern "C" void lanewise_copy_call_attributes(LLVMValueRef from, LLVMValueRef to) {
     CallBase &old = *unwrap<CallBase>(from), &fresh = *unwrap<CallBase>(to);

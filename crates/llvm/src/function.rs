@@ -10,6 +10,7 @@ use crate::{NO_NAME, Type, Value, ValueKind, borrowed_text, context, list};
 unsafe extern "C" {
     fn lanewise_move_body(from: LLVMValueRef, to: LLVMValueRef);
     fn lanewise_move_blocks(from: LLVMValueRef, to: LLVMValueRef);
+    fn lanewise_clone_function(function: LLVMValueRef) -> LLVMValueRef;
     fn lanewise_clear_body(function: LLVMValueRef);
     fn lanewise_split_before(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
     fn lanewise_set_result_range(function: LLVMValueRef, low: u64, end: u64);
@@ -187,6 +188,11 @@ impl Function {
 
     pub fn clear_body(self) {
         ffi!(lanewise_clear_body(self.raw()));
+    }
+
+    /// A copy, in the same module.
+    pub fn duplicate(self) -> Self {
+        Self(Value(ffi!(lanewise_clone_function(self.raw()))))
     }
 
     pub fn erase(self) {

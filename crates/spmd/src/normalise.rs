@@ -83,7 +83,8 @@ pub fn normalise(
         }
         bounds::mark_exact(item);
     }
-    if roles::join_barriers(item, machine)? {
+    if roles::has_roles(item, machine, effort != Effort::None)? {
+        roles::join_barriers(item, machine)?;
         run(if options.debug { "simplifycfg" } else { "mem2reg,simplifycfg" })?;
     }
     roots

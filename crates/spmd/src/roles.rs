@@ -23,21 +23,31 @@ struct Guard {
     skipping: HashSet<Block>,
 }
 
-/// Returns whether there were such barriers. Values then pass from block to block through memory, and control flow has lost its shape.
-pub fn join_barriers(item: Function, machine: &Machine) -> Result<bool, String> {
-    let barriers: Vec<Value> =
-        item.instructions().into_iter().filter(|&it| Primitive::called_by(it) == Some(Primitive::Barrier)).collect();
+fn barriers(item: Function) -> Vec<Value> {
+    item.instructions().into_iter().filter(|&it| Primitive::called_by(it) == Some(Primitive::Barrier)).collect()
+}
+
+/// Where the function is not optimised, that shows only in a copy whose variables are in registers.
+pub fn has_roles(item: Function, machine: &Machine, is_optimised: bool) -> Result<bool, String> {
+    let barriers = barriers(item);
     if barriers.len() < 2 {
         return Ok(false);
     }
+    if !is_optimised {
+        let copy = item.duplicate();
+        copy.run_passes("sroa,instsimplify,simplifycfg", Some(machine))?;
+        return has_roles(copy, machine, true).inspect(|_| copy.erase());
+    }
     let guards: Vec<Guard> = item.blocks().into_iter().flat_map(|block| guards(block, &barriers)).collect();
-    let has_rival = |guard: &Guard| {
+    Ok(guards.iter().any(|guard| {
         let is_passed = |other: &Guard| other.branch == guard.branch || guard.skipping.contains(&other.branch);
         guards.iter().any(|other| other.choice != guard.choice && is_passed(other))
-    };
-    if !guards.iter().any(has_rival) {
-        return Ok(false);
-    }
+    }))
+}
+
+/// For a function that [`has_roles`]. Values then pass from block to block through memory, and control flow has lost its shape.
+pub fn join_barriers(item: Function, machine: &Machine) -> Result<(), String> {
+    let barriers = barriers(item);
     let (barrier, word) = (barriers[0].called_value().as_function().expect("it calls a primitive"), Type::int(32));
     // In blocks of their own, and with no value passed from block to block, they can be moved.
     for &call in &barriers {
@@ -67,7 +77,7 @@ pub fn join_barriers(item: Function, machine: &Machine) -> Result<bool, String> 
     b.jump(header);
     b.move_to(header);
     b.switch(b.load(word, place), start, &cases);
-    Ok(true)
+    Ok(())
 }
 
 fn guards(branch: Block, barriers: &[Value]) -> Vec<Guard> {
@@ -98,16 +108,12 @@ fn hangs_on_local_id(condition: Value) -> bool {
     sources.iter().any(is_id) && !sources.iter().any(is_own_data)
 }
 
-/// What a value is made from by arithmetic, a broadcast within the warp, or variables that a debugger keeps in memory.
+/// What a value is made from by arithmetic, or by a broadcast within the warp.
 fn sources(value: Value) -> Vec<Value> {
     let mut seen = vec![value];
     for place in 0..MOST_STEPS {
         let Some(&value) = seen.get(place) else { break };
         match value.opcode() {
-            Some(Opcode::LLVMLoad) if value.operand(0).is(Opcode::LLVMAlloca) => {
-                let stores = value.operand(0).users().into_iter().filter(|user| user.is(Opcode::LLVMStore));
-                seen.extend(stores.map(|store| store.operand(0)));
-            }
             None | Some(Opcode::LLVMLoad | Opcode::LLVMPHI) => {}
             Some(_) => seen.extend(value.operands()),
         }

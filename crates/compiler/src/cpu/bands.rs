@@ -6,7 +6,6 @@
 
 use std::ops::Range;
 
-use artifact::signature::Param;
 use llvm::{Builder, Function, Module, Type};
 use spmd::Primitive;
 
@@ -63,14 +62,12 @@ impl Bands {
     pub fn of(
         module: &Module,
         item: Function,
-        params: &[Param],
         grid: [u32; 3],
         request: &Request,
         normalise: impl Fn(Function) -> Result<(), String>,
     ) -> Result<(Self, Function), String> {
         normalise(item)?;
-        let Interior { item: inner, groups: covered } =
-            Interior::of_items(module, item, params, grid, request.splits_grid)?;
+        let Interior { item: inner, groups: covered } = Interior::of_items(item, grid, request.splits_grid);
         normalise(inner)?;
         let [width, height, _] = covered.clone().map(|span| (span.end - span.start) as u32);
         let rows = rows_in_band(request, [width, height]);

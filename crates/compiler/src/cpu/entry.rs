@@ -42,17 +42,6 @@ fn describe_state(function: Function, params: &[Param]) {
     }
 }
 
-/// Another item function, which only calls this one.
-pub fn wrapper_of(module: &Module, item: Function, params: &[Param]) -> Function {
-    let wrapper = module.add_function("lanewise.copy", item.value_type());
-    describe_state(wrapper, params);
-    wrapper.add_attribute(Place::Function, "convergent", 0);
-    let b = Builder::at_end(wrapper.append_block());
-    b.call(item, &wrapper.params());
-    b.ret(None);
-    wrapper
-}
-
 /// Also returns the arguments that the variant knows, each with its value. They are left for the caller to fold in.
 pub fn item_function(
     module: &Module,

@@ -8,14 +8,11 @@
 
 use std::ops::Range;
 
-use artifact::signature::Param;
 use llvm::IntPredicate::*;
 use llvm::Opcode::*;
-use llvm::{Builder, Function, Module, Place, Value};
+use llvm::{Builder, Function, Module, Value};
 use rustc_hash::FxHashMap;
 use spmd::Primitive;
-
-use super::entry;
 
 /// The first group that starts so many items from the edge is taken to lie inside.
 const USUAL_HALO: i128 = 8;
@@ -284,47 +281,27 @@ pub fn is_likely(item: Function, size: [u32; 3]) -> bool {
         || Analysis::of(item, size, None).has_lower_edge()
 }
 
-fn copy_of(module: &Module, item: Function, params: &[Param]) -> Result<Function, String> {
-    let copy = entry::wrapper_of(module, item, params);
-    module.functions().into_iter().for_each(|other| other.remove_attribute(Place::Function, "alwaysinline"));
-    item.add_attribute(Place::Function, "alwaysinline", 0);
-    module.run_passes("always-inline", None)?;
-    Ok(copy)
-}
-
 impl Interior {
     /// For a normalised item function whose groups have this size, and may be `joined` along an axis. The copy is left to be
     /// normalised. A kernel that only tests for the grid's end has none, since that test costs little.
-    pub fn of(
-        module: &Module,
-        item: Function,
-        params: &[Param],
-        size: [u32; 3],
-        joined: Option<usize>,
-    ) -> Result<Option<Self>, String> {
+    pub fn of(module: &Module, item: Function, size: [u32; 3], joined: Option<usize>) -> Option<Self> {
         let small = small_groups(item, size);
         if small.is_none() && !Analysis::of(item, size, joined).has_lower_edge() {
-            return Ok(None);
+            return None;
         }
-        let copy = copy_of(module, item, params)?;
+        let copy = item.duplicate();
         let mut groups = Analysis::of(copy, size, joined).apply();
         for ((call, axis), ends) in group_ids(copy).zip(small.into_iter().cycle()) {
             groups[axis].end = groups[axis].end.min(ends[axis]);
             let id = Primitive::NarrowGroupId.declare(module, Some(ends[axis] as u64));
             call.replace(Builder::before(call).call(id, &call.args()));
         }
-        Ok(Some(Self { item: copy, groups }))
+        Some(Self { item: copy, groups })
     }
 
     /// The same for groups of one item, in a grid of this size. Unless it `has_sides`, it reaches the ends of all axes but the last.
-    pub fn of_items(
-        module: &Module,
-        item: Function,
-        params: &[Param],
-        grid: [u32; 3],
-        has_sides: bool,
-    ) -> Result<Self, String> {
-        let (copy, sizes) = (copy_of(module, item, params)?, grid.map(i128::from));
+    pub fn of_items(item: Function, grid: [u32; 3], has_sides: bool) -> Self {
+        let (copy, sizes) = (item.duplicate(), grid.map(i128::from));
         let mut analysis = Analysis::around(copy, [1; 3], None, sizes.map(|size| size / 2));
         let last_axis = grid.iter().rposition(|&size| size > 1);
         analysis.decisions.retain(|&Decision { axis, ref span, .. }| {
@@ -333,6 +310,6 @@ impl Interior {
         });
         let mut groups = analysis.apply();
         groups.iter_mut().zip(grid).for_each(|(span, size)| span.end = span.end.min(size.into()));
-        Ok(Self { item: copy, groups })
+        Self { item: copy, groups }
     }
 }

@@ -205,11 +205,10 @@ fn kernel(
     if let Some(request) = policy.bands(target.level.vector_bytes() / 4) {
         let grid = digits::delinearise(module, item, request.items);
         policy.check_rows(grid)?;
-        let (bands, for_bands) = Bands::of(module, item, &params, grid, &request, normalise)?;
+        let (bands, for_bands) = Bands::of(module, item, grid, &request, normalise)?;
         (inner, inside) = (for_bands, Some(Inside::Bands(bands)));
     } else if let Some(size) = variant.group_size.filter(|_| are_independent && policy.splits_grid(&options))
-        && let Some(interior) =
-            Interior::of(module, item, &params, size, options.lane_axis.filter(|_| options.joins_groups))?
+        && let Some(interior) = Interior::of(module, item, size, options.lane_axis.filter(|_| options.joins_groups))
     {
         normalise(interior.item)?;
         (inner, inside) = (interior.item, Some(Inside::Groups(interior.groups)));

@@ -106,7 +106,8 @@ fn forms() -> Vec<Form> {
     let avx2 = Form::cold(Avx2);
     let streams = named("streams").unwrap();
     let mut forms = vec![
-        Form { optimised: false, ..avx2 },
+        Form { options: "-cl-opt-disable", ..avx2 },
+        Form { options: "-cl-opt-disable -g", ..avx2 },
         Form { specialised: false, wide_ids: true, quick: true, ..avx2 },
         streams,
     ];

@@ -96,7 +96,8 @@ impl Grid {
 #[derive(Clone, Copy, Debug)]
 pub struct Form {
     pub target: CpuTarget,
-    pub optimised: bool,
+    /// Build options.
+    pub options: &'static str,
     pub specialised: bool,
     pub wide_ids: bool,
     pub quick: bool,
@@ -111,7 +112,7 @@ impl Form {
         let target = CpuTarget { level, fast_gather: level >= CpuLevel::Avx512 };
         Self {
             target,
-            optimised: true,
+            options: "",
             specialised: true,
             wide_ids: false,
             quick: false,
@@ -156,7 +157,7 @@ impl Subject<'_> {
             language: Language::OpenClC,
             source: self.source.into(),
             headers: Vec::new(),
-            options: format!("-w -cl-std=CL3.0 {}", if form.optimised { "" } else { "-cl-opt-disable" }),
+            options: format!("-w -cl-std=CL3.0 {}", form.options),
             features: features.split(' ').map(String::from).collect(),
             defines: Vec::new(),
             directory: "/".into(),

@@ -92,6 +92,12 @@ fn compiling_at_run_time() {
     passes("rtc");
 }
 
+#[test]
+fn roles_meet_in_code_for_a_debugger() {
+    let build = format!("hipcc -g -O0 '{}/tests/hip/programs/roles.hip'", env!("CARGO_MANIFEST_DIR"));
+    assert_eq!(Project::new(&[]).run(&format!("{build}; ./a.out")), "3 96");
+}
+
 /// `standard.h` asserts the same of the host's library and of the headers that hiprtc carries.
 #[test]
 fn hiprtcs_standard_headers_agree_with_the_hosts() {

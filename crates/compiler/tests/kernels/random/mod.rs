@@ -19,7 +19,7 @@ fn random_form(random: &mut Rng, &Program { uses_warps, has_rows, has_costly_bra
     form.target.fast_gather = random.bool();
     form.quick = random.u32(..4) == 0;
     match random.u32(..if has_rows || has_costly_branch { 40 } else { 10 }) {
-        0 => form.optimised = false,
+        0 => form.options = if form.quick { "-cl-opt-disable" } else { "-cl-opt-disable -g" },
         1 => (form.specialised, form.wide_ids) = (false, random.bool()),
         4 => form.specialised = false,
         2 | 3 => (form.specialised, form.width) = (random.bool(), Some(1 << random.u32(..6))),
