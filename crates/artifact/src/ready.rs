@@ -62,7 +62,7 @@ pub fn encode(tag: &Tag, programs: &[ReadyProgram]) -> Vec<u8> {
 
 /// The program for a target, if there is one and the compiler with this tag made it.
 ///
-/// Code for another processor will do until it is hot, if this one can run it and both fuse products, so that they round
+/// Code for another processor will do until it is hot, if this one can run it and they round
 /// alike. Units that call each other must agree on how vectors are passed, though.
 pub fn decode(bytes: &[u8], tag: &Tag, target: Target) -> Option<ReadyProgram> {
     let programs: Vec<ReadyProgram> = postcard::from_bytes(bytes.strip_prefix(&tag.0)?).ok()?;
@@ -73,7 +73,12 @@ pub fn decode(bytes: &[u8], tag: &Tag, target: Target) -> Option<ReadyProgram> {
         }
         (made, wanted) => made == wanted,
     };
-    programs.into_iter().find(fits)
+    let mut program = programs.into_iter().find(fits)?;
+    if matches!((program.target, target), (Target::Cpu(made), Target::Cpu(host)) if made.level.vector_bytes() != host.level.vector_bytes())
+    {
+        program.units.retain(|unit| !unit.code.depends_on_level);
+    }
+    Some(program)
 }
 
 #[cfg(test)]
@@ -84,11 +89,20 @@ mod tests {
     #[test]
     fn code_of_another_compiler_or_that_the_processor_cannot_match_is_ignored() {
         let target = |level| Target::Cpu(CpuTarget { level, fast_gather: false });
-        let program = ReadyProgram { target: target(CpuLevel::Avx2), info: ProgramInfo::default(), units: Vec::new() };
+        let unit = |depends_on_level| ReadyUnit {
+            unit: Unit::Shared,
+            code: Code { depends_on_level, ..Code::default() },
+            cubin: Vec::new(),
+        };
+        let program = ReadyProgram {
+            target: target(CpuLevel::Avx2),
+            info: ProgramInfo::default(),
+            units: vec![unit(false), unit(true)],
+        };
         let (ours, theirs) = (Tag([1; _]), Tag([2; _]));
         let bytes = encode(&ours, &[program]);
-        assert!(decode(&bytes, &ours, target(CpuLevel::Avx2)).is_some());
-        assert!(decode(&bytes, &ours, target(CpuLevel::Avx512)).is_some());
+        assert_eq!(decode(&bytes, &ours, target(CpuLevel::Avx2)).unwrap().units.len(), 2);
+        assert_eq!(decode(&bytes, &ours, target(CpuLevel::Avx512)).unwrap().units.len(), 1);
         assert!(decode(&bytes, &ours, target(CpuLevel::Baseline)).is_none());
         assert!(decode(&bytes, &theirs, target(CpuLevel::Avx2)).is_none());
         assert!((0..bytes.len()).all(|end| decode(&bytes[..end], &ours, target(CpuLevel::Avx2)).is_none()));

@@ -304,6 +304,8 @@ pub struct Code {
     pub is_ordered: bool,
     /// Whether it scatters or has atomics, so that groups may write to the same cache lines.
     pub may_contend: bool,
+    /// Whether code for another level of x86-64 would round differently, even if both fuse products.
+    pub depends_on_level: bool,
     /// For untuned code that stores past the caches if a [launch](crate::launch::Launch::streams) asks for that, the bytes that an
     /// item moves to and from memory.
     pub streamed_bytes: Option<u32>,

@@ -32,7 +32,7 @@ BUILTIN float half_powr(float x, float y) { return exp2(y * log2(x)); }
     SAME_AS(prefix##log2, log2)                                            \
     SAME_AS(prefix##log10, log10)                                          \
     SAME_AS(prefix##sqrt, sqrt)                                            \
-    BUILTIN float prefix##rsqrt(float x) { return 1 / sqrt(x); }           \
+    SAME_AS(prefix##rsqrt, rsqrt)                                          \
     BUILTIN float prefix##recip(float x) { return 1 / x; }                 \
     BUILTIN float prefix##divide(float x, float y) { return x / y; }
 ALREADY_CHEAP(native_)

@@ -6,12 +6,16 @@
 
 use llvm::{Builder, Function, Machine, Module, Opcode, Value};
 
+use crate::builtins::MAY_APPROXIMATE;
+
 pub struct Rules {
     pub has_fma: bool,
     /// The fast-math flags that stay, since the target acts on them alike in every variant.
     pub kept_flags: u32,
     /// Whether variables must stay in memory, for a debugger.
     pub keeps_variables: bool,
+    /// Uses the freedom to approximate, before that is taken away.
+    pub approximate: fn(Function),
 }
 
 pub fn settle(module: &Module, machine: &Machine, rules: &Rules) -> Result<(), String> {
@@ -21,6 +25,9 @@ pub fn settle(module: &Module, machine: &Machine, rules: &Rules) -> Result<(), S
         if freedoms != 0 && !rules.keeps_variables {
             let passes = if freedoms == Value::MAY_CONTRACT { "sroa" } else { "sroa,instcombine<no-verify-fixpoint>" };
             function.run_passes(passes, Some(machine))?;
+        }
+        if freedoms & MAY_APPROXIMATE != 0 {
+            (rules.approximate)(function);
         }
         if freedoms & Value::MAY_CONTRACT != 0 && rules.has_fma {
             fuse(function);

@@ -242,6 +242,16 @@ impl Builder {
         self.call(crate::module::intrinsic(module, name, types), args)
     }
 
+    /// Calls a function that has no effect, and declares it if need be.
+    pub fn call_pure(&self, name: &str, result: Type, args: &[Value]) -> Value {
+        let module = std::mem::ManuallyDrop::new(crate::Module(ffi!(LLVMGetGlobalParent(self.block().function().0.0))));
+        let function = module.declare(name, Type::function(result, &Vec::from_iter(args.iter().map(|it| it.ty()))));
+        for attribute in ["memory", "nounwind", "willreturn", "speculatable"] {
+            function.add_attribute(crate::Place::Function, attribute, 0);
+        }
+        self.call(function, args)
+    }
+
     pub fn phi(&self, ty: Type, incoming: &[(Value, Block)]) -> Value {
         let phi = Value(ffi!(LLVMBuildPhi(self.0, ty.0, NO_NAME)));
         incoming.iter().for_each(|&(value, from)| phi.add_incoming(value, from));

@@ -29,12 +29,14 @@ mod tuning;
 
 pub use bounds::counter;
 pub use emit::{call_by_lane, safe_divisor, takes_option};
-pub use import::{Provenance, is_by_lane, is_hint};
+pub use import::{Provenance, by_lane_name, is_hint};
 pub use limits::{MOST_GROUPS, SLACK_BYTES};
 pub use normalise::{normalise, simplify, tidy};
 pub use options::{Gathers, Lookup, Machine, Options};
 pub use pipeline::{Inspection, pass_names, work_group_function};
-pub use primitive::{FOR_LLVM_ONLY, INVARIANT, LOCAL_OBJECT, OBJECT_DOMAIN, Primitive, SCHEDULER, call_for_warp};
+pub use primitive::{
+    FOR_LLVM_ONLY, INVARIANT, LOCAL_OBJECT, OBJECT_DOMAIN, Primitive, RECIPROCAL_ROOT, SCHEDULER, call_for_warp,
+};
 pub use reconvergence::{Join, needed_joins};
 pub use report::{Cost, GroupFunction, Note, RegionReport, Sections};
 pub use row_walks::options_for_row_walks;

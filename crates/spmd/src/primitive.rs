@@ -15,6 +15,12 @@ pub const OBJECT_DOMAIN: &str = "spmd.objects";
 /// no table, to let other groups run. If the module then declares it, the caller must provide it.
 pub const SCHEDULER: &str = "spmd.scheduler";
 
+/// `1 / sqrt(x)` to within about an ulp, which LLVM has no intrinsic for. It works lane by lane as they do, and the caller must
+/// lower what is left of it in a work-group function.
+pub const RECIPROCAL_ROOT: &str = "rsqrt";
+/// The start of the names of its overloads.
+pub(crate) const RECIPROCAL_ROOTS: &str = "spmd.rsqrt.";
+
 /// The start of the names that [`call_for_warp`] declares.
 pub(crate) const FOR_WARP: &str = "spmd.warp.";
 /// The most words of each lane that such a call may take and give, together.

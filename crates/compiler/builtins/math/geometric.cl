@@ -62,7 +62,7 @@ BUILTIN real hypot(real x, real y) {
 #define FAST_LENGTHS(V)                                                      \
     BUILTIN real fast_length(V x) { return sqrt(dot(x, x)); }                \
     BUILTIN real fast_distance(V x, V y) { return fast_length(x - y); }      \
-    BUILTIN V fast_normalize(V x) { return x * (1 / (dot(x, x) == 0 ? 1 : fast_length(x))); }
+    BUILTIN V fast_normalize(V x) { return x * (dot(x, x) == 0 ? 1 : rsqrt(dot(x, x))); }
 FAST_LENGTHS(real)
 FAST_LENGTHS(real2)
 FAST_LENGTHS(real3)

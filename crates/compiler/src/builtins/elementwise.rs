@@ -79,8 +79,9 @@ impl Widener {
             LLVMFCmp => b.fcmp(scalar.real_predicate(), args[0], args[1]),
             LLVMSelect => b.select(args[0], args[1], args[2]),
             LLVMCall => {
-                let Some(name) = scalar.callee()?.intrinsic_name() else { return self.inline(scalar.callee()?, args) };
-                let name = name.strip_prefix("llvm.").filter(|name| spmd::is_by_lane(name))?;
+                let Some(name) = spmd::by_lane_name(scalar.callee()?) else {
+                    return self.inline(scalar.callee()?, args);
+                };
                 if spmd::takes_option(name) {
                     args[1] = scalar.operand(1);
                 }

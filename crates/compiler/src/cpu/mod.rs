@@ -19,6 +19,7 @@ mod policy;
 mod primitives;
 mod recursion;
 mod report;
+pub mod roots;
 mod state;
 mod symbols;
 mod tallies;
@@ -236,6 +237,7 @@ fn kernel(
     let edges = inside.map(outer).transpose()?;
     primitives::define_scheduler(module, source);
     let effort = policy.back_end_effort(&size, group.function);
+    let depends_on_level = roots::lower(module, level);
     let groups: Vec<_> = edges.iter().map(|edges| &edges.group).chain([group]).collect();
     for &group in &groups {
         if second_guess.unwrap_or(options).width == Some(1) && size.longest_vector > 1 {
@@ -271,6 +273,7 @@ fn kernel(
         waits: group.waits,
         is_ordered: group.may_wait,
         may_contend,
+        depends_on_level,
         streamed_bytes: group.streamed_bytes,
         ..Code::default()
     };
@@ -297,8 +300,13 @@ fn pin_shared_stores(item: llvm::Function, machine: &Machine) -> Result<(), Stri
 }
 
 fn settle_rounding(module: &Module, machine: &Machine, level: CpuLevel, keeps_variables: bool) -> Result<(), String> {
-    let rules =
-        rounding::Rules { has_fma: level != CpuLevel::Baseline, kept_flags: llvm::Value::IS_FINITE, keeps_variables };
+    let kept_flags = llvm::Value::IS_FINITE;
+    let rules = rounding::Rules {
+        has_fma: level != CpuLevel::Baseline,
+        kept_flags,
+        keeps_variables,
+        approximate: roots::join_divisions,
+    };
     rounding::settle(module, machine, &rules)
 }
 
@@ -311,6 +319,7 @@ fn shared_unit(module: &Module, level: CpuLevel) -> Result<Built, String> {
     inline_all(module, &machine)?;
     settle_rounding(module, &machine, level, false)?;
     outlined::lower(module, None, &symbols, &machine)?;
+    roots::lower(module, level);
     module.run_passes("globaldce", None)?;
     machine::annotate(module, level, false);
     Ok(Built { machine, code: Code::default(), listing: String::new(), regions: Vec::new() })

@@ -136,9 +136,7 @@ fn deferrable(item: Function, apart: &[i64]) -> Option<Vec<Update>> {
         access.is_atomic() || updates.iter().all(|it| are_apart(argument_of(address, item), it.kind.argument))
     };
     let orders = |&it: &Value| {
-        let is_by_lane = |name: String| name.strip_prefix("llvm.").is_some_and(spmd::is_by_lane);
-        let is_known =
-            |callee: Function| Primitive::of(callee).is_some() || callee.intrinsic_name().is_some_and(is_by_lane);
+        let is_known = |callee: Function| Primitive::of(callee).is_some() || spmd::by_lane_name(callee).is_some();
         it.is(Opcode::LLVMFence) && it.metadata(spmd::FOR_LLVM_ONLY).is_none()
             || it.is(Opcode::LLVMCall)
                 && later.contains(&it)

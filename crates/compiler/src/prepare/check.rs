@@ -62,7 +62,7 @@ fn variables(module: &Module, faults: &mut Faults) {
 }
 
 fn declaration(function: Function, faults: &mut Faults) {
-    if !function.is_intrinsic() && Primitive::of(function).is_none() {
+    if !function.is_intrinsic() && Primitive::of(function).is_none() && spmd::by_lane_name(function).is_none() {
         faults.add(*function, format!("function `{}` is used but never defined", source_name(*function)));
     }
 }

@@ -1,6 +1,6 @@
 //! Turns a portable module into what a code generator takes, and finds every fault of the program on the way.
 //!
-//! The result is still shaped as for `spir64` and is not inlined. Its only undefined functions are LLVM's intrinsics
+//! The result is still shaped as for `spir64` and is not inlined. Its only undefined functions are intrinsics
 //! and the primitives, it has no opaque types, and only its kernels and variables are visible from outside.
 
 mod aliases;
@@ -44,6 +44,7 @@ pub fn prepare(module: &container::Module, target: Target) -> Result<Prepared, F
         pointers::cast_directly(&module);
         lower_empty_assembly(&module);
         if matches!(target, Target::Cpu(_)) {
+            crate::cpu::roots::redefine_built_ins(&module);
             builtins::elementwise::widen_all(&module);
         }
 

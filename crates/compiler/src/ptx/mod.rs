@@ -77,7 +77,11 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
     inline_all(module, &machine)?;
     matrices::lower(module);
     let kept_flags = Value::IS_FINITE | MAY_APPROXIMATE;
-    rounding::settle(module, &machine, &Rules { has_fma: true, kept_flags, keeps_variables: false })?;
+    rounding::settle(
+        module,
+        &machine,
+        &Rules { has_fma: true, kept_flags, keeps_variables: false, approximate: drop },
+    )?;
     arithmetic::choose_approximations(module)?;
     kernels.iter_mut().for_each(|entries| entry::drop_needless_twin(module, entries));
     let entries: Vec<&Entry> = kernels.iter().flatten().collect();

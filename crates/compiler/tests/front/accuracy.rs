@@ -82,7 +82,7 @@ fn maths_is_within_the_limits_of_the_specification() {
             5.0,
         ));
     }
-    check(&cases, WITH_AND_WITHOUT_FMA, 4000);
+    check(&cases, &[CpuLevel::Baseline, CpuLevel::Avx2, CpuLevel::Avx512], 4000);
 }
 
 #[test]

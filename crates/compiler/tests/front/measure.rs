@@ -53,6 +53,7 @@ pub fn host_bitcode(request: &Compile, level: CpuLevel) -> Vec<u8> {
         let module = llvm::Module::from_bitcode(&program.bitcode).unwrap();
         compiler::signature::kernels(&module).for_each(|kernel| kernel.set_convention(llvm::Function::C_CONVENTION));
         module.strip_debug_info();
+        compiler::cpu::roots::lower(&module, level);
         module.to_bitcode()
     })
 }
@@ -72,7 +73,11 @@ pub fn check(cases: &[Case], request: fn(&str) -> Compile, levels: &[CpuLevel], 
     let mut failures = String::new();
     for &level in levels.iter().filter(|&&level| level <= CpuTarget::host().level) {
         write("kernels.bc", &host_bitcode(&request(&source(cases)), level));
-        let processor = if level == CpuLevel::Baseline { "-march=x86-64" } else { "-march=x86-64-v3" };
+        let processor = match level {
+            CpuLevel::Baseline => "-march=x86-64",
+            CpuLevel::Avx2 => "-march=x86-64-v3",
+            _ => "-march=x86-64-v4",
+        };
         clang(folder.path(), &["-O1", processor, "kernels.bc", "reference.o", "-lm", "-o", "measure"]);
         let report = output_of(Command::new(folder.path().join("measure")).arg(&samples));
         assert_eq!(report.lines().count(), cases.len());

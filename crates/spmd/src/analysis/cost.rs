@@ -8,6 +8,7 @@ use super::strides::{Stride, along, is_near};
 use crate::ir::tree::Tree;
 use crate::ir::{BlockId, Func, Id, Op, Space, Table};
 use crate::limits::WARP;
+use crate::primitive::RECIPROCAL_ROOT;
 use crate::tuning::{LOOP_WEIGHT, SCHEDULER_ENTRIES};
 
 /// One turn of an innermost loop, or a region that has none.
@@ -101,6 +102,7 @@ impl Model<'_> {
             Op::Binary(LLVMMul, _) => vector(0.75, 7.0),
             Op::Binary(LLVMFDiv | LLVMFRem, _) => vector(4.0, 12.0),
             Op::Intrinsic(ref name, _) if &**name == "sqrt" => vector(5.0, 14.0),
+            Op::Intrinsic(ref name, _) if &**name == RECIPROCAL_ROOT => vector(5.0, 24.0),
             Op::Select | Op::Negate => vector(0.5, 1.0),
             _ if inst.ty.is_float() || matches!(inst.op, Op::FCmp(..)) => vector(0.5, 4.0),
             _ => vector(0.33, 1.0),

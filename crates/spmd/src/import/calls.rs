@@ -5,7 +5,7 @@ use smallvec::smallvec;
 
 use super::{Importer, Lanes, Scalars, flags, leaves};
 use crate::ir::{End, Flags, Id, Op};
-use crate::primitive::Primitive;
+use crate::primitive::{Primitive, RECIPROCAL_ROOT, RECIPROCAL_ROOTS};
 
 /// Intrinsics that have a vector form.
 const BY_LANE: &str = "abs bitreverse bswap canonicalize ceil copysign ctlz ctpop cttz fabs floor fma fmuladd \
@@ -21,15 +21,17 @@ pub fn is_hint(instruction: Value) -> bool {
     name.is_some_and(|name| HINTS.split(' ').any(|hint| name.strip_prefix("llvm.") == Some(hint)))
 }
 
-/// Whether LLVM's intrinsic of this name, less its prefix, works lane by lane.
-pub fn is_by_lane(name: &str) -> bool {
-    BY_LANE.split(' ').any(|entry| entry == name)
+/// If a function is an intrinsic that works lane by lane, its name for [`call_by_lane`](crate::call_by_lane).
+pub fn by_lane_name(function: llvm::Function) -> Option<&'static str> {
+    let Some(name) = function.intrinsic_name() else {
+        return function.name().starts_with(RECIPROCAL_ROOTS).then_some(RECIPROCAL_ROOT);
+    };
+    BY_LANE.split(' ').find(|&entry| name.strip_prefix("llvm.") == Some(entry))
 }
 
 /// The operation of a call to such an intrinsic.
 pub fn by_lane(call: Value) -> Option<Op> {
-    let name = call.callee()?.intrinsic_name()?;
-    Some(Op::Intrinsic(name.strip_prefix("llvm.").filter(|name| is_by_lane(name))?.into(), flags(call)))
+    Some(Op::Intrinsic(by_lane_name(call.callee()?)?.into(), flags(call)))
 }
 
 impl Importer {
@@ -37,6 +39,9 @@ impl Importer {
         let callee = call.callee();
         if let Some(primitive) = callee.and_then(self.recognise) {
             return self.primitive(primitive, call);
+        }
+        if let Some(op) = by_lane(call) {
+            return self.each(&op, call.ty(), &call.args());
         }
         let intrinsic = callee.and_then(|callee| callee.intrinsic_name());
         if let Some(scalars) = intrinsic.and_then(|name| self.intrinsic(name.strip_prefix("llvm.")?, call)) {
@@ -101,9 +106,6 @@ impl Importer {
 
     fn intrinsic(&mut self, name: &str, call: Value) -> Option<Scalars> {
         let (ty, args) = (call.ty(), call.args());
-        if let Some(op) = by_lane(call) {
-            return Some(self.each(&op, ty, &args));
-        }
         if let Some(operation) = name.strip_suffix(".with.overflow") {
             return self.with_overflow(operation, &args);
         }

@@ -10,7 +10,7 @@ use llvm::{Function, Layout, Opcode, Type, Value, ValueKind};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-pub use calls::{is_by_lane, is_hint};
+pub use calls::{by_lane_name, is_hint};
 pub use provenance::Provenance;
 
 use crate::ir::tree::reverse_post_order;

@@ -6,6 +6,7 @@ use llvm::{Builder, Type, Value};
 
 use super::division::splat_value;
 use crate::ir::BitField;
+use crate::primitive::{RECIPROCAL_ROOT, RECIPROCAL_ROOTS};
 
 /// Vectors multiply only halves.
 pub fn multiply_high(b: &Builder, x: Value, y: Value) -> Value {
@@ -89,6 +90,10 @@ pub fn call_by_lane(b: &Builder, name: &str, ty: Type, args: &[Value]) -> Value 
     }
     if matches!(name, "fptosi.sat" | "fptoui.sat") && ty.lanes().is_some() && args[0].ty().scalar() != Type::half() {
         return saturated(b, args[0], ty, name == "fptosi.sat");
+    }
+    if name == RECIPROCAL_ROOT {
+        let (lanes, bits) = (ty.lanes().unwrap_or(0), ty.scalar().scalar_bits().unwrap_or(0));
+        return b.call_pure(&format!("{RECIPROCAL_ROOTS}{lanes}.{bits}"), ty, args);
     }
     let types: &[Type] = match name {
         "is.fpclass" => &[args[0].ty()],
