@@ -76,8 +76,8 @@ pub struct Options {
     pub debug: bool,
     /// Whether whole vectors are stored past the caches, if nothing in the kernel could publish them too early.
     pub streams: bool,
-    /// Whether a launch may ask for that, where it looks promising.
-    pub may_stream: bool,
+    /// Whether no race will judge this code, so that it must guess: at byte lanes, and at where a launch may ask to stream.
+    pub guesses: bool,
     /// Whether the items that take a costly branch are packed into few vectors.
     pub compacts: bool,
     /// Whether the code asks ahead for the memory of later turns, tiles and groups.

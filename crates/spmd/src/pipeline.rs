@@ -195,10 +195,10 @@ fn split_into_sections(kernel: &mut Kernel) {
 }
 
 fn mark_streaming(kernel: &mut Kernel) {
-    let Options { streams, may_stream, group_size, .. } = kernel.options;
+    let Options { streams, guesses, group_size, .. } = kernel.options;
     if streams {
         kernel.options.streams = streaming::mark_all(kernel.whole());
-    } else if may_stream && kernel.lanes == Lanes::Items {
+    } else if guesses && kernel.lanes == Lanes::Items {
         kernel.streamed_bytes = streaming::mark_promising(kernel.whole(), group_size.unwrap_or([2; 3]));
     }
 }
@@ -235,16 +235,19 @@ fn trim_to_guards(kernel: &mut Kernel) {
 fn choose_tiles(kernel: &mut Kernel) {
     let size = kernel.regions.iter().map(|region| region.start.func.placed().count()).sum();
     let is_planar = kernel.phases().any(|phase| phase.func.any(|op| *op == Op::LocalId(1)));
+    let (native, mut options) = (kernel.machine.vector_bytes as usize / 4, kernel.options);
+    if options.guesses && options.lanes.is_none() && kernel.regions.len() == 1 && kernel.lanes == Lanes::Items {
+        options.lanes = Some(tiling::guess_lanes(kernel.whole(), options.group_size, is_planar).max(native));
+    }
     for region in &mut kernel.regions {
         let Phase { func, tile, bounds } = &mut region.start;
         let known = bounds.map(|bound| usize::try_from(func.as_int(bound?)?).ok());
-        let lanes = kernel.options.lanes.unwrap_or(kernel.machine.vector_bytes as usize / 4);
-        let estimate = LazyCell::new(|| estimate(func, lanes));
-        *tile = tiling::choose(func, region.reason, known, size, || *estimate, &kernel.machine, &kernel.options);
+        let estimate = LazyCell::new(|| estimate(func, kernel.options.lanes.unwrap_or(native)));
+        *tile = tiling::choose(func, region.reason, known, size, || *estimate, &kernel.machine, &options);
         region.latency = if kernel.options.hot { estimate.latency } else { 0.0 };
         if kernel.options.group_size.is_none() && kernel.options.hot && tile.items() > 1 {
             let bulk = tiling::for_bulk(tile, is_planar);
-            *tile = tiling::for_rest(tile);
+            *tile = tiling::for_rest(tile, native);
             // A region for the first few items alone has no bulk.
             let is_brief = bulk.reason == Reason::Free && known[0].is_some_and(|busy| busy < bulk.row_length());
             region.bulk = (!is_brief).then(|| Phase { tile: bulk, ..region.start.clone() });

@@ -116,6 +116,11 @@ pub const WRITTEN_ROWS: usize = 8;
 /// Vectors of 32 lanes are worth a try if plain loads of bytes and shorts outnumber the others this many times.
 pub const NARROW_OVER_OTHER: u64 = 4;
 
+/// The lanes of untuned code for bytes and shorts. Filters and thresholds are then up to three times as fast, and gain no more by 64.
+pub const BYTE_LANES: usize = 32;
+/// With more operations on floats than this, so many lanes only spill.
+pub const FLOATS_IN_BYTE_LANES: usize = 12;
+
 /// On Intel's processors with AVX-512, the cycles for which a register of floats holds the divider; and those for which
 /// a root by multiplication holds the two other units. A sum of potentials gains a third.
 pub const ROOT_CYCLES: f32 = 19.0;

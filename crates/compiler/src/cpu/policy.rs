@@ -193,7 +193,7 @@ impl<'a> Policy<'a> {
             debug: self.keeps_variables,
             streams: strategy.streams,
             compacts: strategy.compacts,
-            may_stream: self.effort == Effort::Some && !is_modest && !variant.checked,
+            guesses: self.effort == Effort::Some && !is_modest && !variant.checked,
             prefetches: self.effort != Effort::None && !is_modest,
             lock_step: self.lock_step,
             polls_in_step: strategy.polls_in_step,
@@ -222,13 +222,9 @@ impl<'a> Policy<'a> {
         let same_axis = spmd::Options { lane_axis: Some(group.lane_axis), ..*options };
         match &group.regions[..] {
             _ if !self.is_guess(options) => None,
-            _ if is_overgrown(group.function) => Some(spmd::Options {
-                in_flight: Some(1),
-                hot: false,
-                prefetches: false,
-                may_stream: false,
-                ..same_axis
-            }),
+            _ if is_overgrown(group.function) => {
+                Some(spmd::Options { in_flight: Some(1), hot: false, prefetches: false, guesses: false, ..same_axis })
+            }
             [only] if only.is_scattered && only.reason == spmd::Reason::Free && !options.joins_turns => {
                 Some(spmd::Options { width: Some(1), ..same_axis })
             }

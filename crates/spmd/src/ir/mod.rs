@@ -5,6 +5,7 @@
 //! on values that never change during a region *floats*: it is in no block, equal ones are shared, and it is computed
 //! once outside the loop over items.
 
+pub mod predicates;
 mod print;
 pub mod tree;
 pub mod verify;

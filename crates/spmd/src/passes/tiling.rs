@@ -1,6 +1,8 @@
 //! Chooses each region's [`Tile`].
 
 use crate::analysis::cost::Estimate;
+use crate::analysis::shape::Shapes;
+use crate::analysis::strides::along;
 use crate::analysis::waits::{PollingLoop, critical_sections, polling_loops};
 use crate::ir::tree::Tree;
 use crate::ir::{Func, Id, Op};
@@ -8,8 +10,8 @@ use crate::limits::{MOST_TILE_ITEMS, WARP};
 use crate::options::{Machine, Options};
 use crate::tile::{Reason, Tile};
 use crate::tuning::{
-    GUESSED_INSTRUCTIONS, IDLE_PERCENT, MOST_BULK_ROWS, MOST_GUESSED_IN_FLIGHT, NARROWEST_ROW, PAIRED_INSTRUCTIONS,
-    WAITING_OVER_WORK, WIDENED_INSTRUCTIONS, WORK_OVER_SHARED,
+    BYTE_LANES, FLOATS_IN_BYTE_LANES, GUESSED_INSTRUCTIONS, IDLE_PERCENT, MOST_BULK_ROWS, MOST_GUESSED_IN_FLIGHT,
+    NARROWEST_ROW, PAIRED_INSTRUCTIONS, WAITING_OVER_WORK, WIDENED_INSTRUCTIONS, WORK_OVER_SHARED,
 };
 
 /// Lanes in lock-step that contend for one place take the square of their number of tries, so they take turns instead
@@ -88,6 +90,23 @@ pub fn choose(
     tile
 }
 
+/// The lanes that its accesses could fill, as far as the rows of a group do: more if all are of consecutive bytes or shorts.
+pub fn guess_lanes(func: &Func, size: Option<[u32; 3]>, is_planar: bool) -> usize {
+    let tree = Tree::of(func);
+    let (shapes, strides) = (Shapes::in_group(func, &tree), along(func, &tree, 0, size.unwrap_or([WARP as u32; 3])));
+    let is_run = |address: Id, value: Id| {
+        matches!((strides[address], func[value].ty.scalar_bits()), (Some(1), Some(8)) | (Some(2), Some(16)))
+    };
+    let suits = |id: Id| match (&func[id].op, &func[id].args[..]) {
+        (Op::Load(_), &[address]) => shapes[address].is_uniform() || is_run(address, id),
+        (Op::Store(_), &[address, value]) => is_run(address, value),
+        (op, _) => !op.has_effect(),
+    };
+    let floats = func.placed().filter(|&id| func[id].ty.is_float()).count();
+    let row = size.map_or(if is_planar { BYTE_LANES / 2 } else { BYTE_LANES }, |[x, ..]| 1 << x.trailing_zeros());
+    if floats <= FLOATS_IN_BYTE_LANES && func.placed().all(suits) { row.min(BYTE_LANES) } else { 1 }
+}
+
 /// Joined groups have rows of any multiple of their `width`. The tile is about square, so that rows and columns both share work.
 fn across_groups(tile: Tile, width: usize, rows: usize) -> Tile {
     let rows = 1 << rows.trailing_zeros().min(tile.columns.ilog2().div_ceil(2));
@@ -109,8 +128,9 @@ fn vectors_worth_having(estimate: &Estimate, machine: &Machine) -> usize {
 }
 
 /// In groups of unknown size, the tile for all that does not fill the bulk's.
-pub fn for_rest(any_size: &Tile) -> Tile {
-    Tile { columns: if any_size.reason == Reason::LockStep { any_size.columns } else { 1 }, ..any_size.clone() }
+pub fn for_rest(any_size: &Tile, native_lanes: usize) -> Tile {
+    let columns = if any_size.reason == Reason::LockStep { any_size.columns } else { 1 };
+    Tile { columns, lanes: any_size.lanes.min(native_lanes), ..any_size.clone() }
 }
 
 /// In groups of unknown size, a tile with no idle lanes for the usual sizes: rows of whole warps, or if the kernel

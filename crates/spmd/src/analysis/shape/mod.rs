@@ -6,7 +6,7 @@
 mod pattern;
 mod rules;
 
-pub use pattern::Pattern;
+pub use pattern::{NEAR, Pattern};
 use smallvec::SmallVec;
 
 use crate::ir::tree::Tree;

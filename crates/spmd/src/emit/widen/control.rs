@@ -5,15 +5,16 @@
 //! target's mask and falls through, and the target is skipped if that mask ends up empty. Masks and phis live in stack
 //! variables, which LLVM promotes.
 
-use llvm::IntPredicate::LLVMIntULE;
+use llvm::IntPredicate::{LLVMIntSGE, LLVMIntULE};
 use llvm::{Builder, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::memory::is_owned;
 use super::promotion::HighBits;
 use super::stragglers::{Finished, Tail};
+use super::verdicts::Verdict;
 use super::{Mask, Rep, Values, Widener};
-use crate::ir::{BlockId, End, Func, Id, Op, Space, Table};
+use crate::ir::{BlockId, ENTRY, End, Func, Id, Op, Space, Table};
 use crate::tuning::{OPERATIONS_HIDING_A_MASK, SPARSE_TURNS, VERSIONED_INSTRUCTIONS};
 
 pub struct Flow {
@@ -27,6 +28,8 @@ pub struct Flow {
     reached: Table<bool>,
     /// For a header, where its loop starts again, while that loop is being written.
     repeats: Table<Option<llvm::Block>>,
+    /// For a header, while its unmasked turn is being written, the variables for the [`Verdict`] on going round.
+    turn_tests: Table<Option<[Value; 2]>>,
     /// Whether this is the copy of some code for when not all lanes are active.
     in_fallback: bool,
     /// Whether this is the first of two copies.
@@ -44,6 +47,7 @@ impl Flow {
             phis: Table::of_values(func, Rep::default()),
             reached: Table::of_blocks(func, false),
             repeats: Table::of_blocks(func, None),
+            turn_tests: Table::of_blocks(func, None),
             in_fallback: false,
             is_repeated: false,
             spare: FxHashMap::default(),
@@ -71,16 +75,39 @@ impl Widener<'_> {
         let Some(parts) = mask.0.as_ref().filter(is_due) else {
             return self.node(block, mask);
         };
+        self.whole_or_else(block, self.all(parts.iter().copied()), |this| this.node(block, mask));
+    }
+
+    /// Writes the region for the lanes of each row before `count`.
+    pub(super) fn below(&mut self, count: Value) {
+        let masked = |this: &mut Self| this.versioned(ENTRY, &this.mask_below(count));
+        if count.is_constant() || !self.is_worth_two_versions(ENTRY, true) {
+            return masked(self);
+        }
+        let is_whole = self.b.icmp(LLVMIntSGE, count, count.ty().const_int(self.tile.row_length() as i64));
+        self.whole_or_else(ENTRY, is_whole, masked);
+    }
+
+    fn whole_or_else(&mut self, block: BlockId, is_whole: Value, otherwise: impl FnOnce(&mut Self)) {
         let [whole, some, join] = [(); 3].map(|()| self.b.new_block());
-        self.b.branch(self.all(parts.iter().copied()), whole, some);
+        self.b.branch(is_whole, whole, some);
         self.b.move_to(whole);
         let before = std::mem::replace(&mut self.flow.is_repeated, true);
         self.node(block, &Mask::ALL);
         self.flow.is_repeated = before;
         self.b.jump(join);
         self.b.move_to(some);
-        self.as_fallback(true, |this| this.node(block, mask));
+        self.as_fallback(true, otherwise);
         self.continue_at(join);
+    }
+
+    /// Goes to a block if there is a test, and it passes.
+    fn go_if(&self, test: Option<Value>, to: llvm::Block) {
+        if let Some(test) = test {
+            let otherwise = self.b.new_block();
+            self.b.branch(test, to, otherwise);
+            self.b.move_to(otherwise);
+        }
     }
 
     fn as_fallback(&mut self, is_fallback: bool, write: impl FnOnce(&mut Self)) {
@@ -141,7 +168,15 @@ impl Widener<'_> {
                 let (whole, some) = (self.b.new_block(), self.b.new_block());
                 self.continue_at(whole);
                 self.set_mask(block, |_| self.mask_type().zero());
+                let tests = [(); 2].map(|()| self.flow.variable(self.b, Type::int(1)));
+                tests.iter().for_each(|&test| _ = self.b.store(Type::int(1).zero(), test));
+                self.flow.turn_tests[block] = Some(tests);
                 self.block(block, &Mask::ALL);
+                self.flow.turn_tests[block] = None;
+                let [all_stay, all_leave] = tests.map(|test| Some(self.b.load(Type::int(1), test)));
+                self.flow.release(tests);
+                self.go_if(all_stay, whole);
+                self.go_if(all_leave, done);
                 self.b.branch(self.all(self.gathered_mask(block)), whole, some);
                 self.b.move_to(some);
                 self.b.branch(self.any(self.gathered_mask(block)), top, done);
@@ -239,6 +274,11 @@ impl Widener<'_> {
             }
             End::Branch(condition, then, otherwise) => {
                 for (to, holds) in [(then, true), (otherwise, false)] {
+                    if let Some(variables) = self.flow.turn_tests[to].filter(|_| mask.0.is_none()) {
+                        let Verdict { all, none } = self.verdict(block, to);
+                        let known = [all, none].into_iter().zip(variables).filter_map(|(test, to)| Some((test?, to)));
+                        known.for_each(|(test, variable)| _ = self.b.store(test, variable));
+                    }
                     self.edge(block, to, mask, &self.narrowed(mask, condition, holds));
                 }
             }
@@ -257,16 +297,35 @@ impl Widener<'_> {
             } else if arrival.rejoins {
                 self.node(child, mask);
             } else if !self.is_idle(child) {
-                let active = self.flow.known_masks[child].take().unwrap_or_else(|| self.gathered_mask(child));
-                if !self.can_run_empty(child) {
-                    let body = self.b.new_block();
-                    self.b.branch(self.any(active.iter().copied()), body, next);
-                    self.b.move_to(body);
-                }
-                self.versioned(child, &Mask(Some(active)));
+                self.for_some(child, mask, next);
             }
             self.release_variables(child);
             self.continue_at(next);
+        }
+    }
+
+    /// Writes what some of the lanes that are `here` take, and goes to `next` if none does.
+    fn for_some(&mut self, block: BlockId, here: &Mask, next: llvm::Block) {
+        let known = self.flow.known_masks[block].take();
+        let verdict = match self.func[block].preds[..] {
+            [pred] if here.0.is_none() && known.is_none() && self.tree.children[pred].contains(&block) => {
+                self.verdict(pred, block)
+            }
+            _ => Verdict::default(),
+        };
+        let masked = |this: &mut Self| {
+            let active = known.unwrap_or_else(|| this.gathered_mask(block));
+            if !this.can_run_empty(block) {
+                this.go_if(verdict.none, next);
+                let body = this.b.new_block();
+                this.b.branch(this.any(active.iter().copied()), body, next);
+                this.b.move_to(body);
+            }
+            this.versioned(block, &Mask(Some(active)));
+        };
+        match verdict.all.filter(|_| self.is_worth_two_versions(block, true)) {
+            Some(is_whole) => self.whole_or_else(block, is_whole, masked),
+            None => masked(self),
         }
     }
 

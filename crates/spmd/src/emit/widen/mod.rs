@@ -34,6 +34,7 @@ mod streams;
 mod sums;
 mod taps;
 mod triples;
+mod verdicts;
 mod warp;
 mod windows;
 
@@ -192,8 +193,7 @@ impl<'a> Widener<'a> {
     /// Runs the region for the tile whose first item is at `corner`, in a row of `extent` items.
     pub fn emit_tile(&mut self, corner: [Value; 3], extent: Value) {
         self.corner = corner;
-        let mask = if self.tile.ragged { self.mask_below(self.b.sub(extent, corner[0])) } else { Mask::ALL };
-        self.versioned(ENTRY, &mask);
+        if self.tile.ragged { self.below(self.b.sub(extent, corner[0])) } else { self.versioned(ENTRY, &Mask::ALL) }
     }
 
     /// Runs a flat tile for some lanes, at least one, of the warp that starts at `first_item`.
