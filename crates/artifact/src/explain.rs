@@ -19,7 +19,7 @@ pub struct Region {
     pub lanes: u32,
     pub columns: u32,
     pub rows: u32,
-    /// Why the width had to be what it is, if it had to.
+    /// Why the width had to be what it is, if it had to; or how else it may run.
     pub constraint: Option<String>,
     pub costs: Vec<Cost>,
 }

@@ -14,6 +14,8 @@ use crate::tile::{Reason, Tile};
 pub struct Kernel {
     /// The first starts the kernel, and is all of it until it is cut. [`End::Yield`] counts in this list.
     pub regions: Vec<Region>,
+    /// What runs instead of the only region, in the launches that it suits.
+    pub spans: Option<Spans>,
     /// The types of the values that all items carry across a cut alike.
     pub slots: Vec<Type>,
     pub scratch: Scratch,
@@ -51,6 +53,26 @@ pub struct Region {
     pub may_unroll: bool,
 }
 
+/// A kernel that runs by [spans](crate::passes::spans). The values all float.
+pub struct Spans {
+    /// Its local ids count through a span, and their bound is its length.
+    pub phase: Phase,
+    /// If that has several vectors, a copy with one, for what would leave half of them idle.
+    pub rest: Option<Phase>,
+    /// The global id of a group's first item, and what that grows by from group to group.
+    pub first: Id,
+    pub group_items: Id,
+    pub is_suited: Id,
+    pub grid_stride: Option<GridStride>,
+}
+
+/// An item also runs for each further `step` of its id, and for no id from `end` on.
+#[derive(Clone, Copy)]
+pub struct GridStride {
+    pub step: Id,
+    pub end: Id,
+}
+
 /// Code for one tile of items.
 #[derive(Clone)]
 pub struct Phase {
@@ -81,6 +103,7 @@ impl Kernel {
         Self {
             may_fence: func.any(|op| matches!(op, Op::Fence(_) | Op::Call(_))),
             regions: vec![Region::new(func)],
+            spans: None,
             slots: Vec::new(),
             scratch: Scratch { items, item_bytes: 0, align: 1, is_for_group: false, table: None },
             lanes,
@@ -105,7 +128,8 @@ impl Kernel {
     /// The items in its largest tile, or in a warp if that has more.
     pub fn tile_items(&self) -> u64 {
         let phases = self.regions.iter().flat_map(|region| std::iter::once(&region.start).chain(&region.bulk));
-        phases.map(|phase| phase.tile.items()).fold(WARP, usize::max) as u64
+        phases.chain(self.spans.iter().map(|it| &it.phase)).map(|phase| phase.tile.items()).fold(WARP, usize::max)
+            as u64
     }
 
     pub fn scratch_bytes(&self) -> u64 {
@@ -116,6 +140,7 @@ impl Kernel {
         self.regions
             .iter_mut()
             .flat_map(|region| std::iter::once(&mut region.start).chain(&mut region.bulk).chain(&mut region.resumes))
+            .chain(self.spans.iter_mut().flat_map(|spans| std::iter::once(&mut spans.phase).chain(&mut spans.rest)))
     }
 }
 
@@ -173,7 +198,7 @@ impl Display for Kernel {
             region.bulk.iter().try_for_each(|phase| write!(f, "bulk{phase}"))?;
             region.resumes.iter().zip(&mut places).try_for_each(|(phase, place)| write!(f, "resume {place}{phase}"))?;
         }
-        Ok(())
+        self.spans.iter().try_for_each(|spans| write!(f, "spans{}", spans.phase))
     }
 }
 

@@ -10,16 +10,16 @@ use crate::emit;
 use crate::import::{Lanes, import};
 use crate::ir::verify::verify;
 use crate::ir::{Func, Op};
-use crate::kernel::{Kernel, Phase};
+use crate::kernel::{Kernel, Phase, Spans};
 use crate::limits::MOST_GROUPS;
 use crate::options::{Machine, Options};
 use crate::passes::{
     axes, broadcasts, carry, cut, distribute, dot, fission, layout, lock_step, majority, narrow, park, pin, private,
-    runs, streaming, tiling, trim, unrolling,
+    runs, spans, streaming, tiling, trim, unrolling,
 };
 use crate::primitive::Primitive;
 use crate::report::{GroupFunction, Sections};
-use crate::tile::Reason;
+use crate::tile::{Reason, Tile};
 use crate::tuning::{COMPACTED_GROUP_ITEMS, SECTION_PRIVATE_BYTES, SHORTEST_SECTION_ROW};
 
 type Pass = (&'static str, fn(&mut Kernel));
@@ -41,6 +41,7 @@ const PASSES: &[Pass] = &[
     ("park", park::add_parking),
     ("trim", trim_to_guards),
     ("tile", choose_tiles),
+    ("spans", find_spans),
     ("unroll", choose_unrolling),
     ("narrow", narrow_arithmetic),
     ("majority", share_majorities),
@@ -255,6 +256,28 @@ fn choose_tiles(kernel: &mut Kernel) {
         region.resumes.iter_mut().for_each(|phase| phase.tile = tiling::for_resuming(region.reason, &kernel.machine));
     }
     kernel.phases().filter(|phase| phase.tile.flat).for_each(|phase| phase.bounds = [None; 3]);
+}
+
+fn find_spans(kernel: &mut Kernel) {
+    let Options { guesses, merge_groups, group_size, .. } = kernel.options;
+    let ([region], native) = (&kernel.regions[..], kernel.machine.vector_bytes as usize / 4) else { return };
+    let is_free = merge_groups && region.reason == Reason::Free && kernel.lanes == Lanes::Items && !kernel.may_wait;
+    if !guesses || !is_free || kernel.options.lanes.is_some() || group_size.is_some_and(|[x, ..]| x == 1) {
+        return;
+    }
+    kernel.spans = spans::find(&region.start.func, native);
+    // With no divisor, they suit nearly every launch.
+    if kernel.spans.is_some() && !region.start.func.any(spans::divides) {
+        kernel.regions[0].bulk = None;
+    }
+    if let Some(Spans { phase, rest, .. }) = &mut kernel.spans {
+        let Phase { func, tile, .. } = phase;
+        let lanes = Some(tiling::guess_lanes(func, None, false).max(native));
+        let (options, size) = (Options { group_size: None, lanes, ..kernel.options }, func.placed().count());
+        *tile =
+            tiling::choose(func, Reason::Free, [None; 3], size, || estimate(func, native), &kernel.machine, &options);
+        *rest = (tile.columns > 1).then(|| Phase { tile: Tile { columns: 1, ..phase.tile }, ..phase.clone() });
+    }
 }
 
 fn narrow_arithmetic(kernel: &mut Kernel) {

@@ -55,6 +55,8 @@ pub struct RegionReport {
     pub reason: Reason,
     /// Whether its items may stop part of the way, so that others can run.
     pub parks: bool,
+    /// Whether it has a second form, which runs by spans.
+    pub has_spans: bool,
     pub has_loop: bool,
     /// Whether the loops over its tiles could be [unrolled](crate::Options::unrolls_group), and whether they are.
     pub may_unroll: bool,

@@ -139,6 +139,11 @@ pub const COMPACTED_PERCENT: u64 = 55;
 /// A smaller group has too few vectors to save any.
 pub const COMPACTED_GROUP_ITEMS: u32 = 64;
 
+/// The least divisor for which untuned code runs by spans. Starting one costs about as much as a gather.
+pub const SHORTEST_SPAN: i64 = 12;
+/// And how many plain accesses it must then have for each gather or scatter. A transposition by spans loses a third.
+pub const NEAR_OVER_FAR_IN_SPANS: u64 = 3;
+
 /// A section of a long kernel has from this many streams to twice as many. Kernels of 200 planes are then four times as fast.
 pub const SECTION_STREAMS: usize = 8;
 /// So many operations count as much as a stream there.

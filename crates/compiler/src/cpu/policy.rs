@@ -225,7 +225,12 @@ impl<'a> Policy<'a> {
             _ if is_overgrown(group.function) => {
                 Some(spmd::Options { in_flight: Some(1), hot: false, prefetches: false, guesses: false, ..same_axis })
             }
-            [only] if only.is_scattered && only.reason == spmd::Reason::Free && !options.joins_turns => {
+            [only]
+                if only.is_scattered
+                    && !only.has_spans
+                    && only.reason == spmd::Reason::Free
+                    && !options.joins_turns =>
+            {
                 Some(spmd::Options { width: Some(1), ..same_axis })
             }
             _ => None,

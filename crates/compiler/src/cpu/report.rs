@@ -19,7 +19,7 @@ pub fn regions(reports: Vec<RegionReport>) -> Vec<Region> {
     let region = |report: RegionReport| {
         let constraint = match report.reason {
             Reason::Uniform => return None,
-            Reason::Free => None,
+            Reason::Free => report.has_spans.then_some("or by spans of ids, where a launch suits that"),
             Reason::LockStep => Some("a warp's items may exchange values, so they run in step"),
             Reason::SpinLock => Some("a loop polls memory, so items run one by one"),
         };

@@ -149,6 +149,7 @@ fn check_code(subject: &Subject, claims: &str) -> Result<(), String> {
             ("no", cost) => !has_cost(cost),
             ("a", cost) => has_cost(cost),
             ("width", width) => widths.clone().any(|found| found.to_string() == width),
+            ("by", "spans") => explanation.regions[0].constraint.as_ref().is_some_and(|it| it.contains("spans")),
             ("regions", count) => widths.len().to_string() == count,
             ("has", text) => explanation.assembly.contains(text),
             ("interleaved", text) => {

@@ -173,7 +173,7 @@ impl Subject<'_> {
         let variant = Variant {
             kernel: kernel.name.clone(),
             group_size: form.specialised.then_some(self.grid.local),
-            no_offset: form.specialised,
+            no_offset: form.specialised || !form.quick && !form.wide_ids,
             wide_ids: form.wide_ids,
             width: form.width,
             checked: false,

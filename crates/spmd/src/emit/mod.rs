@@ -2,6 +2,7 @@
 
 mod frame;
 mod resume;
+mod spans;
 mod tiles;
 mod widen;
 
@@ -66,6 +67,12 @@ pub fn emit(module: &Module, function: Function, kernel: &Kernel) -> Vec<RegionR
     let pauses = (kernel.may_wait && has_rounds).then(|| Pauses::new(module, &b));
     let writer = Writer { b, frame, parking, pauses, kernel, options: kernel.options };
 
+    if let Some(spans) = &kernel.spans {
+        let phase = writer.widener(&regions[0], &spans.phase, &writer.options);
+        let seldom = writer.seldom();
+        let rest = spans.rest.as_ref().map(|rest| writer.widener(&regions[0], rest, &seldom));
+        spans::run_if_suited(&writer.b, &writer.frame, spans, (phase, rest), [first, group_y, group_z], end);
+    }
     let mut reports = Vec::new();
     if are_joined {
         reports.push(writer.region(0, [first, group_y, group_z], None));
@@ -75,6 +82,7 @@ pub fn emit(module: &Module, function: Function, kernel: &Kernel) -> Vec<RegionR
         count(&writer.b, first, end, 1, |group_x| reports = writer.group([group_x, group_y, group_z]));
     }
     writer.b.ret(None);
+    reports[0].has_spans = kernel.spans.is_some();
     reports
 }
 
@@ -132,17 +140,18 @@ impl Writer<'_> {
         b.move_to(otherwise);
     }
 
+    /// For code that does little of the work.
+    fn seldom(&self) -> Options {
+        Options { hot: false, prefetches: false, unrolls_group: false, ..self.options }
+    }
+
     fn widener<'a>(&'a self, region: &Region, phase: &'a Phase, options: &'a Options) -> Widener<'a> {
         Widener::new(region, phase, self.kernel, options, &self.frame, &self.b)
     }
 
     /// Runs a region for all items of `group`, or if `row_end` is given, of all groups from it up to that x id.
     fn region(&self, index: usize, group: [Value; 3], row_end: Option<Value>) -> RegionReport {
-        let (b, region, seldom) = (
-            &self.b,
-            &self.kernel.regions[index],
-            Options { hot: false, prefetches: false, unrolls_group: false, ..self.options },
-        );
+        let (b, region, seldom) = (&self.b, &self.kernel.regions[index], self.seldom());
         let mut resumes: Vec<Widener> =
             region.resumes.iter().map(|phase| self.widener(region, phase, &seldom)).collect();
         // Now, since an item that finishes changes the slots.
@@ -177,6 +186,7 @@ fn report(region: &Region, widener: Widener, is_unrolled: bool) -> RegionReport 
         rows: tile.rows,
         reason: tile.reason,
         parks: !region.resumes.is_empty(),
+        has_spans: false,
         has_loop: widener.has_loop(),
         may_unroll: region.may_unroll,
         is_unrolled,

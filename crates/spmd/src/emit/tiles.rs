@@ -29,7 +29,7 @@ pub fn count(b: &Builder, first: Value, end: Value, step: usize, body: impl FnOn
 }
 
 /// As [`count`], but perhaps not at all.
-fn count_if_any(b: &Builder, first: Value, end: Value, step: usize, body: impl FnOnce(Value)) {
+pub fn count_if_any(b: &Builder, first: Value, end: Value, step: usize, body: impl FnOnce(Value)) {
     let (start, done) = (b.new_block(), b.new_block());
     b.branch(b.icmp(LLVMIntULT, first, end), start, done);
     b.move_to(start);

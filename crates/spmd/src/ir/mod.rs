@@ -41,6 +41,8 @@ pub enum Op {
     PrivateStride,
     /// A group-uniform value, as it was when the region began.
     Slot(usize),
+    /// The global id at which the [span](crate::passes::spans) starts.
+    SpanStart,
 
     LocalId(usize),
     LinearId,
@@ -253,7 +255,7 @@ impl Op {
     pub fn is_pure(&self) -> bool {
         use Op::*;
         match self {
-            Int(_) | Fixed(_) | GroupId(_) | GroupSize(_) | Scratch | PrivateStride | Slot(_) => true,
+            Int(_) | Fixed(_) | GroupId(_) | GroupSize(_) | Scratch | PrivateStride | Slot(_) | SpanStart => true,
             Binary(..) | Negate | Cast(_) | ICmp(_) | FCmp(..) | Select | Intrinsic(..) | Index { .. } => true,
             MultiplyHigh | Dot(_) | Extract | Insert | Permute(_) => true,
             Load(access) => access.space == Space::Invariant,

@@ -15,6 +15,7 @@ pub mod park;
 pub mod pin;
 pub mod private;
 pub mod runs;
+pub mod spans;
 pub mod streaming;
 pub mod tiling;
 pub mod trim;

@@ -5,6 +5,7 @@
 mod generate;
 mod interpret;
 mod program;
+mod spans;
 
 use artifact::request::Strategy;
 use artifact::target::{CpuLevel, CpuTarget};
@@ -51,11 +52,15 @@ fn random_form(random: &mut Rng, &Program { uses_warps, has_rows, has_costly_bra
     form
 }
 
-#[test]
-fn random_kernels_match_the_interpreter() {
+fn seeds() -> std::ops::Range<u64> {
     let seeds = std::env::var("RANDOM_KERNELS").unwrap_or("0..150".into());
     let (first, end) = seeds.split_once("..").expect("RANDOM_KERNELS is FIRST..END");
-    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+#[test]
+fn random_kernels_match_the_interpreter() {
+    for seed in seeds() {
         let mut random = Rng::with_seed(seed);
         let mut program = generate::program(&mut random);
         let input: Vec<u32> = (0..program::INPUT_WORDS).map(|_| random.u32(..) >> (8 * random.u32(..4))).collect();

@@ -97,6 +97,7 @@ pub struct Widener<'a> {
     reps: Table<Rep>,
     /// The coordinates of the tile's first item.
     corner: [Value; 3],
+    pub span_start: Value,
     flow: control::Flow,
     /// The accesses of the current block that go together, under the member at which they are written.
     bundles: FxHashMap<Id, Option<bundles::Bundle>>,
@@ -135,6 +136,7 @@ impl<'a> Widener<'a> {
             floating: func.ids().filter(|&id| live[id] && func[id].block.is_none()).collect(),
             reps: Table::of_values(func, Rep::default()),
             corner: [Type::int(32).zero(); 3],
+            span_start: Type::int(64).zero(),
             flow: control::Flow::new(func),
             bundles: FxHashMap::default(),
             by_lane: 0,
@@ -164,6 +166,12 @@ impl<'a> Widener<'a> {
         }
     }
 
+    /// A floating value that is the same in every span.
+    pub fn floating(&mut self, id: Id, group: [Value; 3]) -> Value {
+        self.emit_float(id, group);
+        self.scalar(id)
+    }
+
     fn emit_float(&mut self, id: Id, group: [Value; 3]) {
         if !self.reps[id].bases.is_empty() {
             return;
@@ -179,6 +187,7 @@ impl<'a> Widener<'a> {
             Op::GroupId(axis) => group[axis],
             Op::GroupSize(axis) => self.frame.size[axis],
             Op::Scratch => self.frame.scratch,
+            Op::SpanStart => self.span_start,
             Op::Slot(slot) => self.b.load(inst.ty, self.frame.slots[slot]),
             Op::Load(access) => {
                 let load = self.b.load_aligned(inst.ty, self.scalar(inst.args[0]), access.align);
