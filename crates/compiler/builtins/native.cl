@@ -55,10 +55,3 @@ BUILTIN float __relaxed_sincos(float x, float *cos) {
     *cos = native_cos(x);
     return native_sin(x);
 }
-
-BUILTIN float __relaxed_pow(float x, float y) {
-    if (RARELY(y == 2)) return x * x;
-    float result = half_powr(fabs(x), y);
-    if (RARELY(!(x > 0))) result = y == 0 ? 1 : trunc(y / 2) != y / 2 ? copysign(result, x) : result;
-    return result;
-}

@@ -75,6 +75,7 @@ HELPER int bounded(int n, int limit) { return __builtin_elementwise_min(__builti
 
 // The first product is exact, so a subnormal result is rounded once.
 BUILTIN real ldexp(real x, int n) {
+    if (__lw_has_ldexp()) return __builtin_elementwise_ldexp(x, n);
     int exponent;
     real mantissa = frexp(x, &exponent);
     exponent = bounded(exponent + bounded(n, 4 * BIAS), BIAS + FRACTION_BITS + 8);

@@ -22,33 +22,76 @@ HELPER Pair fine_log2(real x) {
     return (Pair){high, ((parts.exponent - high) + product) + low};
 }
 
-// 2^(y logarithm). Where the result is out of range the rest is meaningless, and only has to be harmless.
-HELPER real exp2_of_product(real y, Pair logarithm) {
-    real whole = within(y * (logarithm.high + logarithm.low), -EXPONENT_LIMIT, EXPONENT_LIMIT);
-    Exponent exponent = nearest_exponent(whole, 1);
-    real rest = mad(y, logarithm.low, product_minus(y, logarithm.high, exponent.n));
-    return scale(exp2_near_zero(within(rest, -1, 1)), exponent);
-}
+// A power, which is right if its rough logarithm is in range.
+typedef struct {
+    real value, rough_log2;
+} Attempt;
 
-// a^(y (1 + y_error)), for an a that is not negative. It is NaN for 0^0, inf^0 and 1^inf.
-HELPER real positive_power(real a, real y, real y_error) {
+// a^(y (1 + y_error)), for an a that is not negative.
+HELPER Attempt attempt(real a, real y, real y_error) {
     Pair logarithm = fine_log2(a);
     if (y_error != 0) logarithm.low = mad(logarithm.high, y_error, logarithm.low);
-    real result = exp2_of_product(y, logarithm);
-    if (RARELY(!(fabs(y * logarithm.high) < 2 * EXPONENT_LIMIT) | !(fabs(y) < 0x1p100f))) {
-        real exponent = y * logarithm.high;
-        result = exponent > 0 ? INF : exponent < 0 ? 0 : exponent + 1;
-    }
-    return result;
+    Exponent exponent = nearest_exponent(logarithm.high + logarithm.low, y);
+    real rest = mad(y, logarithm.low, product_minus(y, logarithm.high, exponent.n));
+    return (Attempt){scale(exp2_near_zero(rest), exponent), y * logarithm.high};
 }
 
-BUILTIN real powr(real x, real y) { return positive_power(x, y, 0); }
+HELPER bool is_in_range(Attempt power) { return fabs(power.rough_log2) < EXPONENT_LIMIT - 2; }
 
-// Squares are the commonest powers. With a literal 2, all the rest folds away.
+// It is NaN for 0^0, inf^0 and 1^inf.
+HELPER real out_of_range(Attempt power) {
+    return power.rough_log2 > 0 ? INF : power.rough_log2 < 0 ? 0 : NOT_A_NUMBER;
+}
+
+HELPER real by_logarithm(real a, real y, real y_error) {
+    Attempt power = attempt(a, y, y_error);
+    if (RARELY(!is_in_range(power))) return out_of_range(power);
+    return power.value;
+}
+
+#define PRODUCT_BITS 4
+
+// Whether it is a small multiple of a half, but not 0.
+HELPER bool suits_products(real y) { return (fabs(y) < 1 << PRODUCT_BITS) & (y != 0) & (trunc(2 * y) == 2 * y); }
+
+// Squares and multiplies, and adds the rounding errors back. No step is further from 1 than the result, so none overflows before it.
+HELPER real by_products(real a, real y, bool may_have_half) {
+    real base = may_have_half & (fabs(y) < 1) ? sqrt(a) : a, factor = y < 0 ? 1 / base : base;
+    real times = at_least(fabs(y), 1);
+    int n = times;
+    Pair power = {factor, 0};
+    UNROLLED(i, PRODUCT_BITS - 1) {
+        int leading = n >> (PRODUCT_BITS - 2 - i);
+        if (leading < 2) continue;
+        real square = power.high * power.high, lost = product_minus(power.high, power.high, square);
+        power = (Pair){square, leading < 4 ? lost : mad(2 * power.high, power.low, lost)};
+        real product = square * factor;
+        if (leading & 1) power = (Pair){product, mad(power.low, factor, product_minus(square, factor, product))};
+    }
+    if (may_have_half & (n != times)) {
+        real root = sqrt(factor), product = power.high * root;
+        power = (Pair){product, n < 2 ? 0 : mad(power.low, root, product_minus(power.high, root, product))};
+    }
+    if (y < -1) power.low = mad(y * product_minus(factor, base, 1), power.high, power.low);
+    return fabs(power.low) < INF ? power.high + power.low : power.high;
+}
+
+BUILTIN real powr(real x, real y) { return by_logarithm(x, y, 0); }
+
+HELPER real small_power(real x, real y) {
+    if (y == 2) return x * x;
+    real result = by_products(fabs(x), y, true);
+    if (trunc(y) == y) return (int)y & 1 ? copysign(result, x) : result;
+    return (x < 0) & (x > -INF) ? NOT_A_NUMBER : result;
+}
+
+// Most exponents are literals, and then all but one way folds away.
 BUILTIN real pow(real x, real y) {
-    if (RARELY(y == 2)) return x * x;
-    real result = positive_power(fabs(x), y, 0);
-    if (RARELY(!(x > 0) | (result != result))) {
+    if (RARELY(suits_products(y))) return small_power(x, y);
+    Attempt power = attempt(fabs(x), y, 0);
+    real result = power.value;
+    if (RARELY((x < 0) | !is_in_range(power))) {
+        result = is_in_range(power) ? result : out_of_range(power);
         bool whole = trunc(y) == y, odd = whole & (trunc(y / 2) != y / 2);
         result = (y == 0) | (x == 1) | ((x == -1) & whole) ? 1 : result;
         result = odd ? copysign(result, x) : result;
@@ -57,23 +100,29 @@ BUILTIN real pow(real x, real y) {
     return result;
 }
 
-// x^n for an n of 2, 3 or 4, with the products' rounding errors added back.
-HELPER real small_power(real x, int n) {
-    real square = x * x, factor = n == 3 ? x : square, high = square * factor;
-    real low = mad(product_minus(x, x, square), n == 3 ? x : 2 * square, product_minus(square, factor, high));
-    return n == 2 ? square : (fabs(low) < INF) & (high != 0) ? high + low : high;
+#if BITS == 32
+// For -cl-fast-relaxed-math.
+BUILTIN float __relaxed_pow(float x, float y) {
+    if (RARELY(suits_products(y))) return small_power(x, y);
+    float result = half_powr(fabs(x), y);
+    if (RARELY(!(x > 0))) result = y == 0 ? 1 : trunc(y / 2) != y / 2 ? copysign(result, x) : result;
+    return result;
 }
+#endif
 
 BUILTIN real pown(real x, int n) {
-    if (RARELY((uint)n - 2 <= 2)) return small_power(x, n);
-    real y = n, y_error = BITS == 32 ? (real)(n - (double)y) / y : 0;
-    real result = positive_power(fabs(x), y, y_error);
+    real y = n, y_error = BITS == 32 ? (real)(n - (double)y) / y : 0, result;
+    if (RARELY(n == 2)) return x * x;
+    if (RARELY(fabs(y) >= 1 << PRODUCT_BITS))
+        result = by_logarithm(fabs(x), y, y_error);
+    else
+        result = by_products(fabs(x), y, false);
     return n == 0 ? 1 : n & 1 ? copysign(result, x) : result;
 }
 
 BUILTIN real rootn(real x, int n) {
     real y = 1 / (real)n, y_error = BITS == 32 ? 1 - (double)y * n : -product_minus(y, n, 1);
-    real result = positive_power(fabs(x), y, y_error);
+    real result = by_logarithm(fabs(x), y, y_error);
     return n & 1 ? copysign(result, x) : (n == 0) | (x < 0) ? NOT_A_NUMBER : result;
 }
 

@@ -73,10 +73,8 @@ HELPER real flip_sign(real x, word top_bit) { return as_real(as_word(x) ^ (top_b
 HELPER bool sign_is_set(real x) { return as_word(x) >> (BITS - 1); }
 HELPER real power_of_two(int n) { return as_real((word)(n + BIAS) << FRACTION_BITS); }
 
-HELPER real upper_digits(real x) {
-    real spread = x * BY_TYPE(0x1.001p12f, 0x1.0000002p27);
-    return spread - (spread - x);
-}
+// Cut off, since rounding could overflow.
+HELPER real upper_digits(real x) { return as_real(as_word(x) >> BY_TYPE(12, 27) << BY_TYPE(12, 27)); }
 
 // x y - z with one rounding, for a z that is near x y.
 HELPER real product_minus(real x, real y, real z) {

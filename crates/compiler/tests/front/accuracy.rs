@@ -52,6 +52,7 @@ const OTHERS: &[(&str, &str, f64, f64)] = &[
 
 const WITH_AN_INTEGER: &[(&str, &str, f64, f64)] = &[
     ("pown(x, y)", "powl(x, y)", 4.0, 16.0),
+    ("pown(x, y % 20)", "powl(x, fmodl(y, 20))", 4.0, 16.0),
     ("rootn(x, y)", "rootnl(x, y)", 4.0, 16.0),
     ("ldexp(x, y)", "ldexpl(x, fminl(fmaxl(y, -9999), 9999))", 0.5, 0.5),
 ];
@@ -72,6 +73,10 @@ fn maths_is_within_the_limits_of_the_specification() {
                     .iter()
                     .map(|&(call, expected, half, wider)| case([ty, second, ty], call, expected, limit(half, wider))),
             );
+        }
+        for halves in [-31, -14, -6, -5, -4, -3, -2, -1, 1, 2, 3, 5, 6, 8, 14, 15, 24, 30, 31] {
+            let (y, ulps) = (f64::from(halves) / 2.0, limit(1.0, 2.5));
+            cases.push(case([ty; 3], format!("pow(x, (T){y})"), format!("powl(x, {y})"), ulps));
         }
         let (vector, length) = (format!("({ty}3)(x, y, z)"), "sqrtl(x * x + y * y + z * z)");
         cases.push(case([ty; 3], format!("length({vector})"), length, 2.75));
