@@ -86,10 +86,8 @@ impl Widener<'_> {
                 false => PREFETCH_TURNS,
             };
             let ahead = b.mul(step, long.const_int(turns));
-            // A grid-stride loop often takes one turn. Then the tiles that follow are what comes next.
-            let beside = long.const_int(2 * (self.tile.row_length() * request.fields) as i64 * request.bytes());
             let goes_on = header.and_then(|header| self.goes_on(header, turns));
-            return Some(goes_on.map_or(ahead, |goes_on| b.select(goes_on, ahead, beside)));
+            return Some(goes_on.map_or(ahead, |goes_on| b.select(goes_on, ahead, self.distance_past_loop(request))));
         }
         let group_step = self.step(pointer, Advance::Group, DEPTH);
         let by_group = group_step.and_then(Value::as_int);
@@ -112,6 +110,18 @@ impl Widener<'_> {
             _ if header.is_none() && by_round == 0 && group_step.is_some_and(is_past_reach) => group_step,
             _ => Some(long.const_int(PREFETCH_BYTES)),
         }
+    }
+
+    /// For a loop that has few turns, or few left. The next group's memory is what comes after a short row of a group's own, and
+    /// otherwise that of the tiles that follow.
+    fn distance_past_loop(&self, request: &Request) -> Value {
+        let (b, long) = (self.b, Type::int(64));
+        let beside = long.const_int(2 * (self.tile.row_length() * request.fields) as i64 * request.bytes());
+        let by_group = self.has_barriers.then(|| self.step(request.pointer, Advance::Group, DEPTH)).flatten();
+        by_group.map_or(beside, |step| {
+            let is_near = b.icmp(LLVMIntULE, b.sub(step, beside), long.const_int(LONGEST_PREFETCH_BYTES));
+            b.select(is_near, step, beside)
+        })
     }
 
     /// How many places in global memory are walked in the loop of an access.
