@@ -12,7 +12,7 @@ use object::elf::{ELF_NOTE_GNU, FileHeader64, NT_GNU_BUILD_ID};
 use object::read::elf::{FileHeader, ProgramHeader};
 use serde::{Deserialize, Serialize};
 
-use crate::request::{Code, Unit};
+use crate::request::{Code, Unit, Variant};
 use crate::signature::ProgramInfo;
 use crate::target::{CpuLevel, Target};
 
@@ -78,6 +78,14 @@ pub fn decode(bytes: &[u8], tag: &Tag, target: Target) -> Option<ReadyProgram> {
     {
         program.units.retain(|unit| !unit.code.depends_on_level);
     }
+    if program.target != target {
+        for ReadyUnit { unit, .. } in &mut program.units {
+            // Only quick code for one size is ever built again.
+            if let Unit::Kernel(variant @ Variant { group_size: Some(_), .. }) = unit {
+                variant.quick = true;
+            }
+        }
+    }
     Some(program)
 }
 
@@ -106,5 +114,18 @@ mod tests {
         assert!(decode(&bytes, &ours, target(CpuLevel::Baseline)).is_none());
         assert!(decode(&bytes, &theirs, target(CpuLevel::Avx2)).is_none());
         assert!((0..bytes.len()).all(|end| decode(&bytes[..end], &ours, target(CpuLevel::Avx2)).is_none()));
+    }
+
+    #[test]
+    fn code_for_one_size_on_a_lesser_processor_is_to_be_replaced() {
+        let target = |level| Target::Cpu(CpuTarget { level, fast_gather: false });
+        let variant = Variant { group_size: Some([64, 1, 1]), ..Variant::default() };
+        let unit = ReadyUnit { unit: Unit::Kernel(variant.clone()), code: Code::default(), cubin: Vec::new() };
+        let program = ReadyProgram { target: target(CpuLevel::Avx2), info: ProgramInfo::default(), units: vec![unit] };
+        let bytes = encode(&Tag([1; _]), &[program]);
+        for (level, quick) in [(CpuLevel::Avx2, false), (CpuLevel::Avx512, true)] {
+            let units = decode(&bytes, &Tag([1; _]), target(level)).unwrap().units;
+            assert_eq!(units[0].unit, Unit::Kernel(Variant { quick, ..variant.clone() }));
+        }
     }
 }

@@ -9,16 +9,18 @@ use std::sync::Mutex;
 use std::time::Duration;
 use std::{fs, thread, vec};
 
+use artifact::MAX_GROUP_SIZE;
 use artifact::container::{self, Module};
 use artifact::ptx::Image;
 use artifact::ready::{self, ReadyProgram, ReadyUnit, Tag};
 use artifact::request::{Code, Linked, Prepared, Unit, Variant};
-use artifact::signature::ProgramInfo;
+use artifact::signature::{KernelInfo, ProgramInfo};
 use artifact::target::{CpuTarget, PtxTarget, Target};
 
 use crate::command_line::CommandLine;
 use crate::error::Result;
 use crate::installation::Installation;
+use crate::launch_sites::LaunchSites;
 use crate::modules::Compiler;
 
 /// A module with more kernels holds a library's templates, few of which a run launches.
@@ -37,6 +39,7 @@ pub fn package(
     installation: &Installation,
     compiler: Compiler,
     module: &Module,
+    sites: &LaunchSites,
 ) -> Result<Vec<u8>> {
     let cpu = Target::Cpu(CpuTarget::host());
     let prepared = compiler.prepare(module, cpu)?;
@@ -47,11 +50,11 @@ pub fn package(
     let for_gpu = |target| {
         let compiler = Compiler::start(installation).ok()?;
         let prepared = compiler.prepare(module, target).ok()?;
-        Some(compile(installation, compiler, prepared, target))
+        Some(compile(installation, compiler, prepared, target, sites))
     };
     let programs = thread::scope(|scope| {
         let for_gpus = scope.spawn(|| gpu_targets(line).into_iter().filter_map(for_gpu).collect::<Vec<_>>());
-        let mut programs = vec![compile(installation, compiler, prepared, cpu)];
+        let mut programs = vec![compile(installation, compiler, prepared, cpu, sites)];
         programs.extend(for_gpus.join().expect("compiling does not panic"));
         programs
     });
@@ -68,11 +71,22 @@ fn gpu_targets(line: &CommandLine) -> Vec<Target> {
 }
 
 /// The units to make, most wanted first. A program's own kernels have shorter names than a library's instantiations.
-fn wanted_units(info: &ProgramInfo, target: Target) -> Vec<Unit> {
+fn wanted_units(info: &ProgramInfo, target: Target, sites: &LaunchSites) -> Vec<Unit> {
     let mut kernels: Vec<_> = info.kernels.iter().filter(|_| info.has_variants(target)).collect();
     kernels.sort_by_key(|kernel| kernel.name.len());
-    let variants = kernels.into_iter().take(MOST_KERNELS).map(|kernel| Unit::Kernel(Variant::first_of(kernel)));
-    info.has_shared_unit.then_some(Unit::Shared).into_iter().chain(variants).collect()
+    let variants = kernels.into_iter().take(MOST_KERNELS).flat_map(|kernel| first_variants(kernel, target, sites));
+    info.has_shared_unit.then_some(Unit::Shared).into_iter().chain(variants.map(Unit::Kernel)).collect()
+}
+
+/// On a CPU, one for each size that the kernel is launched with, if those are known. Otherwise one for all sizes.
+fn first_variants(kernel: &KernelInfo, target: Target, sites: &LaunchSites) -> Vec<Variant> {
+    let first = Variant::first_of(kernel);
+    match sites.sizes(&kernel.name, kernel.max_group_size.unwrap_or(MAX_GROUP_SIZE)) {
+        Some(sizes) if first.group_size.is_none() && matches!(target, Target::Cpu(_)) => {
+            sizes.into_iter().map(|size| Variant { group_size: Some(size), ..first.clone() }).collect()
+        }
+        _ => vec![first],
+    }
 }
 
 /// Hands out units in order, for as long as they fit the budget.
@@ -102,8 +116,14 @@ impl Worklist<'_> {
     }
 }
 
-fn compile(installation: &Installation, first: Compiler, prepared: Prepared, target: Target) -> ReadyProgram {
-    let wanted = wanted_units(&prepared.info, target);
+fn compile(
+    installation: &Installation,
+    first: Compiler,
+    prepared: Prepared,
+    target: Target,
+    sites: &LaunchSites,
+) -> ReadyProgram {
+    let wanted = wanted_units(&prepared.info, target, sites);
     let cpus = thread::available_parallelism().map_or(1, NonZero::get);
     let compilers = wanted.len().div_ceil(UNITS_PER_COMPILER).min(cpus).min(MOST_COMPILERS);
     let units = wanted.clone().into_iter();

@@ -25,6 +25,7 @@ use tempfile::NamedTempFile;
 use crate::command_line::{CommandLine, Dialect, Goal, Pass, Source};
 use crate::dependencies::Rule;
 use crate::error::{self, Error, Result};
+use crate::launch_sites::{LaunchSites, Plugin};
 use crate::lax_sources::Copies;
 use crate::modules::Compiler;
 use crate::output::write_output;
@@ -144,9 +145,9 @@ impl Job<'_> {
     }
 
     fn code_object(&self) -> Result {
-        let device = self.compile_for_device()?;
+        let (device, sites) = self.compile_for_device()?;
         self.report(&[&device])?;
-        let container = self.package(&Module { bitcode: device.stdout })?;
+        let container = self.package(&Module { bitcode: device.stdout }, &sites)?;
         match self.line.code_as_text {
             true => write_output(self.output, container_text::encode(&container).as_bytes()),
             false => write_output(self.output, &container),
@@ -166,13 +167,13 @@ impl Job<'_> {
         }
         let host = spawn(self.aim(&mut command))?;
         drop(reader);
-        let mut device = self.compile_for_device()?;
+        let (mut device, sites) = self.compile_for_device()?;
         let module = Module { bitcode: std::mem::take(&mut device.stdout) };
         let portable = container::pack(&module, Stage::Executable);
         let amendable = self.amendable_output();
 
         let (host, packaged) = std::thread::scope(|scope| {
-            let package = || if device.status.success() { self.package(&module) } else { Ok(Vec::new()) };
+            let package = || if device.status.success() { self.package(&module, &sites) } else { Ok(Vec::new()) };
             // A source with no kernel, or with an error, never reads the pipe, so a failed write means nothing.
             let mut embed = move |container: &[u8]| drop(writer.write_all(container));
             let packaging = if amendable.is_some() {
@@ -207,14 +208,14 @@ impl Job<'_> {
     }
 
     /// The container for a module. Relocatable code is checked and compiled only once it is linked.
-    fn package(&self, module: &Module) -> Result<Vec<u8>> {
+    fn package(&self, module: &Module, sites: &LaunchSites) -> Result<Vec<u8>> {
         if self.line.relocatable_device_code {
             return Ok(container::pack(module, Stage::Object));
         }
-        ahead::package(self.line, self.installation, Compiler::start(self.installation)?, module)
+        ahead::package(self.line, self.installation, Compiler::start(self.installation)?, module, sites)
     }
 
-    fn compile_for_device(&self) -> Result<Output> {
+    fn compile_for_device(&self) -> Result<(Output, LaunchSites)> {
         // clang's driver drops -g for this target.
         let is_debug =
             self.line.options(Pass::Device).any(|it| matches!(it[0].as_bytes(), b"-g" | b"-g2" | b"-g3" | b"-ggdb"));
@@ -225,8 +226,11 @@ impl Job<'_> {
         let unoptimised = ["-Xclang", "-default-function-attr", "-Xclang", "lanewise-unoptimised"];
         let is_unoptimised =
             is_debug && (self.line.dialect == Dialect::Cuda || self.line.last_option(b"-O") == Some(b"-O0"));
+        let plugin = Plugin::new().map_err(Error::io("clang's plugin"))?;
+        let for_plugin = plugin.clang_options();
+        let for_plugin = for_plugin.each_ref().map(String::as_str);
         let mut device =
-            self.run_device_pass(&[&goal[..], if is_unoptimised { &unoptimised } else { &[] }].concat())?;
+            self.run_device_pass(&[&goal[..], &for_plugin, if is_unoptimised { &unoptimised } else { &[] }].concat())?;
         if self.is_for_nvptx() && device.status.success() {
             let module = Module { bitcode: std::mem::take(&mut device.stdout) };
             match Compiler::start(self.installation).and_then(|compiler| compiler.retarget(module)) {
@@ -238,7 +242,7 @@ impl Job<'_> {
                 }
             }
         }
-        Ok(device)
+        Ok((device, plugin.into_sites().map_err(Error::io("clang's plugin"))?))
     }
 
     /// Runs the device's pass, whose result is its standard output.

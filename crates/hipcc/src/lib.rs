@@ -13,6 +13,7 @@ mod diagnostics;
 mod embedded;
 mod error;
 mod installation;
+mod launch_sites;
 mod lax_sources;
 mod link;
 mod modules;

@@ -16,6 +16,7 @@ use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
 
 use crate::command_line::{CommandLine, Item};
 use crate::error::{self, Error, Result};
+use crate::launch_sites::LaunchSites;
 use crate::modules::Compiler;
 use crate::{Installation, ahead};
 
@@ -96,7 +97,7 @@ pub fn link_device_code(
     } else {
         let compiler = Compiler::start(installation)?;
         let module = compiler.link(code.modules)?;
-        ahead::package(line, installation, compiler, &module)?
+        ahead::package(line, installation, compiler, &module, &LaunchSites::default())?
     };
 
     let write = |name: &str, bytes: &[u8]| std::fs::write(scratch.join(name), bytes).map_err(Error::io(scratch));

@@ -57,6 +57,79 @@ fn however_a_program_is_linked_it_runs_with_no_compiler() {
     }
 }
 
+/// Each kernel's name says which block sizes its code is to be made for. `any` is for all, as in `any_by_address`.
+const LAUNCHES: &str = r#"
+    #include <hip/hip_runtime.h>
+    #define KERNEL(name) extern "C" __global__ void name(int *count) { atomicAdd(count, blockDim.x * blockDim.y * blockDim.z); }
+    KERNEL(x64) KERNEL(x32y8) KERNEL(x8y2z3) KERNEL(x96) KERNEL(x48y4) KERNEL(x24) KERNEL(x40) KERNEL(x16_x128) KERNEL(x56)
+    KERNEL(any_of_three) KERNEL(any_changed) KERNEL(any_through_pointer) KERNEL(any_by_address) KERNEL(any_from_callers)
+    KERNEL(any_not_launched) KERNEL(any_in_cycle) KERNEL(any_too_large)
+    int global = 40;
+    void launch(int *count, int threads, int other) { x24<<<1, threads>>>(count); any_from_callers<<<1, other>>>(count); }
+    template <int N> void launch(int *count) { x56<<<1, 8 * N>>>(count); }
+    int main(int argc, char **) {
+        int *count, third = 32, changed = 8, aliased = 8, cycle = 8;
+        hipMallocManaged(&count, sizeof *count);
+        *count = 0;
+        dim3 tile(32, 8), members;
+        members.x = 48, members.y = 4;
+        x64<<<1, 64>>>(count);
+        x32y8<<<1, tile>>>(count);
+        hipLaunchKernelGGL(x8y2z3, dim3(1), dim3(8, 2, 3), 0, 0, count);
+        x96<<<1, 3 * third>>>(count);
+        x48y4<<<1, members>>>(count);
+        x40<<<1, global>>>(count);
+        x16_x128<<<1, 16>>>(count), x16_x128<<<1, 128>>>(count), x16_x128<<<1, 16>>>(count);
+        launch(count, 24, 1), launch(count, 24, 2), launch<7>(count);
+        any_of_three<<<1, 1>>>(count), any_of_three<<<1, 2>>>(count), any_of_three<<<1, 3>>>(count);
+        changed += argc, *&aliased = 10, cycle = cycle * 2;
+        any_changed<<<1, changed>>>(count), any_through_pointer<<<1, aliased>>>(count), any_in_cycle<<<1, cycle>>>(count);
+        void *arguments[] = {&count};
+        any_by_address<<<1, 4>>>(count), hipLaunchKernel((void *)any_by_address, 1, 5, arguments, 0, 0);
+        if (argc > 1) any_too_large<<<1, 1 << 20>>>(count);
+        int want = 0;
+        for (int items : {64, 256, 48, 96, 192, 40, 16, 128, 16, 24, 1, 24, 2, 56, 1, 2, 3, 9, 10, 16, 4, 5}) want += items * items;
+        return hipDeviceSynchronize() || *count != want;
+    }
+"#;
+
+#[test]
+fn a_cpus_code_is_made_for_the_block_sizes_that_the_source_launches() {
+    let project = Project::new(&[("launches.hip", LAUNCHES)]);
+    project.run("hipcc -w launches.hip; hipcc -w --genco launches.hip");
+    assert!(!compiles_when_run(&project, "./a.out"));
+    let program = ready_program(&project, "launches.co", Target::Cpu(CpuTarget::host())).unwrap();
+    for kernel in &program.info.kernels {
+        let name_of = |made: &ReadyUnit| match &made.unit {
+            Unit::Kernel(variant) if variant.kernel == kernel.name => Some(match variant.group_size {
+                None => "any".into(),
+                Some([x, 1, 1]) => format!("x{x}"),
+                Some([x, y, 1]) => format!("x{x}y{y}"),
+                Some([x, y, z]) => format!("x{x}y{y}z{z}"),
+            }),
+            _ => None,
+        };
+        let made = Vec::from_iter(program.units.iter().filter_map(name_of)).join("_");
+        assert_eq!(made, if kernel.name.starts_with("any") { "any" } else { &kernel.name });
+    }
+    assert_eq!(program.info.kernels.len(), 17);
+}
+
+#[test]
+fn another_source_may_launch_a_kernel_with_another_size() {
+    let own = r#"__global__ void count(int *total) { atomicAdd(total, blockDim.x); }
+        void launch(int *total) { count<<<1, 64>>>(total); }"#;
+    let other = r#"__global__ void count(int *); void launch(int *);
+        int main() {
+            int *total; hipMallocManaged(&total, sizeof *total); *total = 0;
+            launch(total); count<<<1, 10>>>(total); launch(total);
+            return hipDeviceSynchronize() || *total != 2 * 64 * 64 + 100;
+        }"#;
+    let project = Project::new(&[("own.hip", own), ("other.hip", other)]);
+    project.run("hipcc -w -include hip/hip_runtime.h own.hip other.hip");
+    assert!(compiles_when_run(&project, "./a.out"));
+}
+
 #[test]
 fn with_no_fitting_code_the_portable_module_runs() {
     let project = project();

@@ -161,6 +161,14 @@ impl Executable {
         self.ready.contains_key(unit)
     }
 
+    /// One of the group sizes for which the program came with a kernel's code.
+    pub(crate) fn ready_group_size(&self, kernel: &str) -> Option<[u32; 3]> {
+        self.ready.keys().find_map(|unit| match unit {
+            Unit::Kernel(variant) if variant.kernel == kernel => variant.group_size,
+            _ => None,
+        })
+    }
+
     /// Whether the cache seems to have the unit, for the price of a `stat`.
     pub(crate) fn seems_cached(&self, unit: &Unit) -> bool {
         Cache::get().is_some_and(|cache| cache.path_of(&self.key_of(unit)).exists())

@@ -80,10 +80,10 @@ impl Maker {
         why: Reason,
         used_nanos: u64,
     ) -> Result<Option<Loaded>> {
-        let hot_nanos = if variant.quick {
-            WARM_NANOS.max(generated.code.build_nanos / 2)
-        } else if self.executable.is_ready(&Unit::Kernel(variant.clone())) {
+        let hot_nanos = if self.executable.is_ready(&Unit::Kernel(variant.clone())) {
             READY_HOT_NANOS.max(HOT_BUILDS * BUILD_NANOS_PER_BYTE * generated.code.image.len() as u64)
+        } else if variant.quick {
+            WARM_NANOS.max(generated.code.build_nanos / 2)
         } else {
             HOT_NANOS.max(HOT_BUILDS * generated.code.build_nanos)
         };

@@ -96,16 +96,16 @@ impl Variants {
     fn usual_variant(&self, kernel: usize) -> Option<Variant> {
         let info = &self.executable().info().kernels[kernel];
         let has_formats = info.params.iter().any(|it| matches!(it.kind, ParamKind::Image { .. } | ParamKind::Sampler));
-        let bound = info.max_group_size.map(|items| [items, 1, 1]);
-        (kernel < self.kernels.len() && !has_formats).then(|| self.to_start_with(Variant::first_of(info), bound))
+        let size = self.executable().ready_group_size(&info.name);
+        (kernel < self.kernels.len() && !has_formats).then(|| self.to_start_with(Variant::first_of(info), size))
     }
 
     /// Code that is not ready may keep a launch waiting, so a CPU starts with the kind that builds quickly.
     fn to_start_with(&self, variant: Variant, group_size: Option<[u32; 3]>) -> Variant {
         let variant = Variant { checked: observer::checks_kernels(), ..variant };
-        let for_size = Variant { group_size, ..variant.clone() };
-        if self.executable().is_ready(&Unit::Kernel(for_size.clone())) {
-            return for_size;
+        let mut for_size = [false, true].into_iter().map(|quick| Variant { group_size, quick, ..variant.clone() });
+        if let Some(ready) = for_size.find(|it| self.executable().is_ready(&Unit::Kernel(it.clone()))) {
+            return ready;
         }
         let is_replaced_when_used =
             self.device().info().kind == DeviceKind::Cpu && !variant.wide_ids && !variant.checked;
