@@ -75,7 +75,7 @@ impl Widener<'_> {
                 LLVMIntSLT | LLVMIntSLE | LLVMIntULT | LLVMIntULE => greatest,
                 _ => least,
             };
-            let may_wrap = !(is_exact && is_defined) && !(pattern.is_confined() && pattern.varying_bits() < 31);
+            let may_wrap = !(is_exact && is_defined || pattern.is_confined() && pattern.varying_bits() < 31);
             let in_order = may_wrap.then(|| b.icmp(if is_signed { LLVMIntSLE } else { LLVMIntULE }, least, greatest));
             self.all_of(in_order.into_iter().chain([b.icmp(predicate, decisive, bound)]))
         };
