@@ -4,6 +4,6 @@ kernel void k(global int *out, global const int *in, int n) {
     int i = get_global_id(0), sum = 0;
     float base = as_float(0x4b000000 | in[i] & 7) - 0x1p23f;
     for (int power = 1; power <= n; power += 2)
-        if (in[i + power] != 99) sum += rint(pow(base, in[power]));
+        if (in[i + power] != 99) sum += rint(powr(base, in[power]));
     out[i] = sum;
 }
