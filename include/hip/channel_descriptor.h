@@ -11,19 +11,19 @@ __LW_BOTH hipChannelFormatDesc hipCreateChannelDesc(int x, int y, int z, int w, 
 
 #ifdef __cplusplus
 namespace __lw {
-template <class T, class = void> struct Channels {
-    typedef T Channel;
+template <class _Tp, class = void> struct Channels {
+    typedef _Tp Channel;
     static constexpr int count = 1;
 };
-template <class T> struct Channels<T, decltype(void(sizeof(T::x)))> {
-    typedef decltype(T::x) Channel;
-    static constexpr int count = sizeof(T) / sizeof(Channel);
+template <class _Tp> struct Channels<_Tp, decltype(void(sizeof(_Tp::x)))> {
+    typedef decltype(_Tp::x) Channel;
+    static constexpr int count = sizeof(_Tp) / sizeof(Channel);
 };
 }  // namespace __lw
 
-template <class T> __LW_BOTH hipChannelFormatDesc hipCreateChannelDesc() {
-    typedef typename __lw::Channels<T>::Channel Channel;
-    const int count = __lw::Channels<T>::count, bits = 8 * sizeof(Channel);
+template <class _Tp> __LW_BOTH hipChannelFormatDesc hipCreateChannelDesc() {
+    typedef typename __lw::Channels<_Tp>::Channel Channel;
+    const int count = __lw::Channels<_Tp>::count, bits = 8 * sizeof(Channel);
     const hipChannelFormatKind kind = Channel(0.5f) != Channel(0) ? hipChannelFormatKindFloat
                                       : Channel(-1) < Channel(1)  ? hipChannelFormatKindSigned
                                                                   : hipChannelFormatKindUnsigned;

@@ -5,13 +5,13 @@
 
 #ifdef __cplusplus
 namespace __lw {
-template <class T> struct Exactly { typedef T type; };
+template <class _Tp> struct Exactly { typedef _Tp type; };
 }  // namespace __lw
 
-template <class... P>
-inline void hipExtLaunchKernelGGL(void (*kernel)(P...), dim3 grid, dim3 block, uint32_t sharedBytes, hipStream_t stream,
+template <class... _Pp>
+inline void hipExtLaunchKernelGGL(void (*kernel)(_Pp...), dim3 grid, dim3 block, uint32_t sharedBytes, hipStream_t stream,
                                   hipEvent_t start, hipEvent_t stop, uint32_t flags,
-                                  typename __lw::Exactly<P>::type... values) {
+                                  typename __lw::Exactly<_Pp>::type... values) {
     void *arguments[] = {(void *)&values..., nullptr};
     hipExtLaunchKernel((const void *)kernel, grid, block, arguments, sharedBytes, stream, start, stop, flags);
 }

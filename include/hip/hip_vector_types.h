@@ -7,9 +7,9 @@
 #include <lanewise/traits.h>
 
 namespace __lw {
-template <class T, unsigned N> struct Components;
+template <class _Tp, unsigned _Np> struct Components;
 #define __LW_COMPONENTS(N, alignment, ...) \
-    template <class T> struct __LW_MAY_ALIAS __align__(alignment * sizeof(T)) Components<T, N> { T __VA_ARGS__; };
+    template <class _Tp> struct __LW_MAY_ALIAS __align__(alignment * sizeof(_Tp)) Components<_Tp, N> { _Tp __VA_ARGS__; };
 __LW_COMPONENTS(1, 1, x)
 __LW_COMPONENTS(2, 2, x, y)
 __LW_COMPONENTS(3, 1, x, y, z)
@@ -17,26 +17,26 @@ __LW_COMPONENTS(4, 4, x, y, z, w)
 #undef __LW_COMPONENTS
 
 // Applies `f` to each pair of components. Naming them, with no loop or index, keeps vectors in registers.
-template <class R, class F, class T, class U>
-__LW_BOTH constexpr R zip(F f, const Components<T, 1> &a, const Components<U, 1> &b) {
-    return R(f(a.x, b.x));
+template <class _Rp, class _Fp, class _Tp, class _Up>
+__LW_BOTH constexpr _Rp zip(_Fp f, const Components<_Tp, 1> &a, const Components<_Up, 1> &b) {
+    return _Rp(f(a.x, b.x));
 }
-template <class R, class F, class T, class U>
-__LW_BOTH constexpr R zip(F f, const Components<T, 2> &a, const Components<U, 2> &b) {
-    return R(f(a.x, b.x), f(a.y, b.y));
+template <class _Rp, class _Fp, class _Tp, class _Up>
+__LW_BOTH constexpr _Rp zip(_Fp f, const Components<_Tp, 2> &a, const Components<_Up, 2> &b) {
+    return _Rp(f(a.x, b.x), f(a.y, b.y));
 }
-template <class R, class F, class T, class U>
-__LW_BOTH constexpr R zip(F f, const Components<T, 3> &a, const Components<U, 3> &b) {
-    return R(f(a.x, b.x), f(a.y, b.y), f(a.z, b.z));
+template <class _Rp, class _Fp, class _Tp, class _Up>
+__LW_BOTH constexpr _Rp zip(_Fp f, const Components<_Tp, 3> &a, const Components<_Up, 3> &b) {
+    return _Rp(f(a.x, b.x), f(a.y, b.y), f(a.z, b.z));
 }
-template <class R, class F, class T, class U>
-__LW_BOTH constexpr R zip(F f, const Components<T, 4> &a, const Components<U, 4> &b) {
-    return R(f(a.x, b.x), f(a.y, b.y), f(a.z, b.z), f(a.w, b.w));
+template <class _Rp, class _Fp, class _Tp, class _Up>
+__LW_BOTH constexpr _Rp zip(_Fp f, const Components<_Tp, 4> &a, const Components<_Up, 4> &b) {
+    return _Rp(f(a.x, b.x), f(a.y, b.y), f(a.z, b.z), f(a.w, b.w));
 }
 
 #define __LW_FUNCTOR(Name, result) \
     struct Name { \
-        template <class T> __LW_BOTH constexpr T operator()(T a, T b) const { return (void)b, T(result); } \
+        template <class _Tp> __LW_BOTH constexpr _Tp operator()(_Tp a, _Tp b) const { return (void)b, _Tp(result); } \
     };
 __LW_FUNCTOR(First, a)
 __LW_FUNCTOR(Negate, -a)
@@ -48,52 +48,52 @@ struct All {
     __LW_BOTH constexpr All(bool x, bool y = true, bool z = true, bool w = true) : hold(x && y && z && w) {}
 };
 
-template <class T> __LW_BOTH constexpr Components<T, 1> repeat(T v, Components<T, 1> *) { return {v}; }
-template <class T> __LW_BOTH constexpr Components<T, 2> repeat(T v, Components<T, 2> *) { return {v, v}; }
-template <class T> __LW_BOTH constexpr Components<T, 3> repeat(T v, Components<T, 3> *) { return {v, v, v}; }
-template <class T> __LW_BOTH constexpr Components<T, 4> repeat(T v, Components<T, 4> *) { return {v, v, v, v}; }
+template <class _Tp> __LW_BOTH constexpr Components<_Tp, 1> repeat(_Tp v, Components<_Tp, 1> *) { return {v}; }
+template <class _Tp> __LW_BOTH constexpr Components<_Tp, 2> repeat(_Tp v, Components<_Tp, 2> *) { return {v, v}; }
+template <class _Tp> __LW_BOTH constexpr Components<_Tp, 3> repeat(_Tp v, Components<_Tp, 3> *) { return {v, v, v}; }
+template <class _Tp> __LW_BOTH constexpr Components<_Tp, 4> repeat(_Tp v, Components<_Tp, 4> *) { return {v, v, v, v}; }
 }  // namespace __lw
 
-template <class T, unsigned N> struct __LW_MAY_ALIAS HIP_vector_type : __lw::Components<T, N> {
-    typedef T value_type;
+template <class _Tp, unsigned _Np> struct __LW_MAY_ALIAS HIP_vector_type : __lw::Components<_Tp, _Np> {
+    typedef _Tp value_type;
 
     HIP_vector_type() = default;
     /// Every component gets `value`.
-    template <class U, class = __lw::IfConverts<U, T, typename __lw::If<(N > 1 && sizeof(U))>::type>>
-    __LW_BOTH constexpr explicit HIP_vector_type(U value)
-        : __lw::Components<T, N>(__lw::repeat(T(value), (__lw::Components<T, N> *)nullptr)) {}
-    template <class... U, class = typename __lw::If<sizeof...(U) == N>::type,
-              class = decltype(__lw::Components<T, N>{T(__lw::value_of<U>())...})>
-    __LW_BOTH constexpr HIP_vector_type(U... values) : __lw::Components<T, N>{T(values)...} {}
-    template <class U>
-    __LW_BOTH constexpr explicit HIP_vector_type(const HIP_vector_type<U, N> &other)
+    template <class _Up, class = __lw::IfConverts<_Up, _Tp, typename __lw::If<(_Np > 1 && sizeof(_Up))>::type>>
+    __LW_BOTH constexpr explicit HIP_vector_type(_Up value)
+        : __lw::Components<_Tp, _Np>(__lw::repeat(_Tp(value), (__lw::Components<_Tp, _Np> *)nullptr)) {}
+    template <class... _Up, class = typename __lw::If<sizeof...(_Up) == _Np>::type,
+              class = decltype(__lw::Components<_Tp, _Np>{_Tp(__lw::value_of<_Up>())...})>
+    __LW_BOTH constexpr HIP_vector_type(_Up... values) : __lw::Components<_Tp, _Np>{_Tp(values)...} {}
+    template <class _Up>
+    __LW_BOTH constexpr explicit HIP_vector_type(const HIP_vector_type<_Up, _Np> &other)
         : HIP_vector_type(__lw::zip<HIP_vector_type>(__lw::First(), other, other)) {}
 
-    __LW_BOTH T &operator[](size_t index) { return reinterpret_cast<T *>(this)[index]; }
-    __LW_BOTH const T &operator[](size_t index) const { return reinterpret_cast<const T *>(this)[index]; }
+    __LW_BOTH _Tp &operator[](size_t index) { return reinterpret_cast<_Tp *>(this)[index]; }
+    __LW_BOTH const _Tp &operator[](size_t index) const { return reinterpret_cast<const _Tp *>(this)[index]; }
 };
 
 // The operators are templates, so that a program's own, written for one vector type, are preferred to them.
-#define __LW_VECTOR HIP_vector_type<T, N>
+#define __LW_VECTOR HIP_vector_type<_Tp, _Np>
 #define __LW_OPERATOR(Name, op) \
     namespace __lw { __LW_FUNCTOR(Name, a op b) } \
-    template <class T, unsigned N> \
+    template <class _Tp, unsigned _Np> \
     __LW_BOTH constexpr __LW_VECTOR operator op(const __LW_VECTOR &a, const __LW_VECTOR &b) { \
         return __lw::zip<__LW_VECTOR>(__lw::Name(), a, b); \
     } \
-    template <class T, unsigned N, class U> \
-    __LW_BOTH constexpr __lw::IfConverts<U, T, __LW_VECTOR> operator op(const __LW_VECTOR &a, U b) { \
+    template <class _Tp, unsigned _Np, class _Up> \
+    __LW_BOTH constexpr __lw::IfConverts<_Up, _Tp, __LW_VECTOR> operator op(const __LW_VECTOR &a, _Up b) { \
         return __lw::zip<__LW_VECTOR>(__lw::Name(), a, __LW_VECTOR(b)); \
     } \
-    template <class T, unsigned N, class U> \
-    __LW_BOTH constexpr __lw::IfConverts<U, T, __LW_VECTOR> operator op(U a, const __LW_VECTOR &b) { \
+    template <class _Tp, unsigned _Np, class _Up> \
+    __LW_BOTH constexpr __lw::IfConverts<_Up, _Tp, __LW_VECTOR> operator op(_Up a, const __LW_VECTOR &b) { \
         return __lw::zip<__LW_VECTOR>(__lw::Name(), __LW_VECTOR(a), b); \
     } \
-    template <class T, unsigned N> __LW_BOTH __LW_VECTOR &operator op##=(__LW_VECTOR &a, const __LW_VECTOR &b) { \
+    template <class _Tp, unsigned _Np> __LW_BOTH __LW_VECTOR &operator op##=(__LW_VECTOR &a, const __LW_VECTOR &b) { \
         return a = __lw::zip<__LW_VECTOR>(__lw::Name(), a, b); \
     } \
-    template <class T, unsigned N, class U> \
-    __LW_BOTH __lw::IfConverts<U, T, __LW_VECTOR &> operator op##=(__LW_VECTOR &a, U b) { \
+    template <class _Tp, unsigned _Np, class _Up> \
+    __LW_BOTH __lw::IfConverts<_Up, _Tp, __LW_VECTOR &> operator op##=(__LW_VECTOR &a, _Up b) { \
         return a = __lw::zip<__LW_VECTOR>(__lw::Name(), a, __LW_VECTOR(b)); \
     }
 __LW_OPERATOR(Add, +)
@@ -107,7 +107,7 @@ __LW_OPERATOR(Xor, ^)
 __LW_OPERATOR(ShiftLeft, <<)
 __LW_OPERATOR(ShiftRight, >>)
 
-#define __LW_FOR_VECTORS template <class T, unsigned N> __LW_BOTH
+#define __LW_FOR_VECTORS template <class _Tp, unsigned _Np> __LW_BOTH
 __LW_FOR_VECTORS constexpr __LW_VECTOR operator+(const __LW_VECTOR &a) { return a; }
 __LW_FOR_VECTORS constexpr __LW_VECTOR operator-(const __LW_VECTOR &a) {
     return __lw::zip<__LW_VECTOR>(__lw::Negate(), a, a);
@@ -115,18 +115,18 @@ __LW_FOR_VECTORS constexpr __LW_VECTOR operator-(const __LW_VECTOR &a) {
 __LW_FOR_VECTORS constexpr __LW_VECTOR operator~(const __LW_VECTOR &a) {
     return __lw::zip<__LW_VECTOR>(__lw::Invert(), a, a);
 }
-__LW_FOR_VECTORS __LW_VECTOR &operator++(__LW_VECTOR &a) { return a += T(1); }
-__LW_FOR_VECTORS __LW_VECTOR &operator--(__LW_VECTOR &a) { return a -= T(1); }
+__LW_FOR_VECTORS __LW_VECTOR &operator++(__LW_VECTOR &a) { return a += _Tp(1); }
+__LW_FOR_VECTORS __LW_VECTOR &operator--(__LW_VECTOR &a) { return a -= _Tp(1); }
 __LW_FOR_VECTORS __LW_VECTOR operator++(__LW_VECTOR &a, int) { __LW_VECTOR old = a; return ++a, old; }
 __LW_FOR_VECTORS __LW_VECTOR operator--(__LW_VECTOR &a, int) { __LW_VECTOR old = a; return --a, old; }
 __LW_FOR_VECTORS constexpr bool operator==(const __LW_VECTOR &a, const __LW_VECTOR &b) {
     return __lw::zip<__lw::All>(__lw::Equal(), a, b).hold;
 }
 __LW_FOR_VECTORS constexpr bool operator!=(const __LW_VECTOR &a, const __LW_VECTOR &b) { return !(a == b); }
-template <class T, unsigned N, class U>
-__LW_BOTH constexpr __lw::IfConverts<U, T, bool> operator==(const __LW_VECTOR &a, U b) { return a == __LW_VECTOR(b); }
-template <class T, unsigned N, class U>
-__LW_BOTH constexpr __lw::IfConverts<U, T, bool> operator!=(const __LW_VECTOR &a, U b) { return a != __LW_VECTOR(b); }
+template <class _Tp, unsigned _Np, class _Up>
+__LW_BOTH constexpr __lw::IfConverts<_Up, _Tp, bool> operator==(const __LW_VECTOR &a, _Up b) { return a == __LW_VECTOR(b); }
+template <class _Tp, unsigned _Np, class _Up>
+__LW_BOTH constexpr __lw::IfConverts<_Up, _Tp, bool> operator!=(const __LW_VECTOR &a, _Up b) { return a != __LW_VECTOR(b); }
 #undef __LW_FOR_VECTORS
 #undef __LW_OPERATOR
 #undef __LW_FUNCTOR

@@ -81,10 +81,10 @@ __LW_DEVICE int __double2hiint(double x) { return __lw::bits<long long>(x) >> 32
 __LW_DEVICE int __double2loint(double x) { return __lw::bits<long long>(x); }
 __LW_DEVICE double __hiloint2double(int high, int low) { return __lw::bits<double>(__lw::join(high, low)); }
 
-template <class T> __LW_DEVICE T __ldg(const T *address) { return *address; }
-template <class T> __LW_DEVICE T __ldca(const T *address) { return *address; }
-template <class T> __LW_DEVICE T __ldcg(const T *address) { return *address; }
-template <class T> __LW_DEVICE T __ldcs(const T *address) { return *address; }
+template <class _Tp> __LW_DEVICE _Tp __ldg(const _Tp *address) { return *address; }
+template <class _Tp> __LW_DEVICE _Tp __ldca(const _Tp *address) { return *address; }
+template <class _Tp> __LW_DEVICE _Tp __ldcg(const _Tp *address) { return *address; }
+template <class _Tp> __LW_DEVICE _Tp __ldcs(const _Tp *address) { return *address; }
 
 __LW_DEVICE long long clock64() { return __lw_clock(); }
 __LW_DEVICE long long wall_clock64() { return __lw_clock(); }

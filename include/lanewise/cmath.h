@@ -3,16 +3,16 @@
 
 namespace __lw {
 // The type that the standard library computes in for arguments of mixed type; for anything but numbers, no type.
-template <class T, bool = __is_arithmetic(T) || __is_enum(T)> struct Real {};
-template <class T> struct Real<T, true> { typedef double type; };
+template <class _Tp, bool = __is_arithmetic(_Tp) || __is_enum(_Tp)> struct Real {};
+template <class _Tp> struct Real<_Tp, true> { typedef double type; };
 template <> struct Real<float> { typedef float type; };
 template <> struct Real<_Float16> { typedef float type; };
 template <> struct Real<long double> {};
-template <class T, class U = T, class V = T>
-using Promoted = decltype(typename Real<T>::type() + typename Real<U>::type() + typename Real<V>::type());
-template <class T, bool = __is_arithmetic(T)> struct Number {};
-template <class T> struct Number<T, true> { typedef T type; };
-template <class T, class U> using Common = decltype(typename Number<T>::type() + typename Number<U>::type());
+template <class _Tp, class _Up = _Tp, class _Vp = _Tp>
+using Promoted = decltype(typename Real<_Tp>::type() + typename Real<_Up>::type() + typename Real<_Vp>::type());
+template <class _Tp, bool = __is_arithmetic(_Tp)> struct Number {};
+template <class _Tp> struct Number<_Tp, true> { typedef _Tp type; };
+template <class _Tp, class _Up> using Common = decltype(typename Number<_Tp>::type() + typename Number<_Up>::type());
 }  // namespace __lw
 
 #ifdef __LW_AT_RUN_TIME
@@ -25,19 +25,20 @@ template <class T, class U> using Common = decltype(typename Number<T>::type() +
     static __LW_DEVICE Result name parameters { return name##f(__VA_ARGS__); } \
     __LW_IN_STD(name)
 #define __LW_UNARY(name, mangled) \
-    template <class T, class R = __lw::Promoted<T>> static __LW_DEVICE R name(T x) { return name(R(x)); } \
+    template <class _Tp, class _Rp = __lw::Promoted<_Tp>> static __LW_DEVICE _Rp name(_Tp x) { return name(_Rp(x)); } \
     __LW_OVERLOAD(float, name, (float x), x)
 #define __LW_BINARY(name, mangled) \
-    template <class T, class U, class R = __lw::Promoted<T, U>> static __LW_DEVICE R name(T x, U y) { \
-        return name(R(x), R(y)); \
+    template <class _Tp, class _Up, class _Rp = __lw::Promoted<_Tp, _Up>> static __LW_DEVICE _Rp name(_Tp x, _Up y) { \
+        return name(_Rp(x), _Rp(y)); \
     } \
     __LW_OVERLOAD(float, name, (float x, float y), x, y)
 __LW_UNARY_MATH(__LW_UNARY)
 __LW_UNARY(sqrt, )
 __LW_BINARY_MATH(__LW_BINARY)
 
-template <class T, class U, class V, class R = __lw::Promoted<T, U, V>> static __LW_DEVICE R fma(T x, U y, V z) {
-    return fma(R(x), R(y), R(z));
+template <class _Tp, class _Up, class _Vp, class _Rp = __lw::Promoted<_Tp, _Up, _Vp>>
+static __LW_DEVICE _Rp fma(_Tp x, _Up y, _Vp z) {
+    return fma(_Rp(x), _Rp(y), _Rp(z));
 }
 __LW_OVERLOAD(float, fma, (float x, float y, float z), x, y, z)
 __LW_OVERLOAD(float, frexp, (float x, int *exponent), x, exponent)
@@ -61,7 +62,7 @@ __LW_IN_STD(abs)
 #define __LW_TEST(name) \
     static __LW_DEVICE bool name(float x) { return __builtin_##name(x); } \
     static __LW_DEVICE bool name(double x) { return __builtin_##name(x); } \
-    template <class T, class R = __lw::Promoted<T>> static __LW_DEVICE bool name(T x) { return name(R(x)); } \
+    template <class _Tp, class _Rp = __lw::Promoted<_Tp>> static __LW_DEVICE bool name(_Tp x) { return name(_Rp(x)); } \
     __LW_IN_STD(name)
 __LW_TEST(isfinite)
 __LW_TEST(isinf)
@@ -73,8 +74,8 @@ __LW_TEST(signbit)
 // of either form is preferred to these: a function because they are templates, and a template because these are the
 // more general.
 namespace __lw {
-template <class T> __LW_BOTH T least(T a, T b) { return b < a ? b : a; }
-template <class T> __LW_BOTH T greatest(T a, T b) { return a < b ? b : a; }
+template <class _Tp> __LW_BOTH _Tp least(_Tp a, _Tp b) { return b < a ? b : a; }
+template <class _Tp> __LW_BOTH _Tp greatest(_Tp a, _Tp b) { return a < b ? b : a; }
 __LW_DEVICE float least(float a, float b) { return fminf(a, b); }
 __LW_DEVICE double least(double a, double b) { return fmin(a, b); }
 __LW_DEVICE float greatest(float a, float b) { return fmaxf(a, b); }
@@ -84,9 +85,11 @@ __host__ inline double least(double a, double b) { return __builtin_fmin(a, b); 
 __host__ inline float greatest(float a, float b) { return __builtin_fmaxf(a, b); }
 __host__ inline double greatest(double a, double b) { return __builtin_fmax(a, b); }
 }  // namespace __lw
-template <class T, class U, class R = __lw::Common<T, U>> __LW_BOTH R min(T a, U b) { return __lw::least(R(a), R(b)); }
-template <class T, class U, class R = __lw::Common<T, U>> __LW_BOTH R max(T a, U b) {
-    return __lw::greatest(R(a), R(b));
+template <class _Tp, class _Up, class _Rp = __lw::Common<_Tp, _Up>>
+__LW_BOTH _Rp min(_Tp a, _Up b) { return __lw::least(_Rp(a), _Rp(b)); }
+template <class _Tp, class _Up, class _Rp = __lw::Common<_Tp, _Up>>
+__LW_BOTH _Rp max(_Tp a, _Up b) {
+    return __lw::greatest(_Rp(a), _Rp(b));
 }
 
 // For operands that are not numbers but convert to them, such as unscoped enumerations.

@@ -115,22 +115,22 @@ public:
     __LW_DEVICE unsigned meta_group_size() const { return count; }
     __LW_DEVICE void sync() const { __lw_sub_group_barrier(lanes); }
 
-    template <class T> __LW_DEVICE T shfl(T value, int from) const {
+    template <class _Tp> __LW_DEVICE _Tp shfl(_Tp value, int from) const {
         return __lw::shuffle(lanes, value, __fns(lanes, 0, from % threads + 1));
     }
-    template <class T> __LW_DEVICE T shfl_up(T value, unsigned by) const {
+    template <class _Tp> __LW_DEVICE _Tp shfl_up(_Tp value, unsigned by) const {
         return shfl(value, by > rank ? rank : rank - by);
     }
-    template <class T> __LW_DEVICE T shfl_down(T value, unsigned by) const {
+    template <class _Tp> __LW_DEVICE _Tp shfl_down(_Tp value, unsigned by) const {
         return shfl(value, by >= threads - rank ? rank : rank + by);
     }
     __LW_DEVICE int any(int vote) const { return __any_sync(lanes, vote); }
     __LW_DEVICE int all(int vote) const { return __all_sync(lanes, vote); }
     __LW_DEVICE __lw_mask ballot(int vote) const { return by_rank(__lw_ballot(lanes, vote)); }
-    template <class T> __LW_DEVICE __lw_mask match_any(T value) const {
+    template <class _Tp> __LW_DEVICE __lw_mask match_any(_Tp value) const {
         return by_rank(__lw::match(lanes, value));
     }
-    template <class T> __LW_DEVICE __lw_mask match_all(T value, int &all) const {
+    template <class _Tp> __LW_DEVICE __lw_mask match_all(_Tp value, int &all) const {
         return by_rank(__match_all_sync(lanes, value, &all));
     }
 
@@ -138,7 +138,7 @@ public:
         unsigned chosen = __lw_ballot(parent.lanes, side);
         return coalesced_group(side ? chosen : parent.lanes & ~chosen, side, 2);
     }
-    template <class T> friend __LW_DEVICE coalesced_group labeled_partition(const coalesced_group &parent, T label) {
+    template <class _Tp> friend __LW_DEVICE coalesced_group labeled_partition(const coalesced_group &parent, _Tp label) {
         return coalesced_group(__lw::match(parent.lanes, label));
     }
 
@@ -173,14 +173,14 @@ public:
     static __LW_DEVICE constexpr unsigned num_threads() { return Size; }
     static __LW_DEVICE unsigned thread_rank() { return __lw_lane() % Size; }
 
-    template <class T> __LW_DEVICE T shfl(T value, int from) const { return __shfl_sync(lanes, value, from, Size); }
-    template <class T> __LW_DEVICE T shfl_up(T value, unsigned by) const {
+    template <class _Tp> __LW_DEVICE _Tp shfl(_Tp value, int from) const { return __shfl_sync(lanes, value, from, Size); }
+    template <class _Tp> __LW_DEVICE _Tp shfl_up(_Tp value, unsigned by) const {
         return __shfl_up_sync(lanes, value, by, Size);
     }
-    template <class T> __LW_DEVICE T shfl_down(T value, unsigned by) const {
+    template <class _Tp> __LW_DEVICE _Tp shfl_down(_Tp value, unsigned by) const {
         return __shfl_down_sync(lanes, value, by, Size);
     }
-    template <class T> __LW_DEVICE T shfl_xor(T value, unsigned flip) const {
+    template <class _Tp> __LW_DEVICE _Tp shfl_xor(_Tp value, unsigned flip) const {
         return __shfl_xor_sync(lanes, value, flip, Size);
     }
     __LW_DEVICE __lw_mask ballot(int vote) const { return __lw_ballot(lanes, vote) >> first(); }
@@ -206,22 +206,22 @@ public:
     __LW_DEVICE void sync() const { sync_warps<void>(Size); }
 
     /// Each warp offers the `value` of its lane `from`. Returns those of its warps `first` up to `end`, combined.
-    template <class T, class Combine>
-    __LW_DEVICE T __across_warps(T value, unsigned from, unsigned first, unsigned end, Combine combine) const {
+    template <class _Tp, class Combine>
+    __LW_DEVICE _Tp __across_warps(_Tp value, unsigned from, unsigned first, unsigned end, Combine combine) const {
         auto values = __lw::tile_scratch<void>().values + __lw::block_rank() / Size * (Size / 32);
-        static_assert(sizeof(T) <= sizeof *values, "a tile of several warps passes at most 32 bytes");
+        static_assert(sizeof(_Tp) <= sizeof *values, "a tile of several warps passes at most 32 bytes");
         if (rank % 32 == from) __builtin_memcpy(values[rank / 32], &value, sizeof value);
         sync();
         for (unsigned warp = first; warp < end; warp++) {
-            T other = value;
+            _Tp other = value;
             __builtin_memcpy(&other, values[warp], sizeof other);
             value = warp == first ? other : combine(value, other);
         }
         sync();
         return value;
     }
-    template <class T> __LW_DEVICE T shfl(T value, unsigned from) const {
-        return __across_warps(value, from % 32, from % Size / 32, from % Size / 32 + 1, [](T, T it) { return it; });
+    template <class _Tp> __LW_DEVICE _Tp shfl(_Tp value, unsigned from) const {
+        return __across_warps(value, from % 32, from % Size / 32, from % Size / 32 + 1, [](_Tp, _Tp it) { return it; });
     }
     __LW_DEVICE int any(int vote) const {
         return __across_warps(__any_sync(~0u, vote), 0, 0, Size / 32, [](int a, int b) { return a | b; });
@@ -250,7 +250,7 @@ __LW_DEVICE thread_block_tile<Size, Parent> tiled_partition(const Parent &parent
 }
 __LW_DEVICE coalesced_group tiled_partition(const thread_group &parent, unsigned size) { return {parent, size}; }
 __LW_DEVICE coalesced_group binary_partition(const coalesced_group &parent, bool side);
-template <class T> __LW_DEVICE coalesced_group labeled_partition(const coalesced_group &parent, T label);
+template <class _Tp> __LW_DEVICE coalesced_group labeled_partition(const coalesced_group &parent, _Tp label);
 
 template <class Group> __LW_DEVICE void sync(const Group &group) { group.sync(); }
 template <class Group> __LW_DEVICE unsigned group_size(const Group &group) { return group.size(); }

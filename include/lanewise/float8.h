@@ -44,7 +44,7 @@ __LW_BOTH float from_float8(unsigned char byte, Format8 format) {
     return byte & 0x80 ? -size : size;
 }
 
-template <class T> using IfPair = typename If<sizeof(T) == 2 * sizeof(value_of<T>().y)>::type;
+template <class _Tp> using IfPair = typename If<sizeof(_Tp) == 2 * sizeof(value_of<_Tp>().y)>::type;
 }  // namespace __lw
 
 // The types of one, two and four numbers in a format. The first number is the lowest byte, and the constructors
@@ -54,8 +54,8 @@ template <class T> using IfPair = typename If<sizeof(T) == 2 * sizeof(value_of<T
         members \
         unsigned char __x; \
         One() = default; \
-        template <class N, class = __lw::IfNumber<N>> \
-        __LW_BOTH One(N x) : __x(__lw::to_float8(__lw::to_odd(x), format, true)) {} \
+        template <class _Np, class = __lw::IfNumber<_Np>> \
+        __LW_BOTH One(_Np x) : __x(__lw::to_float8(__lw::to_odd(x), format, true)) {} \
         __LW_BOTH One(__half x) : One(float(x)) {} \
         __LW_BOTH One(Bfloat x) : One(float(x)) {} \
         __LW_BOTH operator float() const { return __lw::from_float8(__x, format); } \

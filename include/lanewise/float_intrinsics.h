@@ -22,10 +22,10 @@ namespace __lw {
 enum Rounding { rn, rz, rd, ru };
 
 // `nearest`, rounded as `mode` asks. `excess` has the sign of the exact value less `nearest`.
-template <class T, class E> __LW_DEVICE T settle(Rounding mode, T nearest, E excess) {
+template <class _Tp, class _Ep> __LW_DEVICE _Tp settle(Rounding mode, _Tp nearest, _Ep excess) {
     bool up = excess > 0 && (mode == ru || (mode == rz && nearest < 0));
     bool down = excess < 0 && (mode == rd || (mode == rz && nearest > 0));
-    return up || down ? nextafter(nearest, T(up ? infinity : -infinity)) : nearest;
+    return up || down ? nextafter(nearest, _Tp(up ? infinity : -infinity)) : nearest;
 }
 
 #define __LW_DECLARE(T, code) \
@@ -38,23 +38,23 @@ __LW_DECLARE(float, f)
 __LW_DECLARE(double, d)
 #undef __LW_DECLARE
 
-template <class T> __LW_DEVICE T whole(Rounding mode, T x) {
+template <class _Tp> __LW_DEVICE _Tp whole(Rounding mode, _Tp x) {
     return mode == rn ? rint(x) : mode == rz ? trunc(x) : mode == rd ? floor(x) : ceil(x);
 }
 
-template <class I> constexpr I lowest() { return I(-1) < 0 ? I(1ull << (8 * sizeof(I) - 1)) : I(0); }
+template <class _Ip> constexpr _Ip lowest() { return _Ip(-1) < 0 ? _Ip(1ull << (8 * sizeof(_Ip) - 1)) : _Ip(0); }
 
 // Saturates, and takes NaN to zero, as GPUs do.
-template <class I, class T> __LW_DEVICE I to_integer(Rounding mode, T x) {
-    constexpr I least = lowest<I>(), greatest = ~least;
+template <class _Ip, class _Tp> __LW_DEVICE _Ip to_integer(Rounding mode, _Tp x) {
+    constexpr _Ip least = lowest<_Ip>(), greatest = ~least;
     x = whole(mode, x);
-    return x != x ? 0 : x <= T(least) ? least : x >= T(greatest) ? greatest : I(x);
+    return x != x ? 0 : x <= _Tp(least) ? least : x >= _Tp(greatest) ? greatest : _Ip(x);
 }
 
-template <class T, class I> __LW_DEVICE T from_integer(Rounding mode, I n) {
-    constexpr T past = T(I(~lowest<I>()) / 2 + 1) * 2;
-    T nearest = T(n);
-    return settle(mode, nearest, nearest >= past ? -1 : (n > I(nearest)) - (n < I(nearest)));
+template <class _Tp, class _Ip> __LW_DEVICE _Tp from_integer(Rounding mode, _Ip n) {
+    constexpr _Tp past = _Tp(_Ip(~lowest<_Ip>()) / 2 + 1) * 2;
+    _Tp nearest = _Tp(n);
+    return settle(mode, nearest, nearest >= past ? -1 : (n > _Ip(nearest)) - (n < _Ip(nearest)));
 }
 
 __LW_DEVICE float narrow(Rounding mode, double x) {

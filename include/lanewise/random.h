@@ -98,55 +98,55 @@ private:
 /// L'Ecuyer, "Good parameters and implementations for combined multiple recursive random number generators" (1999).
 /// Subsequences are 2^76 apart.
 struct mrg32k3a : spare_normals {
-    static constexpr u64 M1 = 4294967087, M2 = 4294944443;
+    static constexpr u64 _M1 = 4294967087, _M2 = 4294944443;
     unsigned s1[3], s2[3];
 
     __LW_BOTH void seed(u64 seed) {
         u64 low = seed ? unsigned(seed) ^ 0x55555555 : 1, high = seed ? unsigned(seed >> 32) ^ 0xaaaaaaaa : 1;
-        s1[0] = s1[2] = 12345 * low % M1, s1[1] = 12345 * high % M1;
-        s2[0] = s2[2] = 12345 * high % M2, s2[1] = 12345 * low % M2;
+        s1[0] = s1[2] = 12345 * low % _M1, s1[1] = 12345 * high % _M1;
+        s2[0] = s2[2] = 12345 * high % _M2, s2[1] = 12345 * low % _M2;
     }
     /// From 1 to M1.
     __LW_BOTH unsigned next_residue() {
-        unsigned p1 = (1403580 * u64(s1[1]) + 810728 * (M1 - s1[0])) % M1, p2 = (527612 * u64(s2[2]) + 1370589 * (M2 - s2[0])) % M2;
+        unsigned p1 = (1403580 * u64(s1[1]) + 810728 * (_M1 - s1[0])) % _M1, p2 = (527612 * u64(s2[2]) + 1370589 * (_M2 - s2[0])) % _M2;
         s1[0] = s1[1], s1[1] = s1[2], s1[2] = p1, s2[0] = s2[1], s2[1] = s2[2], s2[2] = p2;
-        return p1 > p2 ? p1 - p2 : p1 - p2 + unsigned(M1);
+        return p1 > p2 ? p1 - p2 : p1 - p2 + unsigned(_M1);
     }
     __LW_BOTH unsigned next() { return unsigned(u64(next_residue() * 1.000000048662)); }
     __LW_BOTH void skip(u64 count) {
-        jump<M1>(s1, {{{0, 1, 0}, {0, 0, 1}, {M1 - 810728, 1403580, 0}}}, count);
-        jump<M2>(s2, {{{0, 1, 0}, {0, 0, 1}, {M2 - 1370589, 0, 527612}}}, count);
+        jump<_M1>(s1, {{{0, 1, 0}, {0, 0, 1}, {_M1 - 810728, 1403580, 0}}}, count);
+        jump<_M2>(s2, {{{0, 1, 0}, {0, 0, 1}, {_M2 - 1370589, 0, 527612}}}, count);
     }
     __LW_BOTH void skip_subsequences(u64 count) {
-        jump<M1>(s1, {{{82758667, 1871391091, 4127413238}, {3672831523, 69195019, 1871391091}, {3672091415, 3528743235, 69195019}}}, count);
-        jump<M2>(s2, {{{1511326704, 3759209742, 1610795712}, {4292754251, 1511326704, 3889917532}, {3859662829, 4292754251, 3708466080}}}, count);
+        jump<_M1>(s1, {{{82758667, 1871391091, 4127413238}, {3672831523, 69195019, 1871391091}, {3672091415, 3528743235, 69195019}}}, count);
+        jump<_M2>(s2, {{{1511326704, 3759209742, 1610795712}, {4292754251, 1511326704, 3889917532}, {3859662829, 4292754251, 3708466080}}}, count);
     }
 
 private:
     struct matrix { unsigned rows[3][3]; };
 
-    template <u64 M> static __LW_BOTH unsigned dot(const unsigned *row, u64 a, u64 b, u64 c) {
-        return (row[0] * a % M + row[1] * b % M + row[2] * c % M) % M;
+    template <u64 _Mp> static __LW_BOTH unsigned dot(const unsigned *row, u64 a, u64 b, u64 c) {
+        return (row[0] * a % _Mp + row[1] * b % _Mp + row[2] * c % _Mp) % _Mp;
     }
-    template <u64 M> static __LW_BOTH void jump(unsigned *state, matrix stride, u64 count) {
+    template <u64 _Mp> static __LW_BOTH void jump(unsigned *state, matrix stride, u64 count) {
         for (; count; count /= 2) {
             const matrix m = stride;
             const unsigned a = state[0], b = state[1], c = state[2];
             for (int i = 0; i < 3; i++) {
-                if (count % 2) state[i] = dot<M>(m.rows[i], a, b, c);
-                for (int j = 0; j < 3 && count > 1; j++) stride.rows[i][j] = dot<M>(m.rows[i], m.rows[0][j], m.rows[1][j], m.rows[2][j]);
+                if (count % 2) state[i] = dot<_Mp>(m.rows[i], a, b, c);
+                for (int j = 0; j < 3 && count > 1; j++) stride.rows[i][j] = dot<_Mp>(m.rows[i], m.rows[0][j], m.rows[1][j], m.rows[2][j]);
             }
         }
     }
 };
 
-template <class G> __LW_BOTH void start(G &generator, u64 seed, u64 subsequence, u64 offset) {
+template <class _Gp> __LW_BOTH void start(_Gp &generator, u64 seed, u64 subsequence, u64 offset) {
     generator.forget(), generator.seed(seed), generator.skip_subsequences(subsequence), generator.skip(offset);
 }
 
 /// Above 0, and at most 1.
-template <class G> __LW_BOTH float uniform(G &generator, float) { return generator.next() * 0x1p-32f + 0x1p-33f; }
-template <class G> __LW_BOTH double uniform(G &generator, double) {
+template <class _Gp> __LW_BOTH float uniform(_Gp &generator, float) { return generator.next() * 0x1p-32f + 0x1p-33f; }
+template <class _Gp> __LW_BOTH double uniform(_Gp &generator, double) {
     u64 low = generator.next();
     return (low ^ u64(generator.next()) << 21) * 0x1p-53 + 0x1p-54;
 }
@@ -154,24 +154,24 @@ __LW_BOTH double uniform(mrg32k3a &generator, double) { return generator.next_re
 __LW_BOTH float uniform(mrg32k3a &generator, float) { return float(uniform(generator, 0.0)); }
 
 /// Box and Muller's transform.
-template <class G> __LW_BOTH void normal_pair(G &generator, float &x, float &y) {
+template <class _Gp> __LW_BOTH void normal_pair(_Gp &generator, float &x, float &y) {
     float radius = sqrtf(-2 * logf(uniform(generator, 0.f))), angle = 6.2831855f * uniform(generator, 0.f);
     x = radius * sinf(angle), y = radius * cosf(angle);
 }
-template <class G> __LW_BOTH void normal_pair(G &generator, double &x, double &y) {
+template <class _Gp> __LW_BOTH void normal_pair(_Gp &generator, double &x, double &y) {
     double radius = sqrt(-2 * log(uniform(generator, 0.0))), angle = 6.283185307179586 * uniform(generator, 0.0);
     x = radius * sin(angle), y = radius * cos(angle);
 }
-template <class G, class T> __LW_BOTH T normal(G &generator, int &has_spare, T &spare) {
-    T value = spare;
+template <class _Gp, class _Tp> __LW_BOTH _Tp normal(_Gp &generator, int &has_spare, _Tp &spare) {
+    _Tp value = spare;
     if ((has_spare ^= 1)) normal_pair(generator, value, spare);
     return value;
 }
-template <class G> __LW_BOTH float normal(G &it, float) { return normal(it, it.has_float, it.spare_float); }
-template <class G> __LW_BOTH double normal(G &it, double) { return normal(it, it.has_double, it.spare_double); }
+template <class _Gp> __LW_BOTH float normal(_Gp &it, float) { return normal(it, it.has_float, it.spare_float); }
+template <class _Gp> __LW_BOTH double normal(_Gp &it, double) { return normal(it, it.has_double, it.spare_double); }
 
 /// By multiplying uniform numbers for a small mean, and otherwise by Hoermann's transformed rejection (1993).
-template <class G> __LW_BOTH unsigned poisson(G &generator, double mean) {
+template <class _Gp> __LW_BOTH unsigned poisson(_Gp &generator, double mean) {
     unsigned count = 0;
     if (!(mean >= 10)) {
         for (double left = exp(mean) * uniform(generator, 0.0); left > 1; left *= uniform(generator, 0.0)) count++;

@@ -18,17 +18,17 @@ __LW_BOTH float to_odd(double x) {
     return nearest;
 }
 __LW_BOTH float to_odd(float x) { return x; }
-template <class I> __LW_BOTH float to_odd(I n) {
-    if (sizeof(I) <= 2) return float(n);
+template <class _Ip> __LW_BOTH float to_odd(_Ip n) {
+    if (sizeof(_Ip) <= 2) return float(n);
     // Bits that a double cannot hold are folded into one that it can.
-    bool wide = sizeof(I) == 8 && (double(n) >= 9e15 || double(n) <= -9e15);
-    return to_odd(wide && (uint64_t(n) & 0x7ff) ? double(I((uint64_t(n) & ~0x7ffull) | 0x800)) : double(n));
+    bool wide = sizeof(_Ip) == 8 && (double(n) >= 9e15 || double(n) <= -9e15);
+    return to_odd(wide && (uint64_t(n) & 0x7ff) ? double(_Ip((uint64_t(n) & ~0x7ffull) | 0x800)) : double(n));
 }
 __LW_BOTH float to_odd(long double x) { return to_odd(double(x)); }
 
-template <class T, class = typename If<!__is_class(T) && !__is_union(T)>::type>
-auto as_number() -> decltype(static_cast<double>(value_of<T>()));
-template <class T> using IfNumber = decltype(as_number<T>());
+template <class _Tp, class = typename If<!__is_class(_Tp) && !__is_union(_Tp)>::type>
+auto as_number() -> decltype(static_cast<double>(value_of<_Tp>()));
+template <class _Tp> using IfNumber = decltype(as_number<_Tp>());
 
 // bfloat16 is the upper half of a float.
 __LW_BOTH unsigned short to_bfloat(float x) {
@@ -43,19 +43,19 @@ __LW_BOTH float from_bfloat(unsigned short upper) {
     return x;
 }
 
-// The operators of `H`. As friends they are found only for an operand of that type. With a plain number as the other
+// The operators of `_Hp`. As friends they are found only for an operand of that type. With a plain number as the other
 // operand, the result is what a float would give.
 #define __LW_MIXED(op) \
-    template <class N, class = IfNumber<N>> \
-    friend __LW_BOTH auto operator op(const H &a, N b) -> decltype(1.0f op b) { return float(a) op b; } \
-    template <class N, class = IfNumber<N>> \
-    friend __LW_BOTH auto operator op(N a, const H &b) -> decltype(a op 1.0f) { return a op float(b); }
+    template <class _Np, class = IfNumber<_Np>> \
+    friend __LW_BOTH auto operator op(const _Hp &a, _Np b) -> decltype(1.0f op b) { return float(a) op b; } \
+    template <class _Np, class = IfNumber<_Np>> \
+    friend __LW_BOTH auto operator op(_Np a, const _Hp &b) -> decltype(a op 1.0f) { return a op float(b); }
 #define __LW_ARITHMETIC(op) \
-    friend __LW_BOTH H operator op(const H &a, const H &b) { return H(float(a) op float(b)); } \
-    friend __LW_BOTH H &operator op##=(H &a, const H &b) { return a = a op b; } \
+    friend __LW_BOTH _Hp operator op(const _Hp &a, const _Hp &b) { return _Hp(float(a) op float(b)); } \
+    friend __LW_BOTH _Hp &operator op##=(_Hp &a, const _Hp &b) { return a = a op b; } \
     __LW_MIXED(op)
 #define __LW_COMPARISON(op) \
-    friend __LW_BOTH bool operator op(const H &a, const H &b) { return float(a) op float(b); } \
+    friend __LW_BOTH bool operator op(const _Hp &a, const _Hp &b) { return float(a) op float(b); } \
     __LW_MIXED(op)
 #define __LW_STEPS(H, one) \
     friend __LW_BOTH H operator+(const H &a) { return a; } \
@@ -63,12 +63,12 @@ __LW_BOTH float from_bfloat(unsigned short upper) {
     friend __LW_BOTH H &operator--(H &a) { return a -= one; } \
     friend __LW_BOTH H operator++(H &a, int) { H old = a; return ++a, old; } \
     friend __LW_BOTH H operator--(H &a, int) { H old = a; return --a, old; }
-template <class H> struct ShortOperators {
+template <class _Hp> struct ShortOperators {
     __LW_ARITHMETIC(+) __LW_ARITHMETIC(-) __LW_ARITHMETIC(*) __LW_ARITHMETIC(/)
     __LW_COMPARISON(==) __LW_COMPARISON(!=) __LW_COMPARISON(<) __LW_COMPARISON(<=) __LW_COMPARISON(>)
     __LW_COMPARISON(>=)
-    __LW_STEPS(H, H(1))
-    friend __LW_BOTH H operator-(const H &a) { return H(-float(a)); }
+    __LW_STEPS(_Hp, _Hp(1))
+    friend __LW_BOTH _Hp operator-(const _Hp &a) { return _Hp(-float(a)); }
 };
 #undef __LW_ARITHMETIC
 #undef __LW_COMPARISON
@@ -76,22 +76,22 @@ template <class H> struct ShortOperators {
 
 // The operators of a pair. A comparison holds if it holds for both halves.
 #define __LW_ARITHMETIC(op) \
-    friend __LW_BOTH P operator op(const P &a, const P &b) { return P(a.x op b.x, a.y op b.y); } \
-    friend __LW_BOTH P &operator op##=(P &a, const P &b) { return a = a op b; }
+    friend __LW_BOTH _Pp operator op(const _Pp &a, const _Pp &b) { return _Pp(a.x op b.x, a.y op b.y); } \
+    friend __LW_BOTH _Pp &operator op##=(_Pp &a, const _Pp &b) { return a = a op b; }
 #define __LW_COMPARISON(op) \
-    friend __LW_BOTH bool operator op(const P &a, const P &b) { return a.x op b.x && a.y op b.y; }
-template <class P> struct PairOperators {
+    friend __LW_BOTH bool operator op(const _Pp &a, const _Pp &b) { return a.x op b.x && a.y op b.y; }
+template <class _Pp> struct PairOperators {
     __LW_ARITHMETIC(+) __LW_ARITHMETIC(-) __LW_ARITHMETIC(*) __LW_ARITHMETIC(/)
     __LW_COMPARISON(==) __LW_COMPARISON(<) __LW_COMPARISON(<=) __LW_COMPARISON(>) __LW_COMPARISON(>=)
-    __LW_STEPS(P, P(1, 1))
-    friend __LW_BOTH bool operator!=(const P &a, const P &b) { return !(a == b); }
-    friend __LW_BOTH P operator-(const P &a) { return P(-a.x, -a.y); }
+    __LW_STEPS(_Pp, _Pp(1, 1))
+    friend __LW_BOTH bool operator!=(const _Pp &a, const _Pp &b) { return !(a == b); }
+    friend __LW_BOTH _Pp operator-(const _Pp &a) { return _Pp(-a.x, -a.y); }
 };
 #undef __LW_ARITHMETIC
 #undef __LW_COMPARISON
 #undef __LW_STEPS
 
-template <class H> __LW_BOTH H saturate(H a) { return a > 1 ? H(1) : a > 0 ? a : H(0); }
+template <class _Hp> __LW_BOTH _Hp saturate(_Hp a) { return a > 1 ? _Hp(1) : a > 0 ? a : _Hp(0); }
 
 // a * b + c, rounded to odd. The product of two 16-bit numbers is exact in float, so two-sum finds the error.
 __LW_BOTH float fuse_to_odd(float a, float b, float c) {
@@ -104,18 +104,18 @@ __LW_BOTH float fuse_to_odd(float a, float b, float c) {
 }
 
 #ifdef __LW_HAS_KERNELS
-template <class H> __LW_BOTH H narrow(Rounding mode, float x) {
-    H nearest(x);
+template <class _Hp> __LW_BOTH _Hp narrow(Rounding mode, float x) {
+    _Hp nearest(x);
     float size = fabsf(float(nearest));
     bool outwards = mode == (x < 0 ? rd : ru), inwards = mode != rn && !outwards;
     int step = outwards && size < fabsf(x) ? 1 : inwards && size > fabsf(x) ? -1 : 0;
-    return bits<H>((unsigned short)(bits<unsigned short>(nearest) + step));
+    return bits<_Hp>((unsigned short)(bits<unsigned short>(nearest) + step));
 }
 
 // Changes a 16-bit value atomically, through the word that holds it.
-template <class H> __LW_DEVICE H add_atomically(H *address, H value) {
+template <class _Hp> __LW_DEVICE _Hp add_atomically(_Hp *address, _Hp value) {
     unsigned shift = 8 * (size_t(address) & 2), *word = (unsigned *)((char *)address - shift / 8);
-    auto mine = [=](unsigned both) { return bits<H>((unsigned short)(both >> shift)); };
+    auto mine = [=](unsigned both) { return bits<_Hp>((unsigned short)(both >> shift)); };
     return mine(update(word, [=](unsigned both) {
         return (both & ~(0xffffu << shift)) | unsigned(bits<unsigned short>(mine(both) + value)) << shift;
     }));
@@ -232,7 +232,7 @@ template <class H> __LW_DEVICE H add_atomically(H *address, H value) {
 // The members that each format's type has besides its storage and its conversions from `Raw` and to and from float.
 #define __LW_SHORT_MEMBERS(H) \
     H() = default; \
-    template <class N, class = __lw::IfNumber<N>> __LW_BOTH H(N number) : H(__lw::to_odd(number)) {} \
+    template <class _Np, class = __lw::IfNumber<_Np>> __LW_BOTH H(_Np number) : H(__lw::to_odd(number)) {} \
     template <class Other> __LW_BOTH explicit H(const __lw::ShortOperators<Other> &other) \
         : H(float(static_cast<const Other &>(other))) {}
 
@@ -242,7 +242,7 @@ template <class H> __LW_DEVICE H add_atomically(H *address, H value) {
         H x, y; \
         P() = default; \
         __LW_BOTH P(const H &low, const H &high) : x(low), y(high) {} \
-        template <class N, class = __lw::IfNumber<N>> __LW_BOTH explicit P(N both) : x(both), y(both) {} \
+        template <class _Np, class = __lw::IfNumber<_Np>> __LW_BOTH explicit P(_Np both) : x(both), y(both) {} \
         __LW_BOTH P(const P##_raw &raw) { __builtin_memcpy((void *)this, &raw, 4); } \
         __LW_BOTH operator P##_raw() const { return {H::Raw(x).x, H::Raw(y).x}; } \
         __LW_BOTH explicit operator float2() const { return make_float2(x, y); } \

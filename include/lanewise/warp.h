@@ -4,27 +4,27 @@
 #pragma once
 
 namespace __lw {
-template <class T> struct Words { unsigned word[(sizeof(T) + 3) / 4]; };
+template <class _Tp> struct Words { unsigned word[(sizeof(_Tp) + 3) / 4]; };
 
-template <class T> __LW_DEVICE Words<T> words_of(const T &value) {
-    Words<T> words = {};
-    __builtin_memcpy(&words, &value, sizeof(T));
+template <class _Tp> __LW_DEVICE Words<_Tp> words_of(const _Tp &value) {
+    Words<_Tp> words = {};
+    __builtin_memcpy(&words, &value, sizeof(_Tp));
     return words;
 }
 
-template <class T> __LW_DEVICE T shuffle(unsigned mask, T value, unsigned lane) {
-    Words<T> words = words_of(value);
+template <class _Tp> __LW_DEVICE _Tp shuffle(unsigned mask, _Tp value, unsigned lane) {
+    Words<_Tp> words = words_of(value);
 #pragma unroll
     for (unsigned i = 0; i < sizeof words / 4; i++) words.word[i] = __lw_shuffle(mask, words.word[i], lane);
-    __builtin_memcpy(&value, &words, sizeof(T));
+    __builtin_memcpy(&value, &words, sizeof(_Tp));
     return value;
 }
 
 // The lanes of `mask` whose value has the same bits as this lane's, found bit by bit.
-template <class T> __LW_DEVICE unsigned match(unsigned mask, T value) {
-    Words<T> words = words_of(value);
+template <class _Tp> __LW_DEVICE unsigned match(unsigned mask, _Tp value) {
+    Words<_Tp> words = words_of(value);
     unsigned same = __lw_ballot(mask, 1);
-    for (unsigned bit = 0; bit < 8 * sizeof(T); bit++) {
+    for (unsigned bit = 0; bit < 8 * sizeof(_Tp); bit++) {
         unsigned mine = words.word[bit / 32] >> bit % 32 & 1;
         same &= __lw_ballot(mask, mine) ^ (mine - 1);
     }
@@ -46,10 +46,10 @@ __LW_DEVICE unsigned lane_xor(int flip, int width) {
 }  // namespace __lw
 
 #define __LW_SHUFFLE(name, Operand, source) \
-    template <class T> __LW_DEVICE T name##_sync(__lw_mask mask, T value, Operand operand, int width = 32) { \
+    template <class _Tp> __LW_DEVICE _Tp name##_sync(__lw_mask mask, _Tp value, Operand operand, int width = 32) { \
         return __lw::shuffle(mask, value, __lw::source(operand, width)); \
     } \
-    template <class T> __LW_DEVICE T name(T value, Operand operand, int width = 32) { \
+    template <class _Tp> __LW_DEVICE _Tp name(_Tp value, Operand operand, int width = 32) { \
         return __lw::shuffle(__lw_active_mask(), value, __lw::source(operand, width)); \
     }
 __LW_SHUFFLE(__shfl, int, lane_at)
@@ -80,16 +80,16 @@ __LW_DEVICE __lw_mask __ballot64(int vote) { return __ballot(vote); }
 __LW_DEVICE int __any(int vote) { return __ballot(vote) != 0; }
 __LW_DEVICE int __all(int vote) { return __ballot(!vote) == 0; }
 
-template <class T> __LW_DEVICE __lw_mask __match_any_sync(__lw_mask mask, T value) {
+template <class _Tp> __LW_DEVICE __lw_mask __match_any_sync(__lw_mask mask, _Tp value) {
     return __lw::match(mask, value);
 }
-template <class T> __LW_DEVICE __lw_mask __match_all_sync(__lw_mask mask, T value, int *all) {
+template <class _Tp> __LW_DEVICE __lw_mask __match_all_sync(__lw_mask mask, _Tp value, int *all) {
     *all = __lw::match(mask, value) == __lw_ballot(mask, 1);
     return *all ? mask : 0;
 }
-template <class T> __LW_DEVICE __lw_mask __match_any(T value) {
+template <class _Tp> __LW_DEVICE __lw_mask __match_any(_Tp value) {
     return __lw::match(__lw_active_mask(), value);
 }
-template <class T> __LW_DEVICE __lw_mask __match_all(T value, int *all) {
-    return __match_all_sync<T>(__lw_active_mask(), value, all);
+template <class _Tp> __LW_DEVICE __lw_mask __match_all(_Tp value, int *all) {
+    return __match_all_sync<_Tp>(__lw_active_mask(), value, all);
 }

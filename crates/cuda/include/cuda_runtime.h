@@ -26,7 +26,7 @@
 inline cudaError_t cudaMallocHost(void **pointer, size_t bytes, unsigned flags) {
     return cudaHostAlloc(pointer, bytes, flags);
 }
-template <class T> inline cudaError_t cudaMallocHost(T **pointer, size_t bytes, unsigned flags) {
+template <class _Tp> inline cudaError_t cudaMallocHost(_Tp **pointer, size_t bytes, unsigned flags) {
     return cudaHostAlloc(pointer, bytes, flags);
 }
 
@@ -43,12 +43,12 @@ inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph, 
     return status;
 }
 
-template <class... P, class... A>
-inline cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(P...), A &&...arguments) {
-    return [&](P... converted) {
+template <class... _Pp, class... _Ap>
+inline cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(_Pp...), _Ap &&...arguments) {
+    return [&](_Pp... converted) {
         void *pointers[] = {(void *)&converted..., nullptr};
         return cudaLaunchKernelExC(config, (const void *)kernel, pointers);
-    }(std::forward<A>(arguments)...);
+    }(std::forward<_Ap>(arguments)...);
 }
 #endif
 

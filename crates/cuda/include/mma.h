@@ -34,7 +34,7 @@ __LW_DEVICE float __float_to_tf32(float x) {
 }
 
 namespace detail {
-template <class T> struct Element;
+template <class _Tp> struct Element;
 #define __LW_ELEMENT(T, In, code) \
     template <> struct Element<T> { \
         typedef In Stored; \
@@ -52,21 +52,21 @@ __LW_ELEMENT(int, int, 7)
 
 constexpr int by_columns = 1 << 6;
 
-template <class F> __LW_DEVICE __lw::Fragment words(const F &f) {
+template <class _Fp> __LW_DEVICE __lw::Fragment words(const _Fp &f) {
     __lw::Fragment all = 0;
     __builtin_memcpy(&all, &f, sizeof f);
     return all;
 }
-template <class F> __LW_DEVICE void set(F &f, __lw::Fragment all) { __builtin_memcpy((void *)&f, &all, sizeof f); }
+template <class _Fp> __LW_DEVICE void set(_Fp &f, __lw::Fragment all) { __builtin_memcpy((void *)&f, &all, sizeof f); }
 }  // namespace detail
 
-template <class Use, int M, int N, int K, class T, class Layout = void> struct alignas(8) fragment {
-    typedef typename detail::Element<T>::Stored element_type, storage_element_type;
+template <class Use, int _Mp, int _Np, int _Kp, class _Tp, class Layout = void> struct alignas(8) fragment {
+    typedef typename detail::Element<_Tp>::Stored element_type, storage_element_type;
     static constexpr int role = __is_same(Use, matrix_a) ? 0 : __is_same(Use, matrix_b) ? 1 : 2;
-    static constexpr int form = role | detail::Element<T>::number << 2 | M << 8 | N << 16 | K << 24 |
+    static constexpr int form = role | detail::Element<_Tp>::number << 2 | _Mp << 8 | _Np << 16 | _Kp << 24 |
                                 (__is_same(Layout, col_major) ? detail::by_columns : 0);
     static constexpr int num_elements =
-        role == 2 ? M * N / 32 : __is_same(T, __half) ? 16 : (role == 0 ? M : N) * K / 32;
+        role == 2 ? _Mp * _Np / 32 : __is_same(_Tp, __half) ? 16 : (role == 0 ? _Mp : _Np) * _Kp / 32;
     static constexpr int num_storage_elements = num_elements;
     element_type x[num_elements];
 };
@@ -76,37 +76,38 @@ template <class Fragment> __LW_DEVICE void fill_fragment(Fragment &f, const type
     for (int i = 0; i < Fragment::num_elements; i++) f.x[i] = value;
 }
 
-template <class Use, int M, int N, int K, class T, class Layout>
-__LW_DEVICE void load_matrix_sync(fragment<Use, M, N, K, T, Layout> &f,
-                                  const typename detail::Element<T>::Stored *from, unsigned stride) {
+template <class Use, int _Mp, int _Np, int _Kp, class _Tp, class Layout>
+__LW_DEVICE void load_matrix_sync(fragment<Use, _Mp, _Np, _Kp, _Tp, Layout> &f,
+                                  const typename detail::Element<_Tp>::Stored *from, unsigned stride) {
     static_assert(!__is_same(Use, accumulator), "loading an accumulator needs a layout");
-    detail::set(f, __lw_matrix_load(fragment<Use, M, N, K, T, Layout>::form, from, stride));
+    detail::set(f, __lw_matrix_load(fragment<Use, _Mp, _Np, _Kp, _Tp, Layout>::form, from, stride));
 }
 
-template <int M, int N, int K, class T>
-__LW_DEVICE void load_matrix_sync(fragment<accumulator, M, N, K, T> &f, const T *from, unsigned stride,
+template <int _Mp, int _Np, int _Kp, class _Tp>
+__LW_DEVICE void load_matrix_sync(fragment<accumulator, _Mp, _Np, _Kp, _Tp> &f, const _Tp *from, unsigned stride,
                                   layout_t layout) {
-    constexpr int form = fragment<accumulator, M, N, K, T>::form;
+    constexpr int form = fragment<accumulator, _Mp, _Np, _Kp, _Tp>::form;
     detail::set(f, layout == mem_col_major ? __lw_matrix_load(form | detail::by_columns, from, stride)
                                            : __lw_matrix_load(form, from, stride));
 }
 
-template <int M, int N, int K, class T>
-__LW_DEVICE void store_matrix_sync(T *to, const fragment<accumulator, M, N, K, T> &f, unsigned stride,
+template <int _Mp, int _Np, int _Kp, class _Tp>
+__LW_DEVICE void store_matrix_sync(_Tp *to, const fragment<accumulator, _Mp, _Np, _Kp, _Tp> &f, unsigned stride,
                                    layout_t layout) {
-    constexpr int form = fragment<accumulator, M, N, K, T>::form;
+    constexpr int form = fragment<accumulator, _Mp, _Np, _Kp, _Tp>::form;
     if (layout == mem_col_major) __lw_matrix_store(form | detail::by_columns, to, stride, detail::words(f));
     else __lw_matrix_store(form, to, stride, detail::words(f));
 }
 
 // Only sums of integers saturate.
-template <int M, int N, int K, class D, class T, class LayoutA, class LayoutB, class C>
-__LW_DEVICE void mma_sync(fragment<accumulator, M, N, K, D> &d, const fragment<matrix_a, M, N, K, T, LayoutA> &a,
-                          const fragment<matrix_b, M, N, K, T, LayoutB> &b,
-                          const fragment<accumulator, M, N, K, C> &c, bool saturates = false) {
+template <int _Mp, int _Np, int _Kp, class _Dp, class _Tp, class LayoutA, class LayoutB, class _Cp>
+__LW_DEVICE void mma_sync(fragment<accumulator, _Mp, _Np, _Kp, _Dp> &d,
+                          const fragment<matrix_a, _Mp, _Np, _Kp, _Tp, LayoutA> &a,
+                          const fragment<matrix_b, _Mp, _Np, _Kp, _Tp, LayoutB> &b,
+                          const fragment<accumulator, _Mp, _Np, _Kp, _Cp> &c, bool saturates = false) {
 #define __LW_MULTIPLY(limit) \
     __lw_matrix_multiply(a.form, b.form, c.form, d.form, limit, detail::words(a), detail::words(b), detail::words(c))
-    detail::set(d, __is_same(D, int) && saturates ? __LW_MULTIPLY(__is_same(D, int)) : __LW_MULTIPLY(0));
+    detail::set(d, __is_same(_Dp, int) && saturates ? __LW_MULTIPLY(__is_same(_Dp, int)) : __LW_MULTIPLY(0));
 #undef __LW_MULTIPLY
 }
 

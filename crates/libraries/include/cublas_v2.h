@@ -180,10 +180,23 @@ __LW_CALL(SetWorkspace, void *workspace, size_t bytes)
               __LW_MATRIX(T, c)) \
     __LW_CALL(M##scal, int n, const R *alpha, __LW_VECTOR(T, x)) \
     __LW_CALL(M##rot, int n, __LW_VECTOR(T, x), __LW_VECTOR(T, y), const R *c, const R *s)
+/* The program may have macros with the names of these prefixes. */
+#pragma push_macro("S")
+#undef S
+#pragma push_macro("D")
+#undef D
+#pragma push_macro("C")
+#undef C
+#pragma push_macro("Z")
+#undef Z
 __LW_REAL(S, s, float)
 __LW_REAL(D, d, double)
 __LW_COMPLEX(C, c, Sc, Cs, cuComplex, float)
 __LW_COMPLEX(Z, z, Dz, Zd, cuDoubleComplex, double)
+#pragma pop_macro("S")
+#pragma pop_macro("D")
+#pragma pop_macro("C")
+#pragma pop_macro("Z")
 __LW_GEMM(H, struct __half)
 
 /* With element types that the caller names. */

@@ -22,8 +22,8 @@ __LW_DEVICE long long dot4(bool is_signed_a, unsigned a, bool is_signed_b, unsig
     for (int shift = 0; shift < 32; shift += 8) products += part(is_signed_a, a >> shift) * part(is_signed_b, b >> shift);
     return sum + products;
 }
-template <class T> __LW_DEVICE T clamped(bool clamps, long long n, long long least, long long most) {
-    return T(clamps && n < least ? least : clamps && n > most ? most : n);
+template <class _Tp> __LW_DEVICE _Tp clamped(bool clamps, long long n, long long least, long long most) {
+    return _Tp(clamps && n < least ? least : clamps && n > most ? most : n);
 }
 }  // namespace __lw
 #define __builtin_amdgcn_sudot4(is_signed_a, a, is_signed_b, b, sum, clamps) \

@@ -18,14 +18,14 @@ __device__ size_t __lw_surface_address(size_t surface, int bytes, int x, int y, 
 }
 
 namespace __lw {
-template <class T> __LW_DEVICE void unpack(T &to, unsigned channel) { to = T(channel); }
+template <class _Tp> __LW_DEVICE void unpack(_Tp &to, unsigned channel) { to = _Tp(channel); }
 __LW_DEVICE void unpack(float &to, unsigned channel) { to = bits<float>(channel); }
 
-template <class T> __LW_DEVICE T unpack(Texel texel) {
-    T value;
-    auto *channels = reinterpret_cast<typename Channels<T>::Channel *>(&value);
+template <class _Tp> __LW_DEVICE _Tp unpack(Texel texel) {
+    _Tp value;
+    auto *channels = reinterpret_cast<typename Channels<_Tp>::Channel *>(&value);
 #pragma unroll
-    for (int i = 0; i < Channels<T>::count; i++) unpack(channels[i], texel[i]);
+    for (int i = 0; i < Channels<_Tp>::count; i++) unpack(channels[i], texel[i]);
     return value;
 }
 
@@ -50,20 +50,20 @@ __LW_DEVICE Texel sample_cube(size_t texture, int channels, float x, float y, fl
 }
 
 // Null if the element lies outside the surface.
-template <class T> __LW_DEVICE T *element(hipSurfaceObject_t surface, int x, int y, int z, int boundary) {
-    size_t address = __lw_surface_address(size_t(surface), sizeof(T), x, y, z, boundary == hipBoundaryModeClamp);
+template <class _Tp> __LW_DEVICE _Tp *element(hipSurfaceObject_t surface, int x, int y, int z, int boundary) {
+    size_t address = __lw_surface_address(size_t(surface), sizeof(_Tp), x, y, z, boundary == hipBoundaryModeClamp);
     if (!address && boundary == hipBoundaryModeTrap) __builtin_trap();
-    return (T *)address;
+    return (_Tp *)address;
 }
 }  // namespace __lw
 
 #define __LW_LIST(...) __VA_ARGS__
 #define __LW_TEXTURE(name, parameters, read, ...) \
-    template <class T> __LW_DEVICE T name(hipTextureObject_t texture, __LW_LIST parameters) { \
-        return __lw::unpack<T>(read(size_t(texture), __lw::Channels<T>::count, __VA_ARGS__)); \
+    template <class _Tp> __LW_DEVICE _Tp name(hipTextureObject_t texture, __LW_LIST parameters) { \
+        return __lw::unpack<_Tp>(read(size_t(texture), __lw::Channels<_Tp>::count, __VA_ARGS__)); \
     } \
-    template <class T> __LW_DEVICE void name(T *result, hipTextureObject_t texture, __LW_LIST parameters) { \
-        *result = __lw::unpack<T>(read(size_t(texture), __lw::Channels<T>::count, __VA_ARGS__)); \
+    template <class _Tp> __LW_DEVICE void name(_Tp *result, hipTextureObject_t texture, __LW_LIST parameters) { \
+        *result = __lw::unpack<_Tp>(read(size_t(texture), __lw::Channels<_Tp>::count, __VA_ARGS__)); \
     }
 __LW_TEXTURE(tex1Dfetch, (int x), __lw_texture_fetch, x)
 __LW_TEXTURE(tex1D, (float x), __lw_texture_sample, 1, x, 0, 0, 0)
@@ -91,21 +91,21 @@ __LW_MIPMAP(tex2DLayered, (float x, float y, int layer), float2, 2, x, y, 0, lay
 
 // `x` counts bytes.
 #define __LW_SURFACE(name, parameters, ...) \
-    template <class T> \
-    __LW_DEVICE T name##read(hipSurfaceObject_t surface, __LW_LIST parameters, int boundary = hipBoundaryModeZero) { \
-        T *element = __lw::element<T>(surface, __VA_ARGS__, boundary); \
-        return element ? *element : T(); \
+    template <class _Tp> \
+    __LW_DEVICE _Tp name##read(hipSurfaceObject_t surface, __LW_LIST parameters, int boundary = hipBoundaryModeZero) { \
+        _Tp *element = __lw::element<_Tp>(surface, __VA_ARGS__, boundary); \
+        return element ? *element : _Tp(); \
     } \
-    template <class T> \
-    __LW_DEVICE void name##read(T *result, hipSurfaceObject_t surface, __LW_LIST parameters, \
+    template <class _Tp> \
+    __LW_DEVICE void name##read(_Tp *result, hipSurfaceObject_t surface, __LW_LIST parameters, \
                                 int boundary = hipBoundaryModeZero) { \
-        T *element = __lw::element<T>(surface, __VA_ARGS__, boundary); \
-        *result = element ? *element : T(); \
+        _Tp *element = __lw::element<_Tp>(surface, __VA_ARGS__, boundary); \
+        *result = element ? *element : _Tp(); \
     } \
-    template <class T> \
-    __LW_DEVICE void name##write(T value, hipSurfaceObject_t surface, __LW_LIST parameters, \
+    template <class _Tp> \
+    __LW_DEVICE void name##write(_Tp value, hipSurfaceObject_t surface, __LW_LIST parameters, \
                                  int boundary = hipBoundaryModeZero) { \
-        if (T *element = __lw::element<T>(surface, __VA_ARGS__, boundary)) *element = value; \
+        if (_Tp *element = __lw::element<_Tp>(surface, __VA_ARGS__, boundary)) *element = value; \
     }
 __LW_SURFACE(surf1D, (int x), x, 0, 0)
 __LW_SURFACE(surf2D, (int x, int y), x, y, 0)

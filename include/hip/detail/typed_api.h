@@ -2,7 +2,7 @@
 #pragma once
 
 #define __LW_ALLOCATOR(name, parameters, arguments) \
-    template <class T> inline hipError_t name(T **pointer, __LW_LIST parameters) { \
+    template <class _Tp> inline hipError_t name(_Tp **pointer, __LW_LIST parameters) { \
         return name((void **)pointer, __LW_LIST arguments); \
     }
 #define __LW_LIST(...) __VA_ARGS__
@@ -19,64 +19,65 @@ __LW_ALLOCATOR(hipHostGetDevicePointer, (void *onHost, unsigned flags), (onHost,
 #undef __LW_ALLOCATOR
 #undef __LW_LIST
 
-template <class T> inline hipError_t hipMallocAsync(T **pointer, size_t bytes, hipMemPool_t pool, hipStream_t stream) {
+template <class _Tp>
+inline hipError_t hipMallocAsync(_Tp **pointer, size_t bytes, hipMemPool_t pool, hipStream_t stream) {
     return hipMallocFromPoolAsync((void **)pointer, bytes, pool, stream);
 }
 
 // A symbol is named by the variable itself. The C forms, which take its address, are found by a `const void *`.
-template <class T> inline hipError_t hipGetSymbolAddress(void **address, const T &symbol) {
+template <class _Tp> inline hipError_t hipGetSymbolAddress(void **address, const _Tp &symbol) {
     return hipGetSymbolAddress(address, (const void *)&symbol);
 }
 
-template <class T> inline hipError_t hipGetSymbolSize(size_t *bytes, const T &symbol) {
+template <class _Tp> inline hipError_t hipGetSymbolSize(size_t *bytes, const _Tp &symbol) {
     return hipGetSymbolSize(bytes, (const void *)&symbol);
 }
 
-template <class T>
-inline hipError_t hipMemcpyToSymbol(const T &symbol, const void *from, size_t bytes, size_t offset = 0,
+template <class _Tp>
+inline hipError_t hipMemcpyToSymbol(const _Tp &symbol, const void *from, size_t bytes, size_t offset = 0,
                                     hipMemcpyKind kind = hipMemcpyHostToDevice) {
     return hipMemcpyToSymbol((const void *)&symbol, from, bytes, offset, kind);
 }
 
-template <class T>
-inline hipError_t hipMemcpyToSymbolAsync(const T &symbol, const void *from, size_t bytes, size_t offset = 0,
+template <class _Tp>
+inline hipError_t hipMemcpyToSymbolAsync(const _Tp &symbol, const void *from, size_t bytes, size_t offset = 0,
                                          hipMemcpyKind kind = hipMemcpyHostToDevice, hipStream_t stream = 0) {
     return hipMemcpyToSymbolAsync((const void *)&symbol, from, bytes, offset, kind, stream);
 }
 
-template <class T>
-inline hipError_t hipMemcpyFromSymbol(void *to, const T &symbol, size_t bytes, size_t offset = 0,
+template <class _Tp>
+inline hipError_t hipMemcpyFromSymbol(void *to, const _Tp &symbol, size_t bytes, size_t offset = 0,
                                       hipMemcpyKind kind = hipMemcpyDeviceToHost) {
     return hipMemcpyFromSymbol(to, (const void *)&symbol, bytes, offset, kind);
 }
 
-template <class T>
-inline hipError_t hipMemcpyFromSymbolAsync(void *to, const T &symbol, size_t bytes, size_t offset = 0,
+template <class _Tp>
+inline hipError_t hipMemcpyFromSymbolAsync(void *to, const _Tp &symbol, size_t bytes, size_t offset = 0,
                                            hipMemcpyKind kind = hipMemcpyDeviceToHost, hipStream_t stream = 0) {
     return hipMemcpyFromSymbolAsync(to, (const void *)&symbol, bytes, offset, kind, stream);
 }
 
-template <class... P>
-inline hipError_t hipLaunchKernel(void (*kernel)(P...), dim3 grid, dim3 block, void **arguments, size_t sharedBytes = 0,
+template <class... _Pp>
+inline hipError_t hipLaunchKernel(void (*kernel)(_Pp...), dim3 grid, dim3 block, void **arguments, size_t sharedBytes = 0,
                                   hipStream_t stream = 0) {
     return hipLaunchKernel((const void *)kernel, grid, block, arguments, sharedBytes, stream);
 }
 
-template <class... P>
-inline hipError_t hipLaunchCooperativeKernel(void (*kernel)(P...), dim3 grid, dim3 block, void **arguments,
+template <class... _Pp>
+inline hipError_t hipLaunchCooperativeKernel(void (*kernel)(_Pp...), dim3 grid, dim3 block, void **arguments,
                                              unsigned sharedBytes = 0, hipStream_t stream = 0) {
     return hipLaunchCooperativeKernel((const void *)kernel, grid, block, arguments, sharedBytes, stream);
 }
 
-template <class... P> inline hipError_t hipFuncGetAttributes(hipFuncAttributes *attributes, void (*kernel)(P...)) {
+template <class... _Pp> inline hipError_t hipFuncGetAttributes(hipFuncAttributes *attributes, void (*kernel)(_Pp...)) {
     return hipFuncGetAttributes(attributes, (const void *)kernel);
 }
 
-template <class... P> inline hipError_t hipFuncSetAttribute(void (*kernel)(P...), hipFuncAttribute name, int value) {
+template <class... _Pp> inline hipError_t hipFuncSetAttribute(void (*kernel)(_Pp...), hipFuncAttribute name, int value) {
     return hipFuncSetAttribute((const void *)kernel, name, value);
 }
 
-template <class... P> inline hipError_t hipFuncSetCacheConfig(void (*kernel)(P...), hipFuncCache_t config) {
+template <class... _Pp> inline hipError_t hipFuncSetCacheConfig(void (*kernel)(_Pp...), hipFuncCache_t config) {
     return hipFuncSetCacheConfig((const void *)kernel, config);
 }
 

@@ -43,16 +43,16 @@ __LW_FORWARD __hipPopCallConfiguration(dim3 *grid, dim3 *block, size_t *sharedBy
 #define __builtin_align__(bytes) __align__(bytes)
 
 namespace __lw {
-template <class T> struct Same { typedef T type; };
+template <class _Tp> struct Same { typedef _Tp type; };
 
 // Every lane of `mask` gets the same result. A whole warp needs only five steps.
-template <class T, class Combine> __LW_DEVICE T reduce(unsigned mask, T value, Combine combine) {
+template <class _Tp, class Combine> __LW_DEVICE _Tp reduce(unsigned mask, _Tp value, Combine combine) {
     if (mask == ~0u) {
 #pragma unroll
         for (int flip = 16; flip; flip /= 2) value = combine(value, __shfl_xor_sync(mask, value, flip));
         return value;
     }
-    T result = shuffle(mask, value, __ffs(mask) - 1);
+    _Tp result = shuffle(mask, value, __ffs(mask) - 1);
     for (unsigned left = mask; left &= left - 1;) result = combine(result, shuffle(mask, value, __ffs(left) - 1));
     return result;
 }
@@ -74,12 +74,12 @@ __LW_REDUCE(xor, unsigned, a ^ b)
 #undef __LW_REDUCE
 
 __LW_DEVICE int __uni_sync(unsigned mask, int vote) { return __all_sync(mask, vote) | __all_sync(mask, !vote); }
-template <class T> __LW_DEVICE T __ldlu(const T *address) { return *address; }
-template <class T> __LW_DEVICE T __ldcv(const T *address) { return __threadfence(), *address; }
-template <class T> __LW_DEVICE void __stwb(T *address, typename __lw::Same<T>::type value) { *address = value; }
-template <class T> __LW_DEVICE void __stcg(T *address, typename __lw::Same<T>::type value) { *address = value; }
-template <class T> __LW_DEVICE void __stcs(T *address, typename __lw::Same<T>::type value) { *address = value; }
-template <class T> __LW_DEVICE void __stwt(T *address, typename __lw::Same<T>::type value) { *address = value; }
+template <class _Tp> __LW_DEVICE _Tp __ldlu(const _Tp *address) { return *address; }
+template <class _Tp> __LW_DEVICE _Tp __ldcv(const _Tp *address) { return __threadfence(), *address; }
+template <class _Tp> __LW_DEVICE void __stwb(_Tp *address, typename __lw::Same<_Tp>::type value) { *address = value; }
+template <class _Tp> __LW_DEVICE void __stcg(_Tp *address, typename __lw::Same<_Tp>::type value) { *address = value; }
+template <class _Tp> __LW_DEVICE void __stcs(_Tp *address, typename __lw::Same<_Tp>::type value) { *address = value; }
+template <class _Tp> __LW_DEVICE void __stwt(_Tp *address, typename __lw::Same<_Tp>::type value) { *address = value; }
 
 // The atomics that take an order and a scope. Every scope is given the widest.
 enum {
@@ -98,8 +98,8 @@ enum {
 #define __nv_atomic_compare_exchange_n(address, expected, value, weak, success, failure, ...) \
     __atomic_compare_exchange_n(address, expected, value, weak, success, failure)
 #define __LW_FETCH(operation) \
-    template <class T> \
-    __LW_DEVICE T __nv_atomic_fetch_##operation(T *address, typename __lw::Same<T>::type value, int order, int = 0) { \
+    template <class _Tp> \
+    __LW_DEVICE _Tp __nv_atomic_fetch_##operation(_Tp *address, typename __lw::Same<_Tp>::type value, int order, int = 0) { \
         return __atomic_fetch_##operation(address, value, order); \
     }
 __LW_FETCH(add) __LW_FETCH(sub) __LW_FETCH(and) __LW_FETCH(or) __LW_FETCH(xor) __LW_FETCH(min) __LW_FETCH(max)

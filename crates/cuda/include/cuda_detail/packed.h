@@ -2,25 +2,25 @@
 #pragma once
 
 namespace __lw {
-template <class T> __LW_DEVICE int part(unsigned word, int index) { return T(word >> 8 * sizeof(T) * index); }
+template <class _Tp> __LW_DEVICE int part(unsigned word, int index) { return _Tp(word >> 8 * sizeof(_Tp) * index); }
 
-template <class T, class F> __LW_DEVICE unsigned each_part(unsigned a, unsigned b, F f) {
-    constexpr unsigned size = 8 * sizeof(T), mask = (1u << size) - 1;
+template <class _Tp, class _Fp> __LW_DEVICE unsigned each_part(unsigned a, unsigned b, _Fp f) {
+    constexpr unsigned size = 8 * sizeof(_Tp), mask = (1u << size) - 1;
     unsigned result = 0;
 #pragma unroll
-    for (unsigned i = 0; i < 32 / size; i++) result |= (f(part<T>(a, i), part<T>(b, i)) & mask) << size * i;
+    for (unsigned i = 0; i < 32 / size; i++) result |= (f(part<_Tp>(a, i), part<_Tp>(b, i)) & mask) << size * i;
     return result;
 }
 
-template <class T> __LW_DEVICE int clamp_to(int x) {
-    constexpr int least = T(-1) < 0 ? -(1 << (8 * sizeof(T) - 1)) : 0, most = least + (1 << 8 * sizeof(T)) - 1;
+template <class _Tp> __LW_DEVICE int clamp_to(int x) {
+    constexpr int least = _Tp(-1) < 0 ? -(1 << (8 * sizeof(_Tp) - 1)) : 0, most = least + (1 << 8 * sizeof(_Tp)) - 1;
     return x < least ? least : x > most ? most : x;
 }
 
 // The sum of the products of `a`'s parts and `b`'s bytes, from byte `first` on.
-template <class A, class B> __LW_DEVICE unsigned dot(unsigned a, unsigned b, int first, unsigned sum) {
+template <class _Ap, class _Bp> __LW_DEVICE unsigned dot(unsigned a, unsigned b, int first, unsigned sum) {
 #pragma unroll
-    for (unsigned i = 0; i < 4 / sizeof(A); i++) sum += part<A>(a, i) * part<B>(b, first + i);
+    for (unsigned i = 0; i < 4 / sizeof(_Ap); i++) sum += part<_Ap>(a, i) * part<_Bp>(b, first + i);
     return sum;
 }
 }  // namespace __lw

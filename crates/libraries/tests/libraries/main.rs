@@ -107,3 +107,15 @@ fn a_library_brings_the_runtime_to_the_linker() {
         "unset LD_LIBRARY_PATH; cc -shared -fPIC part.c {folder} -lhipblas -o part.so && cc main.c ./part.so && ./a.out"
     ));
 }
+
+#[test]
+fn a_program_may_have_macros_of_one_letter_before_any_header() {
+    let macros: String = ('A'..='Z').map(|letter| format!(" -D{letter}=4")).collect();
+    let check = |compiler: &str, folders: &str| {
+        let includes =
+            format!("printf '#include \"%s\"\\n' $(cd '{}' && realpath {folders}) > all.cu", dist().display());
+        Project::new(&[]).run(&format!("{includes}; {compiler} {macros} -DM1=4 -DM2=4 -c all.cu"));
+    };
+    check("hipcc", "include/*.h include/hip*/*.h");
+    check("lanewise-nvcc -arch=sm_80", "cuda/include/*.h cuda/include/cooperative_groups/*.h cuda/include/nvtx3/*.h");
+}
