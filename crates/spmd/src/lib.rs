@@ -18,6 +18,7 @@ mod passes;
 mod pipeline;
 mod primitive;
 mod reconvergence;
+mod repeats;
 mod report;
 mod retries;
 mod roles;
@@ -38,6 +39,7 @@ pub use primitive::{
     FOR_LLVM_ONLY, INVARIANT, LOCAL_OBJECT, OBJECT_DOMAIN, Primitive, RECIPROCAL_ROOT, SCHEDULER, call_for_warp,
 };
 pub use reconvergence::{Join, needed_joins};
+pub use repeats::repeated_accesses;
 pub use report::{Cost, GroupFunction, Note, RegionReport, Sections};
 pub use row_walks::options_for_row_walks;
 pub use shared_stores::shared_stores;

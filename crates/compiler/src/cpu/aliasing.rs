@@ -5,9 +5,8 @@
 //! item writes. So each plain access gets alias scopes for the objects that it may reach. Barriers, fences, atomics and
 //! volatile accesses get none, and order everything as before.
 
-use artifact::request::Variant;
 use artifact::signature::{Param, ParamKind};
-use llvm::{Function, Machine, Opcode, Place, Value};
+use llvm::{Function, Machine, Module, Opcode, Place, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::state::{ARGUMENTS_AT, argument_place, place_loaded};
@@ -37,8 +36,7 @@ pub struct Aliasing {
 
 impl Aliasing {
     /// Inlining loses `restrict`, so this comes first.
-    pub fn of(kernel: Function, params: &[Param], variant: &Variant) -> Self {
-        let are_apart = variant.tuning.as_ref().is_some_and(|tuning| tuning.facts.are_apart);
+    pub fn of(kernel: Function, params: &[Param], are_apart: bool) -> Self {
         let mut unused = (FIRST_ARGUMENT_BIT..Objects::BITS).map(|bit| 1 << bit);
         let (mut global_arguments, mut local_arguments) = (FxHashMap::default(), FxHashMap::default());
         for (index, param) in (0..).zip(params) {
@@ -56,6 +54,7 @@ impl Aliasing {
         Self { global_arguments, local_arguments, global, local }
     }
 
+    /// They replace any that an earlier call gave.
     pub fn add_scopes(&self, item: Function, machine: &Machine) -> Result<(), String> {
         item.run_passes("sroa", Some(machine))?;
         let all = PRIVATE_MEMORY | self.local | self.global;
@@ -64,14 +63,40 @@ impl Aliasing {
         let scopes: Vec<Value> = (0..=all.ilog2()).map(scope).collect();
         for access in item.instructions() {
             let reach = |objects: Objects, address: Value| Some(objects | self.reached_from(address, item)?);
-            let Some(objects @ 1..) = plain_addresses(access).into_iter().try_fold(0, reach) else { continue };
-            for (kind, objects) in [("alias.scope", objects), ("noalias", all & !objects)] {
-                let listed = access.metadata(kind).into_iter().flat_map(Value::operands);
-                let added = (0..).zip(&scopes).filter(|(bit, _)| objects >> bit & 1 != 0).map(|(_, &scope)| scope);
-                access.set_metadata(kind, &listed.chain(added).collect::<Vec<_>>());
+            let inside = plain_addresses(access).into_iter().try_fold(0, reach).unwrap_or(0);
+            for (kind, objects) in [("alias.scope", inside), ("noalias", if inside == 0 { 0 } else { all & !inside })] {
+                let listed = access.metadata(kind).map(Value::operands);
+                if listed.is_some() || objects != 0 {
+                    let kept = listed.into_iter().flatten().filter(|scope| scope.operand(1) != domain);
+                    let added = (0..).zip(&scopes).filter(|(bit, _)| objects >> bit & 1 != 0).map(|(_, &scope)| scope);
+                    access.set_metadata(kind, &kept.chain(added).collect::<Vec<_>>());
+                }
             }
         }
         Ok(())
+    }
+
+    /// A copy of a normalised item function that knows all this, if that takes an access out of a loop.
+    pub fn better_version(
+        &self,
+        module: &Module,
+        item: Function,
+        machine: &Machine,
+        options: &spmd::Options,
+        normalise: impl Fn(Function) -> Result<(), String>,
+    ) -> Result<Option<Function>, String> {
+        let repeated = spmd::repeated_accesses(module, item, options)?;
+        if repeated == 0 {
+            return Ok(None);
+        }
+        let copy = item.duplicate();
+        self.add_scopes(copy, machine)?;
+        normalise(copy)?;
+        let is_better = spmd::repeated_accesses(module, copy, options)? < repeated;
+        if !is_better {
+            copy.erase();
+        }
+        Ok(is_better.then_some(copy))
     }
 
     /// `None` if it may be anywhere.

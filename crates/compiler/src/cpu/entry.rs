@@ -147,7 +147,7 @@ pub fn entry_function(
     let [given, arena, first, end] = [0, 1, 2, 3].map(|index| entry.param(index));
     let b = Builder::at_end(entry.append_block());
     let (mut scratch_bytes, mut scratch_align) = (0, 1);
-    for (group, suffix) in std::iter::once((group, "")).chain(edges.map(|edges| (&edges.group, ".edges"))) {
+    for (group, suffix) in std::iter::once((group, "")).chain(edges.map(|edges| (&edges.group, edges.suffix()))) {
         group.function.internalise();
         group.function.set_name(&format!("{name}{suffix}"));
         describe_state(group.function, params);

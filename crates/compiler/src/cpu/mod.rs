@@ -146,14 +146,16 @@ fn kernel(
     let kernel = module.function(&variant.kernel).ok_or("the program has no such kernel")?;
     let params = signature::params::describe(module.layout(), kernel);
     let mut symbols = Symbols::of(module);
-    let are_independent =
-        variant.group_size.is_some_and(|size| size != [1; 3]) && has_independent_items(module, kernel, &params);
+    let shares_nothing = has_independent_items(module, kernel, &params);
+    let are_independent = shares_nothing && variant.group_size.is_some_and(|size| size != [1; 3]);
     let variant = &policy::feasible(variant, are_independent)?;
     let policy = Policy::new(kernel, variant);
     let subprogram = kernel.subprogram().filter(|_| policy.keeps_lines);
     let machine = machine::for_llvm(level, policy.effort)?;
 
-    let (aliasing, may_flush) = (Aliasing::of(kernel, &params, variant), float_mode::may_flush(kernel));
+    let are_apart = variant.tuning.as_ref().is_some_and(|tuning| tuning.facts.are_apart);
+    let [aliasing, if_apart] = [are_apart, true].map(|are_apart| Aliasing::of(kernel, &params, are_apart));
+    let may_flush = float_mode::may_flush(kernel);
     let (item, known_arguments) = entry::item_function(module, kernel, &params, variant);
     let source = Source::Item(variant);
     symbols.hide_variables(module);
@@ -188,21 +190,29 @@ fn kernel(
         spmd::simplify(item, &machine)?;
         as_written = as_written.once_optimised(item);
     }
-    let (mut options, processor) = (policy.options(&as_written, merge_groups), machine::for_spmd(target, level));
+    let (usual, processor) = (policy.options(&as_written, merge_groups), machine::for_spmd(target, level));
     let normalise_with =
         |item, options: &_| spmd::normalise(module, item, &machine, policy.scalar_effort(&as_written), options);
-    normalise_with(item, &options)?;
-    if policy.may_suit_row_walks(&options, &as_written)
-        && let Some(suited) = spmd::options_for_row_walks(module, item, &processor, &options)?
-    {
-        options = suited;
-        normalise_with(item, &options)?;
-    }
+    normalise_with(item, &usual)?;
+    let apart = match shares_nothing && policy.may_tell_buffers_apart(&usual, &as_written) {
+        true => if_apart.better_version(module, item, &machine, &usual, |copy| normalise_with(copy, &usual))?,
+        false => None,
+    };
+    let suit = |item| {
+        if policy.may_suit_row_walks(&usual, &as_written)
+            && let Some(suited) = spmd::options_for_row_walks(module, item, &processor, &usual)?
+        {
+            return normalise_with(item, &suited).map(|()| suited);
+        }
+        Ok(usual)
+    };
+    let general = suit(item)?;
+    let options = apart.map_or(Ok(general), suit)?;
     let normalise = |item| normalise_with(item, &options);
     if options.hot && options.width != Some(1) {
         planes::split_local_arrays(module, item);
     }
-    let (mut inner, mut inside) = (item, None);
+    let (mut inner, mut inside) = (apart.unwrap_or(item), apart.map(|_| Inside::Apart));
     if let Some(request) = policy.bands(target.level.vector_bytes() / 4) {
         let grid = digits::delinearise(module, item, request.items);
         policy.check_rows(grid)?;
@@ -223,24 +233,29 @@ fn kernel(
     let inspection = spmd::Inspection { verifies: std::env::var_os(VERIFY_VARIABLE).is_some(), lists_after };
     let widen =
         |item, options: &spmd::Options| spmd::work_group_function(module, item, &processor, options, inspection);
+    // Of code that is replaced, only the report is left: the tuner's candidates follow from that.
+    let replace = |item, options: &_, guess: &spmd::GroupFunction| {
+        let second_guess = policy.second_guess(options, guess).inspect(|_| guess.function.erase());
+        second_guess.map(|options| widen(item, &options)).transpose()
+    };
     let widened = widen(inner, &policy::for_inside(&options, inside.as_ref()))?;
-    let second_guess = policy.second_guess(&options, &widened);
     let is_overgrown = policy::is_overgrown(widened.function);
-    let replacement = second_guess.map(|options| widen(item, &options)).transpose()?;
-    if replacement.is_some() {
-        // Only its report is still wanted: the tuner's candidates follow from that.
-        widened.function.erase();
-    }
+    let is_one_by_one = policy.second_guess(&options, &widened).unwrap_or(options).width == Some(1);
+    let replacement = replace(inner, &options, &widened)?;
     let group = replacement.as_ref().unwrap_or(&widened);
     let groups_together = policy.groups_together(inside.as_ref());
-    let outer = |inside| widen(item, &policy::for_edges(&options, &inside, group)).map(|group| Edges { group, inside });
+    let outer = |inside| {
+        let options = policy::for_edges(&general, &inside, group);
+        let guess = widen(item, &options)?;
+        Ok::<_, String>(Edges { group: replace(item, &options, &guess)?.unwrap_or(guess), inside })
+    };
     let edges = inside.map(outer).transpose()?;
     primitives::define_scheduler(module, source);
     let effort = policy.back_end_effort(&size, group.function);
     let depends_on_level = roots::lower(module, level);
     let groups: Vec<_> = edges.iter().map(|edges| &edges.group).chain([group]).collect();
     for &group in &groups {
-        if second_guess.unwrap_or(options).width == Some(1) && size.longest_vector > 1 {
+        if is_one_by_one && size.longest_vector > 1 {
             permutes::join_picks(group.function, level);
         }
         spmd::tidy(group, &machine, effort, size.longest_vector > 1)?;

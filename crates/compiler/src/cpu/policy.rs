@@ -129,11 +129,12 @@ pub fn for_inside(options: &spmd::Options, inside: Option<&Inside>) -> spmd::Opt
     spmd::Options { group_size, merge_groups: false, prefers_rows: true, lane_axis: Some(0), ..*options }
 }
 
-/// For what lies around the `inner` code's part of the grid. That is little, so its code need not be as long.
+/// For what the `inner` code leaves. Around a part of the grid that is little, so its code need not be as long.
 pub fn for_edges(options: &spmd::Options, inside: &Inside, inner: &GroupFunction) -> spmd::Options {
-    let in_flight = options.in_flight.map(|count| count.min(EDGES_IN_FLIGHT));
-    let options = spmd::Options { in_flight, lane_axis: Some(inner.lane_axis), ..*options };
+    let whole = spmd::Options { lane_axis: Some(inner.lane_axis), ..*options };
+    let options = spmd::Options { in_flight: options.in_flight.map(|count| count.min(EDGES_IN_FLIGHT)), ..whole };
     match inside {
+        Inside::Apart => whole,
         Inside::Bands(_) => spmd::Options { group_size: Some([1; 3]), lanes: None, ..options },
         // The groups at the sides have no neighbour to join, so their vectors are no longer than their rows.
         Inside::Groups(_) => {
@@ -215,6 +216,11 @@ impl<'a> Policy<'a> {
     /// Whether loops along rows would overturn the options.
     pub fn may_suit_row_walks(&self, options: &spmd::Options, size: &Size) -> bool {
         self.is_guess(options) && options.merge_groups && size.loop_depth > 0
+    }
+
+    /// Whether launches whose buffers are apart may get code of their own, before tuning.
+    pub fn may_tell_buffers_apart(&self, options: &spmd::Options, size: &Size) -> bool {
+        self.is_guess(options) && size.loop_depth > 0 && !self.keeps_lines && !self.variant.wide_ids
     }
 
     /// If `group` is only a guess, and came out far too long or worse than scalar code, the options for what will do instead.

@@ -14,12 +14,21 @@ pub enum Inside {
     /// The groups of the [interior](super::interior), by their ids.
     Groups([Range<i64>; 3]),
     Bands(Bands),
+    /// All of a launch whose buffers are apart.
+    Apart,
 }
 
 pub struct Edges {
     /// The code for all that is not inside.
     pub group: GroupFunction,
     pub inside: Inside,
+}
+
+impl Edges {
+    /// What follows the kernel's name in their function's.
+    pub fn suffix(&self) -> &'static str {
+        if matches!(self.inside, Inside::Apart) { ".overlapping" } else { ".edges" }
+    }
 }
 
 pub struct Walk<'a> {
@@ -39,9 +48,13 @@ fn long(value: impl Into<i64>) -> Value {
 impl Walk<'_> {
     pub fn run(&self, group: &GroupFunction, edges: Option<&Edges>) {
         match edges {
-            None => self.by_groups(group, None),
+            None => self.by_groups(group, *group.function, None),
             Some(Edges { group: outer, inside: Inside::Groups(ids) }) => {
-                self.by_groups(group, Some((outer.function, ids)))
+                self.by_groups(group, *group.function, Some((outer.function, ids)))
+            }
+            Some(Edges { group: general, inside: Inside::Apart }) => {
+                let are_apart = self.b.icmp(LLVMIntNE, self.field(Type::int(64), launch!(are_apart), 0), long(0));
+                self.by_groups(group, self.b.select(are_apart, *group.function, *general.function), None)
             }
             Some(Edges { group: outer, inside: Inside::Bands(bands) }) => {
                 self.by_rows(group.function, outer.function, bands)
@@ -70,7 +83,8 @@ impl Walk<'_> {
         b.move_to(done);
     }
 
-    fn by_groups(&self, group: &GroupFunction, edges: Option<(Function, &[Range<i64>; 3])>) {
+    /// `function` is `group`'s, or one with the same lane axis.
+    fn by_groups(&self, group: &GroupFunction, mut function: Value, edges: Option<(Function, &[Range<i64>; 3])>) {
         let (b, mut axes) = (self.b, [0, 1, 2]);
         axes.swap(0, group.lane_axis);
         let size = axes.map(|axis| self.field(Type::int(32), launch!(local_size), axis));
@@ -81,7 +95,6 @@ impl Walk<'_> {
             let mut length = self.least([b.sub(count[0], x), b.sub(self.groups.end, next), long(MOST_GROUPS as i64)]);
             let [x, y, z] = [(x, 0), (b.urem(row, count[1]), 1), (b.udiv(row, count[1]), 2)]
                 .map(|(id, axis)| b.add(id, base[axis]));
-            let mut function = *group.function;
             if let Some((outer, interior)) = edges {
                 let (alike, is_inside) = self.run_in_box([x, y, z], axes.map(|axis| &interior[axis]));
                 (function, length) = (b.select(is_inside, function, *outer), self.least([length, alike]));

@@ -194,6 +194,11 @@ impl Subject<'_> {
     }
 
     pub fn run(&self, form: &Form, output: &mut Fenced, input: &Fenced) {
+        self.run_on(form, output, Some(input));
+    }
+
+    /// With no `input`, the output is both buffers, which tuned code does not allow.
+    pub fn run_on(&self, form: &Form, output: &mut Fenced, input: Option<&Fenced>) {
         let level = form.target.level.min(CpuTarget::host().level);
         let (info, code, shared) = compiling(|| {
             let (Prepared { info, program }, variant) = self.prepare(form, level);
@@ -201,7 +206,7 @@ impl Subject<'_> {
             let shared = info.has_shared_unit.then(|| generate(Unit::Shared));
             (info, generate(Unit::Kernel(variant)), shared)
         });
-        let mut buffers = [output.data, input.data].into_iter();
+        let mut buffers = [output.data, input.unwrap_or(output).data].into_iter();
         let mut args = vec![0; info.kernels[0].arg_bytes as usize];
         for param in &info.kernels[0].params {
             let value = match param.kind {
@@ -236,7 +241,7 @@ impl Subject<'_> {
                 enqueued_local_size: local,
                 work_dim: 3,
                 dynamic_local_bytes: LOCAL_ARGUMENT_BYTES,
-                are_apart: 1,
+                are_apart: input.is_some().into(),
                 streams: (self.number % 2 == 0).into(),
             };
             let entry: Entry = *library.get(ENTRY_SYMBOL.as_bytes()).unwrap();

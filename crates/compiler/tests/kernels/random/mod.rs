@@ -4,6 +4,7 @@
 
 mod generate;
 mod interpret;
+mod overlaps;
 mod program;
 mod spans;
 
@@ -50,6 +51,10 @@ fn random_form(random: &mut Rng, &Program { uses_warps, has_rows, has_costly_bra
         }
     }
     form
+}
+
+fn pick<T: Copy>(random: &mut Rng, options: &[T]) -> T {
+    *random.choice(options).unwrap()
 }
 
 fn seeds() -> std::ops::Range<u64> {

@@ -3,13 +3,10 @@
 use artifact::target::CpuLevel;
 use fastrand::Rng;
 
+use super::pick;
 use crate::rig::{Fenced, Form, Grid, Subject};
 
 const WORDS: usize = 3000;
-
-fn pick<T: Copy>(random: &mut Rng, options: &[T]) -> T {
-    *random.choice(options).unwrap()
-}
 
 /// Something that counts up with `i`, but for where it wraps.
 fn count(random: &mut Rng, depth: u32) -> String {
