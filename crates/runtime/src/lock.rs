@@ -1,9 +1,9 @@
-//! Mutexes that have a place in the lock order. A thread may lock one only if all that it holds rank lower, and a
+//! Locks that have a place in the lock order. A thread may lock one only if all that it holds rank lower, and a
 //! debug build panics where it does otherwise, whether or not that run would have deadlocked.
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, RwLock};
 
 /// The crates that call the runtime have the ranks below this.
 pub const FIRST_RUNTIME_RANK: u8 = 32;
@@ -25,18 +25,49 @@ impl<T, const RANK: u8> Ranked<T, RANK> {
     #[inline]
     #[track_caller]
     pub fn lock(&self) -> Guard<'_, T, RANK> {
-        if cfg!(debug_assertions) {
-            let held = HELD.get();
-            assert!(held >> RANK == 0, "a lock of rank {RANK} is taken under one of rank {}", held.ilog2());
-            HELD.set(held | 1 << RANK);
-        }
-        Guard(self.0.lock().unwrap_or_else(PoisonError::into_inner), Holding)
+        let holding = Holding::new();
+        Guard(self.0.lock().unwrap_or_else(PoisonError::into_inner), holding)
+    }
+}
+
+/// A readers-writer lock that guards no data of its own.
+#[derive(Default)]
+pub struct RankedRw<const RANK: u8>(RwLock<()>);
+
+impl<const RANK: u8> RankedRw<RANK> {
+    pub const fn new() -> Self {
+        Self(RwLock::new(()))
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn read(&self) -> impl Sized {
+        (Holding::<RANK>::new(), self.0.read())
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn write(&self) -> impl Sized {
+        (Holding::<RANK>::new(), self.0.write())
     }
 }
 
 pub struct Guard<'a, T, const RANK: u8>(MutexGuard<'a, T>, Holding<RANK>);
 
 struct Holding<const RANK: u8>;
+
+impl<const RANK: u8> Holding<RANK> {
+    #[inline]
+    #[track_caller]
+    fn new() -> Self {
+        if cfg!(debug_assertions) {
+            let held = HELD.get();
+            assert!(held >> RANK == 0, "a lock of rank {RANK} is taken under one of rank {}", held.ilog2());
+            HELD.set(held | 1 << RANK);
+        }
+        Self
+    }
+}
 
 impl<const RANK: u8> Drop for Holding<RANK> {
     fn drop(&mut self) {

@@ -11,7 +11,7 @@ use crate::graph::Link;
 use crate::lock::{QUEUE_ORDER, Ranked};
 use crate::recording::Sequel;
 use crate::threads::{self, lock};
-use crate::{Command, DeviceRef, Error, Event, Recording, Result, Routine, binary, stalls};
+use crate::{Command, DeviceKind, DeviceRef, Error, Event, Recording, Result, binary, stalls};
 
 /// Which work runs first when there is more than the device can run at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -144,15 +144,22 @@ impl Queue {
         Ok(self.place(command, waits, Placing { follows_all: false, blocks_later: false }))
     }
 
-    /// Runs a routine now, on this thread. The queue remembers its fault, as it does any command's.
+    /// Runs a routine or a plain copy now, on this thread, if the queue is idle, and says whether it did. Other enqueuers wait
+    /// meanwhile, so it should be brief. The queue remembers its fault, as it does any command's.
     ///
     /// # Safety
     /// As for [`Queue::enqueue`].
-    pub unsafe fn run_here(&self, mut routine: Routine) -> Result<()> {
+    pub unsafe fn run_if_idle(&self, command: &mut Command) -> Result<bool> {
         threads::check_not_forked()?;
-        routine.bind(self.state.device)?;
-        self.state.note_fault(&(routine.run)(0..routine.tasks));
-        Ok(())
+        if self.state.device.info().kind != DeviceKind::Cpu || crate::observer::is_attached() {
+            return Ok(false);
+        }
+        command.bind(self.state.device)?;
+        let order = self.order.lock();
+        let is_idle = order.barrier.iter().chain(&order.open).all(Event::is_finished);
+        // SAFETY: it is bound to a CPU, the caller vouches for it, and the lock keeps later commands from starting.
+        let outcome = is_idle.then(|| unsafe { command.run_here() }).flatten();
+        Ok(outcome.inspect(|result| self.state.note_fault(result)).is_some())
     }
 
     /// Adds the events of code that does not exist yet to a command's `waits`. If the program is timing this queue, the

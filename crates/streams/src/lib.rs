@@ -45,6 +45,7 @@ mod rank {
     pub const MODULE: u8 = 6;
     pub const BLOCKS: u8 = 7;
     pub const POOL: u8 = 8;
-    pub const BUSY: u8 = 9;
-    pub const HANDLES: u8 = 10;
+    pub const NULL_ORDER: u8 = 9;
+    pub const BUSY: u8 = 10;
+    pub const HANDLES: u8 = 11;
 }

@@ -10,13 +10,14 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 
 use platform::MAX_DEVICES;
+use runtime::lock::RankedRw;
 use runtime::{Command, Event, HostFunction, Launch, Queue, QueueOptions, threads};
 
 use crate::busy::{BusyList, Events, Listed};
 use crate::device::Device;
 use crate::error::{Error, Result, ensure};
 use crate::handle::Table;
-use crate::image;
+use crate::{image, rank};
 
 pub static STREAMS: Table<Arc<Stream>> = Table::new();
 
@@ -31,10 +32,19 @@ struct Streams {
     busy: BusyList<Stream>,
     /// The blocking streams that are being captured, which the null stream may not wait for.
     blocking_captures: AtomicUsize,
+    /// The null stream writes, and blocking streams read, from their look at each other until the new command is listed.
+    /// Otherwise two threads' commands could each miss the other, and run at once.
+    null_order: RankedRw<{ rank::NULL_ORDER }>,
 }
 
-static BY_DEVICE: [Streams; MAX_DEVICES] =
-    [const { Streams { null: OnceLock::new(), busy: BusyList::new(), blocking_captures: AtomicUsize::new(0) } }; _];
+static BY_DEVICE: [Streams; MAX_DEVICES] = [const {
+    Streams {
+        null: OnceLock::new(),
+        busy: BusyList::new(),
+        blocking_captures: AtomicUsize::new(0),
+        null_order: RankedRw::new(),
+    }
+}; _];
 
 thread_local! {
     static DEFAULT_IS_OWN: Cell<bool> = const { Cell::new(false) };
@@ -213,6 +223,23 @@ impl Stream {
         Ok(events)
     }
 
+    /// The implicit waits of a new command, and a guard under which they stay complete.
+    fn take_turn(&self) -> Result<(Events, impl Sized)> {
+        threads::check_not_forked()?;
+        image::anticipate(self.device);
+        let order = &self.device.streams().null_order;
+        let turn =
+            ((self.kind == Kind::Null).then(|| order.write()), (self.kind == Kind::Blocking).then(|| order.read()));
+        Ok((self.implicit_waits()?, turn))
+    }
+
+    /// As [`Queue::run_if_idle`], with the null stream's rules.
+    pub(crate) fn run_if_idle(&self, command: &mut Trusted) -> Result<bool> {
+        let (waits, _turn) = self.take_turn()?;
+        // SAFETY: the command is trusted.
+        Ok(waits.is_empty() && unsafe { self.queue.run_if_idle(&mut command.0) }?)
+    }
+
     /// Adds to the queue by `enqueue`, which is given the events to wait for: `after`, and the null stream's.
     pub(crate) fn place(
         self: &Arc<Self>,
@@ -220,8 +247,7 @@ impl Stream {
         enqueue: impl FnOnce(&Queue, &[Event]) -> runtime::Result<Event>,
     ) -> Result<Event> {
         self.forbid_capture()?;
-        image::anticipate(self.device);
-        let mut waits = self.implicit_waits()?;
+        let (mut waits, _turn) = self.take_turn()?;
         waits.extend(after.into_iter().filter(|event| !event.is_seen_finished()));
         let event = enqueue(&self.queue, &waits)?;
         self.list_as_busy();

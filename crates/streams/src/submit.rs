@@ -7,7 +7,7 @@ use std::time::Duration;
 use platform::MAX_DEVICES;
 use runtime::lock::Ranked;
 use runtime::threads::lock;
-use runtime::{Allocation, Command, Event, observer};
+use runtime::{Allocation, Command, Event};
 
 use crate::error::{Error, Result, valid};
 use crate::event::EVENTS;
@@ -46,20 +46,14 @@ impl Stream {
 
     /// Runs a brief routine on this thread, if it has nothing to wait for. That is only done for a series on one stream,
     /// since a thread that goes from stream to stream wants them to overlap.
-    pub fn run_brief(self: &Arc<Self>, routine: Trusted) -> Result {
+    pub fn run_brief(self: &Arc<Self>, mut routine: Trusted) -> Result {
         thread_local!(static LAST_QUEUE: Cell<u64> = const { Cell::new(0) });
         let is_series = [0, self.queue.id()].contains(&LAST_QUEUE.replace(self.queue.id()));
-        match routine.0 {
-            Command::Routine(routine)
-                if is_series && !self.is_capturing() && !observer::is_attached() && self.outstanding()?.is_empty() =>
-            {
-                // SAFETY: the routine is trusted, and all that it follows has finished.
-                unsafe { self.queue.run_here(routine) }?;
-                self.list_as_busy();
-                Ok(())
-            }
-            command => self.submit(Work::Routine(Trusted(command))),
+        if is_series && !self.is_capturing() && self.run_if_idle(&mut routine)? {
+            self.list_as_busy();
+            return Ok(());
         }
+        self.submit(Work::Routine(routine))
     }
 
     fn start(self: &Arc<Self>, work: Work) -> Result {

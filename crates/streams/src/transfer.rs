@@ -12,6 +12,9 @@ use crate::memory::Block;
 use crate::stream::{Kind, Stream, Trusted};
 use crate::virtual_memory::{self, Access};
 
+/// A blocking copy of up to so much takes less time than the way through a queue, and wakes no worker if done in the call.
+const BRIEF_COPY_BYTES: usize = 32 << 10;
+
 /// Rows of memory, and a corner within them.
 #[derive(Clone, Copy, Default)]
 pub struct Side {
@@ -190,7 +193,7 @@ pub(crate) fn must_block(command: &Command) -> bool {
 }
 
 /// Runs a copy or fill as the calls without `Async` do. It also follows the null stream of the memory's own device.
-pub fn run_blocking(command: Trusted, stream: &Arc<Stream>) -> Result {
+pub fn run_blocking(mut command: Trusted, stream: &Arc<Stream>) -> Result {
     stream.forbid_capture()?;
     let places = match &*command {
         _ if Device::all().len() == 1 => [None, None],
@@ -202,6 +205,10 @@ pub fn run_blocking(command: Trusted, stream: &Arc<Stream>) -> Result {
     for device in places.into_iter().flatten().filter_map(owner).filter(|&device| device != stream.device) {
         device.pending(|other| other.kind != Kind::NonBlocking).iter().for_each(|event| _ = event.wait());
         is_foreign = true;
+    }
+    let is_brief = matches!(&*command, Command::Copy { extent, .. } if extent.bytes() <= BRIEF_COPY_BYTES);
+    if is_brief && stream.run_if_idle(&mut command)? {
+        return stream.wait_for(&[]);
     }
     // Only a fill from the start of a block of device memory may return early.
     let may_return = !is_foreign

@@ -210,6 +210,25 @@ impl Command {
         }
     }
 
+    /// Does it on this thread, if it is a routine or a copy of one run, and needs no buffer to be made current.
+    ///
+    /// # Safety
+    /// It must be bound to a CPU device, and meet the contract of [`Queue::enqueue`].
+    pub(crate) unsafe fn run_here(&self) -> Option<Result<()>> {
+        let mut has_buffers = false;
+        self.visit_buffers(|_, _, _| has_buffers = true);
+        match self {
+            _ if has_buffers => None,
+            Self::Routine(routine) => Some((routine.run)(0..routine.tasks)),
+            Self::Copy { from, to, extent } if from.is_dense(*extent) && to.is_dense(*extent) => {
+                // SAFETY: binding checked that the extent lies in each place, or the caller vouches for it.
+                unsafe { (from.address as *const u8).copy_to(to.address as *mut u8, extent.bytes()) };
+                Some(Ok(()))
+            }
+            _ => None,
+        }
+    }
+
     /// For a bound launch that has no code yet, an event that finishes when it has.
     #[inline]
     pub(crate) fn awaited_code(&self) -> Option<&Event> {

@@ -205,6 +205,28 @@ void pieces_of_a_pool_never_overlap() {
     CHECK(gauge(pool, hipMemPoolAttrReservedMemHigh) < 3 * gauge(pool, hipMemPoolAttrUsedMemHigh));
 }
 
+__global__ void count_up(int *counts) { counts[threadIdx.x]++; }
+
+// One thread launches on a stream that the null stream follows, while another launches and copies on the null stream.
+void threads_never_overlap_with_the_null_stream(hipStream_t other) {
+    const int n = 1024, turns = 20000;
+    int *counts = on_the_device<int>(n);
+    std::thread launcher([&] {
+        for (int turn = 0; turn < turns; turn++) {
+            count_up<<<1, n, 0, other>>>(counts);
+            HIP(hipStreamSynchronize(other));
+        }
+    });
+    std::vector<int> seen(n);
+    auto look = [&] {
+        HIP(hipMemcpy(seen.data(), counts, n * sizeof(int), hipMemcpyDeviceToHost));
+        CHECK(seen == std::vector<int>(n, seen[0]));
+    };
+    for (int turn = 0; turn < turns; turn++) count_up<<<1, n>>>(counts), look(), look();
+    launcher.join(), look();
+    CHECK(seen[0] == 2 * turns);
+}
+
 int main() {
     digits = managed();
     HIP(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
@@ -213,4 +235,7 @@ int main() {
     a_fill_at_an_offset_blocks(), launches_of_a_graph_run_in_order(), a_graph_may_be_updated_and_destroyed_in_flight();
     each_launch_gives_the_program_the_memory_anew(), a_capture_never_waits_for_an_outside_event();
     a_pool_serves_any_size_from_what_it_has(), pieces_of_a_pool_never_overlap();
+    hipStream_t blocking;
+    HIP(hipStreamCreate(&blocking));
+    threads_never_overlap_with_the_null_stream(blocking), threads_never_overlap_with_the_null_stream(nullptr);
 }

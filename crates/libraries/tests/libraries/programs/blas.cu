@@ -294,6 +294,19 @@ void threads_share_a_handle() {
     CHECK(x[0] == 5 && x[1] == 7);
 }
 
+void threads_take_turns_on_a_stream() {
+    const int n = 256, turns = 20000;
+    float *x = managed<float>(n), *y = managed<float>(n), one = 1;
+    std::fill(x, x + n, 1);
+    auto work = [&] {
+        for (int turn = 0; turn < turns; turn++) CHECK(cublasSaxpy(h, n, &one, x, 1, y, 1) == 0);
+    };
+    std::thread other(work);
+    work(), other.join();
+    OK(cudaGetLastError());
+    CHECK(std::count(y, y + n, 2 * turns) == n);
+}
+
 void bias_gradients() {
     const int m = 80, n = 24, k = 16;
     __half *a = noise<__half>(m * k), *b = noise<__half>(n * k), *d = managed<__half>(m * n), *sums = managed<__half>(m);
@@ -429,6 +442,6 @@ int main() {
     mixed<__half, __half, __half>(CUDA_R_16F, CUDA_R_16F, CUBLAS_COMPUTE_16F, 1);
     mixed<__nv_bfloat16, float, float>(CUDA_R_16BF, CUDA_R_32F, CUBLAS_COMPUTE_32F, 1);
     mixed<signed char, int, int>(CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, 120);
-    order_and_errors(), threads_share_a_handle(), bias_gradients();
+    order_and_errors(), threads_share_a_handle(), threads_take_turns_on_a_stream(), bias_gradients();
     OK(cublasDestroy(h));
 }
