@@ -133,7 +133,8 @@ fn choose_lanes(options: &Options, import: impl Fn(Lanes) -> Result<Kernel, Stri
 
 fn mark_lock_step(kernel: &mut Kernel) {
     if kernel.options.lock_step && kernel.lanes != Lanes::Groups && kernel.options.group_size != Some([1; 3]) {
-        lock_step::mark_accesses(kernel.whole());
+        let size = kernel.options.group_size;
+        lock_step::mark_accesses(kernel.whole(), size);
     }
 }
 

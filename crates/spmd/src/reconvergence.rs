@@ -32,7 +32,7 @@ pub fn needed_joins(
     let options = Options { lock_step: true, ..Options::default() };
     let mut func = import(function, function, module.layout(), &options, Lanes::Items, recognise)?;
     if shares_memory {
-        lock_step::mark_accesses(&mut func);
+        lock_step::mark_accesses(&mut func, None);
     }
     let needy: Vec<Id> =
         func.placed().filter(|&id| func[id].op.relies_on_warp() && func[id].lane_mask().is_none()).collect();

@@ -74,6 +74,36 @@ fn lock_step_marks_a_read_after_a_write_until_a_barrier() {
 }
 
 #[test]
+fn lock_step_leaves_items_that_keep_to_their_own_cells() {
+    // A word is stored at `x * step + first`, and then one of this type read at `x * step + second`.
+    let meets = |size: [u32; 3], step: i32, [first, second]: [i32; 2], ty: &str| {
+        let at = |name: &str, offset| {
+            format!(
+                "%{name}i = add i32 %m, {offset}; %{name} = getelementptr i8, ptr addrspace(3) %local, i32 %{name}i"
+            )
+        };
+        let (to, from) = (at("to", first), at("from", second));
+        let body = format!(
+            "%m = mul i32 %x, {step}; {to}; {from}; store i32 %x, ptr addrspace(3) %to
+            %v = load {ty}, ptr addrspace(3) %from; store {ty} %v, ptr addrspace(1) %own"
+        );
+        after("lock-step", Options { lock_step: true, group_size: Some(size), ..Options::default() }, &body)
+            .contains("in_step")
+    };
+    for (step, offsets) in [(4, [0, 0]), (-4, [252, 252]), (12, [0, 8]), (4, [0, 256]), (8, [516, 0])] {
+        assert!(!meets([64, 1, 1], step, offsets, "i32"), "{step} {offsets:?}");
+    }
+    assert!(meets([32, 2, 1], 4, [0, 0], "i32") && meets([64, 1, 1], 4, [0, 0], "i64"));
+    // Whenever one item reads a byte that another wrote.
+    for (step, first, second) in (-9..=9).flat_map(|step| (0..48).map(move |second| (step, 7, second))) {
+        let overlap = |writer: i32, reader: i32| (writer * step + first).abs_diff(reader * step + second) < 4;
+        if (0..4).any(|writer| (0..4).any(|reader| reader != writer && overlap(writer, reader))) {
+            assert!(meets([4, 1, 1], step, [first, second], "i32"), "{step} {second}");
+        }
+    }
+}
+
+#[test]
 fn a_private_array_moves_to_the_scratch_memory() {
     let body = "%a = alloca [4 x i32]; %p = getelementptr i32, ptr %a, i32 %x; store i32 1, ptr %p";
     expect(&after("import", Options::default(), body), &[("alloca", 1)]);

@@ -1,5 +1,6 @@
 //! Facts about a function. Nothing here changes one.
 
+pub mod cells;
 pub mod cost;
 pub mod range;
 pub mod reach;

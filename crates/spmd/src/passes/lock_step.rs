@@ -2,8 +2,9 @@
 //!
 //! An access is marked if it may conflict with one that comes before it since the last barrier: through the same local
 //! variable, or through any memory after a store and a fence. Most tiled kernels only fill a variable, or only read it,
-//! between two barriers, and get no mark.
+//! between two barriers, and get no mark. Nor do items that keep to their own cells of it.
 
+use crate::analysis::cells::{Cell, cells};
 use crate::ir::tree::Tree;
 use crate::ir::{Access, Func, Id, Op, Space, Table};
 
@@ -15,13 +16,31 @@ struct History {
     updated: u32,
     /// For each variable that is written, the address that all its stores are a constant distance from, if there is one.
     writers: [Option<Id>; 32],
+    /// For each variable that is used, the cell that holds all its accesses, if there is one.
+    cells: [Option<Cell>; 32],
     has_stored: bool,
     has_published: bool,
 }
 
+fn variables(set: u32) -> impl Iterator<Item = usize> {
+    (0..32).filter(move |variable| set >> variable & 1 == 1)
+}
+
 impl History {
+    fn used(&self) -> u32 {
+        self.read | self.written | self.updated
+    }
+
+    /// Call it before the variable is noted as used.
+    fn cover(&mut self, variable: usize, cell: Option<Cell>) {
+        let is_first = self.used() >> variable & 1 == 0;
+        self.cells[variable] =
+            cell.and_then(|cell| if is_first { Some(cell) } else { cell.join(self.cells[variable]?) });
+    }
+
     fn join(mut self, other: Self) -> Self {
-        for variable in (0..32).filter(|variable| other.written >> variable & 1 == 1) {
+        variables(other.used()).for_each(|variable| self.cover(variable, other.cells[variable]));
+        for variable in variables(other.written) {
             self.write(variable, other.writers[variable]);
         }
         Self {
@@ -42,21 +61,23 @@ impl History {
     }
 
     /// Returns whether the instruction conflicts with what went before.
-    fn record(&mut self, func: &Func, id: Id) -> bool {
+    fn record(&mut self, func: &Func, id: Id, cell: Option<Cell>) -> bool {
         let is_shared = |access: Access| {
             access.space != Space::Invariant && !matches!(func[func.root(func[id].args[0])].op, Op::Alloca { .. })
         };
+        let locals = func[id].op.access().filter(|&access| is_shared(access)).map_or(0, |access| access.locals);
+        variables(locals).for_each(|variable| self.cover(variable, cell));
+        let may_meet = variables(locals).any(|variable| self.cells[variable].is_none());
         match func[id].op {
             Op::Load(access) if is_shared(access) => {
-                self.read |= access.locals;
-                (self.written | self.updated) & access.locals != 0 || self.has_published && !access.polled
+                self.read |= locals;
+                may_meet && (self.written | self.updated) & locals != 0 || self.has_published && !access.polled
             }
             Op::Store(access) if is_shared(access) => {
                 let base = Some(func.without_offset(func[id].args[0]).0);
-                let variables = (0..32).filter(|variable| access.locals >> variable & 1 == 1);
-                let clashes = variables.filter(|&variable| self.write(variable, base)).count() > 0;
+                let clashes = variables(locals).filter(|&variable| self.write(variable, base)).count() > 0;
                 self.has_stored = true;
-                clashes || (self.read | self.updated) & access.locals != 0
+                may_meet && (clashes || (self.read | self.updated) & locals != 0)
             }
             Op::Atomic(_, access) | Op::CompareExchange(access) => {
                 self.updated |= access.locals;
@@ -71,7 +92,8 @@ impl History {
     }
 }
 
-pub fn mark_accesses(func: &mut Func) {
+pub fn mark_accesses(func: &mut Func, size: Option<[u32; 3]>) {
+    let cells = size.map_or_else(|| Table::of_values(func, None), |size| cells(func, size));
     let order = Tree::of(func).order;
     let mut at_end = Table::of_blocks(func, History::default());
     let (mut marked, mut changed) = (Table::of_values(func, false), true);
@@ -79,7 +101,7 @@ pub fn mark_accesses(func: &mut Func) {
         for &block in &order {
             let before = func[block].preds.iter().filter(|_| !func[block].barrier).map(|&pred| at_end[pred]);
             let mut history = before.fold(History::default(), History::join);
-            func[block].insts.iter().for_each(|&id| marked[id] |= history.record(func, id));
+            func[block].insts.iter().for_each(|&id| marked[id] |= history.record(func, id, cells[id]));
             changed |= std::mem::replace(&mut at_end[block], history) != history;
         }
     }

@@ -37,6 +37,26 @@ void stores_are_seen_at_constant_distances() {
     });
 }
 
+// Each thread works in cells of its own, until it reads a neighbour's or shares them with the next row.
+template <int READS> __global__ void in_cells(int *out, int turns) {
+    __shared__ int s[2][128];
+    const int t = threadIdx.x;
+    s[0][t] = t, s[1][t] = 0;
+    for (int turn = 0; turn < turns; turn++) s[1][t] += s[0][t], s[0][t] += 1;
+    out[threadIdx.y * blockDim.x + t] = s[1][t ^ READS];
+}
+
+void cells_of_their_own_need_no_step() {
+    int *out = managed(128);
+    auto holds = [&](int count, auto thread) {
+        HIP(hipDeviceSynchronize());
+        for (int i = 0; i < count; i++) CHECK(out[i] == 5 * thread(i) + 10);
+    };
+    in_cells<0><<<1, 128>>>(out, 5), holds(128, [](int i) { return i; });
+    in_cells<31><<<1, 128>>>(out, 5), holds(128, [](int i) { return i ^ 31; });
+    in_cells<0><<<1, dim3(16, 2)>>>(out, 5), holds(32, [](int i) { return i % 16; });
+}
+
 void a_warp_stays_together_after_some_of_it_has_waited() {
     on_device(64, [] __device__(int t) {
         __shared__ int s[64];
@@ -131,6 +151,7 @@ void a_failure_ends_the_waits_for_it() {
 int main() {
     plain_shared_memory_is_in_step();
     stores_are_seen_at_constant_distances();
+    cells_of_their_own_need_no_step();
     a_warp_stays_together_after_some_of_it_has_waited();
     sync_operations_meet_from_different_branches();
     a_lock_may_stand_beside_a_shuffle();
