@@ -187,6 +187,11 @@ pub const SCHEDULER_ENTRIES: f32 = 64.0;
 pub const WORK_OVER_SHARED: f32 = 4.0;
 /// The most vectors that the cost model puts in flight.
 pub const MOST_GUESSED_IN_FLIGHT: usize = 4;
+/// A loop leaps if its counter moves this far, and so to another page, after no more than so many operations on vectors.
+pub const LEAP_ELEMENTS: i64 = 1024;
+pub const MOST_LEAP_OPERATIONS: usize = 12;
+/// As [`GUESSED_INSTRUCTIONS`], for a region that leaps. A sum is half as fast again with 1 KiB from each page as with 256 bytes.
+pub const LEAPING_INSTRUCTIONS: usize = 3200;
 /// As [`WIDENED_INSTRUCTIONS`], but for a whole kernel whose code a launch may be waiting for.
 pub const GUESSED_INSTRUCTIONS: usize = 1600;
 /// A kernel of up to this size has two vectors in flight whatever that costs to build, if one would wait this many times

@@ -9,7 +9,7 @@ use crate::ir::tree::Tree;
 use crate::ir::{BlockId, Func, Id, Op, Space, Table};
 use crate::limits::WARP;
 use crate::primitive::RECIPROCAL_ROOT;
-use crate::tuning::{LOOP_WEIGHT, SCHEDULER_ENTRIES};
+use crate::tuning::{LEAP_ELEMENTS, LOOP_WEIGHT, MOST_LEAP_OPERATIONS, SCHEDULER_ENTRIES};
 
 /// One turn of an innermost loop, or a region that has none.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,6 +25,8 @@ pub struct Estimate {
     /// The registers that each vector carries from turn to turn.
     pub carried: usize,
     pub operations: usize,
+    /// If it is a loop that does little but read from another page in each turn, the registers of its widest read.
+    pub leap: Option<usize>,
 }
 
 struct Timing {
@@ -48,6 +50,8 @@ pub fn estimate(func: &Func, lanes: usize) -> Estimate {
     let stretch = |header: Option<BlockId>| {
         let depth = header.map_or(0, |header| model.tree.loops(header).take(4).count() as i32);
         let estimate = model.stretch(header);
+        // A leap takes the memory's time, which is far more than its operations'.
+        let depth = depth + i32::from(estimate.leap.is_some());
         ((LOOP_WEIGHT as f32).powi(depth) * estimate.throughput.max(estimate.latency), estimate)
     };
     let stretches = model.tree.headers().map(Some).chain([None]).map(stretch);
@@ -109,6 +113,26 @@ impl Model<'_> {
         }
     }
 
+    /// Items leap if they count from starts of their own by a long or unknown step, as in a loop over the grid.
+    fn leap(&self, header: BlockId) -> Option<usize> {
+        let (func, tree) = (self.func, &self.tree);
+        let is_long = |step: Id| func.as_int(step).map_or(func[step].block.is_none(), |by| by >= LEAP_ELEMENTS);
+        let leaps = |&&phi: &&Id| {
+            let next = &func[func[phi].args[tree.entry_and_latch(func, header).1]];
+            let (Op::Binary(LLVMAdd, _), &[a, b]) = (&next.op, &next.args[..]) else { return false };
+            self.strides[phi] == Some(1) && (a == phi && is_long(b) || b == phi && is_long(a))
+        };
+        func.phis(header)
+            .iter()
+            .find(leaps)
+            .filter(|_| tree.body(header).iter().all(|&it| tree.loop_of[it] == Some(header)))?;
+        let is_read = |&&id: &&Id| {
+            matches!(func[id].op, Op::Load(access) if access.space == Space::Global) && !self.is_scalar(id)
+        };
+        let reads = tree.body(header).into_iter().flat_map(|block| &func[block].insts).filter(is_read);
+        reads.filter_map(|&id| func[id].ty.scalar_bits()).max().map(|bits| bits.div_ceil(32) as usize)
+    }
+
     /// The blocks whose innermost loop has this header.
     fn stretch(&self, header: Option<BlockId>) -> Estimate {
         let (func, tree) = (self.func, &self.tree);
@@ -143,6 +167,8 @@ impl Model<'_> {
         let next_values = header.iter().flat_map(|&header| func.phis(header)).flat_map(|&phi| &func[phi].args);
         let recurrence = next_values.filter_map(|next| since_carried.get(next).copied()).fold(0.0, f32::max);
         let overlap = (estimate.operations as f32 / SCHEDULER_ENTRIES).min(1.0);
-        Estimate { latency: recurrence.max(longest * overlap), ..estimate }
+        let is_light = estimate.by_lane == 0.0 && estimate.operations <= MOST_LEAP_OPERATIONS;
+        let leap = header.filter(|_| is_light).and_then(|header| self.leap(header));
+        Estimate { leap, latency: recurrence.max(longest * overlap), ..estimate }
     }
 }

@@ -10,8 +10,9 @@ use crate::limits::{MOST_TILE_ITEMS, WARP};
 use crate::options::{Machine, Options};
 use crate::tile::{Reason, Tile};
 use crate::tuning::{
-    BYTE_LANES, FLOATS_IN_BYTE_LANES, GUESSED_INSTRUCTIONS, IDLE_PERCENT, MOST_BULK_ROWS, MOST_GUESSED_IN_FLIGHT,
-    NARROWEST_ROW, PAIRED_INSTRUCTIONS, WAITING_OVER_WORK, WIDENED_INSTRUCTIONS, WORK_OVER_SHARED,
+    BYTE_LANES, FLOATS_IN_BYTE_LANES, GUESSED_INSTRUCTIONS, IDLE_PERCENT, LEAPING_INSTRUCTIONS, MOST_BULK_ROWS,
+    MOST_GUESSED_IN_FLIGHT, NARROWEST_ROW, PAIRED_INSTRUCTIONS, WAITING_OVER_WORK, WIDENED_INSTRUCTIONS,
+    WORK_OVER_SHARED,
 };
 
 /// Lanes in lock-step that contend for one place take the square of their number of tries, so they take turns instead
@@ -59,9 +60,13 @@ pub fn choose(
             let (lanes, estimate) = (options.lanes.unwrap_or(native), &estimate());
             // Rows that are too short for long vectors make up for it by their number.
             let shortfall = size.filter(|_| !options.joins_groups).map_or(1, |[x, ..]| (lanes / x.max(native)).max(1));
-            let (wanted, affordable) = match options.in_flight {
-                Some(count) => (count as usize * shortfall, WIDENED_INSTRUCTIONS / func.placed().count().max(1)),
-                None => (vectors_worth_having(estimate, machine), GUESSED_INSTRUCTIONS / kernel_size.max(1)),
+            let (wanted, affordable) = match (options.in_flight, estimate.leap.filter(|_| size.is_some())) {
+                (Some(count), _) => (count as usize * shortfall, WIDENED_INSTRUCTIONS / func.placed().count().max(1)),
+                (None, Some(read)) => {
+                    let room = machine.vector_registers / 2 / estimate.carried.max(read);
+                    (room.max(vectors_worth_having(estimate, machine)), LEAPING_INSTRUCTIONS / kernel_size.max(1))
+                }
+                (None, None) => (vectors_worth_having(estimate, machine), GUESSED_INSTRUCTIONS / kernel_size.max(1)),
             };
             let affordable = if needs_a_pair(estimate, kernel_size) { affordable.max(2) } else { affordable };
             (lanes, 1 << affordable.clamp(1, wanted.min(MOST_TILE_ITEMS as usize / lanes)).ilog2())
