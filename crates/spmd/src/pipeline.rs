@@ -12,6 +12,7 @@ use crate::ir::verify::verify;
 use crate::ir::{Func, Op};
 use crate::kernel::{Kernel, Phase, Spans};
 use crate::limits::MOST_GROUPS;
+use crate::limits::WARP;
 use crate::options::{Machine, Options};
 use crate::passes::{
     axes, broadcasts, carry, cut, distribute, dot, fission, layout, lock_step, majority, narrow, park, pin, private,
@@ -184,6 +185,9 @@ fn split_into_sections(kernel: &mut Kernel) {
     let is_light = kernel.scratch.item_bytes <= SECTION_PRIVATE_BYTES;
     if !hot || joins_groups || kernel.lanes != Lanes::Items || !is_light || section_streams == Some(0) {
         return;
+    }
+    if !kernel.may_wait && group_size.is_some_and(|[row, ..]| row as usize > WARP) {
+        fission::cut_before_lock_step(kernel.whole());
     }
     let is_planar = kernel.whole().any(|op| *op == Op::LocalId(1));
     let has_long_rows = group_size.map_or(!is_planar, |[row, ..]| row >= SHORTEST_SECTION_ROW);

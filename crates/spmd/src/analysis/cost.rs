@@ -44,9 +44,7 @@ struct Model<'a> {
 }
 
 pub fn estimate(func: &Func, lanes: usize) -> Estimate {
-    let tree = Tree::of(func);
-    let (shapes, strides) = (Shapes::in_group(func, &tree), along(func, &tree, 0, [WARP as u32, 1, 1]));
-    let model = Model { func, tree, shapes, strides, lanes: lanes as f32 };
+    let model = Model::of(func, lanes);
     let stretch = |header: Option<BlockId>| {
         let depth = header.map_or(0, |header| model.tree.loops(header).take(4).count() as i32);
         let estimate = model.stretch(header);
@@ -58,6 +56,12 @@ pub fn estimate(func: &Func, lanes: usize) -> Estimate {
     stretches.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, estimate)| estimate).unwrap_or_default()
 }
 
+/// The headers of the loops that have an [`Estimate::leap`].
+pub fn leaping_loops(func: &Func) -> Vec<BlockId> {
+    let model = Model::of(func, WARP);
+    model.tree.headers().filter(|&header| model.stretch(Some(header)).leap.is_some()).collect()
+}
+
 /// For each value, whether it is an access or is computed from one, within a turn of any loop.
 pub fn depends_on_memory(func: &Func, tree: &Tree) -> Table<bool> {
     let mut depends = Table::of_values(func, false);
@@ -67,7 +71,13 @@ pub fn depends_on_memory(func: &Func, tree: &Tree) -> Table<bool> {
     depends
 }
 
-impl Model<'_> {
+impl<'a> Model<'a> {
+    fn of(func: &'a Func, lanes: usize) -> Self {
+        let tree = Tree::of(func);
+        let (shapes, strides) = (Shapes::in_group(func, &tree), along(func, &tree, 0, [WARP as u32, 1, 1]));
+        Self { func, tree, shapes, strides, lanes: lanes as f32 }
+    }
+
     /// Whether it is the same for all items, or an address or index that keeps a pattern.
     fn is_scalar(&self, id: Id) -> bool {
         let inst = &self.func[id];

@@ -9,6 +9,7 @@
 use rustc_hash::FxHashSet;
 
 use super::cut::recomputed_values;
+use crate::analysis::cost::leaping_loops;
 use crate::analysis::shape::Shapes;
 use crate::analysis::strides::{along, is_near};
 use crate::ir::tree::Tree;
@@ -67,6 +68,25 @@ impl Plan {
             let section = func.split_at(block, position);
             func[section].barrier = true;
         }
+    }
+}
+
+/// A sum over the grid that ends in shuffles would take only a warp's width from each page. So the loop gets a section of its own, if
+/// items do not meet before its end.
+pub fn cut_before_lock_step(func: &mut Func) {
+    let tree = Tree::of(func);
+    let order = tree.walk(ENTRY);
+    let holds = |block: BlockId, test: fn(&Op) -> bool| func[block].insts.iter().any(|&id| test(&func[id].op));
+    let meets = |&block: &BlockId| func[block].barrier || holds(block, Op::may_meet_others);
+    let Some(first) = order.iter().position(meets) else { return };
+    if !order[first..].iter().take_while(|&&it| !func[it].barrier).any(|&it| holds(it, Op::needs_lock_step)) {
+        return;
+    }
+    let is_on_spine = spine(func, &tree, &order);
+    let Some(last) = order[..=first].iter().rposition(|&block| is_on_spine[block]) else { return };
+    if leaping_loops(func).iter().any(|header| order[..last].contains(header)) {
+        let section = func.split_at(order[last], func.phis(order[last]).len());
+        func[section].barrier = true;
     }
 }
 

@@ -126,6 +126,9 @@ impl Group<'_> {
                     (0..value(count) as usize & 63).map(|it| convert(self.element(start + it, ty.bits), *ty));
                 elements.fold(0, |all, element| (all * 3 + element) & 0xffff_ffff)
             }
+            Expr::Leap(ty, step, end) => (self.number(place)..*end as usize)
+                .step_by(value(step) as usize)
+                .fold(0, |all, at| (all * 3 + convert(self.element(at, ty.bits), *ty)) & 0xffff_ffff),
             Expr::Run(ty, count, at) => self.checksum(*ty, *count, value(at) as usize & 2047),
             Expr::Elements(ty, count, pitch, row, column) => {
                 self.checksum(*ty, *count, (value(row) * i128::from(*pitch) + value(column)) as usize)

@@ -77,6 +77,8 @@ pub enum Expr {
     Elements(Int, usize, i64, Box<Expr>, Box<Expr>),
     /// The same by a loop, whose count is masked to 6 bits, along the row of this pitch that an index masked to 5 bits picks.
     Walk(Int, i64, Box<Expr>, Box<Expr>),
+    /// The same by a loop over the grid, with this step and this end.
+    Leap(Int, Box<Expr>, i64),
 }
 
 /// Which word of the output an item's field is.
@@ -279,6 +281,10 @@ impl Display for Expr {
                 write!(out, "({{ int start = (int)({row} & 31) * {pitch}, count = {count} & 63; uint all = 0;")?;
                 let element = format!("((global const {ty} *)in)[start + t]");
                 write!(out, " for (int t = 0; t < count; t++) all = all * 3 + {element}; all; }})")
+            }
+            Self::Leap(ty, step, end) => {
+                write!(out, "({{ uint all = 0; for (int i = item; i < {end}; i += (int){step})")?;
+                write!(out, " all = all * 3 + (uint)((global const {ty} *)in)[i]; all; }})")
             }
             Self::Run(ty, count, at) => write_run(out, *ty, *count, format_args!("{at} & 2047")),
             Self::Elements(ty, count, pitch, row, column) => {

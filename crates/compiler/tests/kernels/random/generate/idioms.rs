@@ -132,6 +132,13 @@ impl Generator<'_> {
         Expr::Elements(ty, count as usize, self.pick([20, 24, 30]), run.into(), within.into())
     }
 
+    /// A sum over the grid, which some items may take fewer turns of, or none.
+    pub(super) fn leap(&mut self) -> Expr {
+        let unknown = binary(Add, INT, Expr::Number, Expr::Constant(self.pick([128, 300])));
+        let step = self.pick([Expr::Constant(1024), unknown.clone(), unknown]);
+        Expr::Leap(self.int(), step.into(), self.pick([70, 1100, 2047, 2048]))
+    }
+
     /// A loop along a row for each item.
     pub(super) fn walk(&mut self, scope: &Scope) -> Expr {
         let ty = Int { bits: self.pick([8, 16, 32, 32]), signed: self.random.bool() };

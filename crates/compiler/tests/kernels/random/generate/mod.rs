@@ -69,6 +69,9 @@ pub fn program(random: &mut Rng) -> Program {
         1..=3 if !uses_local => (0..20).map(|_| generator.plane_step(&scope)).collect(),
         _ => generator.block(&scope, if is_staged { 2 } else { 9 }),
     };
+    if !has_costly_branch && generator.random.u32(..if uses_warps { 3 } else { 12 }) == 0 {
+        body.insert(0, Statement::Assign(generator.random.usize(..VARIABLES), generator.leap()));
+    }
     body.extend(skips_barriers.then(|| Statement::Staged(generator.stage(&scope).into())));
     body.extend((0..if is_staged { 8 } else { 0 }).map(|_| generator.stage(&scope)));
     let accumulates = plane.is_none() && !has_costly_branch && generator.random.u32(..5) == 0;
