@@ -14,7 +14,7 @@ use crate::group_size;
 use crate::module::{Code, Function, Module};
 use crate::residency::Preload;
 use crate::specialiser::Tunable;
-use crate::tuning::LONGEST_CHARGED_NANOS;
+use crate::tuning::{LONGEST_CHARGED_NANOS, RESIDENT_PATIENCE};
 
 pub struct NvidiaProgram(Arc<Loaded>);
 
@@ -116,7 +116,7 @@ impl LoadedProgram for NvidiaProgram {
             None => Some(self.whole_code(kernel.index())?),
         };
         if kernel.info().polls_memory && code.is_some_and(Code::may_wait) {
-            return Ok(Some(Arc::new(self.0.context.residency.admit())));
+            return Ok(Some(Arc::new(self.0.context.residency.admit(RESIDENT_PATIENCE))));
         }
         if let Some(choice) = choice.filter(|_| !launch.is_cooperative()) {
             let nanos = || choice.interval().min(LONGEST_CHARGED_NANOS);

@@ -33,8 +33,8 @@ impl Resident {
 #[derive(Default)]
 pub struct Residency {
     resident: Resident,
-    /// Read while optional code is loaded, and written to admit a launch.
-    admission: RwLock<()>,
+    /// Read while optional code is loaded, and written to admit a launch. It says whether admissions have given up waiting.
+    admission: RwLock<bool>,
     /// The threads that are in the driver's loader.
     loading: AtomicUsize,
     /// The programs that have not been preloaded.
@@ -49,11 +49,21 @@ impl Residency {
     }
 
     /// Readies the GPU for a launch of a kernel that may wait. Call it with no kernel's variants locked.
-    pub fn admit(&self) -> Resident {
-        let _turn = self.admission.write().unwrap_or_else(PoisonError::into_inner);
-        if self.resident.is_held() {
-            return self.resident.clone();
+    ///
+    /// Programs cannot be preloaded until earlier such kernels have ended. One that outlasts `patience` may be waiting for this
+    /// launch, and is not waited for again.
+    pub fn admit(&self, patience: Duration) -> Resident {
+        let (mut has_given_up, start) =
+            (self.admission.write().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let has_programs = || lock(&self.programs).iter().any(|program| program.strong_count() > 0);
+        while self.resident.is_held() && !*has_given_up && has_programs() {
+            *has_given_up = start.elapsed() >= patience;
+            std::thread::sleep(LOOK_AGAIN);
         }
+        if let Some(shared) = Some(self.resident.clone()).filter(|it| Arc::strong_count(&it.0) > 2) {
+            return shared;
+        }
+        *has_given_up = false;
         let programs = std::mem::take(&mut *lock(&self.programs));
         programs.iter().filter_map(Weak::upgrade).for_each(|program| program.preload());
         // Each side announces itself before it looks for the other.
@@ -82,7 +92,7 @@ impl Residency {
     }
 
     /// Leave to load code, which holds off kernels that may wait. `None` if there is one already.
-    pub fn permit_loading(&self) -> Option<RwLockReadGuard<'_, ()>> {
+    pub fn permit_loading(&self) -> Option<RwLockReadGuard<'_, bool>> {
         self.admission.try_read().ok().filter(|_| !self.resident.is_held())
     }
 }
@@ -135,22 +145,43 @@ mod tests {
         };
         let early = enrolled();
         assert!(residency.permit_loading().is_some());
-        let first = residency.admit();
+        let first = residency.admit(Duration::ZERO);
         let late = enrolled();
-        let second = residency.admit();
+        let second = residency.admit(Duration::ZERO);
         assert_eq!([early.load(Relaxed), late.load(Relaxed)], [1, 0]);
         drop(first);
         assert!(residency.permit_loading().is_none());
         drop(second);
         assert!(residency.permit_loading().is_some());
-        residency.admit();
+        residency.admit(Duration::ZERO);
         assert_eq!([early.load(Relaxed), late.load(Relaxed)], [1, 1]);
+    }
+
+    #[test]
+    fn a_launch_waits_for_an_earlier_one_only_to_have_programs_preloaded() {
+        let (residency, program) = (Residency::default(), Arc::new(AtomicUsize::new(0)));
+        let first = residency.admit(Duration::MAX);
+        residency.admit(Duration::MAX);
+        residency.enrol(Arc::<AtomicUsize>::downgrade(&program));
+        std::thread::scope(|scope| {
+            scope.spawn(|| residency.admit(Duration::MAX));
+            std::thread::sleep(10 * LOOK_AGAIN);
+            assert_eq!(program.load(Relaxed), 0);
+            drop(first);
+        });
+        assert_eq!(program.load(Relaxed), 1);
+
+        let _endless = residency.admit(Duration::MAX);
+        residency.enrol(Arc::<AtomicUsize>::downgrade(&program));
+        residency.admit(Duration::ZERO);
+        residency.admit(Duration::MAX);
+        assert_eq!(program.load(Relaxed), 1);
     }
 
     #[test]
     fn needed_code_waits_for_a_kernel_that_may_be_waiting_but_not_for_ever() {
         let residency = Residency::default();
-        let resident = residency.admit();
+        let resident = residency.admit(Duration::ZERO);
         assert!(residency.while_clear(Duration::ZERO, || residency.resident.is_held()));
         std::thread::scope(|scope| {
             let load = scope.spawn(|| residency.while_clear(Duration::MAX, || residency.resident.is_held()));
