@@ -135,13 +135,35 @@ impl Queue {
     /// Raw addresses in the command must stay valid until it finishes, a kernel must keep within the memory that it is
     /// given, and nothing else may touch what the command writes, or write what it reads, while it runs.
     #[inline]
-    pub unsafe fn enqueue(&self, mut command: Command, waits: &[Event]) -> Result<Event> {
+    pub unsafe fn enqueue(&self, command: Command, waits: &[Event]) -> Result<Event> {
+        // SAFETY: by this function's contract.
+        Ok(unsafe { self.prepare(command, || waits.to_vec()) }?(waits))
+    }
+
+    /// The half of [`Queue::enqueue`] that may wait for the compiler. The other half takes the events to wait for, and may be called
+    /// under a lock. `likely_waits` only serves to measure a stall.
+    ///
+    /// # Safety
+    /// As for [`Queue::enqueue`].
+    #[inline]
+    pub unsafe fn prepare(
+        &self,
+        mut command: Command,
+        likely_waits: impl Fn() -> Vec<Event>,
+    ) -> Result<impl FnOnce(&[Event]) -> Event> {
         threads::check_not_forked()?;
         command.bind(self.state.device)?;
-        let with_code = command.awaited_code().map(|code| self.with_code(waits, [code.clone()])).transpose()?;
+        let code = command.awaited_code().cloned();
+        code.iter().try_for_each(|build| self.measure_stall(build, &likely_waits))?;
         command.announce()?;
-        let waits = with_code.as_deref().unwrap_or(waits);
-        Ok(self.place(command, waits, Placing { follows_all: false, blocks_later: false }))
+        Ok(move |waits: &[Event]| {
+            let with_code = code.map(|build| [waits, &[build]].concat());
+            self.place(
+                command,
+                with_code.as_deref().unwrap_or(waits),
+                Placing { follows_all: false, blocks_later: false },
+            )
+        })
     }
 
     /// Runs a routine or a plain copy now, on this thread, if the queue is idle, and says whether it did. Other enqueuers wait
@@ -162,19 +184,14 @@ impl Queue {
         Ok(outcome.inspect(|result| self.state.note_fault(result)).is_some())
     }
 
-    /// Adds the events of code that does not exist yet to a command's `waits`. If the program is timing this queue, the
-    /// time that the queue will stand still for them is measured.
+    /// If the program is timing this queue, measures the time that it will stand still for code that does not exist yet.
     #[cold]
-    fn with_code(&self, waits: &[Event], builds: impl IntoIterator<Item = Event>) -> Result<Vec<Event>> {
-        let mut all = waits.to_vec();
-        for build in builds {
-            if self.has_timestamps.load(Relaxed) && !stalls::is_known(self.id(), &build) {
-                let (start, end) = (self.timestamp(waits)?, self.timestamp(std::slice::from_ref(&build))?);
-                stalls::add(stalls::Stall { queue: self.id(), build: build.clone(), start, end });
-            }
-            all.push(build);
+    fn measure_stall(&self, build: &Event, waits: &dyn Fn() -> Vec<Event>) -> Result<()> {
+        if self.has_timestamps.load(Relaxed) && !stalls::is_known(self.id(), build) {
+            let (start, end) = (self.timestamp(&waits())?, self.timestamp(std::slice::from_ref(build))?);
+            stalls::add(stalls::Stall { queue: self.id(), build: build.clone(), start, end });
         }
-        Ok(all)
+        Ok(())
     }
 
     /// An event that finishes after `waits` or, if there are none, after every command so far.
@@ -205,6 +222,19 @@ impl Queue {
     /// # Safety
     /// As for [`Queue::enqueue`], for each step.
     pub unsafe fn replay(&self, recording: &Recording, waits: &[Event]) -> Result<Event> {
+        // SAFETY: by this function's contract.
+        Ok(unsafe { self.prepare_replay(recording, || waits.to_vec()) }?(waits))
+    }
+
+    /// As [`Queue::prepare`], for [`Queue::replay`].
+    ///
+    /// # Safety
+    /// As for [`Queue::replay`].
+    pub unsafe fn prepare_replay(
+        &self,
+        recording: &Recording,
+        likely_waits: impl Fn() -> Vec<Event>,
+    ) -> Result<impl FnOnce(&[Event]) -> Event> {
         threads::check_not_forked()?;
         let mut steps = Vec::new();
         for step in recording.in_order()? {
@@ -212,8 +242,13 @@ impl Queue {
             command.bind(self.state.device)?;
             steps.push((step, command));
         }
-        let waits = &self.with_code(waits, steps.iter().filter_map(|(_, command)| command.awaited_code().cloned()))?;
+        let code: Vec<Event> = steps.iter().filter_map(|(_, command)| command.awaited_code().cloned()).collect();
+        code.iter().try_for_each(|build| self.measure_stall(build, &likely_waits))?;
         steps.iter_mut().try_for_each(|(_, command)| command.announce())?;
+        Ok(move |waits: &[Event]| self.place_steps(recording, steps, &[waits, &code].concat()))
+    }
+
+    fn place_steps(&self, recording: &Recording, steps: Vec<(usize, Command)>, waits: &[Event]) -> Event {
         let mut order = self.order.lock();
         let enqueued_before = order.enqueued;
         order.enqueued += steps.len() as u64 + 1;
@@ -243,7 +278,7 @@ impl Queue {
         if self.state.backlog.is_long(enqueued_before) {
             self.give_way(enqueued_before, added);
         }
-        Ok(last)
+        last
     }
 
     #[inline]

@@ -36,7 +36,7 @@ impl Event {
         ensure(stream.device == self.device, Error::InvalidHandle)?;
         let mark = match Point::of(stream) {
             Some(point) => Mark::Captured(point),
-            None => Mark::Queued(stream.place(None, if self.is_timed { Queue::timestamp } else { Queue::marker })?),
+            None => Mark::Queued(stream.mark(&[], if self.is_timed { Queue::timestamp } else { Queue::marker })?),
         };
         *lock(&self.mark) = mark;
         Ok(())
@@ -51,7 +51,7 @@ impl Event {
         match self.mark() {
             Mark::Captured(point) => point.hold_up(stream),
             Mark::Queued(_) if stream.is_capturing() => Err(stream.spoil_capture(Error::CaptureIsolation)),
-            Mark::Queued(event) if !event.is_seen_finished() => stream.place(Some(event), Queue::barrier).map(drop),
+            Mark::Queued(event) if !event.is_seen_finished() => stream.mark(&[event], Queue::barrier).map(drop),
             _ => Ok(()),
         }
     }

@@ -54,13 +54,13 @@ impl Plan {
     /// Returns the end of the launch.
     fn start(&self, stream: &Arc<Stream>, after: impl Iterator<Item = Event>) -> Result<Event> {
         // The stream's own order covers the rest, and does not pass an earlier launch's failure on.
-        let after = after.filter(|event| event.queue_id() != Some(stream.queue.id()));
+        let after: Vec<Event> = after.filter(|event| event.queue_id() != Some(stream.queue.id())).collect();
         let end = match &self.route {
             // SAFETY: every command that was recorded is trusted.
-            Route::Replay(it) => stream.place(after, |queue, waits| unsafe { queue.replay(it, waits) }),
-            Route::OneByOne(steps) => (stream.place(after, Queue::barrier))
+            Route::Replay(it) => unsafe { stream.replay(it, &after) },
+            Route::OneByOne(steps) => (stream.mark(&after, Queue::barrier))
                 .and_then(|_| stream.start_each(steps))
-                .and_then(|()| stream.place(None, Queue::marker)),
+                .and_then(|()| stream.mark(&[], Queue::marker)),
         };
         if !self.memory.is_empty() {
             // Kernels hold bare addresses, and the graph may be changed or destroyed while they run.

@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 use platform::MAX_DEVICES;
 use runtime::lock::RankedRw;
-use runtime::{Command, Event, HostFunction, Launch, Queue, QueueOptions, threads};
+use runtime::{Command, Event, HostFunction, Launch, Queue, QueueOptions, Recording, threads};
 
 use crate::busy::{BusyList, Events, Listed};
 use crate::device::Device;
@@ -223,10 +223,16 @@ impl Stream {
         Ok(events)
     }
 
+    /// Comes first in whatever gives it work.
+    fn accept(&self) -> Result {
+        threads::check_not_forked()?;
+        self.forbid_capture()?;
+        image::anticipate(self.device);
+        Ok(())
+    }
+
     /// The implicit waits of a new command, and a guard under which they stay complete.
     fn take_turn(&self) -> Result<(Events, impl Sized)> {
-        threads::check_not_forked()?;
-        image::anticipate(self.device);
         let order = &self.device.streams().null_order;
         let turn =
             ((self.kind == Kind::Null).then(|| order.write()), (self.kind == Kind::Blocking).then(|| order.read()));
@@ -235,23 +241,37 @@ impl Stream {
 
     /// As [`Queue::run_if_idle`], with the null stream's rules.
     pub(crate) fn run_if_idle(&self, command: &mut Trusted) -> Result<bool> {
+        self.accept()?;
         let (waits, _turn) = self.take_turn()?;
         // SAFETY: the command is trusted.
         Ok(waits.is_empty() && unsafe { self.queue.run_if_idle(&mut command.0) }?)
     }
 
-    /// Adds to the queue by `enqueue`, which is given the events to wait for: `after`, and the null stream's.
-    pub(crate) fn place(
+    /// Adds to the queue by `enqueue`, which is given the events to wait for: `after`, and the null stream's. It must not wait for the compiler.
+    fn place(
         self: &Arc<Self>,
-        after: impl IntoIterator<Item = Event>,
-        enqueue: impl FnOnce(&Queue, &[Event]) -> runtime::Result<Event>,
+        after: &[Event],
+        enqueue: impl FnOnce(&[Event]) -> runtime::Result<Event>,
     ) -> Result<Event> {
-        self.forbid_capture()?;
         let (mut waits, _turn) = self.take_turn()?;
-        waits.extend(after.into_iter().filter(|event| !event.is_seen_finished()));
-        let event = enqueue(&self.queue, &waits)?;
+        waits.extend(after.iter().filter(|event| !event.is_seen_finished()).cloned());
+        let event = enqueue(&waits)?;
         self.list_as_busy();
         Ok(event)
+    }
+
+    /// Adds a marker, a timestamp or a barrier.
+    pub(crate) fn mark(
+        self: &Arc<Self>,
+        after: &[Event],
+        mark: fn(&Queue, &[Event]) -> runtime::Result<Event>,
+    ) -> Result<Event> {
+        self.accept()?;
+        self.place(after, |waits| mark(&self.queue, waits))
+    }
+
+    fn likely_waits(&self, after: &[Event]) -> Vec<Event> {
+        [&self.implicit_waits().unwrap_or_default(), after].concat()
     }
 
     /// Lets the device's synchronisations find its work and its faults.
@@ -260,8 +280,19 @@ impl Stream {
     }
 
     pub fn enqueue(self: &Arc<Self>, command: Trusted, after: Option<Event>) -> Result<Event> {
+        self.accept()?;
         // SAFETY: the command is trusted.
-        self.place(after, |queue, waits| unsafe { queue.enqueue(command.0, waits) })
+        let enqueue = unsafe { self.queue.prepare(command.0, || self.likely_waits(after.as_slice())) }?;
+        self.place(after.as_slice(), |waits| Ok(enqueue(waits)))
+    }
+
+    /// # Safety
+    /// Each of its commands must meet the contract of [`Trusted::new`].
+    pub(crate) unsafe fn replay(self: &Arc<Self>, recording: &Recording, after: &[Event]) -> Result<Event> {
+        self.accept()?;
+        // SAFETY: by this function's contract.
+        let replay = unsafe { self.queue.prepare_replay(recording, || self.likely_waits(after)) }?;
+        self.place(after, |waits| Ok(replay(waits)))
     }
 
     /// What "the stream has finished" means. For the null stream, that includes the streams that it would wait for.
