@@ -60,6 +60,7 @@ impl Residency {
             *has_given_up = start.elapsed() >= patience;
             std::thread::sleep(LOOK_AGAIN);
         }
+        // Counting after the clone shows that another launch still held it, so no loading has begun.
         if let Some(shared) = Some(self.resident.clone()).filter(|it| Arc::strong_count(&it.0) > 2) {
             return shared;
         }

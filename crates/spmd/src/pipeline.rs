@@ -11,8 +11,7 @@ use crate::import::{Lanes, import};
 use crate::ir::verify::verify;
 use crate::ir::{Func, Op};
 use crate::kernel::{Kernel, Phase, Spans};
-use crate::limits::MOST_GROUPS;
-use crate::limits::WARP;
+use crate::limits::{MOST_GROUPS, WARP};
 use crate::options::{Machine, Options};
 use crate::passes::{
     axes, broadcasts, carry, cut, distribute, dot, fission, layout, lock_step, majority, narrow, park, pin, private,
@@ -186,7 +185,8 @@ fn split_into_sections(kernel: &mut Kernel) {
     if !hot || joins_groups || kernel.lanes != Lanes::Items || !is_light || section_streams == Some(0) {
         return;
     }
-    if !kernel.may_wait && group_size.is_some_and(|[row, ..]| row as usize > WARP) {
+    let has_wide_rows = group_size.is_some_and(|[row, ..]| row as usize > WARP);
+    if has_wide_rows && !kernel.may_wait && kernel.whole().any(Op::needs_lock_step) {
         fission::cut_before_lock_step(kernel.whole());
     }
     let is_planar = kernel.whole().any(|op| *op == Op::LocalId(1));

@@ -206,8 +206,9 @@ pub fn run_blocking(mut command: Trusted, stream: &Arc<Stream>) -> Result {
         device.pending(|other| other.kind != Kind::NonBlocking).iter().for_each(|event| _ = event.wait());
         is_foreign = true;
     }
+    let is_on_gpu = stream.device.core.info().kind == DeviceKind::Gpu;
     let is_brief = matches!(&*command, Command::Copy { extent, .. } if extent.bytes() <= BRIEF_COPY_BYTES);
-    if is_brief && stream.run_if_idle(&mut command)? {
+    if is_brief && !is_on_gpu && stream.run_if_idle(&mut command)? {
         return stream.wait_for(&[]);
     }
     // Only a fill from the start of a block of device memory may return early.
@@ -215,7 +216,6 @@ pub fn run_blocking(mut command: Trusted, stream: &Arc<Stream>) -> Result {
         && matches!(&*command, Command::Fill { to: Place { memory: Memory::Allocation { allocation, offset: 0 }, .. }, .. }
             if allocation.kind() == AllocationKind::Device);
     // On a GPU even an idle stream's wait costs as much as a launch.
-    let is_on_gpu = stream.device.core.info().kind == DeviceKind::Gpu;
     let waits = !may_return || !is_on_gpu && stream.outstanding()?.is_empty();
     let event = stream.enqueue(command, None)?;
     if waits { stream.wait_for(&[event]) } else { Ok(()) }

@@ -83,11 +83,7 @@ impl Affine {
 pub fn cells(func: &Func, size: [u32; 3]) -> Table<Option<Cell>> {
     let mut functions = FxHashMap::default();
     let mut cell = |id: Id| {
-        let ty = match func[id].op {
-            Op::Load(access) if access.locals != 0 => func[id].ty,
-            Op::Store(access) if access.locals != 0 => func[func[id].args[1]].ty,
-            _ => return None,
-        };
+        let (_, ty) = func.accessed(id).filter(|(access, _)| access.locals != 0)?;
         let bytes = (ty.lanes().unwrap_or(1) * ty.scalar().scalar_bits()?).div_ceil(8);
         let mut address = Affine::default();
         address.add(func, func[id].args[0], 1, DEPTH)?;

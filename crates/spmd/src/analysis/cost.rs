@@ -127,15 +127,14 @@ impl<'a> Model<'a> {
     fn leap(&self, header: BlockId) -> Option<usize> {
         let (func, tree) = (self.func, &self.tree);
         let is_long = |step: Id| func.as_int(step).map_or(func[step].block.is_none(), |by| by >= LEAP_ELEMENTS);
-        let leaps = |&&phi: &&Id| {
-            let next = &func[func[phi].args[tree.entry_and_latch(func, header).1]];
+        let leaps = |&phi: &Id| {
+            let next = &func[tree.next_value(func, phi)];
             let (Op::Binary(LLVMAdd, _), &[a, b]) = (&next.op, &next.args[..]) else { return false };
             self.strides[phi] == Some(1) && (a == phi && is_long(b) || b == phi && is_long(a))
         };
-        func.phis(header)
-            .iter()
-            .find(leaps)
-            .filter(|_| tree.body(header).iter().all(|&it| tree.loop_of[it] == Some(header)))?;
+        if !func.phis(header).iter().any(leaps) || !tree.innermost_loops().contains(&header) {
+            return None;
+        }
         let is_read = |&&id: &&Id| {
             matches!(func[id].op, Op::Load(access) if access.space == Space::Global) && !self.is_scalar(id)
         };

@@ -85,12 +85,12 @@ pub fn rough_strides(func: &Func, size: [u32; 3], period: i64) -> Table<Stride> 
         let inst = &func[id];
         let slow = |&arg: &Id| strides[arg].filter(|_| is_near(strides[arg])).map(|stride| stride.abs().min(1));
         let fastest = inst.args.iter().try_fold(0, |fastest, arg| Some(slow(arg)?.max(fastest)));
-        let is_counter = |header| {
-            let next = &func[inst.args[tree.entry_and_latch(func, header).1]];
+        let is_counter = || {
+            let next = &func[tree.next_value(func, id)];
             matches!(next.op, Op::Binary(LLVMAdd | LLVMFAdd, _) | Op::Index { .. }) && next.args.contains(&id)
         };
         let scaled = match inst.op {
-            Op::Phi if inst.block.is_some_and(|block| tree.is_header(block) && !is_counter(block)) => return Some(FAR),
+            Op::Phi if inst.block.is_some_and(|block| tree.is_header(block) && !is_counter()) => return Some(FAR),
             Op::Select if slow(&inst.args[0]).is_none() => return Some(FAR),
             Op::ICmp(_) | Op::FCmp(..) => fastest.map(|_| 0),
             Op::Binary(LLVMUDiv | LLVMSDiv | LLVMLShr | LLVMAShr, _) if strides[inst.args[1]] == Some(0) => fastest,
@@ -147,8 +147,8 @@ pub fn densest_axes(func: &Func, size: [u32; 3]) -> [usize; 2] {
 
 /// What a loop adds to a counter or an address in each turn, if this is one and that is a constant.
 pub fn counter_step(func: &Func, tree: &Tree, phi: Id) -> Stride {
-    let header = func[phi].block.filter(|&block| func[phi].op == Op::Phi && tree.is_header(block))?;
-    let next = &func[func[phi].args[tree.entry_and_latch(func, header).1]];
+    func[phi].block.filter(|&block| func[phi].op == Op::Phi && tree.is_header(block))?;
+    let next = &func[tree.next_value(func, phi)];
     let by = func.as_int(*next.args.get(1).filter(|_| next.args[0] == phi)?)?;
     match next.op {
         Op::Binary(LLVMAdd, _) => Some(by),

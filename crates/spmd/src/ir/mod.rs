@@ -443,6 +443,15 @@ impl Func {
         address
     }
 
+    /// How a load or a store reaches memory, and the type that it moves.
+    pub fn accessed(&self, id: Id) -> Option<(Access, Type)> {
+        match self[id].op {
+            Op::Load(access) => Some((access, self[id].ty)),
+            Op::Store(access) => Some((access, self[self[id].args[1]].ty)),
+            _ => None,
+        }
+    }
+
     /// The address that this one is a constant distance from, and that distance.
     pub fn without_offset(&self, mut address: Id) -> (Id, i64) {
         let mut offset = 0i64;

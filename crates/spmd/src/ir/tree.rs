@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{BlockId, ENTRY, Func, Table};
+use super::{BlockId, ENTRY, Func, Id, Table};
 
 pub struct Tree {
     /// The reachable blocks, in reverse post-order.
@@ -119,6 +119,11 @@ impl Tree {
     /// The positions, among a header's predecessors, of the way in and of the latch.
     pub fn entry_and_latch(&self, func: &Func, header: BlockId) -> (usize, usize) {
         if self.holds(header, func[header].preds[0]) { (1, 0) } else { (0, 1) }
+    }
+
+    /// What a turn leaves for a phi of its loop's header.
+    pub fn next_value(&self, func: &Func, phi: Id) -> Id {
+        func[phi].args[self.entry_and_latch(func, func.block_of(phi)).1]
     }
 
     /// A block and all that hangs under it, in the order in which a tile runs them.

@@ -61,11 +61,7 @@ impl Window {
 
 impl Widener<'_> {
     pub(super) fn accessed(&self, id: Id) -> (Access, Type) {
-        match self.func[id].op {
-            Op::Load(access) => (access, self.func[id].ty),
-            Op::Store(access) => (access, self.func[self.func[id].args[1]].ty),
-            _ => unreachable!("not an access"),
-        }
+        self.func.accessed(id).expect("not an access")
     }
 
     pub(super) fn bytes(&self, id: Id) -> i64 {

@@ -204,7 +204,7 @@ impl Widener<'_> {
         match (&inst.op, advance) {
             (_, Advance::Turn(header)) if is_outside(id, header) => Some(long.zero()),
             (Op::Phi, Advance::Turn(header)) if inst.block == Some(header) => {
-                let next = &func[inst.args[self.tree.entry_and_latch(func, header).1]];
+                let next = &func[self.tree.next_value(func, id)];
                 let by = *next.args.iter().find(|&&by| is_outside(by, header)).filter(|_| next.args.contains(&id))?;
                 match next.op {
                     Op::Binary(LLVMAdd, _) => shared(by),

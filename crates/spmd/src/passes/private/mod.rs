@@ -97,9 +97,7 @@ fn roots(func: &Func) -> Table<Option<Id>> {
 fn access_bytes(func: &Func, id: Id) -> Option<u64> {
     let (access, ty) = match func[id].op {
         Op::Index { .. } => return Some(1),
-        Op::Load(access) => (access, func[id].ty),
-        Op::Store(access) => (access, func[func[id].args[1]].ty),
-        _ => return None,
+        _ => func.accessed(id)?,
     };
     let bytes = ty.scalar_bits()?.div_ceil(8);
     (bytes.is_power_of_two() && access.align >= bytes).then_some(bytes.into())
