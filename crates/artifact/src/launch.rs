@@ -52,6 +52,8 @@ pub struct Launch {
     pub are_apart: u64,
     /// 1 if the launch moves more than the caches hold, so that untuned code may store past them, and otherwise 0.
     pub streams: u64,
+    /// A table for each of the code's [tallies](crate::request::Code::tallies).
+    pub tables: *const crate::tally::Table,
 }
 
 /// The service that takes a `warp::Table` as `a`, and returns the next turn of its parked items. With no

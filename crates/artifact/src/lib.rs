@@ -18,6 +18,7 @@ pub mod ready;
 pub mod request;
 pub mod signature;
 pub mod spirv;
+pub mod tally;
 pub mod target;
 pub mod wire;
 

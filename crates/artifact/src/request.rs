@@ -309,6 +309,8 @@ pub struct Code {
     /// For untuned code that stores past the caches if a [launch](crate::launch::Launch::streams) asks for that, the bytes that an
     /// item moves to and from memory.
     pub streamed_bytes: Option<u32>,
+    /// The atomic updates that it leaves in tables, for its caller to apply.
+    pub tallies: Vec<crate::tally::Tally>,
     /// How long it took to make, which says what trying those would cost.
     pub build_nanos: u64,
 }

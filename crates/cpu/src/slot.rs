@@ -19,6 +19,7 @@ pub struct Slot {
     pub index: usize,
     /// The slots of its NUMA node, or all.
     pub near: Range<usize>,
+    pub tables: tally::Tables,
     stack: Option<Mapping>,
     arena: Option<Arena>,
 }
@@ -54,7 +55,7 @@ impl Arena {
 impl Slot {
     pub fn new(index: usize, nodes: &[numa::Node]) -> Box<Self> {
         let near = numa::of_slot(nodes, index).map_or(0..usize::MAX, |node| node.slots.clone());
-        Box::new(Self { index, near, stack: None, arena: None })
+        Box::new(Self { index, near, tables: tally::Tables::for_thread(index), stack: None, arena: None })
     }
 
     /// The stack, and the start of an arena of at least this size.

@@ -7,23 +7,24 @@ use artifact::image::{Format, Image, OpenClImage};
 use artifact::launch::{ARENA_ALIGN, ENTRY_SYMBOL, Launch};
 use artifact::request::Variant;
 use artifact::signature::{Param, ParamKind};
+use artifact::tally::Table;
 use llvm::{Builder, Function, Module, Place, Type, Value};
 use spmd::{GroupFunction, SLACK_BYTES};
 
 use super::float_mode::FloatMode;
 use super::state::{ARGUMENTS_AT, STATE_ALIGN, State, argument_place, launch};
 use super::symbols::Symbols;
-use super::tallies::Tallies;
 use super::walk::{Edges, Walk};
 
 pub const ITEM_NAME: &str = "lanewise.item";
 
 const _: () = assert!(SLACK_BYTES <= artifact::launch::ARENA_SLACK);
 
-/// What the entry sets up before it runs the groups, and winds up after.
-pub struct Setting<'a> {
+/// What the entry sets up before it runs the groups.
+pub struct Setting {
     pub float_mode: FloatMode,
-    pub tallies: &'a Tallies,
+    /// How many of the launch's tables it uses.
+    pub tables: usize,
 }
 
 fn argument_bytes(params: &[Param]) -> u64 {
@@ -140,7 +141,7 @@ pub fn entry_function(
     name: &str,
     params: &[Param],
     symbols: &Symbols,
-    &Setting { float_mode, tallies }: &Setting,
+    &Setting { float_mode, tables }: &Setting,
 ) -> Arena {
     let (pointer, long) = (Type::pointer(0), Type::int(64));
     let entry = module.add_function(ENTRY_SYMBOL, Type::function(Type::void(), &[pointer, pointer, long, long]));
@@ -155,9 +156,9 @@ pub fn entry_function(
             (group.scratch_bytes.max(scratch_bytes), group.scratch_align.max(scratch_align));
     }
 
-    let tallies_at = SLACK_BYTES + padding(scratch_align) + (scratch_bytes + 1).next_multiple_of(ARENA_ALIGN);
+    let scratch_end = SLACK_BYTES + padding(scratch_align) + (scratch_bytes + 1).next_multiple_of(ARENA_ALIGN);
     // What the code writes back around local memory must not be the scratch memory's, since it takes them to be apart.
-    let local_at = tallies_at + tallies.bytes().next_multiple_of(ARENA_ALIGN) + SLACK_BYTES;
+    let local_at = scratch_end + SLACK_BYTES;
     let scratch = aligned(&b, arena, SLACK_BYTES, scratch_align);
     let local = aligned(&b, arena, local_at, symbols.local_align());
     let size = ARGUMENTS_AT + argument_bytes(params);
@@ -170,9 +171,13 @@ pub fn entry_function(
         field(pointer, launch!(args)),
         long.const_int(argument_bytes(params) as i64),
     );
+    b.copy_bytes(
+        b.offset(state, offset_of!(State, tables) as i64),
+        field(pointer, launch!(tables)),
+        long.const_int((tables * size_of::<Table>()) as i64),
+    );
     for (offset, base, distance) in [
         (offset_of!(State, arena), arena, 0),
-        (offset_of!(State, tallies), arena, tallies_at),
         (offset_of!(State, local), local, 0),
         (offset_of!(State, dynamic_local), local, symbols.local_bytes()),
         (offset_of!(State, end), state, size),
@@ -182,7 +187,7 @@ pub fn entry_function(
 
     let streams = b.resize(field(long, launch!(streams)), Type::int(1), false);
     let run_groups = || Walk { b: &b, launch: given, groups: first..end, state, scratch, streams }.run(group, edges);
-    float_mode.around(&b, || tallies.around(&b, state, b.offset(arena, tallies_at as i64), run_groups));
+    float_mode.around(&b, run_groups);
     // Stores that have passed the caches are ordered with others by nothing less.
     b.intrinsic("llvm.x86.sse.sfence", &[], &[]);
     b.ret(None);

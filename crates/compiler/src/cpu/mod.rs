@@ -45,7 +45,6 @@ use interior::Interior;
 use policy::{Policy, Size};
 use state::Source;
 use symbols::Symbols;
-use tallies::Tallies;
 use walk::{Edges, Inside};
 
 /// If this is set, as it is for all tests, the vectoriser's IR is verified after each pass.
@@ -226,8 +225,8 @@ fn kernel(
     }
     symbols.lower(module, &[item, inner], source);
     let tallies = match policy.gathers_atomics(&options) {
-        true => Tallies::gather(item, &entry::address_places(&params)),
-        false => Tallies::default(),
+        true => tallies::gather(item, &entry::address_places(&params)),
+        false => Vec::new(),
     };
     let size = as_written.once_optimised(item);
     let inspection = spmd::Inspection { verifies: std::env::var_os(VERIFY_VARIABLE).is_some(), lists_after };
@@ -261,12 +260,12 @@ fn kernel(
         spmd::tidy(group, &machine, effort, size.longest_vector > 1)?;
     }
     policy.check_length(group)?;
-    let setting = entry::Setting { float_mode, tallies: &tallies };
+    let setting = entry::Setting { float_mode, tables: tallies.len() };
     let arena = entry::entry_function(module, group, edges.as_ref(), &variant.kernel, &params, &symbols, &setting);
     let mut alternatives =
         policy.alternatives(&widened, &size, &options, is_overgrown, are_independent.then_some(item));
-    // Updates that are spread thinly over a long array gain nothing from a table for its start.
-    let direct = alternatives.last().filter(|_| tallies.has_arrays());
+    // Updates that are spread thinly over a long array gain nothing from a table.
+    let direct = alternatives.last().filter(|_| tallies.iter().any(tallies::is_indexed));
     alternatives.extend(direct.map(|&last| Strategy { direct_atomics: true, ..last }));
     let keeps_order = policy.keeps_order(group);
     let may_contend = report::may_contend(item, &widened);
@@ -290,6 +289,7 @@ fn kernel(
         may_contend,
         depends_on_level,
         streamed_bytes: group.streamed_bytes,
+        tallies,
         ..Code::default()
     };
     // A machine that has run passes remembers the stack's old alignment.

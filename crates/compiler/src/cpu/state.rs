@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use artifact::launch::Launch;
 use artifact::request::Variant;
 use artifact::signature::Param;
+use artifact::tally::{MOST_TABLES, Table};
 use llvm::{Builder, Function, IntPredicate, Module, Opcode, Type, Value};
 use spmd::Primitive;
 
@@ -14,8 +15,8 @@ pub struct State {
     pub launch: Launch,
     /// The start of the arena, where the private memory lies.
     pub arena: *mut u8,
-    /// The [tables](super::tallies) of atomic updates that wait.
-    pub tallies: *mut u8,
+    /// As many of the launch's as the code [uses](super::tallies).
+    pub tables: [Table; MOST_TABLES],
     /// Where private memory ends and local memory starts.
     pub local: *mut u8,
     pub dynamic_local: *mut u8,

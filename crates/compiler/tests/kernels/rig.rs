@@ -220,7 +220,7 @@ impl Subject<'_> {
         let (library, shared) = (load(&code.image), shared.map(|shared| load(&shared.image)));
         let arena_bytes = (code.arena_bytes + LOCAL_ARGUMENT_BYTES + ARENA_SLACK) as usize;
         let arena = Fenced::new(&vec![0xdead_beef; arena_bytes / 4], true);
-        let mut scheduler = warp::Scheduler::default();
+        let (mut scheduler, mut tables) = (warp::Scheduler::default(), tally::Tables::default());
         let (groups, local) = (self.grid.groups.map(u64::from), self.grid.local.map(u64::from));
         // SAFETY: the compiler gives these symbols these types, the launch is the one that the variant was made for, and
         // a kernel that leaves its buffers meets a fence.
@@ -243,13 +243,16 @@ impl Subject<'_> {
                 dynamic_local_bytes: LOCAL_ARGUMENT_BYTES,
                 are_apart: input.is_some().into(),
                 streams: (self.number % 2 == 0).into(),
+                tables: std::ptr::null(),
             };
             let entry: Entry = *library.get(ENTRY_SYMBOL.as_bytes()).unwrap();
             // Two calls, so that one starts and one ends inside a row.
             let count: u64 = groups.iter().product();
             for range in [0..count / 3, count / 3..count].into_iter().filter(|range| !range.is_empty()) {
-                entry(&launch, arena.data.cast(), range.start, range.end);
+                let tables = tables.for_call(&code.tallies, &args, input.is_some());
+                entry(&Launch { tables: tables.as_ptr(), ..launch }, arena.data.cast(), range.start, range.end);
             }
+            tables.apply();
         }
     }
 }

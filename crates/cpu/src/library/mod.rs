@@ -14,6 +14,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use artifact::launch::{ARENA_SLACK, ENTRY_SYMBOL, Entry, Launch};
+use artifact::tally::Tally;
 use image::{Image, Mapped};
 use runtime::build::{Generated, may_write_file};
 use runtime::{Error, Result};
@@ -132,6 +133,7 @@ pub struct EntryPoint {
     pub arena_bytes: u64,
     pub local_bytes: u64,
     pub groups_together: u64,
+    pub tallies: Vec<Tally>,
     _library: Library,
 }
 
@@ -145,6 +147,7 @@ impl EntryPoint {
             arena_bytes: generated.code.arena_bytes,
             local_bytes: generated.code.local_bytes,
             groups_together: generated.code.groups_together.into(),
+            tallies: generated.code.tallies.clone(),
             _library: library,
         })
     }

@@ -287,6 +287,9 @@ impl Spread {
             }
             part.left_early = duties.should_leave(part.chunks) || was_misjudged;
         }
+        if work.conclude_part(slot) {
+            time = now();
+        }
         if has_failed() {
             self.open_leg.0.fetch_or(CUT, Relaxed);
         } else if let Some(busy_nanos) = self.progress.add(steps_done, time - start, leg.steps) {

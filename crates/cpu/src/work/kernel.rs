@@ -138,7 +138,7 @@ impl<'a> Groups<'a> {
         let code: &KernelCode = code.ok_or_else(|| Error::system("run a kernel", "it has no code"))?;
         let is_checked = services.inspector.is_some();
         let enqueued_local_size = grid.local.map(u64::from);
-        let launch = launch::Launch {
+        let mut launch = launch::Launch {
             args: arguments.block().as_ptr(),
             symbols: self.launch.kernel().symbol_table() as *const _,
             service: Services::serve,
@@ -154,12 +154,19 @@ impl<'a> Groups<'a> {
             dynamic_local_bytes: arguments.dynamic_local_bytes(),
             are_apart: self.launch.has_addresses_apart().into(),
             streams: code.streamed_bytes.is_some_and(|bytes| self.gains_by_streaming(bytes)).into(),
+            tables: std::ptr::null(),
         };
         if is_checked {
             // SAFETY: as below, and the services are this call's.
             return unsafe { super::checked::run(slot, &code.untuned, &launch, groups) };
         }
         let mut run = |code: &EntryPoint| {
+            let tables;
+            if !code.tallies.is_empty() {
+                // SAFETY: the launch is running, and the slot's part in any other has been concluded.
+                tables = unsafe { slot.tables.for_call(&code.tallies, arguments.block(), launch.are_apart != 0) };
+                launch.tables = tables.as_ptr();
+            }
             // SAFETY: the code was chosen for this grid and these arguments, the groups lie in the box, and the
             // enqueuer vouched for the rest.
             unsafe { slot.call(code.entry, &launch, code.arena_for(&launch), groups.clone()) }

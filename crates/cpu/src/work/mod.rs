@@ -109,10 +109,20 @@ impl<'a> Work<'a> {
     /// Runs units while no other slot has any.
     #[inline]
     pub fn run(&self, slot: &mut Slot, units: Range<u64>) -> Result<()> {
-        self.run_shared(slot, units, &|| false)
+        let result = self.run_shared(slot, units, &|| false);
+        self.conclude_part(slot);
+        result
     }
 
-    /// `has_failed` says whether another slot's units have, so that these wait for them no longer.
+    /// Makes the atomic updates that a slot's units have left waiting, and says whether there may have been any.
+    #[inline]
+    pub fn conclude_part(&self, slot: &mut Slot) -> bool {
+        // SAFETY: they are this command's, which has not ended while it is borrowed.
+        unsafe { slot.tables.apply() }
+    }
+
+    /// `has_failed` says whether another slot's units have, so that these wait for them no longer. The units are not done until the
+    /// slot's part has been [concluded](Self::conclude_part).
     #[inline]
     pub fn run_shared(&self, slot: &mut Slot, units: Range<u64>, has_failed: &dyn Fn() -> bool) -> Result<()> {
         match self {

@@ -7,7 +7,7 @@ use crate::rig::{Rig, buffer, build, line};
 on_every_device! {
     every_item_runs_once_whatever_the_groups ids_may_pass_31_bits launches_follow_each_other
     groups_may_wait_for_earlier_ones each_load_has_its_own_variables a_trap_fails_only_its_launch
-    grids_may_be_tall_and_groups_deep local_memory_may_be_large
+    atomic_sums_reach_every_bin grids_may_be_tall_and_groups_deep local_memory_may_be_large
     a_few_groups_may_wait_through_barriers_for_later_ones a_kernel_that_grows_slow_stays_right bad_launches_are_refused
 }
 
@@ -37,6 +37,31 @@ fn every_item_runs_once_whatever_the_groups(rig: &Rig) {
             });
             assert!(rig.read(&data).into_iter().eq(expected), "{grid:?}");
         }
+    }
+}
+
+/// On a CPU they wait in tables, which grow while a launch runs. Launches in a row, and on another queue, meet at the same bins.
+fn atomic_sums_reach_every_bin(rig: &Rig) {
+    const ITEMS: u32 = 1 << 18;
+    let kernel = rig.kernel(
+        "kernel void k(global uint *o, uint bins) {
+            uint id = get_global_id(0);
+            atomic_add(o + id * 2654435761u % bins, id);
+        }",
+    );
+    let other = Rig::with(rig.device, runtime::QueueOptions::default());
+    for bins in [3, 5000, 70_000, (1 << 20) + 9].repeat(4) {
+        let (data, mut expected) = (buffer(&vec![1; bins as usize]), vec![1u32; bins as usize]);
+        rig.read(&data);
+        for queue in [rig, &other, rig] {
+            queue.launch(&kernel, line(ITEMS.into(), 128), &data, &[bins], &[]);
+        }
+        for id in 0..ITEMS {
+            let bin = &mut expected[(id.wrapping_mul(2_654_435_761) % bins) as usize];
+            *bin = bin.wrapping_add(3 * id);
+        }
+        other.queue.finish().unwrap();
+        assert!(rig.read(&data) == expected, "{bins}");
     }
 }
 

@@ -1,0 +1,61 @@
+//! Tables in which CPU code gathers atomic updates of global memory, for its caller to apply.
+
+use serde::{Deserialize, Serialize};
+
+/// Each table costs a tenth of a microsecond or more in each launch.
+pub const MOST_TABLES: usize = 4;
+/// The most elements of a table. A longer one would not stay in a core's caches, and such arrays are seldom contended.
+pub const LONGEST: u32 = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Op {
+    Add,
+    And,
+    Or,
+    Xor,
+    Min,
+    Max,
+    UnsignedMin,
+    UnsignedMax,
+}
+
+/// The updates of one argument's array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Updates {
+    /// The argument's [offset](crate::signature::Param::offset).
+    pub argument: u32,
+    pub op: Op,
+    /// Of an element: 4 or 8.
+    pub bytes: u8,
+}
+
+/// What a kernel's code needs of one table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub updates: Updates,
+    /// A multiple of 16.
+    pub shortest: u32,
+    /// Whether the table must be empty instead, unless the launch's arguments are known to lead to different memory.
+    pub needs_apart: bool,
+}
+
+/// It stands for the first elements from an argument's address on.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Table {
+    /// [`Misses`] lies [`MISSES_BEFORE`] bytes before these. Around both, code may read an
+    /// [`ARENA_SLACK`](crate::launch::ARENA_SLACK), and write back what it read.
+    pub elements: *mut u8,
+    pub length: u64,
+}
+
+/// The updates that lay beyond a table, and so were made at once.
+#[repr(C)]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Misses {
+    pub count: u32,
+    /// At least [`LONGEST`], if that many elements would not have held them all.
+    pub highest_index: u32,
+}
+
+pub const MISSES_BEFORE: usize = size_of::<Misses>();
