@@ -227,12 +227,21 @@ pub struct Tuning {
 pub struct Facts {
     /// Integer parameters by position, and their values. On a GPU, the offsets of local memory count too.
     pub constants: Vec<(u32, u64)>,
+    /// On a CPU, the values of the [fields that the kernel reads](Code::fields).
+    pub fields: Vec<(Field, u64)>,
     /// On a CPU, the grid's items along each axis.
     pub grid: [Option<u32>; 3],
     /// Whether every address is a multiple of [`Facts::ALIGNMENT`].
     pub are_aligned: bool,
     /// Whether no two addresses lead to the same memory.
     pub are_apart: bool,
+}
+
+/// An integer within the block of arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Field {
+    pub offset: u32,
+    pub bytes: u32,
 }
 
 impl Facts {
@@ -294,6 +303,8 @@ pub struct Code {
     pub local_bytes: u64,
     /// For the first code of a group size, the strategies that are worth timing once it is hot.
     pub alternatives: Vec<Strategy>,
+    /// For the same, the integers that it reads from structures among its arguments.
+    pub fields: Vec<Field>,
     /// For the same, the axis along which groups had best be long.
     pub densest_axis: u8,
     /// For tuned code, how many groups a call needs to fill its vectors.

@@ -31,6 +31,9 @@ pub struct Variable {
 pub struct KernelInfo {
     pub name: String,
     pub params: Vec<Param>,
+    /// Where the addresses lie in the block, of which a launch may be known to have no two that lead to the same memory. Those inside
+    /// structures count only if under two parameters are addresses, since one that leads somewhere unknown spoils it for all.
+    pub addresses: Vec<u32>,
     /// The size of the block that holds all arguments.
     pub arg_bytes: u32,
     pub required_group_size: Option<[u32; 3]>,

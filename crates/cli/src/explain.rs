@@ -168,6 +168,7 @@ fn report(arguments: &Arguments, out: &mut impl Write) -> Result<(), Box<dyn Err
         let tuning = Tuning {
             facts: Facts {
                 constants,
+                fields: Vec::new(),
                 grid,
                 are_aligned: arguments.separate_buffers,
                 are_apart: arguments.separate_buffers,

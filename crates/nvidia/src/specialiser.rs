@@ -40,7 +40,7 @@ impl Specialiser {
     /// `None` for code that is not to be tuned.
     pub fn new(context: &'static Context, untuned: &NewCode) -> Option<Arc<Self>> {
         let &NewCode { executable, kernel, variant, nanos_until_hot, .. } = untuned;
-        let rounds = Rounds::new(nanos_until_hot.filter(|_| variant.group_size.is_some())?, std::iter::empty());
+        let rounds = Rounds::new(nanos_until_hot.filter(|_| variant.group_size.is_some())?, &[], std::iter::empty());
         Some(Arc::new(Self { context, executable: executable.clone(), kernel, variant: variant.clone(), rounds }))
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use artifact::launch::ARENA_ALIGN;
+use artifact::request::Field;
 use artifact::signature::Param;
 use smallvec::SmallVec;
 
@@ -88,10 +89,6 @@ struct Extras {
 
 const _: () = assert!(size_of::<Launch>() <= 256);
 
-fn addresses(params: &[Param]) -> impl Iterator<Item = &Param> {
-    params.iter().filter(|param| param.is_address())
-}
-
 impl Arguments {
     /// Every argument zero.
     pub fn new(kernel: &Kernel) -> Self {
@@ -150,17 +147,26 @@ impl Arguments {
     /// The value of a parameter of up to eight bytes.
     #[inline]
     pub fn integer(&self, param: &Param) -> u64 {
-        let bytes = &self.block[param.offset as usize..][..param.bytes as usize];
+        self.field(Field { offset: param.offset, bytes: param.bytes })
+    }
+
+    #[inline]
+    pub fn field(&self, field: Field) -> u64 {
+        let bytes = &self.block[field.offset as usize..][..field.bytes as usize];
         bytes.try_into().map_or_else(
             |_| bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
             u64::from_le_bytes,
         )
     }
 
-    /// The memory that an address may lead to, if that is certain.
-    fn reach(&self, param: &Param) -> Option<Range<usize>> {
-        let start = self.integer(param) as usize;
-        let bytes = match self.buffers.iter().find(|it| it.slot == Some(param.offset)) {
+    fn address(&self, offset: u32) -> usize {
+        self.field(Field { offset, bytes: size_of::<usize>() as u32 }) as usize
+    }
+
+    /// The memory that the address at this offset may lead to, if that is certain.
+    fn reach(&self, offset: u32) -> Option<Range<usize>> {
+        let start = self.address(offset);
+        let bytes = match self.buffers.iter().find(|it| it.slot == Some(offset)) {
             Some(argument) => argument.buffer.bytes(),
             None if start == 0 => 0,
             // Programs offset addresses past their allocation, so only a start is trusted; and the start of one
@@ -170,9 +176,9 @@ impl Arguments {
         Some(start..start + bytes)
     }
 
-    fn are_apart(&self, params: &[Param]) -> bool {
-        let reaches = || addresses(params).map(|param| self.reach(param)).collect::<Option<SmallVec<[_; 8]>>>();
-        (addresses(params).count() > 1).then(reaches).flatten().is_some_and(|mut reaches| {
+    fn are_apart(&self, addresses: &[u32]) -> bool {
+        let reaches = || addresses.iter().map(|&offset| self.reach(offset)).collect::<Option<SmallVec<[_; 8]>>>();
+        (addresses.len() > 1).then(reaches).flatten().is_some_and(|mut reaches| {
             reaches.sort_unstable_by_key(|reach| reach.start);
             reaches.is_sorted_by(|lower, higher| lower.end <= higher.start)
         })
@@ -271,14 +277,14 @@ impl Launch {
 
     /// Whether two arguments are the same address, as where a kernel is to work in place.
     pub fn repeats_an_address(&self) -> bool {
-        let params = addresses(&self.kernel().info().params);
-        let addresses: SmallVec<[u64; 8]> = params.map(|param| self.arguments.integer(param)).collect();
+        let offsets = self.kernel().info().addresses.iter();
+        let addresses: SmallVec<[usize; 8]> = offsets.map(|&offset| self.arguments.address(offset)).collect();
         (1..addresses.len()).any(|last| addresses[last] != 0 && addresses[..last].contains(&addresses[last]))
     }
 
     /// How much memory its arguments lead to, if that is certain.
     pub fn reachable_bytes(&self) -> Option<u64> {
-        addresses(&self.kernel().info().params).map(|param| Some(self.arguments.reach(param)?.len() as u64)).sum()
+        self.kernel().info().addresses.iter().map(|&offset| Some(self.arguments.reach(offset)?.len() as u64)).sum()
     }
 
     /// The variants that can run it. `None` before the launch is enqueued, for a grid with no items, and for a program
@@ -305,7 +311,7 @@ impl Launch {
             }
         }
         let info = self.kernel.info();
-        self.has_addresses_apart = self.grid.items() >= FEWEST_ITEMS_APART && self.arguments.are_apart(&info.params);
+        self.has_addresses_apart = self.grid.items() >= FEWEST_ITEMS_APART && self.arguments.are_apart(&info.addresses);
         if self.grid.items() > 0 {
             let formats = self.arguments.extras.as_ref().map_or(&[][..], |extras| &extras.formats);
             self.choice = self.kernel.variants().choose(self.kernel.index(), &self.grid, formats);

@@ -123,6 +123,16 @@ fn explain_names_the_gather_and_its_line() {
 }
 
 #[test]
+fn addresses_inside_a_structure_are_known_to_be_global() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "struct Job { int *out, *in[2]; };
+        __global__ void k(Job job) { job.out[threadIdx.x] = job.in[blockIdx.x][threadIdx.x]; }";
+    std::fs::write(folder.path().join("k.cu"), source).unwrap();
+    let (_, report, _) = outcome(lanewise("explain k.cu --target avx2 --after import").current_dir(&folder));
+    assert!(report.contains("i32 = load.global") && report.contains("store.global"), "{report}");
+}
+
+#[test]
 fn a_ballot_on_a_bit_takes_no_shift_and_only_cudas_second_bound_reaches_the_assembler() {
     let folder = tempfile::tempdir().unwrap();
     let source = "__global__ void __launch_bounds__(128, 3) k(unsigned *o) {

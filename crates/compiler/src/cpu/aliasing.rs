@@ -35,8 +35,8 @@ pub struct Aliasing {
 }
 
 impl Aliasing {
-    /// Inlining loses `restrict`, so this comes first.
-    pub fn of(kernel: Function, params: &[Param], are_apart: bool) -> Self {
+    /// Inlining loses `restrict`, so this comes first. `apart` is the places of the addresses that lead to memory of their own.
+    pub fn of(kernel: Function, params: &[Param], apart: &[i64]) -> Self {
         let mut unused = (FIRST_ARGUMENT_BIT..Objects::BITS).map(|bit| 1 << bit);
         let (mut global_arguments, mut local_arguments) = (FxHashMap::default(), FxHashMap::default());
         for (index, param) in (0..).zip(params) {
@@ -44,11 +44,13 @@ impl Aliasing {
             if param.kind == ParamKind::Local {
                 local_arguments.extend(unused.next().map(|object| (place, object)));
             } else if param.is_address() {
-                let is_apart = are_apart || kernel.has_attribute(Place::Param(index), "noalias");
+                let is_apart = apart.contains(&place) || kernel.has_attribute(Place::Param(index), "noalias");
                 let own = if is_apart { unused.next() } else { None };
                 global_arguments.insert(place, own.unwrap_or(OTHER_GLOBAL_MEMORY));
             }
         }
+        let fields: Vec<i64> = apart.iter().copied().filter(|place| !global_arguments.contains_key(place)).collect();
+        global_arguments.extend(fields.into_iter().zip(unused));
         let global = global_arguments.values().fold(OTHER_GLOBAL_MEMORY, |all, object| all | object);
         let local = local_arguments.values().fold(LOCAL_VARIABLES, |all, object| all | object);
         Self { global_arguments, local_arguments, global, local }

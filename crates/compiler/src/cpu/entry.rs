@@ -15,6 +15,7 @@ use super::float_mode::FloatMode;
 use super::state::{ARGUMENTS_AT, STATE_ALIGN, State, argument_place, launch};
 use super::symbols::Symbols;
 use super::walk::{Edges, Walk};
+use crate::signature::params::copied_type;
 
 pub const ITEM_NAME: &str = "lanewise.item";
 
@@ -31,9 +32,10 @@ fn argument_bytes(params: &[Param]) -> u64 {
     params.last().map_or(0, |last| u64::from(last.offset + last.bytes))
 }
 
-/// The places in the state of the arguments that are addresses.
-pub fn address_places(params: &[Param]) -> Vec<i64> {
-    params.iter().filter(|param| param.is_address()).map(argument_place).collect()
+/// The places in the state of the [addresses](artifact::signature::KernelInfo::addresses) among the arguments.
+pub fn address_places(module: &Module, kernel: Function, params: &[Param]) -> Vec<i64> {
+    let offsets = crate::signature::params::addresses(module.layout(), kernel, params);
+    offsets.into_iter().map(|offset| ARGUMENTS_AT as i64 + i64::from(offset)).collect()
 }
 
 fn describe_state(function: Function, params: &[Param]) {
@@ -63,10 +65,9 @@ pub fn item_function(
     };
     let argument = |(index, param): (u32, &Param)| {
         let (ty, place) = (kernel.param(index).ty(), b.offset(state, argument_place(param)));
-        let copied = |name| kernel.attribute_type(Place::Param(index), name);
         if let Some(&(_, value)) = constants.clone().find(|&&(position, _)| position == index) {
             opaque(ty, value as i64)
-        } else if copied("byval").or(copied("byref")).is_some() {
+        } else if copied_type(kernel, index).is_some() {
             b.reinterpret(place, ty)
         } else if let ParamKind::Image { .. } = param.kind
             && let Some(format) = formats.next()

@@ -5,6 +5,7 @@ mod bands;
 mod checks;
 mod digits;
 mod entry;
+mod fields;
 mod float_mode;
 mod ids;
 mod instructions;
@@ -24,6 +25,7 @@ mod state;
 mod symbols;
 mod tallies;
 mod walk;
+mod wraps;
 
 use std::time::Instant;
 
@@ -60,6 +62,7 @@ struct Built {
 
 impl Built {
     fn emit(&self, module: &Module, output: Output) -> Result<Vec<u8>, String> {
+        wraps::hide_wrapping_sums(module);
         let reduce = |reduces: bool| llvm::set_options(&[&format!("-disable-lsr={}", !reduces)]);
         reduce(self.regions.len() <= policy::MOST_REDUCED_REGIONS);
         let result = self.machine.emit(module, output);
@@ -153,7 +156,9 @@ fn kernel(
     let machine = machine::for_llvm(level, policy.effort)?;
 
     let are_apart = variant.tuning.as_ref().is_some_and(|tuning| tuning.facts.are_apart);
-    let [aliasing, if_apart] = [are_apart, true].map(|are_apart| Aliasing::of(kernel, &params, are_apart));
+    let addresses = entry::address_places(module, kernel, &params);
+    let [aliasing, if_apart] =
+        [are_apart, true].map(|are_apart| Aliasing::of(kernel, &params, if are_apart { &addresses } else { &[] }));
     let may_flush = float_mode::may_flush(kernel);
     let (item, known_arguments) = entry::item_function(module, kernel, &params, variant);
     let source = Source::Item(variant);
@@ -192,7 +197,17 @@ fn kernel(
     let (usual, processor) = (policy.options(&as_written, merge_groups), machine::for_spmd(target, level));
     let normalise_with =
         |item, options: &_| spmd::normalise(module, item, &machine, policy.scalar_effort(&as_written), options);
+    let known_fields = variant.tuning.as_ref().map_or(&[][..], |tuning| &tuning.facts.fields);
+    if !known_fields.is_empty() {
+        spmd::simplify(item, &machine)?;
+        fields::fold(item, known_fields);
+    }
     normalise_with(item, &usual)?;
+    // Those that a loop reads have a fixed place once it is unrolled.
+    if fields::fold(item, known_fields) {
+        normalise_with(item, &usual)?;
+    }
+    let fields = fields::read_by(item, &params);
     let apart = match shares_nothing && policy.may_tell_buffers_apart(&usual, &as_written) {
         true => if_apart.better_version(module, item, &machine, &usual, |copy| normalise_with(copy, &usual))?,
         false => None,
@@ -225,7 +240,7 @@ fn kernel(
     }
     symbols.lower(module, &[item, inner], source);
     let tallies = match policy.gathers_atomics(&options) {
-        true => tallies::gather(item, &entry::address_places(&params)),
+        true => tallies::gather(item, &addresses),
         false => Vec::new(),
     };
     let size = as_written.once_optimised(item);
@@ -282,6 +297,7 @@ fn kernel(
         arena_bytes: arena.bytes,
         local_bytes: arena.local_bytes,
         alternatives,
+        fields,
         groups_together,
         densest_axis: widened.densest_axis as u8,
         waits: group.waits,

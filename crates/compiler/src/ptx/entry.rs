@@ -7,7 +7,7 @@ use artifact::signature::{Param, ParamKind};
 use llvm::{Builder, Function, Module, Opcode, Place, Type, Value};
 
 use super::{memory, primitives};
-use crate::signature::{self, CONSTANT, MAX_GROUP_SIZE_SETTING, calls::CallGraph};
+use crate::signature::{self, CONSTANT, MAX_GROUP_SIZE_SETTING, calls::CallGraph, params::copied_type};
 
 const PTX_KERNEL_CONVENTION: u32 = 71;
 /// Room for the largest group leaves each item 64 registers, which is plenty for code of up to this many instructions.
@@ -68,10 +68,6 @@ pub fn drop_needless_twin(module: &Module, entries: &mut Vec<Entry>) {
 pub fn restrict_constant_buffers(kernel: Function) {
     let constants = (0..).zip(kernel.params()).filter(|(_, param)| param.ty().address_space() == Some(CONSTANT));
     constants.for_each(|(index, _)| kernel.add_attribute(Place::Param(index), "noalias", 0));
-}
-
-fn copied_type(kernel: Function, index: u32) -> Option<Type> {
-    ["byval", "byref"].into_iter().find_map(|name| kernel.attribute_type(Place::Param(index), name))
 }
 
 impl Entry {

@@ -77,6 +77,7 @@ fn describe_kernel(module: &Module, kernel: Function, calls: &CallGraph) -> Kern
         polls_memory: effects.contains(Effects::POLLS_MEMORY),
         runs_in_lock_step: kernel.setting(LOCK_STEP_SETTING).is_some(),
         uses_services: effects.contains(Effects::USES_SERVICES),
+        addresses: params::addresses(module.layout(), kernel, &params),
         params,
     }
 }

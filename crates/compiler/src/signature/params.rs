@@ -2,9 +2,19 @@
 //! OpenCL's `kernel_arg_*` metadata, where the kernel has it.
 
 use artifact::signature::{Access, ImageShape, Param, ParamKind};
-use llvm::{Function, Layout, Place};
+use llvm::{Function, Layout, Place, Type};
 
 use super::{CONSTANT, LOCAL};
+
+/// Each is looked up in each launch.
+const MOST_ADDRESS_FIELDS: usize = 32;
+/// The sizes of the structures in which they are looked for.
+const SEARCHED_BYTES: std::ops::RangeInclusive<u64> = 8..=4096;
+
+/// The type of a parameter that is passed by value as a copy in memory.
+pub fn copied_type(kernel: Function, index: u32) -> Option<Type> {
+    ["byval", "byref"].into_iter().find_map(|name| kernel.attribute_type(Place::Param(index), name))
+}
 
 pub fn describe(layout: Layout, kernel: Function) -> Vec<Param> {
     let mut end = 0_u32;
@@ -14,7 +24,7 @@ pub fn describe(layout: Layout, kernel: Function) -> Vec<Param> {
             list.and_then(|list| list.operand(index).as_metadata_string()).unwrap_or_default()
         };
         let (place, own_type) = (Place::Param(index), kernel.param(index).ty());
-        let copied = kernel.attribute_type(place, "byval").or_else(|| kernel.attribute_type(place, "byref"));
+        let copied = copied_type(kernel, index);
         let ty = copied.unwrap_or(own_type);
         // On any other pointer, `align` is about what it points to.
         let stated_alignment = copied.and(kernel.attribute_number(place, "align"));
@@ -44,6 +54,22 @@ pub fn describe(layout: Layout, kernel: Function) -> Vec<Param> {
         }
     };
     (0..kernel.params().len() as u32).map(describe).collect()
+}
+
+/// Those of [`KernelInfo::addresses`](artifact::signature::KernelInfo::addresses).
+pub fn addresses(layout: Layout, kernel: Function, params: &[Param]) -> Vec<u32> {
+    let mut offsets: Vec<u32> = params.iter().filter(|it| it.is_address()).map(|it| it.offset).collect();
+    if offsets.len() < 2 {
+        let structures = (0..).zip(params).filter_map(|(index, it)| Some((copied_type(kernel, index)?, it.offset)));
+        offsets.extend(structures.flat_map(|(ty, start)| pointers_in(layout, ty, start)).take(MOST_ADDRESS_FIELDS));
+    }
+    offsets
+}
+
+fn pointers_in(layout: Layout, ty: Type, start: u32) -> Vec<u32> {
+    let members = 0..ty.member_count().filter(|_| SEARCHED_BYTES.contains(&layout.size(ty))).unwrap_or(0) as u32;
+    let inner = |member| pointers_in(layout, ty.member(member), start.saturating_add(layout.offset(ty, member) as u32));
+    if ty.is_pointer() { vec![start] } else { members.flat_map(inner).collect() }
 }
 
 fn opaque_kind(type_name: &str, access: &str) -> Option<ParamKind> {

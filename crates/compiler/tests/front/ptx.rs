@@ -72,7 +72,7 @@ fn approximations_are_used_exactly_where_they_are_allowed() {
 fn facts_about_arguments_are_used_where_they_are_sound() {
     let tuned = |body: &str| {
         let source = format!("kernel void k(global float *o, global const float *in, int n) {{ {body} }}");
-        let facts = Facts { constants: vec![(2, 12)], grid: [None; 3], are_aligned: true, are_apart: true };
+        let facts = Facts { constants: vec![(2, 12)], are_aligned: true, are_apart: true, ..Facts::default() };
         let tuning = Some(Tuning { facts, ..Tuning::default() });
         let variant = Variant { group_size: Some([64, 1, 1]), no_offset: true, tuning, ..Variant::default() };
         images_like(&request(source, ""), TARGETS[1], &variant).remove(0).text

@@ -5,8 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use artifact::explain::Explanation;
 use artifact::launch::{ARENA_SLACK, ENTRY_SYMBOL, Entry, Launch, SCHEDULE, TABLE_SYMBOL};
-use artifact::request::{Compile, Facts, Language, Prepared, Strategy, Tuning, Unit, Variant};
-use artifact::signature::ParamKind;
+use artifact::request::{Compile, Facts, Field, Language, Prepared, Strategy, Tuning, Unit, Variant};
+use artifact::signature::{KernelInfo, ParamKind};
 use artifact::target::{CpuLevel, CpuTarget, Target};
 use libloading::Library;
 
@@ -149,6 +149,11 @@ unsafe extern "C" fn schedule(scheduler: *mut c_void, service: u32, table: u64, 
     table.map_or_else(|| warp::Scheduler::pause(false, false), |table| scheduler.serve(table, || false))
 }
 
+/// A kernel may take one structure instead, of its two buffers and its number.
+fn packed_number(kernel: &KernelInfo) -> Option<Field> {
+    matches!(&kernel.params[..], [only] if only.kind == ParamKind::Value).then_some(Field { offset: 16, bytes: 4 })
+}
+
 impl Subject<'_> {
     fn prepare(&self, form: &Form, level: CpuLevel) -> (Prepared, Variant) {
         let features = "cl_khr_fp64 cl_khr_subgroups cl_khr_subgroup_ballot cl_khr_subgroup_shuffle __opencl_c_fp64 \
@@ -169,7 +174,8 @@ impl Subject<'_> {
         let constants = integers.map(|(position, _)| (position, self.number as u64)).collect();
         let grid =
             std::array::from_fn(|axis| form.knows_grid.then_some(self.grid.groups[axis] * self.grid.local[axis]));
-        let facts = Facts { constants, grid, are_aligned: false, are_apart: true };
+        let fields = Vec::from_iter(packed_number(kernel).map(|field| (field, u64::from(self.number as u32))));
+        let facts = Facts { constants, fields, grid, are_aligned: false, are_apart: true };
         let variant = Variant {
             kernel: kernel.name.clone(),
             group_size: form.specialised.then_some(self.grid.local),
@@ -208,7 +214,12 @@ impl Subject<'_> {
         });
         let mut buffers = [output.data, input.unwrap_or(output).data].into_iter();
         let mut args = vec![0; info.kernels[0].arg_bytes as usize];
-        for param in &info.kernels[0].params {
+        let is_packed = packed_number(&info.kernels[0]).is_some();
+        if is_packed {
+            let values = buffers.by_ref().map(|buffer| buffer as u64).chain([self.number as u64]);
+            args = values.flat_map(u64::to_le_bytes).collect();
+        }
+        for param in info.kernels[0].params.iter().filter(|_| !is_packed) {
             let value = match param.kind {
                 ParamKind::Value => self.number as u64,
                 ParamKind::Local => 0,

@@ -74,7 +74,7 @@ impl Tuner {
         let has_rivals = untuned.variant.group_size.is_some() && !strategies.is_empty();
         let nanos_until_hot = untuned.nanos_until_hot.filter(|_| has_rivals)?;
         let recorded = executable.recall(untuned.variant).into_iter().filter_map(|it| load_winner(untuned, it));
-        let rounds = Rounds::new(nanos_until_hot, recorded);
+        let rounds = Rounds::new(nanos_until_hot, &untuned.generated.code.fields, recorded);
         Some(Arc::new(Self { executable, variant: untuned.variant.clone(), strategies, rounds }))
     }
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use artifact::request::{Facts, Tuning, Unit, Variant};
-use runtime::{Access, Arguments, Buffer, Command, DeviceKind, Grid, Kernel, Launch};
+use runtime::{Access, Allocation, AllocationKind, Arguments, Buffer, Command, DeviceKind, Grid, Kernel, Launch, Memory};
 
-use crate::rig::{Rig, buffer, in_scenes, line};
+use crate::rig::{Rig, buffer, bytes_of, in_scenes, line};
 
 /// Far more launches than tuning takes.
 const MOST_LAUNCHES: usize = 100_000;
@@ -127,6 +127,7 @@ fn a_hot_kernel_stays_right_when_its_buffers_come_to_overlap_or_lose_their_align
             let is_specialised = || {
                 let facts = Facts {
                     constants: vec![(2, 23)],
+                    fields: Vec::new(),
                     grid: [ITEMS as u32, 1, 1].map(|it| (!is_gpu).then_some(it)),
                     are_aligned: is_gpu,
                     are_apart: true,
@@ -143,6 +144,40 @@ fn a_hot_kernel_stays_right_when_its_buffers_come_to_overlap_or_lose_their_align
             assert!(run(&ones.view(4, 16 * ITEMS).unwrap(), 93) == first);
             run(&out, (4 << 23) - 3);
         }
+    });
+}
+
+#[test]
+fn a_hot_kernel_stays_right_when_the_fields_of_its_argument_change() {
+    const ITEMS: usize = 1 << 12;
+    const SOURCE: &str = "typedef struct { global uint *out; global const uint *in; uint steps[2], unused; } Job;
+        kernel void k(Job job) {
+            uint i = get_global_id(0);
+            job.out[i] = 1;
+            for (int stage = 0; stage < 2; stage++)
+                for (uint turn = 0; turn < job.steps[stage]; turn++) job.out[i] = job.out[i] * 3 + job.in[i];
+        }";
+    in_scenes(&["run"], || {
+        let rig = Rig::on(0);
+        let (kernel, grid) = (rig.kernel(SOURCE), line(ITEMS as u64, 64));
+        assert_eq!(kernel.info().addresses, [0, 8]);
+        let [out, zeros] = [(); 2].map(|()| Allocation::new(rig.device, 4 * ITEMS, AllocationKind::Device).unwrap());
+        rig.enqueue(Command::fill(Memory::host(zeros.address() as *mut u8), 4 * ITEMS, &[0]), &[]);
+        let run = |input: &Allocation, steps: [u32; 2], factor: u32| {
+            let addresses = [out.address(), input.address()].map(usize::to_ne_bytes);
+            let block = [addresses.as_flattened(), &bytes_of(&[steps[0], steps[1], fastrand::u32(..), 0])].concat();
+            let launch = Launch::new(kernel.clone(), grid, Arguments::from_block(&block)).unwrap();
+            rig.enqueue(Command::Launch(launch), &[]);
+            let found = rig.read_bytes(Memory::host(out.address() as *mut u8), 4 * ITEMS);
+            assert!(found == bytes_of(&[factor.wrapping_pow(steps[0] + steps[1]); ITEMS]), "{steps:?}");
+        };
+        let untuned = Variant { group_size: Some(grid.local), ..Variant::first_of(kernel.info()) };
+        let knows_both = |facts: &Facts| facts.are_apart && facts.fields.iter().map(|it| it.1).eq([200, 3]);
+        let is_specialised = || kernel.program().executable().recall(&untuned).iter().any(|it| knows_both(&it.0));
+        launch_until(|| run(&zeros, [200, 3], 3), is_specialised);
+        run(&zeros, [200, 4], 3);
+        run(&out, [2, 3], 4);
+        run(&out, [200, 3], 4);
     });
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use artifact::request::Facts;
+use artifact::request::{Facts, Field};
 
 use crate::tuning::{COUNTED_SHAPES, SHAPE_NANOS};
 
@@ -13,6 +13,7 @@ use crate::tuning::{COUNTED_SHAPES, SHAPE_NANOS};
 enum Fact {
     /// By the parameter's position.
     Constant(u32),
+    Field(Field),
     /// By the grid's axis.
     Extent(usize),
 }
@@ -21,6 +22,7 @@ impl Fact {
     fn value_in(self, facts: &Facts) -> Option<u64> {
         match self {
             Self::Constant(position) => facts.constants.iter().find(|it| it.0 == position).map(|&(_, value)| value),
+            Self::Field(field) => facts.fields.iter().find(|it| it.0 == field).map(|&(_, value)| value),
             Self::Extent(axis) => facts.grid[axis].map(u64::from),
         }
     }
@@ -28,6 +30,7 @@ impl Fact {
     fn remove_from(self, facts: &mut Facts) {
         match self {
             Self::Constant(position) => facts.constants.retain(|it| it.0 != position),
+            Self::Field(field) => facts.fields.retain(|it| it.0 != field),
             Self::Extent(axis) => facts.grid[axis] = None,
         }
     }
@@ -53,7 +56,8 @@ impl Census {
             None => {
                 let values = |fact: &Fact| BTreeSet::from_iter(self.shapes.iter().map(|it| fact.value_in(&it.0))).len();
                 let constants = facts.constants.iter().map(|&(position, _)| Fact::Constant(position));
-                self.ignored.extend(constants.chain((0..3).map(Fact::Extent)).max_by_key(values));
+                let fields = facts.fields.iter().map(|&(field, _)| Fact::Field(field));
+                self.ignored.extend(constants.chain(fields).chain((0..3).map(Fact::Extent)).max_by_key(values));
                 self.shapes.clear();
             }
         }

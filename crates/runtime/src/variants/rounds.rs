@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
 
-use artifact::request::Facts;
+use artifact::request::{Facts, Field};
 use artifact::signature::{Param, ParamKind};
 
 use super::census::Census;
@@ -26,10 +26,16 @@ pub struct Rounds<T> {
     /// What has been true of all those launches.
     steady: Mutex<Option<Facts>>,
     census: Mutex<Census>,
+    /// Those that the kernel reads from structures.
+    fields: Vec<Field>,
 }
 
 fn has_constant(launch: &Launch, &(position, value): &(u32, u64)) -> bool {
     launch.arguments().integer(&launch.kernel().info().params[position as usize]) == value
+}
+
+fn has_field(launch: &Launch, &(field, value): &(Field, u64)) -> bool {
+    launch.arguments().field(field) == value
 }
 
 fn has_extent(launch: &Launch, axis: usize, items: u32) -> bool {
@@ -44,6 +50,7 @@ fn are_aligned(launch: &Launch) -> bool {
 #[inline]
 fn are_true_of(facts: &Facts, launch: &Launch) -> bool {
     facts.constants.iter().all(|constant| has_constant(launch, constant))
+        && facts.fields.iter().all(|field| has_field(launch, field))
         && (0..3).all(|axis| facts.grid[axis].is_none_or(|items| has_extent(launch, axis, items)))
         && (!facts.are_apart || launch.has_addresses_apart())
         && (!facts.are_aligned || are_aligned(launch))
@@ -51,18 +58,23 @@ fn are_true_of(facts: &Facts, launch: &Launch) -> bool {
 
 fn count(facts: &Facts) -> usize {
     facts.constants.len()
+        + facts.fields.len()
         + facts.grid.iter().flatten().count()
         + usize::from(facts.are_apart)
         + usize::from(facts.are_aligned)
 }
 
-fn facts_of(launch: &Launch) -> Facts {
+fn facts_of(launch: &Launch, fields: &[Field]) -> Facts {
     // A CPU's loads need no alignment, and its local memory no fixed place. A GPU has its grid in registers.
     let is_gpu = launch.kernel().device().info().kind != DeviceKind::Cpu;
     let is_constant = |param: &Param| param.is_integer || is_gpu && param.kind == ParamKind::Local;
     let constants = (0..).zip(&launch.kernel().info().params).filter(|(_, param)| is_constant(param));
     Facts {
         constants: constants.map(|(at, param)| (at, launch.arguments().integer(param))).collect(),
+        // A long number is rather an address or a seed, which the next process would not repeat.
+        fields: (fields.iter().map(|&field| (field, launch.arguments().field(field))))
+            .filter(|&(field, value)| field.bytes < 8 || i32::try_from(value as i64).is_ok())
+            .collect(),
         grid: launch.grid().global.map(|items| u32::try_from(items).ok().filter(|_| !is_gpu)),
         are_aligned: is_gpu && are_aligned(launch),
         are_apart: launch.has_addresses_apart(),
@@ -71,10 +83,10 @@ fn facts_of(launch: &Launch) -> Facts {
 
 impl<T> Rounds<T> {
     /// `earlier` are the rounds that another process finished.
-    pub fn new(nanos_until_hot: u64, earlier: impl Iterator<Item = (Facts, T)>) -> Self {
+    pub fn new(nanos_until_hot: u64, fields: &[Field], earlier: impl Iterator<Item = (Facts, T)>) -> Self {
         let (started, used_nanos, steady, census): ([OnceLock<_>; ROUNDS], _, _, _) = Default::default();
         started.iter().zip(earlier).for_each(|(place, round)| _ = place.set(round));
-        Self { started, used_nanos, due_nanos: nanos_until_hot.max(OBSERVING_NANOS).into(), steady, census }
+        Self { started, used_nanos, due_nanos: nanos_until_hot.max(OBSERVING_NANOS).into(), steady, census, fields: fields.into() }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &(Facts, T)> {
@@ -101,7 +113,8 @@ impl<T> Rounds<T> {
     /// Notes the arguments of a launch that fits no round, and returns what is still true of all such.
     pub fn observe(&self, launch: &Launch) -> Facts {
         let mut steady = lock(&self.steady);
-        let steady = steady.get_or_insert_with(|| facts_of(launch));
+        let steady = steady.get_or_insert_with(|| facts_of(launch, &self.fields));
+        steady.fields.retain(|field| has_field(launch, field));
         steady.constants.retain(|constant| has_constant(launch, constant));
         (0..3).for_each(|axis| _ = steady.grid[axis].take_if(|items| !has_extent(launch, axis, *items)));
         steady.are_aligned &= are_aligned(launch);
@@ -126,7 +139,7 @@ impl<T> Rounds<T> {
     pub fn narrow(&self, index: usize, launch: &Launch, nanos: u64, start: impl FnOnce() -> T) {
         let (known, next) = (self.get(index).map_or(0, |(facts, _)| count(facts)), self.iter().count());
         // One place is kept for a round with no facts.
-        let facts = (next + 1 < ROUNDS).then(|| facts_of(launch)).filter(|facts| count(facts) > known);
+        let facts = (next + 1 < ROUNDS).then(|| facts_of(launch, &self.fields)).filter(|facts| count(facts) > known);
         if let Some(earned) = facts.and_then(|facts| lock(&self.census).count(facts, nanos))
             && count(&earned) > known
         {

@@ -2,6 +2,7 @@
 
 pub mod cells;
 pub mod cost;
+pub mod neighbours;
 pub mod range;
 pub mod reach;
 pub mod shape;

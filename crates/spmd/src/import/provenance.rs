@@ -17,7 +17,7 @@ pub struct Provenance {
     private: bool,
     /// A bit for each local variable. They share bits if there are many.
     locals: u32,
-    /// The launch's arguments, or whatever one of them points to.
+    /// The launch's arguments themselves, or a constant address.
     argument: bool,
     /// Anything at all.
     unknown: bool,
@@ -42,7 +42,8 @@ impl Provenance {
                 }
                 _ if is_local => found.locals |= local_object(pointer).map_or(u32::MAX, |number| 1 << (number % 32)),
                 Some(Opcode::LLVMAlloca) => found.private = true,
-                Some(Opcode::LLVMLoad) if is_invariant(pointer, pointer.operand(0)) => found.argument = true,
+                // The host has no address in a group's memory to pass, not even inside a structure.
+                Some(Opcode::LLVMLoad) if reads_launch(pointer) => found.global = true,
                 None if pointer.kind() == ValueKind::LLVMArgumentValueKind || pointer.is_constant() => {
                     found.argument = true
                 }
@@ -82,6 +83,13 @@ fn local_object(address: Value) -> Option<i64> {
     }
     address.opcode()?;
     address.metadata(LOCAL_OBJECT)?.operand(0).as_int()
+}
+
+/// As [`is_invariant`], from any place in the parameter.
+fn reads_launch(load: Value) -> bool {
+    let is_step = |it: &Value| it.is(Opcode::LLVMAddrSpaceCast) || it.is(Opcode::LLVMGetElementPtr);
+    let steps = std::iter::successors(Some(load.operand(0)), |it| is_step(it).then(|| it.operand(0)));
+    steps.last().is_some_and(|root| is_invariant(load, root))
 }
 
 /// Whether a load is marked invariant, or reads a fixed place in a parameter that nothing writes.

@@ -229,6 +229,8 @@ pub struct Program {
     /// Whether its grid is flat, and it divides its id into coordinates.
     pub has_rows: bool,
     pub has_costly_branch: bool,
+    /// Whether its arguments come in a structure.
+    pub is_packed: bool,
     pub variables: Vec<Int>,
     pub element: Int,
     pub body: Vec<Statement>,
@@ -324,7 +326,15 @@ const PRELUDE: &str = "
     static T remainder_##T(T a, T b) { return b > 0 ? a % b : a; }
 HELPERS(char) HELPERS(uchar) HELPERS(short) HELPERS(ushort) HELPERS(int) HELPERS(uint) HELPERS(long) HELPERS(ulong)
 uint __lw_shuffle(uint mask, uint value, uint lane);
+#ifdef PACKED
+typedef struct { global uint *out; global const uint *in; int n; } Arguments;
+kernel void k(Arguments arguments) {
+    global uint *out = arguments.out;
+    global const uint *in = arguments.in;
+    int n = arguments.n;
+#else
 kernel void k(global uint *out, global const uint *in, int n) {
+#endif
     int place = get_local_linear_id(), item = get_global_linear_id();
     int items = get_global_size(0) * get_global_size(1) * get_global_size(2);
     int size = get_local_size(0) * get_local_size(1) * get_local_size(2);
@@ -470,6 +480,9 @@ impl Program {
 
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> Result {
+        if self.is_packed {
+            writeln!(out, "#define PACKED")?;
+        }
         writeln!(out, "#define INPUT_BYTES {}{PRELUDE}", 4 * INPUT_WORDS)?;
         if self.uses_local {
             writeln!(out, "local uint s[{LOCAL_WORDS}], lock, plain[2][{LOCAL_WORDS}];")?;

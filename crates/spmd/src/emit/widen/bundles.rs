@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Widener;
 use super::memory::is_owned;
 use super::scopes::Scopes;
+use super::wraps::Leader;
 use crate::ir::{BlockId, Id, Op, Space};
 use crate::tile::Reason;
 
@@ -17,12 +18,14 @@ pub struct Bundle {
     pub displacement: i64,
     /// Whether each member stands for the next vector in memory, not for its own field.
     pub is_in_order: bool,
+    /// If the members have indices of their own, which might wrap.
+    pub leader: Option<Leader>,
 }
 
 /// Where an access lies, among those of a run of loads or of stores.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Field {
-    /// The address that it is a constant distance from.
+    /// The address that it is a constant distance from, unless its index [wraps](super::wraps).
     root: Id,
     offset: i64,
     bytes: i64,
@@ -115,6 +118,8 @@ impl Widener<'_> {
 
     fn field(&self, id: Id, order: usize) -> Field {
         let (root, offset) = self.func.without_offset(self.func[id].args[0]);
+        let (root, offset) =
+            self.neighbours.get(&root).map_or((root, offset), |it| (it.first, offset.wrapping_add(it.elements * it.scale)));
         Field { root, offset, bytes: self.bytes(id), order }
     }
 
@@ -133,20 +138,21 @@ impl Widener<'_> {
             (left.root, left.end(), left.bytes) == (right.root, right.offset, right.bytes)
         };
         for neighbours in fields.chunk_by(touches) {
-            let Field { root: pointer, bytes, .. } = neighbours[0];
+            let Field { root, bytes, .. } = neighbours[0];
             // Where lanes are a field apart or less, each field is a vector by itself.
-            let stride = self.shapes[pointer].pattern.as_ref().map(|pattern| pattern.span().1 - pattern.span().0);
+            let stride = self.shapes[root].pattern.as_ref().map(|pattern| pattern.span().1 - pattern.span().0);
             let is_dense = stride.is_some_and(|span| span < bytes * self.tile.row_length() as i64);
             let pieces = neighbours.chunks(16).flat_map(|members| self.whole_words_first(members));
-            for members in pieces.filter(|members| members.len() > 1 && !is_dense && bytes <= 8) {
-                let ids: Vec<Id> = members.iter().map(|field| run[field.order]).collect();
-                let orders = members.iter().map(|field| field.order);
-                let leader = if self.func[ids[0]].ty.is_void() { orders.max() } else { orders.min() };
-                bundles.extend(ids.iter().map(|&id| (id, None)));
-                bundles.insert(
-                    run[leader.unwrap_or(0)],
-                    Some(Bundle { members: ids, pointer, displacement: members[0].offset, is_in_order: false }),
-                );
+            for fields in pieces.filter(|members| members.len() > 1 && !is_dense && bytes <= 8) {
+                let members: Vec<Id> = fields.iter().map(|field| run[field.order]).collect();
+                let orders = fields.iter().map(|field| field.order);
+                let order = if self.func[members[0]].ty.is_void() { orders.max() } else { orders.min() }.unwrap_or(0);
+                let own_root = |access: Id| self.func.without_offset(self.func[access].args[0]);
+                let (pointer, offset) = own_root(run[order]);
+                let displacement = fields[0].offset - self.field(run[order], order).offset + offset;
+                let leader = members.iter().any(|&it| own_root(it).0 != pointer).then_some(Leader(run[order]));
+                bundles.extend(members.iter().map(|&id| (id, None)));
+                bundles.insert(run[order], Some(Bundle { members, pointer, displacement, is_in_order: false, leader }));
             }
         }
     }

@@ -81,7 +81,13 @@ impl Widener<'_> {
             }
             None => b.fdiv(b.cast(to_real, dividend, real), b.cast(to_real, divisor, real)),
         };
-        let quotient = b.freeze(b.cast(back, exact, ty));
+        let quotient = if back == LLVMFPToUI && bits == 32 && !self.machine.converts_longs {
+            // Only signed words convert in one instruction, and only a division by one leaves a quotient that is none.
+            let is_whole = b.icmp(LLVMIntEQ, divisor, ty.const_int(1));
+            b.freeze(b.select(is_whole, dividend, b.cast(LLVMFPToSI, exact, ty)))
+        } else {
+            b.freeze(b.cast(back, exact, ty))
+        };
         if matches!(opcode, LLVMUDiv | LLVMSDiv) { quotient } else { b.sub(dividend, b.mul(quotient, divisor)) }
     }
 

@@ -81,15 +81,15 @@ impl Widener<'_> {
     }
 
     pub(super) fn access(&mut self, id: Id, mask: &Mask) {
-        let Bundle { members, pointer, displacement, .. } = match self.bundles.remove(&id) {
+        let Bundle { members, pointer, displacement, leader, .. } = match self.bundles.remove(&id) {
             Some(Some(bundle)) if bundle.is_in_order => return self.access_in_order(&bundle),
             Some(Some(bundle)) => bundle,
             Some(None) => return,
-            None => Bundle { members: vec![id], pointer: self.func[id].args[0], displacement: 0, is_in_order: false },
+            None => Bundle { members: vec![id], pointer: self.func[id].args[0], displacement: 0, is_in_order: false, leader: None },
         };
         let (access, ty) = self.accessed(members[0]);
         let stored: Vec<Id> = members.iter().filter_map(|&member| self.func[member].args.get(1).copied()).collect();
-        if self.shapes[pointer].is_flat() && stored.iter().all(|&value| self.shapes[value].is_flat()) {
+        if leader.is_none() && self.shapes[pointer].is_flat() && stored.iter().all(|&value| self.shapes[value].is_flat()) {
             return self.access_scalars(id, mask);
         }
         // Small fields travel in words. Shuffling bytes across a register takes an instruction for each.
@@ -119,16 +119,19 @@ impl Widener<'_> {
         let shift = |index: usize| element.const_int(i64::from(bits) * (index % per_word) as i64);
 
         if stored.is_empty() {
-            let loaded = self.load(&requests);
-            for (index, &member) in members.iter().enumerate() {
-                let pick = |part: &[Value]| match packed {
+            let loaded = self.unless_wrapped((&members, leader), (mask, count), || {
+                let loaded = self.load(&requests);
+                let pick = |index: usize, part: &[Value]| match packed {
                     true => self.b.resize(self.b.lshr(part[index / per_word], shift(index)), field, false),
                     false => part[index],
                 };
-                let ty = self.vector_type(self.func[member].ty);
-                self.reps[member].vectors =
-                    loaded.chunks(fields).map(|part| self.b.reinterpret(pick(part), ty)).collect();
-            }
+                let parts = |(index, &member): (usize, &Id)| {
+                    let ty = self.vector_type(self.func[member].ty);
+                    Values::from_iter(loaded.chunks(fields).map(|part| self.b.reinterpret(pick(index, part), ty)))
+                };
+                members.iter().enumerate().flat_map(parts).collect()
+            });
+            members.iter().zip(loaded.chunks(count)).for_each(|(&it, parts)| self.reps[it].vectors = parts.into());
         } else {
             let values = |part: usize| -> Values {
                 let vectors = stored.iter().map(|&value| self.vector(value, part));
@@ -139,7 +142,10 @@ impl Widener<'_> {
                 let placed: Values = words.enumerate().map(|(index, word)| self.b.shl(word, shift(index))).collect();
                 placed.chunks(per_word).filter_map(|word| word.iter().copied().reduce(|a, b| self.b.or(a, b))).collect()
             };
-            self.store(&requests, &(0..count).map(values).collect::<Vec<_>>());
+            self.unless_wrapped((&members, leader), (mask, count), || {
+                self.store(&requests, &(0..count).map(values).collect::<Vec<_>>());
+                Values::new()
+            });
         }
         if self.window(&requests[0]).is_none() && self.segment_lanes(&Request { mask: None, ..requests[0] }).is_none() {
             self.by_lane += self.cost_by_lane(id, &requests[0], &stored);
@@ -153,7 +159,7 @@ impl Widener<'_> {
         let (access, bytes) = (self.accessed(bundle.members[0]).0, self.bytes(bundle.members[0]));
         let stride = bytes * bundle.members.len() as i64;
         let is_packed = |pattern: &Pattern| self.steps_by(pattern, stride);
-        access.space != Space::Context && bytes > 0 && self.shapes[bundle.pointer].certain().is_some_and(is_packed)
+        access.space != Space::Context && bytes > 0 && bundle.leader.is_none() && self.shapes[bundle.pointer].certain().is_some_and(is_packed)
     }
 
     /// Whether each lane of each vector lies `stride` after the one before.

@@ -37,6 +37,7 @@ mod triples;
 mod verdicts;
 mod warp;
 mod windows;
+mod wraps;
 
 use std::cell::{OnceCell, RefCell};
 
@@ -49,6 +50,7 @@ pub use expansions::{call_by_lane, takes_option};
 use mask::Mask;
 
 use super::frame::Frame;
+use crate::analysis::neighbours::{Neighbour, neighbours};
 use crate::analysis::shape::{Guard, Pattern, Shape, Shapes};
 use crate::analysis::strides::{Stride, strides};
 use crate::ir::tree::Tree;
@@ -101,6 +103,7 @@ pub struct Widener<'a> {
     flow: control::Flow,
     /// The accesses of the current block that go together, under the member at which they are written.
     bundles: FxHashMap<Id, Option<bundles::Bundle>>,
+    neighbours: FxHashMap<Id, Neighbour>,
     /// The current block's loads of global memory that nothing since may have overwritten.
     fresh: Vec<Id>,
     taps: RefCell<taps::Taps>,
@@ -139,6 +142,7 @@ impl<'a> Widener<'a> {
             span_start: Type::int(64).zero(),
             flow: control::Flow::new(func),
             bundles: FxHashMap::default(),
+            neighbours: if options.hot && tile.lanes > 1 { neighbours(func) } else { FxHashMap::default() },
             by_lane: 0,
             transposes: false,
             notes: Vec::new(),

@@ -132,6 +132,19 @@ impl Generator<'_> {
         Expr::Elements(ty, count as usize, self.pick([20, 24, 30]), run.into(), within.into())
     }
 
+    /// A checksum of neighbouring bytes, in any order, whose index wraps among them for some items.
+    pub(super) fn wrapping_fields(&mut self, scope: &Scope) -> Expr {
+        let row = if self.random.bool() { self.id() } else { self.value(scope, 0) };
+        let row = binary(And, INT, row, Expr::Constant(self.pick([7, 31])));
+        let (is_signed, pitch, start) = (self.random.bool(), self.pick([3, 5, 17]), self.pick([0, 0, 20]));
+        let mut places: Vec<i64> = (start..start + self.pick([2, 3, 4, 9])).collect();
+        self.random.shuffle(&mut places);
+        let field =
+            |place| Expr::Ring(is_signed, Expr::Affine(row.clone().into(), pitch, Expr::Constant(place).into()).into());
+        let mix = |sum, field| binary(Add, UINT, binary(Multiply, UINT, sum, Expr::Constant(31)), field);
+        places.into_iter().map(field).reduce(mix).unwrap()
+    }
+
     /// A sum over the grid, which some items may take fewer turns of, or none.
     pub(super) fn leap(&mut self) -> Expr {
         let unknown = binary(Add, INT, Expr::Number, Expr::Constant(self.pick([128, 300])));

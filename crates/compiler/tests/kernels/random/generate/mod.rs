@@ -88,6 +88,7 @@ pub fn program(random: &mut Rng) -> Program {
         has_rows: plane.is_some(),
         variables: (0..VARIABLES).map(|_| generator.int()).collect(),
         element: generator.int(),
+        is_packed: generator.random.u32(..4) == 0,
         body,
     }
 }
@@ -232,6 +233,7 @@ impl Generator<'_> {
             ),
             9 => Expr::Real(self.random.bool(), self.value(scope, depth - 1).into(), self.value(scope, 0).into()),
             15 => Expr::Inexact(if self.random.bool() { self.small() } else { self.value(scope, 0) }.into()),
+            16 if self.random.bool() => self.wrapping_fields(scope),
             16 => Expr::Ring(self.random.bool(), Expr::Affine(self.id().into(), 1, self.uniform(scope).into()).into()),
             17 => self.dot_product(scope, depth),
             18 | 19 => self.filter(scope),
