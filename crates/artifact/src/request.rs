@@ -237,9 +237,11 @@ pub struct Facts {
     pub are_apart: bool,
 }
 
-/// An integer within the block of arguments.
+/// An integer within the block of arguments, or within a variable that kernels only read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Field {
+    /// Its place among the [program's](crate::signature::ProgramInfo::variables).
+    pub variable: Option<u32>,
     pub offset: u32,
     pub bytes: u32,
 }
@@ -303,7 +305,7 @@ pub struct Code {
     pub local_bytes: u64,
     /// For the first code of a group size, the strategies that are worth timing once it is hot.
     pub alternatives: Vec<Strategy>,
-    /// For the same, the integers that it reads from structures among its arguments.
+    /// For the same, the integers that it reads from structures among its arguments, and from constant variables.
     pub fields: Vec<Field>,
     /// For the same, the axis along which groups had best be long.
     pub densest_axis: u8,

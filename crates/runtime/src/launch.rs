@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use artifact::launch::ARENA_ALIGN;
 use artifact::request::Field;
@@ -147,12 +148,12 @@ impl Arguments {
     /// The value of a parameter of up to eight bytes.
     #[inline]
     pub fn integer(&self, param: &Param) -> u64 {
-        self.field(Field { offset: param.offset, bytes: param.bytes })
+        self.integer_at(param.offset, param.bytes)
     }
 
     #[inline]
-    pub fn field(&self, field: Field) -> u64 {
-        let bytes = &self.block[field.offset as usize..][..field.bytes as usize];
+    fn integer_at(&self, offset: u32, bytes: u32) -> u64 {
+        let bytes = &self.block[offset as usize..][..bytes as usize];
         bytes.try_into().map_or_else(
             |_| bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
             u64::from_le_bytes,
@@ -160,7 +161,7 @@ impl Arguments {
     }
 
     fn address(&self, offset: u32) -> usize {
-        self.field(Field { offset, bytes: size_of::<usize>() as u32 }) as usize
+        self.integer_at(offset, size_of::<usize>() as u32) as usize
     }
 
     /// The memory that the address at this offset may lead to, if that is certain.
@@ -273,6 +274,19 @@ impl Launch {
     /// Whether it was known, when it was enqueued, that no two of its addresses lead to the same memory.
     pub fn has_addresses_apart(&self) -> bool {
         self.has_addresses_apart
+    }
+
+    /// The value of a field that its code reads. That of a variable is the launch's only once the launch is running.
+    ///
+    /// # Safety
+    /// The field must be one that the compiler has named for this kernel, and its device's memory must be the host's.
+    #[inline]
+    pub(crate) unsafe fn field(&self, Field { variable, offset, bytes }: Field) -> u64 {
+        let Some(variable) = variable else { return self.arguments.integer_at(offset, bytes) };
+        let start = self.kernel.variable_address(variable as usize) + offset as usize;
+        // SAFETY: the caller's promise, and the kernel keeps its program loaded. An earlier command may be writing the byte.
+        let byte = |place: usize| unsafe { AtomicU8::from_ptr((start + place) as *mut u8) }.load(Relaxed);
+        (0..bytes as usize).rev().fold(0, |value, place| value << 8 | u64::from(byte(place)))
     }
 
     /// Whether two arguments are the same address, as where a kernel is to work in place.

@@ -106,6 +106,11 @@ impl Kernel {
         self.index
     }
 
+    /// See [`LoadedProgram::variable_address`].
+    pub(crate) fn variable_address(&self, variable: usize) -> usize {
+        self.program.loaded.variable_address(variable)
+    }
+
     /// See [`LoadedProgram::symbol_table`].
     #[inline]
     pub fn symbol_table(&self) -> usize {

@@ -123,13 +123,17 @@ fn explain_names_the_gather_and_its_line() {
 }
 
 #[test]
-fn addresses_inside_a_structure_are_known_to_be_global() {
+fn pointers_in_memory_are_global_unless_others_escape_and_constants_are_read_once() {
     let folder = tempfile::tempdir().unwrap();
-    let source = "struct Job { int *out, *in[2]; };
-        __global__ void k(Job job) { job.out[threadIdx.x] = job.in[blockIdx.x][threadIdx.x]; }";
-    std::fs::write(folder.path().join("k.cu"), source).unwrap();
-    let (_, report, _) = outcome(lanewise("explain k.cu --target avx2 --after import").current_dir(&folder));
-    assert!(report.contains("i32 = load.global") && report.contains("store.global"), "{report}");
+    let imported = |kernel: &str| {
+        let job = "struct Job { int *out, *in[2], step; }; __constant__ Job fixed; __shared__ int cell;";
+        let body = "job.out[threadIdx.x * job.step] = job.in[blockIdx.x][threadIdx.x];";
+        std::fs::write(folder.path().join("k.cu"), format!("{job} __global__ void k{kernel} {body} }}")).unwrap();
+        outcome(lanewise("explain k.cu --target avx2 --after import").current_dir(&folder)).1
+    };
+    let kernels = ["(Job job) {", "() { auto &job = fixed;", "(Job &job) {", "(Job &job) { job.in[1] = &cell;"];
+    let count = |report: String| ["i32 = load.global", "load.unknown"].map(|text| report.matches(text).count());
+    assert_eq!(kernels.map(imported).map(count), [[1, 0], [1, 0], [2, 0], [1, 1]]);
 }
 
 #[test]

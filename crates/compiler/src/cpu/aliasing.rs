@@ -6,7 +6,7 @@
 //! volatile accesses get none, and order everything as before.
 
 use artifact::signature::{Param, ParamKind};
-use llvm::{Function, Machine, Module, Opcode, Place, Value};
+use llvm::{Function, Module, Opcode, Place, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::state::{ARGUMENTS_AT, argument_place, place_loaded};
@@ -56,9 +56,8 @@ impl Aliasing {
         Self { global_arguments, local_arguments, global, local }
     }
 
-    /// They replace any that an earlier call gave.
-    pub fn add_scopes(&self, item: Function, machine: &Machine) -> Result<(), String> {
-        item.run_passes("sroa", Some(machine))?;
+    /// They replace any that an earlier call gave. The item function's variables must be in registers.
+    pub fn add_scopes(&self, item: Function) {
         let all = PRIVATE_MEMORY | self.local | self.global;
         let domain = Value::metadata_node(&[Value::metadata_string(spmd::OBJECT_DOMAIN)]);
         let scope = |bit: u32| Value::metadata_node(&[Value::metadata_string(&format!("object {bit}")), domain]);
@@ -75,7 +74,6 @@ impl Aliasing {
                 }
             }
         }
-        Ok(())
     }
 
     /// A copy of a normalised item function that knows all this, if that takes an access out of a loop.
@@ -83,7 +81,6 @@ impl Aliasing {
         &self,
         module: &Module,
         item: Function,
-        machine: &Machine,
         options: &spmd::Options,
         normalise: impl Fn(Function) -> Result<(), String>,
     ) -> Result<Option<Function>, String> {
@@ -92,7 +89,7 @@ impl Aliasing {
             return Ok(None);
         }
         let copy = item.duplicate();
-        self.add_scopes(copy, machine)?;
+        self.add_scopes(copy);
         normalise(copy)?;
         let is_better = spmd::repeated_accesses(module, copy, options)? < repeated;
         if !is_better {

@@ -5,6 +5,7 @@ mod bands;
 mod checks;
 mod digits;
 mod entry;
+mod escapes;
 mod fields;
 mod float_mode;
 mod ids;
@@ -42,6 +43,7 @@ use crate::signature::calls::{CallGraph, Effects};
 use crate::{rounding, signature, tables};
 use aliasing::Aliasing;
 use bands::Bands;
+use fields::Fields;
 use float_mode::FloatMode;
 use interior::Interior;
 use policy::{Policy, Size};
@@ -175,7 +177,10 @@ fn kernel(
         module.strip_debug_info();
     } else if policy.effort != Effort::None {
         tables::share_constant_arrays(module, item);
-        aliasing.add_scopes(item, &machine)?;
+        item.run_passes("sroa", Some(&machine))?;
+        escapes::load_global_pointers(module, item);
+        Fields::of(module, &symbols, item).mark_constants();
+        aliasing.add_scopes(item);
     }
     symbols.place_locals(module);
     if policy.lock_step && policy.effort != Effort::None && symbols.has_locals() {
@@ -200,16 +205,16 @@ fn kernel(
     let known_fields = variant.tuning.as_ref().map_or(&[][..], |tuning| &tuning.facts.fields);
     if !known_fields.is_empty() {
         spmd::simplify(item, &machine)?;
-        fields::fold(item, known_fields);
+        Fields::of(module, &symbols, item).fold(known_fields);
     }
     normalise_with(item, &usual)?;
     // Those that a loop reads have a fixed place once it is unrolled.
-    if fields::fold(item, known_fields) {
+    if Fields::of(module, &symbols, item).fold(known_fields) {
         normalise_with(item, &usual)?;
     }
-    let fields = fields::read_by(item, &params);
+    let fields = Fields::of(module, &symbols, item).read(&params);
     let apart = match shares_nothing && policy.may_tell_buffers_apart(&usual, &as_written) {
-        true => if_apart.better_version(module, item, &machine, &usual, |copy| normalise_with(copy, &usual))?,
+        true => if_apart.better_version(module, item, &usual, |copy| normalise_with(copy, &usual))?,
         false => None,
     };
     let suit = |item| {
@@ -238,6 +243,7 @@ fn kernel(
         normalise(interior.item)?;
         (inner, inside) = (interior.item, Some(Inside::Groups(interior.groups)));
     }
+    [item, inner].into_iter().for_each(|item| Fields::of(module, &symbols, item).float_constants());
     symbols.lower(module, &[item, inner], source);
     let tallies = match policy.gathers_atomics(&options) {
         true => tallies::gather(item, &addresses),

@@ -22,6 +22,7 @@ enum Home {
 /// Globals go by name here, since passes erase some and replace others.
 pub struct Symbols {
     table: Vec<String>,
+    constants: FxHashMap<String, u32>,
     homes: FxHashMap<String, Home>,
     local_bytes: u64,
     local_align: u64,
@@ -45,6 +46,8 @@ impl Symbols {
             variable.set_name(&format!("unnamed.{index}"));
         }
         let mut table: Vec<Value> = signature::variables(module).collect();
+        let is_constant = |it: &Value| it.is_read_only() || it.ty().address_space() == Some(signature::CONSTANT);
+        let constants = table.iter().zip(0..).filter(|it| is_constant(it.0)).map(|(it, at)| (it.name(), at)).collect();
         for variable in &table {
             variable.set_read_only(false);
         }
@@ -58,7 +61,7 @@ impl Symbols {
         }
         let table: Vec<String> = table.into_iter().map(Value::name).collect();
         let homes = table.iter().enumerate().map(|(index, name)| (name.clone(), Home::Table(index))).collect();
-        let mut symbols = Self { table, homes, local_bytes: 0, local_align: ARENA_ALIGN };
+        let mut symbols = Self { table, constants, homes, local_bytes: 0, local_align: ARENA_ALIGN };
         if !pointed_to.is_empty() {
             let calls = CallGraph::of(module);
             let shared: Vec<Value> =
@@ -102,6 +105,11 @@ impl Symbols {
     /// Both the local variables and the dynamic local memory start at a multiple of this.
     pub fn local_align(&self) -> u64 {
         self.local_align
+    }
+
+    /// Its place among the [program's variables](artifact::signature::ProgramInfo::variables), if it is one that only the host may write.
+    pub fn constant_number(&self, variable: Value) -> Option<u32> {
+        self.constants.get(&variable.is_variable().then(|| variable.name())?).copied()
     }
 
     pub fn is_in_table(&self, function: Function) -> bool {

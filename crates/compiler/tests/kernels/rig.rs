@@ -151,7 +151,7 @@ unsafe extern "C" fn schedule(scheduler: *mut c_void, service: u32, table: u64, 
 
 /// A kernel may take one structure instead, of its two buffers and its number.
 fn packed_number(kernel: &KernelInfo) -> Option<Field> {
-    matches!(&kernel.params[..], [only] if only.kind == ParamKind::Value).then_some(Field { offset: 16, bytes: 4 })
+    matches!(&kernel.params[..], [only] if only.kind == ParamKind::Value).then_some(Field { variable: None, offset: 16, bytes: 4 })
 }
 
 impl Subject<'_> {

@@ -93,6 +93,11 @@ fn compiling_at_run_time() {
 }
 
 #[test]
+fn parameters() {
+    passes("parameters");
+}
+
+#[test]
 fn roles_meet_in_code_for_a_debugger() {
     let build = format!("hipcc -g -O0 '{}/tests/hip/programs/roles.hip'", env!("CARGO_MANIFEST_DIR"));
     assert_eq!(Project::new(&[]).run(&format!("{build}; ./a.out")), "3 96");

@@ -26,7 +26,7 @@ pub struct Rounds<T> {
     /// What has been true of all those launches.
     steady: Mutex<Option<Facts>>,
     census: Mutex<Census>,
-    /// Those that the kernel reads from structures.
+    /// Those that the kernel reads from structures and constant variables.
     fields: Vec<Field>,
 }
 
@@ -34,8 +34,13 @@ fn has_constant(launch: &Launch, &(position, value): &(u32, u64)) -> bool {
     launch.arguments().integer(&launch.kernel().info().params[position as usize]) == value
 }
 
+fn value_of(launch: &Launch, field: Field) -> u64 {
+    // SAFETY: fields come from the kernel's code, or from the cache's record of that, and only a CPU's code names any.
+    unsafe { launch.field(field) }
+}
+
 fn has_field(launch: &Launch, &(field, value): &(Field, u64)) -> bool {
-    launch.arguments().field(field) == value
+    value_of(launch, field) == value
 }
 
 fn has_extent(launch: &Launch, axis: usize, items: u32) -> bool {
@@ -72,7 +77,7 @@ fn facts_of(launch: &Launch, fields: &[Field]) -> Facts {
     Facts {
         constants: constants.map(|(at, param)| (at, launch.arguments().integer(param))).collect(),
         // A long number is rather an address or a seed, which the next process would not repeat.
-        fields: (fields.iter().map(|&field| (field, launch.arguments().field(field))))
+        fields: (fields.iter().map(|&field| (field, value_of(launch, field))))
             .filter(|&(field, value)| field.bytes < 8 || i32::try_from(value as i64).is_ok())
             .collect(),
         grid: launch.grid().global.map(|items| u32::try_from(items).ok().filter(|_| !is_gpu)),

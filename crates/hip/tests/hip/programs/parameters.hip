@@ -1,0 +1,80 @@
+// Parameters that reach a kernel through memory: in constant variables, and in tables of pointers.
+#include <hip/hip_runtime.h>
+
+#include <vector>
+
+#include "check.h"
+
+constexpr int items = 1 << 14, group = 64;
+
+struct Job {
+    unsigned *out;
+    int turns[2];
+    bool doubles;
+};
+__constant__ Job job;
+
+__global__ void work() {
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x, value = i;
+    for (int stage = 0; stage < 2; stage++)
+        for (int turn = 0; turn < job.turns[stage]; turn++) value = (value ^ value >> 7) * 5 + stage;
+    job.out[i] = job.doubles ? 2 * value : value;
+}
+
+// Hot code may know the constants. Each change is enqueued between launches, with no wait.
+void constants_change_under_a_hot_kernel() {
+    unsigned *out;
+    HIP(hipMalloc(&out, 4 * items * sizeof *out));
+    static const int changes[4][3] = {{700, 3, 0}, {700, 4, 0}, {700, 3, 1}, {700, 3, 0}};
+    Job jobs[4];
+    for (int n = 0; n < 4; n++) {
+        jobs[n] = {out + n * items, {changes[n][0], changes[n][1]}, changes[n][2] != 0};
+        HIP(hipMemcpyToSymbolAsync(job, &jobs[n], sizeof(Job), 0, hipMemcpyHostToDevice, 0));
+        for (int launch = 0; launch < (n ? 2 : 2000); launch++) work<<<items / group, group>>>();
+    }
+    std::vector<unsigned> found(4 * items);
+    HIP(hipMemcpy(found.data(), out, found.size() * sizeof *out, hipMemcpyDeviceToHost));
+    for (int n = 0; n < 4; n++)
+        for (unsigned i = 0; i < items; i += 97) {
+            unsigned value = i;
+            for (int stage = 0; stage < 2; stage++)
+                for (int turn = 0; turn < changes[n][stage]; turn++) value = (value ^ value >> 7) * 5 + stage;
+            CHECK(found[n * items + i] == value << changes[n][2]);
+        }
+    HIP(hipFree(out));
+}
+
+__device__ __noinline__ void publish(int **place, int *address) { *place = address; }
+
+// Each thread writes through the table, and reads the same word by its name.
+template <int way> __global__ void through_a_table(int **table, int *out) {
+    __shared__ int cells[group];
+    int own = 1, *word = way % 2 ? &own : &cells[threadIdx.x];
+    if (way / 2 == 0) table[threadIdx.x] = word;
+    if (way / 2 == 1) publish(table + threadIdx.x, word);
+    if (way / 2 == 2) reinterpret_cast<size_t *>(table)[threadIdx.x] = reinterpret_cast<size_t>(word);
+    __syncthreads();
+    *word = 2;
+    *table[threadIdx.x + out[group]] += threadIdx.x;
+    out[threadIdx.x] = *word;
+}
+
+void a_table_may_hold_shared_and_private_addresses() {
+    int **table, *out, found[group];
+    HIP(hipMalloc(&table, group * sizeof *table));
+    HIP(hipMalloc(&out, (group + 1) * sizeof *out));
+    for (auto kernel : {through_a_table<0>, through_a_table<1>, through_a_table<2>, through_a_table<3>,
+                        through_a_table<4>, through_a_table<5>}) {
+        HIP(hipMemset(out, 0, (group + 1) * sizeof *out));
+        kernel<<<1, group>>>(table, out);
+        HIP(hipMemcpy(found, out, sizeof found, hipMemcpyDeviceToHost));
+        for (int i = 0; i < group; i++) CHECK(found[i] == 2 + i);
+    }
+    HIP(hipFree(table));
+    HIP(hipFree(out));
+}
+
+int main() {
+    constants_change_under_a_hot_kernel();
+    a_table_may_hold_shared_and_private_addresses();
+}
