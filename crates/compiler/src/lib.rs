@@ -1,6 +1,8 @@
 //! Lanewise's compiler: the answer to each [`Request`], and the [`server`] that gives it in a process of its own.
 
+mod address;
 mod builtins;
+mod copies;
 pub mod cpu;
 mod diagnostic;
 mod extract;

@@ -132,8 +132,21 @@ fn pointers_in_memory_are_global_unless_others_escape_and_constants_are_read_onc
         outcome(lanewise("explain k.cu --target avx2 --after import").current_dir(&folder)).1
     };
     let kernels = ["(Job job) {", "() { auto &job = fixed;", "(Job &job) {", "(Job &job) { job.in[1] = &cell;"];
-    let count = |report: String| ["i32 = load.global", "load.unknown"].map(|text| report.matches(text).count());
+    let count = |report: String| ["i32 = load.global", "i32 = load.unknown"].map(|text| report.matches(text).count());
     assert_eq!(kernels.map(imported).map(count), [[1, 0], [1, 0], [2, 0], [1, 1]]);
+}
+
+#[test]
+fn a_structure_that_is_read_at_an_index_is_not_copied() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "struct Sizes { int of[8]; }; struct Job { int *out; Sizes sizes; }; __constant__ Job fixed;
+        __device__ int size(Sizes sizes) { return sizes.of[blockIdx.y]; }
+        __global__ void k(Job job) { job.out[threadIdx.x] = size(job.sizes) + size(fixed.sizes); }";
+    std::fs::write(folder.path().join("k.cu"), source).unwrap();
+    let [cpu, gpu] = ["avx2 --after import", "sm_90 --assembly"]
+        .map(|target| outcome(lanewise(&format!("explain k.cu --target {target}")).current_dir(&folder)).1);
+    assert!(cpu.contains("store.global") && !cpu.contains("alloca"), "{cpu}");
+    assert!(gpu.contains("st.global") && !gpu.contains("st.local"), "{gpu}");
 }
 
 #[test]

@@ -40,7 +40,7 @@ use crate::diagnostic::compiler_error;
 use crate::inline::{devirtualise, inline_all};
 use crate::primitive::{Primitive, as_vectorised};
 use crate::signature::calls::{CallGraph, Effects};
-use crate::{rounding, signature, tables};
+use crate::{copies, rounding, signature, tables};
 use aliasing::Aliasing;
 use bands::Bands;
 use fields::Fields;
@@ -178,6 +178,7 @@ fn kernel(
     } else if policy.effort != Effort::None {
         tables::share_constant_arrays(module, item);
         item.run_passes("sroa", Some(&machine))?;
+        copies::read_originals(module, item, &[item.param(0)], &symbols.constants(module));
         escapes::load_global_pointers(module, item);
         Fields::of(module, &symbols, item).mark_constants();
         aliasing.add_scopes(item);

@@ -9,6 +9,8 @@ use artifact::tally::{MOST_TABLES, Table};
 use llvm::{Builder, Function, IntPredicate, Module, Opcode, Type, Value};
 use spmd::Primitive;
 
+use crate::address::decompose;
+
 /// The entry builds this on its stack. The arguments follow it, at [`ARGUMENTS_AT`].
 #[repr(C)]
 pub struct State {
@@ -63,20 +65,6 @@ pub(super) use launch;
 /// Where an argument lies in the state.
 pub fn argument_place(param: &Param) -> i64 {
     (ARGUMENTS_AT + u64::from(param.offset)) as i64
-}
-
-/// What an address is computed from, and how far past that it lies.
-pub fn decompose(mut address: Value) -> (Value, i64, Vec<(Value, i64)>) {
-    let (mut constant, mut terms) = (0i64, Vec::new());
-    while address.is(Opcode::LLVMGetElementPtr) || address.is(Opcode::LLVMAddrSpaceCast) {
-        if address.is(Opcode::LLVMGetElementPtr) {
-            let (own, own_terms) = address.address_terms();
-            constant = constant.wrapping_add(own);
-            terms.extend(own_terms);
-        }
-        address = address.operand(0);
-    }
-    (address, constant, terms)
 }
 
 /// Where in the state an item function has loaded this from, if it has.

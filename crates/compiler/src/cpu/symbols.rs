@@ -112,6 +112,11 @@ impl Symbols {
         self.constants.get(&variable.is_variable().then(|| variable.name())?).copied()
     }
 
+    /// Those of such variables that are left in the module.
+    pub fn constants(&self, module: &Module) -> Vec<Value> {
+        module.variables().into_iter().filter(|&it| self.constant_number(it).is_some()).collect()
+    }
+
     pub fn is_in_table(&self, function: Function) -> bool {
         self.homes.contains_key(&function.name())
     }

@@ -13,7 +13,8 @@ use llvm::{Block, Builder, Function, Opcode, Ordering, Type, Value};
 use rustc_hash::FxHashSet;
 use spmd::{Primitive, Provenance};
 
-use super::state::{ARGUMENTS_AT, State, decompose, place_loaded};
+use super::state::{ARGUMENTS_AT, State, place_loaded};
+use crate::address::decompose;
 use crate::signature::LOCAL;
 
 /// The elements that a table starts with, if an update has an index, and otherwise.

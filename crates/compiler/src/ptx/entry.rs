@@ -4,9 +4,10 @@ use artifact::MAX_GROUP_SIZE;
 use artifact::ptx::{self, Launch};
 use artifact::request::{Facts, Unit, Variant};
 use artifact::signature::{Param, ParamKind};
-use llvm::{Builder, Function, Module, Opcode, Place, Type, Value};
+use llvm::{Builder, Function, Machine, Module, Opcode, Place, Type, Value};
 
 use super::{memory, primitives};
+use crate::copies;
 use crate::signature::{self, CONSTANT, MAX_GROUP_SIZE_SETTING, calls::CallGraph, params::copied_type};
 
 const PTX_KERNEL_CONVENTION: u32 = 71;
@@ -133,6 +134,16 @@ impl Entry {
 
     pub fn function(&self, module: &Module) -> Function {
         module.function(&self.symbol).expect("an entry is visible from outside, so no pass drops it")
+    }
+
+    /// Keeps its structure arguments out of each thread's local memory, once nothing is left to inline into it.
+    pub fn read_originals(&self, module: &Module, machine: &Machine) -> Result<(), String> {
+        let function = self.function(module);
+        let structures = (0..).zip(function.params()).filter(|&(index, _)| copied_type(function, index).is_some());
+        let constants = Vec::from_iter(module.variables().into_iter().filter(|it| it.is_read_only()));
+        function.run_passes("sroa", Some(machine))?;
+        copies::read_originals(module, function, &Vec::from_iter(structures.map(|it| it.1)), &constants);
+        Ok(())
     }
 
     /// Makes it a kernel in NVPTX's eyes, once nothing is left to inline into it.

@@ -85,6 +85,7 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
     arithmetic::choose_approximations(module)?;
     kernels.iter_mut().for_each(|entries| entry::drop_needless_twin(module, entries));
     let entries: Vec<&Entry> = kernels.iter().flatten().collect();
+    entries.iter().filter(|it| it.is_optimised).try_for_each(|entry| entry.read_originals(module, &machine))?;
     entries.iter().for_each(|entry| entry.mark_as_kernel(module));
     entries
         .iter()

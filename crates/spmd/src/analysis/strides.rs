@@ -108,6 +108,14 @@ fn usual_stride(func: &Func, id: Id, strides: &Table<Stride>, size: [u32; 3], pe
         (Op::Phi, sides) | (Op::Select, [_, sides @ ..]) => {
             sides.iter().filter_map(|&side| strides[side]).max().filter(|&stride| stride > 0)
         }
+        // The high half of a product is how programs divide by what the host has inverted.
+        (Op::Binary(LLVMLShr, _), &[product, by])
+            if func.as_int(by) >= Some(32)
+                && let (Op::Binary(LLVMMul, _), &[a, b]) = (&func[product].op, &func[product].args[..])
+                && matches!([a, b].map(|it| strides[it]), [Some(1), Some(0)] | [Some(0), Some(1)]) =>
+        {
+            Some(0)
+        }
         (&Op::Binary(opcode, _), &[count, by]) if strides[count] == Some(1) && strides[by] == Some(0) => {
             let constant = func.as_int(by);
             let (stride, length) = match opcode {

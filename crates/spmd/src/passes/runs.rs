@@ -4,8 +4,33 @@
 //! any index has crossed a barrier in an array. The last is why the guess is made before the kernel is cut, as is that of
 //! how addresses move in loops that hold barriers.
 
+use llvm::Opcode::{LLVMAdd, LLVMMul};
+
 use crate::analysis::strides::{Stride, by_round, is_near, rough_strides, usual_strides};
-use crate::ir::{Coherence, Func, Id, Space};
+use crate::ir::{Coherence, Func, Id, Op, Space, Table};
+
+/// The most operations in an address that is taken for a view's.
+const VIEW_STEPS: usize = 16;
+
+/// A *view* multiplies every coordinate by a stride that the launch gives, as in `a[y * s[0] + x * s[1]]` and `x[i * incx]`. That of
+/// the coordinate which neighbours differ in is mostly 1, and this is the address's stride if so.
+fn in_dense_view(func: &Func, strides: &Table<Stride>, address: Id) -> Stride {
+    let is_given = |id: Id| func[id].block.is_none() && func.as_int(id).is_none();
+    let (mut work, mut total) = (vec![(address, 1)], 0i64);
+    for _ in 0..VIEW_STEPS {
+        let Some((id, scale)) = work.pop() else { return Some(total) };
+        match (&func[id].op, &func[id].args[..]) {
+            (&Op::Index { scale, .. }, &[inner, index]) => work.extend([(inner, 1), (index, scale)]),
+            (Op::Binary(LLVMAdd, _) | Op::Cast(_), parts) => work.extend(parts.iter().map(|&part| (part, scale))),
+            (Op::Binary(LLVMMul, _), &[a, b]) if is_given(a) || is_given(b) => {
+                total = total.checked_add(strides[if is_given(b) { a } else { b }]?.checked_mul(scale)?)?
+            }
+            _ if func[id].ty.is_pointer() && strides[id] == Some(0) => {}
+            _ => return None,
+        }
+    }
+    None
+}
 
 /// `lanes` is the length of a vector.
 pub fn guess_strides(func: &mut Func, size: [u32; 3], lanes: i64) {
@@ -13,11 +38,12 @@ pub fn guess_strides(func: &mut Func, size: [u32; 3], lanes: i64) {
     let (rough, rounds) = (rough_strides(func, size, lanes), by_round(func));
     let near = |stride: Stride| u8::try_from(stride.filter(|_| is_near(stride))?).ok();
     for id in func.placed().collect::<Vec<Id>>() {
-        let address = func[id].args.first().copied();
+        let address = func[id].args.first().copied().filter(|_| func[id].op.access().is_some());
+        let in_view = address.and_then(|address| in_dense_view(func, &in_long_rows, address));
         let Some((access, address)) = func[id].op.access_mut().zip(address) else { continue };
         // The rows of a tile in local memory mostly follow each other with no gap.
         let usual = if access.space == Space::Owned { &in_rows } else { &in_long_rows };
-        access.likely_stride = near(usual[address]).unwrap_or(0);
+        access.likely_stride = near(usual[address].or(in_view)).unwrap_or(0);
         let is_in_rows = in_rows[address] > Some(0);
         access.coherence = near(rough[address].map(i64::saturating_abs)).map(|stride| Coherence { stride, is_in_rows });
         access.round_step = rounds[address].and_then(|it| it.try_into().ok()).unwrap_or(0);

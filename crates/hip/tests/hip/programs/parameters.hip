@@ -1,4 +1,4 @@
-// Parameters that reach a kernel through memory: in constant variables, and in tables of pointers.
+// Parameters that reach a kernel through memory: in structures, in constant variables, and in tables of pointers.
 #include <hip/hip_runtime.h>
 
 #include <vector>
@@ -74,7 +74,51 @@ void a_table_may_hold_shared_and_private_addresses() {
     HIP(hipFree(out));
 }
 
+struct Shape {
+    int rank;
+    long sizes[4], strides[4];
+};
+struct View {
+    char tag;
+    Shape shape;
+    int *out;
+};
+__constant__ View fixed_view;
+
+__host__ __device__ long place(Shape shape, long index) {
+    long place = 0;
+    for (int axis = shape.rank - 1; axis >= 0; index /= shape.sizes[axis--])
+        place += index % shape.sizes[axis] * shape.strides[axis];
+    return place;
+}
+
+// The last way changes each thread's own copy.
+template <int way> __global__ void locate(View given) {
+    View view = way == 1 ? fixed_view : given;
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (way == 2) view.shape.strides[i % 3] = i;
+    view.out[i] = place(view.shape, i);
+}
+
+void arrays_in_a_structure_are_read_at_any_index() {
+    View view = {'v', {3, {32, 16, 32}, {1, 1000, 40}}, managed(items)};
+    for (int way = 0; way < 3; way++)
+        for (int launches : {3000, 1}) {
+            view.shape.strides[1] ++;
+            HIP(hipMemcpyToSymbol(fixed_view, &view, sizeof view));
+            auto kernel = way == 0 ? locate<0> : way == 1 ? locate<1> : locate<2>;
+            for (int launch = 0; launch < (way ? 1 : launches); launch++) kernel<<<items / group, group>>>(view);
+            HIP(hipDeviceSynchronize());
+            for (int i = 0; i < items; i++) {
+                Shape own = view.shape;
+                if (way == 2) own.strides[i % 3] = i;
+                CHECK(view.out[i] == place(own, i));
+            }
+        }
+}
+
 int main() {
+    arrays_in_a_structure_are_read_at_any_index();
     constants_change_under_a_hot_kernel();
     a_table_may_hold_shared_and_private_addresses();
 }

@@ -106,7 +106,12 @@ impl Generator<'_> {
 
     /// An element or two of a small table, or from places that are resampled or lie in rows.
     pub(super) fn look_up(&mut self, scope: &Scope, depth: u32) -> Expr {
-        let place = match self.random.u32(..4) {
+        let place = match self.random.u32(..5) {
+            4 => {
+                let inverse = Expr::Constant((1 << 32) / self.pick([3, 40, 100]) + 1);
+                let (id, product) = (self.id(), binary(Multiply, LONG, self.id(), inverse));
+                binary(Add, INT, id, binary(Right, LONG, product, Expr::Constant(32)))
+            }
             0 => Expr::Real(false, self.id().into(), Expr::Constant(self.pick([1, 3, 4, 5])).into()),
             1 => {
                 let (id, width) = (self.id(), Expr::Constant(self.pick([9, 18, 20])));
@@ -130,6 +135,13 @@ impl Generator<'_> {
         let within = Expr::Affine(within.into(), count, start.into());
         let ty = Int { bits: self.pick([8, 16, 32, 32]), signed: self.random.bool() };
         Expr::Elements(ty, count as usize, self.pick([20, 24, 30]), run.into(), within.into())
+    }
+
+    /// An element of a view, whose strides the launch gives. That along x is often 1.
+    pub(super) fn view(&mut self) -> Expr {
+        let ty = self.pick([INT, UINT, LONG]);
+        let [x, y] = [0, 1].map(|axis| binary(Multiply, ty, Expr::LocalId(axis), binary(Min, INT, Expr::Number, Expr::Constant(1 + 7 * axis as i64 + self.pick([0, 0, 2])))));
+        Expr::Elements(self.int(), 1, 1, y.into(), x.into())
     }
 
     /// A checksum of neighbouring bytes, in any order, whose index wraps among them for some items.

@@ -232,6 +232,7 @@ impl Generator<'_> {
                 self.value(scope, depth - 1).into(),
             ),
             9 => Expr::Real(self.random.bool(), self.value(scope, depth - 1).into(), self.value(scope, 0).into()),
+            15 if self.random.bool() => self.view(),
             15 => Expr::Inexact(if self.random.bool() { self.small() } else { self.value(scope, 0) }.into()),
             16 if self.random.bool() => self.wrapping_fields(scope),
             16 => Expr::Ring(self.random.bool(), Expr::Affine(self.id().into(), 1, self.uniform(scope).into()).into()),
