@@ -43,6 +43,7 @@
     __LW_ATOMIC(atomicMin, scope, long long, __scoped_atomic_fetch_min) \
     __LW_ATOMIC(atomicMax, scope, long long, __scoped_atomic_fetch_max) \
     __LW_DEVICE unsigned atomicInc##scope(unsigned *address, unsigned limit) { \
+        if (limit == ~0u) return atomicAdd##scope(address, 1u); \
         return __lw::update(address, [=](unsigned old) { return old >= limit ? 0 : old + 1; }); \
     } \
     __LW_DEVICE unsigned atomicDec##scope(unsigned *address, unsigned limit) { \

@@ -19,11 +19,19 @@ pub enum Op {
     UnsignedMax,
 }
 
-/// The updates of one argument's array.
+/// Where the address of an array is found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Array {
+    /// At this offset among the [arguments](crate::launch::Launch::args).
+    Argument(u32),
+    /// At this place among the [symbols](crate::launch::Launch::symbols).
+    Variable(u32),
+}
+
+/// The updates of one array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Updates {
-    /// The argument's [offset](crate::signature::Param::offset).
-    pub argument: u32,
+    pub array: Array,
     pub op: Op,
     /// Of an element: 4 or 8.
     pub bytes: u8,
@@ -39,7 +47,7 @@ pub struct Tally {
     pub needs_apart: bool,
 }
 
-/// It stands for the first elements from an argument's address on.
+/// It stands for the first elements of an array.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Table {

@@ -5,6 +5,11 @@ use llvm::{Builder, Function, IntPredicate, Machine, Module, Opcode, Place, Type
 use crate::primitive::Primitive;
 use crate::signature::{self, calls::CallGraph, calls::Effects, calls::is_address_taken};
 
+/// A call through a pointer tests for short functions if so few have its type.
+const MOST_TARGETS: usize = 8;
+/// What all such functions may add to a kernel, in instructions that are not yet optimised.
+const INLINED_INSTRUCTIONS: usize = 20_000;
+
 /// Leaves only what recursion, a pointer or a rare slow path keeps a function of its own.
 pub fn inline_all(module: &Module, machine: &Machine) -> Result<(), String> {
     machine.adopt(module);
@@ -41,18 +46,23 @@ pub fn inline_all(module: &Module, machine: &Machine) -> Result<(), String> {
 }
 
 /// Makes each call through a pointer test for the functions that have any of these effects, and call those by name, so
-/// that they can be inlined.
-pub fn devirtualise(module: &Module, effects: Effects) {
+/// that they can be inlined. If `also_short`, so it does for others, where they are few and short.
+pub fn devirtualise(module: &Module, effects: Effects, also_short: bool) {
     let instructions = module.functions().into_iter().flat_map(Function::instructions);
     let calls: Vec<Value> = instructions.filter(|&call| is_indirect_call(call)).collect();
     if calls.is_empty() {
         return;
     }
-    let mut targets = CallGraph::of(module).functions_with(module, effects);
-    targets.retain(|&function| is_address_taken(function));
+    let graph = CallGraph::of(module);
+    let callable = |it: &Function| !it.is_declaration() && !signature::is_kernel(*it) && is_address_taken(*it);
+    let targets: Vec<Function> = module.functions().into_iter().filter(callable).collect();
+    let needed = graph.functions_with(module, effects);
+    let room = INLINED_INSTRUCTIONS / calls.len();
     for call in calls {
-        let fitting: Vec<Function> =
+        let mut fitting: Vec<Function> =
             targets.iter().copied().filter(|it| it.value_type() == call.called_type()).collect();
+        let share = if also_short && fitting.len() <= MOST_TARGETS { room / fitting.len().max(1) } else { 0 };
+        fitting.retain(|&it| needed.contains(&it) || graph.inlines_within(it, share));
         if !fitting.is_empty() {
             let args = [call.args(), vec![call.called_value()]].concat();
             call.replace(Builder::before(call).call(dispatcher(module, call, &fitting), &args));

@@ -50,7 +50,7 @@ pub fn answer_requests(socket: &UnixStream, limits: Limits) -> io::Result<()> {
     thread::Builder::new()
         .name("compile".into())
         .stack_size(STACK_BYTES)
-        .spawn(move || inbox.into_iter().try_for_each(|request| outbox.send(answer_at_its_priority(&request))))
+        .spawn(move || inbox.into_iter().try_for_each(|request| outbox.send(answer_at_its_priority(&request)).ok()))
         .map_err(no_thread)?;
     loop {
         let request = match wire::receive(socket) {

@@ -178,8 +178,8 @@ impl Arguments {
     }
 
     fn are_apart(&self, addresses: &[u32]) -> bool {
-        let reaches = || addresses.iter().map(|&offset| self.reach(offset)).collect::<Option<SmallVec<[_; 8]>>>();
-        (addresses.len() > 1).then(reaches).flatten().is_some_and(|mut reaches| {
+        let reaches = addresses.iter().map(|&offset| self.reach(offset)).collect::<Option<SmallVec<[_; 8]>>>();
+        reaches.is_some_and(|mut reaches| {
             reaches.sort_unstable_by_key(|reach| reach.start);
             reaches.is_sorted_by(|lower, higher| lower.end <= higher.start)
         })
@@ -325,7 +325,10 @@ impl Launch {
             }
         }
         let info = self.kernel.info();
-        self.has_addresses_apart = self.grid.items() >= FEWEST_ITEMS_APART && self.arguments.are_apart(&info.addresses);
+        // An address that is known to start an allocation leads to none of the program's variables.
+        let arrays = || info.addresses.len() + usize::from(self.kernel.symbol_table() != 0);
+        self.has_addresses_apart =
+            self.grid.items() >= FEWEST_ITEMS_APART && arrays() > 1 && self.arguments.are_apart(&info.addresses);
         if self.grid.items() > 0 {
             let formats = self.arguments.extras.as_ref().map_or(&[][..], |extras| &extras.formats);
             self.choice = self.kernel.variants().choose(self.kernel.index(), &self.grid, formats);

@@ -5,8 +5,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
-use artifact::launch::ARENA_SLACK;
-use artifact::tally::{LONGEST, MISSES_BEFORE, MOST_TABLES, Misses, Op, Table, Tally, Updates};
+use artifact::launch::{ARENA_SLACK, Launch};
+use artifact::tally::{Array, LONGEST, MISSES_BEFORE, MOST_TABLES, Misses, Op, Table, Tally, Updates};
 
 /// A locked instruction takes as long as a look at so many elements, or longer.
 const ELEMENTS_FOR_A_MISS: u32 = 16;
@@ -141,11 +141,13 @@ impl Tables {
         Self { thread, ..Self::default() }
     }
 
-    /// The tables for one call of some code, which last until the next use of `self`. `arguments` is the launch's.
+    /// The tables for one call of some code, which last until the next use of `self`.
     ///
     /// # Safety
-    /// As for [`Tables::apply`], and all calls since that was last done must have been for this launch.
-    pub unsafe fn for_call(&mut self, tallies: &[Tally], arguments: &[u8], are_apart: bool) -> [Table; MOST_TABLES] {
+    /// As for [`Tables::apply`], and all calls since that was last done must have been for this launch. The tallies must be those of
+    /// code that it may run.
+    pub unsafe fn for_call(&mut self, tallies: &[Tally], launch: &Launch) -> [Table; MOST_TABLES] {
+        let are_apart = launch.are_apart != 0;
         let differs = |(store, tally): (&Store, &Tally)| {
             let is_barred = tally.needs_apart && !are_apart && store.used_lines > 0;
             is_barred || store.open.is_some_and(|(updates, _)| updates != tally.updates)
@@ -158,8 +160,12 @@ impl Tables {
         let mut tables = [Table { elements: std::ptr::null_mut(), length: 0 }; MOST_TABLES];
         for ((table, store), tally) in tables.iter_mut().zip(&mut self.stores).zip(tallies) {
             if store.open.is_none() {
-                let address = &arguments[tally.updates.argument as usize..][..size_of::<usize>()];
-                store.open(tally.updates, bytemuck::pod_read_unaligned(address));
+                let place: *const usize = match tally.updates.array {
+                    Array::Argument(offset) => launch.args.wrapping_add(offset as usize).cast(),
+                    Array::Variable(index) => launch.symbols.wrapping_add(index as usize).cast(),
+                };
+                // SAFETY: the code reads its address from there too.
+                store.open(tally.updates, unsafe { place.read_unaligned() });
             }
             *table = store.table(tally, are_apart);
         }
@@ -186,12 +192,19 @@ mod tests {
     use super::*;
 
     fn tally(op: Op, bytes: u8) -> Tally {
-        Tally { updates: Updates { argument: 0, op, bytes }, shortest: 16, needs_apart: false }
+        Tally { updates: Updates { array: Array::Argument(0), op, bytes }, shortest: 16, needs_apart: false }
     }
 
     fn table<T>(tables: &mut Tables, tally: Tally, array: &mut [T]) -> Table {
-        // SAFETY: each test's array outlives its tables' updates.
-        unsafe { tables.for_call(&[tally], &(array.as_mut_ptr() as usize).to_ne_bytes(), false)[0] }
+        extern "C" fn serve(_: *mut std::ffi::c_void, _: u32, _: u64, _: u64, _: u64, _: u64) -> u64 {
+            0
+        }
+        let (address, mut launch) = (array.as_mut_ptr(), std::mem::MaybeUninit::<Launch>::zeroed());
+        // SAFETY: all else in a launch may be zero, and each test's array outlives its tables' updates.
+        unsafe {
+            (&raw mut (*launch.as_mut_ptr()).service).write(serve);
+            tables.for_call(&[tally], &Launch { args: (&raw const address).cast(), ..launch.assume_init() })[0]
+        }
     }
 
     #[test]

@@ -26,7 +26,9 @@ fn may_escape(module: &Module, item: Function) -> bool {
                 (Some(LLVMStore), _) if places.all(|place| place == 1) => {}
                 (Some(LLVMAtomicRMW | LLVMAtomicCmpXchg), _) if places.all(|place| place == 0) => {}
                 (_, Some(callee)) if callee.intrinsic_name().is_some() && user.ty().is_void() => {}
-                (_, Some(callee)) if !callee.is_declaration() && callee.params().len() + 1 == user.operands().count() => {
+                (_, Some(callee))
+                    if !callee.is_declaration() && callee.params().len() + 1 == user.operands().count() =>
+                {
                     work.extend(places.map(|place| callee.param(place)))
                 }
                 _ => return true,
@@ -50,7 +52,9 @@ pub fn load_global_pointers(module: &Module, item: Function) {
         let b = Builder::before(load);
         let global = b.load_aligned(Type::pointer(GLOBAL), load.operand(0), load.alignment());
         for kind in ["tbaa", "alias.scope", "noalias", "invariant.load"] {
-            load.metadata(kind).into_iter().for_each(|node| global.set_metadata(kind, &Vec::from_iter(node.operands())));
+            load.metadata(kind)
+                .into_iter()
+                .for_each(|node| global.set_metadata(kind, &Vec::from_iter(node.operands())));
         }
         load.replace(b.reinterpret(global, load.ty()));
     }

@@ -6,9 +6,9 @@ use artifact::signature::{Param, ParamKind};
 use llvm::{Function, Module, Opcode, Value};
 use rustc_hash::FxHashSet;
 
-use super::state::{ARGUMENTS_AT};
-use crate::address::decompose;
+use super::state::ARGUMENTS_AT;
 use super::symbols::Symbols;
+use crate::address::decompose;
 
 /// Each is compared whenever a launch picks its code.
 const MOST_FIELDS: usize = 32;
@@ -75,7 +75,9 @@ impl<'a> Fields<'a> {
 
     /// Tells LLVM that no store changes what it reads from constant variables.
     pub fn mark_constants(&self) {
-        self.reads().filter(|it| it.field.variable.is_some()).for_each(|it| it.load.set_metadata("invariant.load", &[]));
+        self.reads()
+            .filter(|it| it.field.variable.is_some())
+            .for_each(|it| it.load.set_metadata("invariant.load", &[]));
     }
 
     /// Has the vectoriser read the integers and addresses among those once for a group. Floats are as cheap to read again.
@@ -101,7 +103,8 @@ impl<'a> Fields<'a> {
     /// Returns whether any was still read.
     pub fn fold(&self, known: &[(Field, u64)]) -> bool {
         let value_of = |read: Read| known.iter().find(|it| it.0 == read.field).map(|&(_, value)| (read.load, value));
-        let folded: Vec<_> = self.reads().filter(|it| it.is_integer && it.steps.is_empty()).filter_map(value_of).collect();
+        let folded: Vec<_> =
+            self.reads().filter(|it| it.is_integer && it.steps.is_empty()).filter_map(value_of).collect();
         folded.iter().for_each(|&(load, value)| load.replace(load.ty().const_int(value as i64)));
         !folded.is_empty()
     }

@@ -165,7 +165,7 @@ fn kernel(
     let (item, known_arguments) = entry::item_function(module, kernel, &params, variant);
     let source = Source::Item(variant);
     symbols.hide_variables(module);
-    devirtualise(module, recursion::WAITING);
+    devirtualise(module, recursion::WAITING, policy.effort != Effort::None);
     inline_all(module, &machine)?;
     settle_rounding(module, &machine, level, policy.keeps_variables)?;
     let float_mode = FloatMode::of(module, may_flush);

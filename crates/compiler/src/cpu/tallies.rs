@@ -6,14 +6,14 @@
 
 use std::mem::offset_of;
 
-use artifact::tally::{LONGEST, MISSES_BEFORE, MOST_TABLES, Misses, Op, Table, Tally, Updates};
+use artifact::tally::{Array, LONGEST, MISSES_BEFORE, MOST_TABLES, Misses, Op, Table, Tally, Updates};
 use llvm::AtomicOp::{self, *};
 use llvm::IntPredicate::LLVMIntULT;
 use llvm::{Block, Builder, Function, Opcode, Ordering, Type, Value};
 use rustc_hash::FxHashSet;
 use spmd::{Primitive, Provenance};
 
-use super::state::{ARGUMENTS_AT, State, place_loaded};
+use super::state::{ARGUMENTS_AT, State, launch, place_loaded};
 use crate::address::decompose;
 use crate::signature::LOCAL;
 
@@ -22,13 +22,14 @@ const INDEXED_LENGTH: u32 = 4096;
 const FIXED_LENGTH: u32 = 16;
 /// Local variables are numbered from 0, so few kernels have one of this number.
 const OBJECT_NUMBER: i64 = 31;
+/// The most instructions that an address is followed through.
+const MOST_STEPS: usize = 64;
 
 struct Update {
     instruction: Value,
     kind: Updates,
-    /// Its element is this, plus these indices times their factors.
-    constant: i64,
-    terms: Vec<(Value, i64)>,
+    /// The address of its array.
+    start: Value,
 }
 
 fn commuting(op: AtomicOp) -> Option<Op> {
@@ -45,29 +46,54 @@ fn commuting(op: AtomicOp) -> Option<Op> {
     }
 }
 
-/// Where in the state an address's argument lies, if it plainly comes from one.
-fn argument_of(address: Value, item: Function) -> Option<i64> {
-    place_loaded(decompose(address).0, item)
-}
-
-fn place(updates: Updates) -> i64 {
-    ARGUMENTS_AT as i64 + i64::from(updates.argument)
+/// The array that an address leads into, if there is only one, and a value that is its start.
+fn array_of(address: Value, item: Function) -> Option<(Array, Value)> {
+    let (mut work, mut seen, mut starts) = (vec![address], FxHashSet::default(), Vec::new());
+    while let Some(pointer) = work.pop().filter(|_| seen.len() < MOST_STEPS) {
+        if seen.insert(pointer) {
+            pointer.derived_from().map_or_else(|| starts.push(pointer), |sources| work.extend(sources));
+        }
+    }
+    let ([start], true) = (&starts[..], seen.len() < MOST_STEPS) else { return None };
+    let in_symbols = || {
+        let (table, offset, indices) = decompose(start.is(Opcode::LLVMLoad).then(|| start.operand(0))?);
+        let is_symbol = place_loaded(table, item)? == launch!(symbols) as i64 && indices.is_empty();
+        is_symbol.then_some(Array::Variable((offset / 8) as u32))
+    };
+    let in_arguments = |place: i64| u32::try_from(place - ARGUMENTS_AT as i64).ok().map(Array::Argument);
+    Some((place_loaded(*start, item).map_or_else(in_symbols, in_arguments)?, *start))
 }
 
 fn update(instruction: Value, item: Function) -> Option<Update> {
     let is_relaxed =
         instruction.is(Opcode::LLVMAtomicRMW) && instruction.ordering() == Ordering::LLVMAtomicOrderingMonotonic;
-    let bytes = i64::from(instruction.ty().int_bits().filter(|bits| is_relaxed && matches!(bits, 32 | 64))? / 8);
-    let argument = u32::try_from(argument_of(instruction.operand(0), item)? - ARGUMENTS_AT as i64).ok()?;
-    let kind = Updates { argument, op: commuting(instruction.atomic_op())?, bytes: bytes as u8 };
-    let (_, constant, terms) = decompose(instruction.operand(0));
-    let are_whole = terms.iter().map(|&(_, scale)| scale).chain([constant]).all(|it| it % bytes == 0);
-    (are_whole && !instruction.is_used()).then(|| Update {
-        instruction,
-        kind,
-        constant: constant / bytes,
-        terms: terms.into_iter().map(|(index, scale)| (index, scale / bytes)).collect(),
-    })
+    let bytes = instruction.ty().int_bits().filter(|bits| is_relaxed && matches!(bits, 32 | 64))? / 8;
+    let (array, start) = array_of(instruction.operand(0), item)?;
+    let kind = Updates { array, op: commuting(instruction.atomic_op())?, bytes: bytes as u8 };
+    (!instruction.is_used()).then_some(Update { instruction, kind, start })
+}
+
+impl Update {
+    fn has_index(&self) -> bool {
+        let (root, _, terms) = decompose(self.instruction.operand(0));
+        root != self.start || !terms.is_empty()
+    }
+
+    /// Of its element in its array. It is huge if the element straddles two.
+    fn index(&self, b: &Builder) -> Value {
+        let (address, long, bytes) = (self.instruction.operand(0), Type::int(64), i64::from(self.kind.bytes));
+        let (root, constant, terms) = decompose(address);
+        if root != self.start || terms.iter().map(|&(_, scale)| scale).chain([constant]).any(|it| it % bytes != 0) {
+            let distance = b.sub(b.reinterpret(address, long), b.reinterpret(self.start, long));
+            return b.intrinsic("llvm.fshr", &[long], &[distance, distance, long.const_int(bytes.ilog2().into())]);
+        }
+        let scaled = |&(index, scale): &(Value, i64)| {
+            let index = b.resize(index, long, true);
+            if scale == bytes { index } else { b.mul(index, long.const_int(scale / bytes)) }
+        };
+        let constant = (constant != 0).then(|| long.const_int(constant / bytes));
+        terms.iter().map(scaled).chain(constant).reduce(|x, y| b.add(x, y)).unwrap_or(long.zero())
+    }
 }
 
 /// The instructions that an item may come to after one of these.
@@ -109,10 +135,15 @@ fn deferrable(item: Function, apart: &[i64]) -> Option<Vec<Update>> {
         .collect::<Option<_>>()?;
     let later = (!updates.is_empty()).then(|| later_instructions(&instructions, &updates))?;
 
-    let are_apart = |a: Option<i64>, b: i64| a.is_some_and(|a| a != b && apart.contains(&a) && apart.contains(&b));
-    let commute = |a: Updates, b: Updates| (a.op, a.bytes) == (b.op, b.bytes) || are_apart(Some(place(a)), place(b));
+    let is_own = |array: Array| match array {
+        Array::Argument(offset) => apart.contains(&(ARGUMENTS_AT as i64 + i64::from(offset))),
+        Array::Variable(_) => true,
+    };
+    let are_apart = |a: Array, b: Array| a != b && is_own(a) && is_own(b);
+    let commute = |a: Updates, b: Updates| (a.op, a.bytes) == (b.op, b.bytes) || are_apart(a.array, b.array);
     let is_blind = |(access, address): (Value, Value)| {
-        access.is_atomic() || updates.iter().all(|it| are_apart(argument_of(address, item), place(it.kind)))
+        let is_elsewhere = |(array, _)| updates.iter().all(|it| are_apart(array, it.kind.array));
+        access.is_atomic() || array_of(address, item).is_some_and(is_elsewhere)
     };
     let orders = |&it: &Value| {
         let is_known = |callee: Function| Primitive::of(callee).is_some() || spmd::by_lane_name(callee).is_some();
@@ -135,8 +166,8 @@ pub fn gather(item: Function, addresses: &[i64]) -> Vec<Tally> {
     let needs_apart = always.is_none();
     let (updates, mut tallies) =
         (always.or_else(|| deferrable(item, addresses)).unwrap_or_default(), Vec::<Tally>::new());
-    for Update { kind, terms, .. } in &updates {
-        let shortest = if terms.is_empty() { FIXED_LENGTH } else { INDEXED_LENGTH };
+    for update @ Update { kind, .. } in &updates {
+        let shortest = if update.has_index() { INDEXED_LENGTH } else { FIXED_LENGTH };
         match tallies.iter_mut().find(|tally| tally.updates == *kind) {
             Some(tally) => tally.shortest = tally.shortest.max(shortest),
             None => tallies.push(Tally { updates: *kind, shortest, needs_apart }),
@@ -155,14 +186,9 @@ pub fn is_indexed(tally: &Tally) -> bool {
 
 /// To the table of this number.
 fn redirect(item: Function, update: &Update, tally: &Tally, number: usize) {
-    let (original, long, word) = (update.instruction, Type::int(64), Type::int(32));
+    let (original, word) = (update.instruction, Type::int(32));
     let b = Builder::before(original);
-    let scaled = |&(index, factor): &(Value, i64)| {
-        let index = b.resize(index, long, true);
-        if factor == 1 { index } else { b.mul(index, long.const_int(factor)) }
-    };
-    let constant = (update.constant != 0).then(|| long.const_int(update.constant));
-    let index = update.terms.iter().map(scaled).chain(constant).reduce(|x, y| b.add(x, y)).unwrap_or(long.zero());
+    let index = update.index(&b);
     // Words are compared twice as fast.
     let is_extended = index.is(Opcode::LLVMSExt) || index.is(Opcode::LLVMZExt);
     let is_word = is_extended && index.operand(0).ty().int_bits() <= Some(32);

@@ -73,7 +73,7 @@ fn image(program: &Linked, target: PtxTarget, unit: &Unit) -> Result<Image, Stri
     memory::merge_dynamic_locals(module);
 
     let mut kernels = entry::define_all(module, unit)?;
-    devirtualise(module, Effects::SYNCHRONISES);
+    devirtualise(module, Effects::SYNCHRONISES, false);
     inline_all(module, &machine)?;
     matrices::lower(module);
     let kept_flags = Value::IS_FINITE | MAY_APPROXIMATE;

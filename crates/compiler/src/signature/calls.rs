@@ -96,6 +96,19 @@ impl CallGraph {
         self.reaches(function, function)
     }
 
+    /// Whether it has at most so many instructions with all that it calls inlined, and calls nothing through a pointer.
+    pub fn inlines_within(&self, function: Function, mut instructions: usize) -> bool {
+        let mut pending = vec![function];
+        while let Some(function) = pending.pop() {
+            let own = function.instructions();
+            let is_direct = self.nodes.get(&function).is_some_and(|node| node.pointer_types.is_empty());
+            let Some(left) = instructions.checked_sub(own.len()).filter(|_| is_direct) else { return false };
+            instructions = left;
+            pending.extend(own.into_iter().filter_map(Value::callee));
+        }
+        true
+    }
+
     pub fn effects(&self, function: Function) -> Effects {
         self.reached(function).map(|node| node.effects).collect()
     }

@@ -151,7 +151,11 @@ unsafe extern "C" fn schedule(scheduler: *mut c_void, service: u32, table: u64, 
 
 /// A kernel may take one structure instead, of its two buffers and its number.
 fn packed_number(kernel: &KernelInfo) -> Option<Field> {
-    matches!(&kernel.params[..], [only] if only.kind == ParamKind::Value).then_some(Field { variable: None, offset: 16, bytes: 4 })
+    matches!(&kernel.params[..], [only] if only.kind == ParamKind::Value).then_some(Field {
+        variable: None,
+        offset: 16,
+        bytes: 4,
+    })
 }
 
 impl Subject<'_> {
@@ -260,7 +264,7 @@ impl Subject<'_> {
             // Two calls, so that one starts and one ends inside a row.
             let count: u64 = groups.iter().product();
             for range in [0..count / 3, count / 3..count].into_iter().filter(|range| !range.is_empty()) {
-                let tables = tables.for_call(&code.tallies, &args, input.is_some());
+                let tables = tables.for_call(&code.tallies, &launch);
                 entry(&Launch { tables: tables.as_ptr(), ..launch }, arena.data.cast(), range.start, range.end);
             }
             tables.apply();

@@ -164,7 +164,7 @@ impl<'a> Groups<'a> {
             let tables;
             if !code.tallies.is_empty() {
                 // SAFETY: the launch is running, and the slot's part in any other has been concluded.
-                tables = unsafe { slot.tables.for_call(&code.tallies, arguments.block(), launch.are_apart != 0) };
+                tables = unsafe { slot.tables.for_call(&code.tallies, &launch) };
                 launch.tables = tables.as_ptr();
             }
             // SAFETY: the code was chosen for this grid and these arguments, the groups lie in the box, and the

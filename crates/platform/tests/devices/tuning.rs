@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use artifact::request::{Facts, Tuning, Unit, Variant};
-use runtime::{Access, Allocation, AllocationKind, Arguments, Buffer, Command, DeviceKind, Grid, Kernel, Launch, Memory};
+use runtime::{
+    Access, Allocation, AllocationKind, Arguments, Buffer, Command, DeviceKind, Grid, Kernel, Launch, Memory,
+};
 
 use crate::rig::{Rig, buffer, bytes_of, in_scenes, line};
 

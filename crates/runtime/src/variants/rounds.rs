@@ -91,7 +91,14 @@ impl<T> Rounds<T> {
     pub fn new(nanos_until_hot: u64, fields: &[Field], earlier: impl Iterator<Item = (Facts, T)>) -> Self {
         let (started, used_nanos, steady, census): ([OnceLock<_>; ROUNDS], _, _, _) = Default::default();
         started.iter().zip(earlier).for_each(|(place, round)| _ = place.set(round));
-        Self { started, used_nanos, due_nanos: nanos_until_hot.max(OBSERVING_NANOS).into(), steady, census, fields: fields.into() }
+        Self {
+            started,
+            used_nanos,
+            due_nanos: nanos_until_hot.max(OBSERVING_NANOS).into(),
+            steady,
+            census,
+            fields: fields.into(),
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &(Facts, T)> {

@@ -40,7 +40,9 @@ impl Sum {
         let (inst, has_word) = (&func[id], |id: Id| func[id].ty.int_bits() >= Some(32));
         let constant = inst.args.get(1).and_then(|&arg| func.as_int(arg));
         let parts = match (&inst.op, constant) {
-            (&Op::Int(value), _) => return self.constant = self.constant.wrapping_add(factor.wrapping_mul(value as i32)),
+            (&Op::Int(value), _) => {
+                return self.constant = self.constant.wrapping_add(factor.wrapping_mul(value as i32));
+            }
             _ if depth == 0 => None,
             (Op::Binary(LLVMAdd, _), _) => Some(&[1, 1][..]),
             (Op::Binary(LLVMSub, _), _) => Some(&[1, -1][..]),

@@ -117,7 +117,48 @@ void arrays_in_a_structure_are_read_at_any_index() {
         }
 }
 
+__device__ unsigned bins[100], total;
+
+// If `values` is the bins, each thread must see its own count.
+__global__ void count(const unsigned *values, unsigned *seen) {
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    atomicInc(bins + i % 100, ~0u), atomicAdd(&total, 2);
+    seen[i] = values[i % 100] > 0;
+}
+
+void variables_are_counted_into() {
+    unsigned *values = managed<unsigned>(100), *seen = managed<unsigned>(items), *symbol, found[100];
+    HIP(hipGetSymbolAddress((void **)&symbol, bins));
+    for (int launch = 0; launch < 2000; launch++) count<<<items / group, group>>>(values, seen);
+    HIP(hipMemcpyFromSymbol(found, bins, sizeof found));
+    for (int bin = 0; bin < 100; bin++) CHECK(found[bin] == 2000u * ((items - bin + 99) / 100));
+    HIP(hipMemcpyFromSymbol(found, total, sizeof total));
+    CHECK(found[0] == 4000u * items);
+    HIP(hipMemset(symbol, 0, sizeof found));
+    count<<<items / group, group>>>(symbol, seen);
+    HIP(hipDeviceSynchronize());
+    for (int i = 0; i < items; i++) CHECK(seen[i] == 1);
+}
+
+template <class T, int n> __device__ T plus(T value) { return value + n; }
+template <class T, int... n> __global__ void call(T *out) {
+    T (*const functions[])(T) = {plus<T, n>...};
+    out[threadIdx.x] = functions[int(out[threadIdx.x]) % sizeof...(n)](100);
+}
+
+// A few functions of one type are inlined, and many are called.
+template <class T, int... n> void functions_are_called_through_a_table() {
+    T *out = managed<T>(group);
+    for (int i = 0; i < group; i++) out[i] = i;
+    call<T, n...><<<1, group>>>(out);
+    HIP(hipDeviceSynchronize());
+    for (int i = 0; i < group; i++) CHECK(out[i] == T(100 + i % sizeof...(n)));
+}
+
 int main() {
+    variables_are_counted_into();
+    functions_are_called_through_a_table<int, 0, 1, 2>();
+    functions_are_called_through_a_table<float, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9>();
     arrays_in_a_structure_are_read_at_any_index();
     constants_change_under_a_hot_kernel();
     a_table_may_hold_shared_and_private_addresses();

@@ -118,8 +118,10 @@ impl Widener<'_> {
 
     fn field(&self, id: Id, order: usize) -> Field {
         let (root, offset) = self.func.without_offset(self.func[id].args[0]);
-        let (root, offset) =
-            self.neighbours.get(&root).map_or((root, offset), |it| (it.first, offset.wrapping_add(it.elements * it.scale)));
+        let (root, offset) = self
+            .neighbours
+            .get(&root)
+            .map_or((root, offset), |it| (it.first, offset.wrapping_add(it.elements * it.scale)));
         Field { root, offset, bytes: self.bytes(id), order }
     }
 

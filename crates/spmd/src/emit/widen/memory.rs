@@ -85,11 +85,20 @@ impl Widener<'_> {
             Some(Some(bundle)) if bundle.is_in_order => return self.access_in_order(&bundle),
             Some(Some(bundle)) => bundle,
             Some(None) => return,
-            None => Bundle { members: vec![id], pointer: self.func[id].args[0], displacement: 0, is_in_order: false, leader: None },
+            None => Bundle {
+                members: vec![id],
+                pointer: self.func[id].args[0],
+                displacement: 0,
+                is_in_order: false,
+                leader: None,
+            },
         };
         let (access, ty) = self.accessed(members[0]);
         let stored: Vec<Id> = members.iter().filter_map(|&member| self.func[member].args.get(1).copied()).collect();
-        if leader.is_none() && self.shapes[pointer].is_flat() && stored.iter().all(|&value| self.shapes[value].is_flat()) {
+        if leader.is_none()
+            && self.shapes[pointer].is_flat()
+            && stored.iter().all(|&value| self.shapes[value].is_flat())
+        {
             return self.access_scalars(id, mask);
         }
         // Small fields travel in words. Shuffling bytes across a register takes an instruction for each.
@@ -159,7 +168,10 @@ impl Widener<'_> {
         let (access, bytes) = (self.accessed(bundle.members[0]).0, self.bytes(bundle.members[0]));
         let stride = bytes * bundle.members.len() as i64;
         let is_packed = |pattern: &Pattern| self.steps_by(pattern, stride);
-        access.space != Space::Context && bytes > 0 && bundle.leader.is_none() && self.shapes[bundle.pointer].certain().is_some_and(is_packed)
+        access.space != Space::Context
+            && bytes > 0
+            && bundle.leader.is_none()
+            && self.shapes[bundle.pointer].certain().is_some_and(is_packed)
     }
 
     /// Whether each lane of each vector lies `stride` after the one before.

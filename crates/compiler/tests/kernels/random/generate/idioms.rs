@@ -140,7 +140,14 @@ impl Generator<'_> {
     /// An element of a view, whose strides the launch gives. That along x is often 1.
     pub(super) fn view(&mut self) -> Expr {
         let ty = self.pick([INT, UINT, LONG]);
-        let [x, y] = [0, 1].map(|axis| binary(Multiply, ty, Expr::LocalId(axis), binary(Min, INT, Expr::Number, Expr::Constant(1 + 7 * axis as i64 + self.pick([0, 0, 2])))));
+        let [x, y] = [0, 1].map(|axis| {
+            binary(
+                Multiply,
+                ty,
+                Expr::LocalId(axis),
+                binary(Min, INT, Expr::Number, Expr::Constant(1 + 7 * axis as i64 + self.pick([0, 0, 2]))),
+            )
+        });
         Expr::Elements(self.int(), 1, 1, y.into(), x.into())
     }
 
