@@ -99,8 +99,11 @@ impl Store {
         if are_apart || !tally.needs_apart {
             let Misses { count, highest_index } = *self.misses();
             let pays = highest_index < LONGEST && count >= highest_index / ELEMENTS_FOR_A_MISS;
-            let wanted = if pays { (highest_index + 1).next_power_of_two() } else { 0 };
-            self.reach(wanted.max(tally.shortest) as usize / in_a_line);
+            let wanted = if pays { (highest_index + 1).next_power_of_two() as usize / in_a_line } else { 0 };
+            if self.lines.try_reserve_exact((wanted + 2 * MARGIN).saturating_sub(self.lines.len())).is_ok() {
+                self.reach(wanted);
+            }
+            self.reach(tally.shortest as usize / in_a_line);
         }
         let elements = self.lines.as_mut_ptr().wrapping_add(MARGIN).cast();
         Table { elements, length: (self.used_lines * in_a_line) as u64 }

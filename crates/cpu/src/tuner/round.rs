@@ -131,12 +131,11 @@ impl Round {
         heat.winner.is_some_and(|winner| heat.is_last && self.playoff.set(self.playoff_for(winner, &heat.race)).is_ok())
     }
 
-    /// Streaming stores mostly help other cores, and tallied atomics leave work for later, so their places in the race say little.
+    /// Streaming stores mostly help other cores, so their place in the race says little.
     fn playoff_for(&self, winner: usize, race: &Race) -> Playoff {
-        let is_underrated = |it: &Candidate| it.strategy.streams || it.strategy.direct_atomics;
+        let streams = |contestant: usize| self.candidates.get(contestant).is_some_and(|it| it.strategy.streams);
         let is_finalist = |&(rank, (contestant, ratio)): &(usize, (usize, f64))| {
-            rank < PLAYOFF_RIVALS && ratio <= PLAYOFF_RATIO
-                || self.candidates.get(contestant).is_some_and(is_underrated)
+            rank < PLAYOFF_RIVALS && ratio <= PLAYOFF_RATIO || streams(contestant)
         };
         let rivals = race.behind(winner).into_iter().enumerate().filter(is_finalist);
         Playoff::new(winner, &Vec::from_iter(rivals.map(|(_, (contestant, _))| contestant)))
