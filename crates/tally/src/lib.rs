@@ -10,6 +10,8 @@ use artifact::tally::{Array, LONGEST, MISSES_BEFORE, MOST_TABLES, Misses, Op, Ta
 
 /// A locked instruction takes as long as a look at so many elements, or longer.
 const ELEMENTS_FOR_A_MISS: u32 = 16;
+/// A table of more elements than this leaves a core's own caches. It gains only where bins are hit again, and takes four times the misses.
+const CACHED_ELEMENTS: u32 = 1 << 18;
 /// Updates wait for at most so many calls, about a tenth of a second, so that a program can watch a long launch count.
 const MOST_CALLS: u32 = 2000;
 
@@ -98,7 +100,8 @@ impl Store {
         let in_a_line = size_of::<Line>() / usize::from(tally.updates.bytes);
         if are_apart || !tally.needs_apart {
             let Misses { count, highest_index } = *self.misses();
-            let pays = highest_index < LONGEST && count >= highest_index / ELEMENTS_FOR_A_MISS;
+            let enough = highest_index / ELEMENTS_FOR_A_MISS * if highest_index < CACHED_ELEMENTS { 1 } else { 4 };
+            let pays = highest_index < LONGEST && count >= enough;
             let wanted = if pays { (highest_index + 1).next_power_of_two() as usize / in_a_line } else { 0 };
             if self.lines.try_reserve_exact((wanted + 2 * MARGIN).saturating_sub(self.lines.len())).is_ok() {
                 self.reach(wanted);
@@ -240,6 +243,7 @@ mod tests {
         };
         assert_eq!(length_after(100, 60_000, false), 16);
         assert_eq!(length_after(5000, 60_000, false), 65_536);
+        assert_eq!([100_000, 300_000].map(|count| length_after(count, 1_000_000, false)), [16, 1 << 20]);
         assert_eq!(length_after(u32::MAX, LONGEST, false), 16);
         assert_eq!(length_after(5000, 60_000, true), 0);
     }
