@@ -129,8 +129,7 @@ fn module(arguments: &Arguments) -> Result<Module, Box<dyn Error>> {
     }
     let (options, output) =
         (shlex::split(options).ok_or("a quote in the options is not closed")?, tempfile::NamedTempFile::new()?);
-    let is_cuda = file.extension().is_some_and(|extension| extension == "cu");
-    let (driver, goal) = if is_cuda { ("lanewise-nvcc", "-fatbin") } else { ("hipcc", "--genco") };
+    let (driver, goal) = if hipcc::is_cuda_source(file) { ("lanewise-nvcc", "-fatbin") } else { ("hipcc", "--genco") };
     if !Command::new(std::env::current_exe()?.with_file_name(driver))
         .arg(goal)
         .args(options)

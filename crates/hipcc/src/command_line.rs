@@ -366,6 +366,10 @@ pub fn is_hip_source(path: &Path) -> bool {
     path.extension().is_some_and(|own| own == "C" || known.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
+pub fn is_cuda_source(path: &Path) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case("cu"))
+}
+
 /// Build files put `-x hip` among the flags that they also link with, so it does not apply to what is plainly binary.
 fn input(path: PathBuf, language: Option<&OsStr>) -> Item {
     let language = match (path.extension().and_then(OsStr::to_str), language) {

@@ -26,8 +26,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-pub use command_line::is_hip_source;
 use command_line::{CommandLine, Goal, Item, Source};
+pub use command_line::{is_cuda_source, is_hip_source};
 use error::{Error, Result};
 use installation::Installation;
 

@@ -315,8 +315,7 @@ impl Translation {
 
     /// Only `.cu` marks a source as CUDA.
     fn language_of(&self, input: &Path) -> &'static str {
-        let is_cuda = input.extension().is_some_and(|extension| extension == "cu");
-        let by_name = if !is_cuda && crate::is_hip_source(input) { "c++" } else { "none" };
+        let by_name = if !crate::is_cuda_source(input) && crate::is_hip_source(input) { "c++" } else { "none" };
         self.language.unwrap_or(by_name)
     }
 

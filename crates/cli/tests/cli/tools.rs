@@ -165,11 +165,14 @@ fn a_ballot_on_a_bit_takes_no_shift_and_only_cudas_second_bound_reaches_the_asse
 }
 
 #[test]
-fn explain_knows_hip_by_an_extension_in_capitals() {
+fn explain_knows_a_language_by_an_extension_in_capitals() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("K.HIP"), "__global__ void clear(int *out) { *out = 0; }").unwrap();
-    let (status, report, error) = outcome(lanewise("explain K.HIP --cold").current_dir(&folder));
-    assert!(status == 0 && report.contains("clear"), "{report}{error}");
+    for (name, value) in [("K.HIP", "0"), ("K.CU", "cudaSuccess")] {
+        std::fs::write(folder.path().join(name), format!("__global__ void clear(int *out) {{ *out = {value}; }}"))
+            .unwrap();
+        let (status, report, error) = outcome(lanewise(&format!("explain {name} --cold")).current_dir(&folder));
+        assert!(status == 0 && report.contains("clear"), "{report}{error}");
+    }
 }
 
 #[test]
