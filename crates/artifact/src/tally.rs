@@ -19,6 +19,14 @@ pub enum Op {
     UnsignedMax,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    /// They commute, so a table holds the total for each element.
+    Integers(Op),
+    /// Their order changes how they round, so a [`Journal`] holds each one.
+    FloatSums,
+}
+
 /// Where the address of an array is found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Array {
@@ -32,7 +40,7 @@ pub enum Array {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Updates {
     pub array: Array,
-    pub op: Op,
+    pub kind: Kind,
     /// Of an element: 4 or 8.
     pub bytes: u8,
 }
@@ -41,7 +49,7 @@ pub struct Updates {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub updates: Updates,
-    /// A multiple of 16.
+    /// A multiple of 16, or for a journal [`JOURNALLED_LENGTH`].
     pub shortest: u32,
     /// Whether the table must be empty instead, unless the launch's arguments are known to lead to different memory.
     pub needs_apart: bool,
@@ -52,7 +60,7 @@ pub struct Tally {
 #[derive(Clone, Copy, Debug)]
 pub struct Table {
     /// [`Misses`] lies [`MISSES_BEFORE`] bytes before these. Around both, code may read an
-    /// [`ARENA_SLACK`](crate::launch::ARENA_SLACK), and write back what it read.
+    /// [`ARENA_SLACK`](crate::launch::ARENA_SLACK), and write back what it read. For sums of floats it leads to a [`Journal`] instead.
     pub elements: *mut u8,
     pub length: u64,
 }
@@ -67,3 +75,19 @@ pub struct Misses {
 }
 
 pub const MISSES_BEFORE: usize = size_of::<Misses>();
+
+/// The elements of an array that a journal stands for.
+pub const JOURNALLED_LENGTH: u32 = i32::MAX as u32;
+/// The most entries that code may write before it looks whether a journal is full.
+pub const JOURNAL_SLACK: usize = 1024;
+
+/// The terms that are to be added to an array's elements, in order, with the index of each.
+#[repr(C)]
+pub struct Journal {
+    pub count: usize,
+    /// Code that has brought the count this far must call `make_room`, and read all of this again.
+    pub limit: usize,
+    pub indices: *mut i32,
+    pub terms: *mut u8,
+    pub make_room: unsafe extern "C" fn(*mut Journal),
+}

@@ -196,6 +196,11 @@ impl Value {
         ffi!(LLVMGetOrdering(self.0))
     }
 
+    /// Those of a `cmpxchg` that succeeds, and of one that fails.
+    pub fn exchange_orderings(self) -> [Ordering; 2] {
+        [ffi!(LLVMGetCmpXchgSuccessOrdering(self.0)), ffi!(LLVMGetCmpXchgFailureOrdering(self.0))]
+    }
+
     pub fn set_ordering(self, ordering: Ordering) {
         ffi!(LLVMSetOrdering(self.0, ordering));
     }
@@ -212,6 +217,11 @@ impl Value {
     /// Whether it is a fence or an atomic access.
     pub fn is_atomic(self) -> bool {
         ffi!(LLVMIsAtomic(self.0)) != 0
+    }
+
+    /// Whether an access is neither atomic nor volatile.
+    pub fn is_plain(self) -> bool {
+        !self.is_atomic() && !self.is_volatile()
     }
 
     pub fn atomic_op(self) -> AtomicOp {

@@ -36,7 +36,8 @@ pub use normalise::{normalise, simplify, tidy};
 pub use options::{Gathers, Lookup, Machine, Options};
 pub use pipeline::{Inspection, pass_names, work_group_function};
 pub use primitive::{
-    FOR_LLVM_ONLY, INVARIANT, LOCAL_OBJECT, OBJECT_DOMAIN, Primitive, RECIPROCAL_ROOT, SCHEDULER, call_for_warp,
+    FOR_LLVM_ONLY, INVARIANT, JOURNALLED, LOCAL_OBJECT, OBJECT_DOMAIN, Primitive, RECIPROCAL_ROOT, SCHEDULER,
+    UNPROMISED_ORDER, call_for_warp,
 };
 pub use reconvergence::{Join, needed_joins};
 pub use repeats::repeated_accesses;

@@ -26,6 +26,8 @@ pub struct Machine {
     pub permutes: bool,
     /// The same from two vectors.
     pub permutes_pairs: bool,
+    /// One instruction that packs the active words or longs of a register.
+    pub compresses: bool,
     /// An atomic compare-and-exchange of 16 bytes.
     pub exchanges_slices: bool,
     pub gathers: Gathers,

@@ -9,6 +9,11 @@ pub const FOR_LLVM_ONLY: &str = "lanewise.order";
 /// Metadata for an instruction that gives the address of a local variable. Its integer is the same wherever two such
 /// variables may overlap.
 pub const LOCAL_OBJECT: &str = "lanewise.local";
+/// Metadata for an atomic sum of floats whose result is not used, and which is to be appended to a [journal](artifact::tally::Journal)
+/// instead. Its address must be the journal's, indexed by the element's word.
+pub const JOURNALLED: &str = "lanewise.journalled";
+/// Metadata for an exchange whose source promises no order, and which has one only in case it is part of a lock.
+pub const UNPROMISED_ORDER: &str = "lanewise.unpromised";
 /// The domain of the alias scopes that stand for whole objects, and so hold for all items and at all times.
 pub const OBJECT_DOMAIN: &str = "spmd.objects";
 /// `i64 (ptr table)`: what a work-group function calls to get the next [`warp::Turn`] of its parked items; or with

@@ -7,7 +7,9 @@ use llvm::IntPredicate::LLVMIntEQ;
 use llvm::Opcode::*;
 use llvm::{Block, Builder, Function, Ordering, Type, Value};
 
-const IN_ORDER: Ordering = Ordering::LLVMAtomicOrderingSequentiallyConsistent;
+use crate::primitive::UNPROMISED_ORDER;
+
+const RELAXED: Ordering = Ordering::LLVMAtomicOrderingMonotonic;
 
 struct Retry {
     swap: Value,
@@ -16,6 +18,15 @@ struct Retry {
     guess: Value,
     op: AtomicOp,
     operand: Value,
+}
+
+/// The order that an exchange needs as part of an update of this type. No lock is a float.
+fn ordering(exchange: Value, ty: Type) -> Ordering {
+    let is_relaxed = ty.is_float() && exchange.metadata(UNPROMISED_ORDER).is_some();
+    match if exchange.is(LLVMAtomicCmpXchg) { exchange.exchange_orderings() } else { [exchange.ordering(); 2] } {
+        orderings if is_relaxed || orderings == [RELAXED; 2] => RELAXED,
+        _ => Ordering::LLVMAtomicOrderingSequentiallyConsistent,
+    }
 }
 
 fn bits(value: Value) -> Value {
@@ -79,7 +90,7 @@ impl Retry {
         let (address, first_guesses) = (swap.operand(0), Vec::from_iter(guess.operands().map(bits)));
         let b = Builder::before(if guess.is(LLVMPHI) { guess.next_instruction().unwrap_or(swap) } else { guess });
         b.locate_as(swap);
-        let old = b.atomic(op, address, operand, IN_ORDER);
+        let old = b.atomic(op, address, operand, ordering(swap, operand.ty()));
         let results = b.insert_value(swap.ty().poison(), b.reinterpret(old, swap.operand(1).ty()), 0);
         let yes = Type::int(1).const_int(1);
         let results = b.insert_value(results, yes, 1);
@@ -114,7 +125,8 @@ fn join_exchanges(second: Value) -> Option<()> {
     (is_next && is_taken_out && bits(term) != first && term.ty().lanes().is_none()).then(|| {
         let b = Builder::before(first);
         let term = b.reinterpret(bits(term), term.ty());
-        let old = b.atomic(LLVMAtomicRMWBinOpFAdd, address, term, IN_ORDER);
+        let stricter = if ordering(first, term.ty()) == RELAXED { second } else { first };
+        let old = b.atomic(LLVMAtomicRMWBinOpFAdd, address, term, ordering(stricter, term.ty()));
         first.replace(b.reinterpret(old, first.ty()));
         second.replace(second.ty().zero());
     })

@@ -15,6 +15,7 @@ const MACHINE: Machine = Machine {
     ternary_logic: false,
     permutes: true,
     permutes_pairs: false,
+    compresses: false,
     exchanges_slices: true,
     gathers: Gathers::Slow,
     word_lookup: None,

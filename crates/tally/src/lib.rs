@@ -1,133 +1,60 @@
-//! The tables in which one thread gathers a kernel's atomic updates, from call to call, until its part of a launch is done.
-//!
-//! A table starts short. Once enough updates have fallen beyond it to pay for a look at every element, it grows to hold them.
+//! Where one thread gathers a kernel's atomic updates, from call to call, until its part of a launch is done.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
+mod claim;
+mod journal;
+mod replay;
+mod totals;
 
-use artifact::launch::{ARENA_SLACK, Launch};
-use artifact::tally::{Array, LONGEST, MISSES_BEFORE, MOST_TABLES, Misses, Op, Table, Tally, Updates};
+use artifact::launch::Launch;
+use artifact::tally::{Array, Kind, MOST_TABLES, Table, Tally, Updates};
+use journal::Entries;
+use totals::Totals;
 
-/// A locked instruction takes as long as a look at so many elements, or longer.
-const ELEMENTS_FOR_A_MISS: u32 = 16;
-/// A table of more elements than this leaves a core's own caches. It gains only where bins are hit again, and takes four times the misses.
-const CACHED_ELEMENTS: u32 = 1 << 18;
 /// Updates wait for at most so many calls, about a tenth of a second, so that a program can watch a long launch count.
 const MOST_CALLS: u32 = 2000;
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-struct Line([u64; 8]);
-
-/// The lines before a table's elements, which end with its misses; and those after them.
-const MARGIN: usize = ARENA_SLACK as usize / size_of::<Line>() + 1;
-
-/// Eight bytes of the operand that changes nothing.
-fn neutral(Updates { op, bytes, .. }: Updates) -> u64 {
-    let signs = if bytes == 4 { 1 << 63 | 1 << 31 } else { 1 << 63 };
-    match op {
-        Op::Add | Op::Or | Op::Xor | Op::UnsignedMax => 0,
-        Op::And | Op::UnsignedMin => u64::MAX,
-        Op::Max => signs,
-        Op::Min => !signs,
-    }
+#[derive(Clone, Copy)]
+struct Open {
+    updates: Updates,
+    /// Its address.
+    array: usize,
+    /// Whether the code must make its updates at once, in this launch.
+    is_barred: bool,
 }
-
-/// Applies the elements of a line that are not neutral to those at an address.
-macro_rules! apply_line {
-    ($name:ident, $unsigned:ty, $atomic:ty, $signed:ty) => {
-        /// # Safety
-        /// The kernel could have updated each such element itself.
-        unsafe fn $name(op: Op, line: &Line, neutral: u64, address: usize) {
-            let totals: &[$unsigned] = bytemuck::cast_slice(&line.0);
-            let mut changed = totals.iter().rev().fold(0u32, |bits, &it| bits << 1 | u32::from(it != neutral as _));
-            while changed != 0 {
-                let index = changed.trailing_zeros() as usize;
-                changed &= changed - 1;
-                let (total, place) = (totals[index], (address + index * size_of::<$unsigned>()) as *mut $unsigned);
-                // SAFETY: the caller's promise.
-                let (plain, signed) = unsafe { (<$atomic>::from_ptr(place), <$signed>::from_ptr(place.cast())) };
-                match op {
-                    Op::Add => _ = plain.fetch_add(total, Relaxed),
-                    Op::And => _ = plain.fetch_and(total, Relaxed),
-                    Op::Or => _ = plain.fetch_or(total, Relaxed),
-                    Op::Xor => _ = plain.fetch_xor(total, Relaxed),
-                    Op::Min => _ = signed.fetch_min(total.cast_signed(), Relaxed),
-                    Op::Max => _ = signed.fetch_max(total.cast_signed(), Relaxed),
-                    Op::UnsignedMin => _ = plain.fetch_min(total, Relaxed),
-                    Op::UnsignedMax => _ = plain.fetch_max(total, Relaxed),
-                }
-            }
-        }
-    };
-}
-apply_line!(apply_words, u32, AtomicU32, AtomicI32);
-apply_line!(apply_longs, u64, AtomicU64, AtomicI64);
 
 #[derive(Default)]
 struct Store {
-    /// Elements between two margins. Those that are not in use are neutral.
-    lines: Vec<Line>,
-    neutral: u64,
-    /// What it is gathering, and the address of the array.
-    open: Option<(Updates, usize)>,
-    used_lines: usize,
+    /// What it is gathering.
+    open: Option<Open>,
+    totals: Totals,
+    entries: Entries,
 }
 
 impl Store {
-    fn misses(&mut self) -> &mut Misses {
-        let line = bytemuck::bytes_of_mut(&mut self.lines[MARGIN - 1]);
-        bytemuck::from_bytes_mut(&mut line[size_of::<Line>() - MISSES_BEFORE..])
-    }
-
-    fn open(&mut self, updates: Updates, array: usize) {
-        if std::mem::replace(&mut self.neutral, neutral(updates)) != self.neutral {
-            self.lines.clear();
-        }
-        self.open = Some((updates, array));
-        self.reach(0);
-        *self.misses() = Misses::default();
-    }
-
-    fn reach(&mut self, lines: usize) {
-        self.used_lines = self.used_lines.max(lines);
-        if self.lines.len() < lines + 2 * MARGIN {
-            self.lines.resize(lines + 2 * MARGIN, Line([self.neutral; 8]));
+    fn open(&mut self, open: Open) {
+        self.open = Some(open);
+        match open.updates.kind {
+            Kind::Integers(op) => self.totals.open(op, open.updates.bytes),
+            Kind::FloatSums => self.entries.open(open.array, open.updates.bytes),
         }
     }
 
-    fn table(&mut self, tally: &Tally, are_apart: bool) -> Table {
-        let in_a_line = size_of::<Line>() / usize::from(tally.updates.bytes);
-        if are_apart || !tally.needs_apart {
-            let Misses { count, highest_index } = *self.misses();
-            let enough = highest_index / ELEMENTS_FOR_A_MISS * if highest_index < CACHED_ELEMENTS { 1 } else { 4 };
-            let pays = highest_index < LONGEST && count >= enough;
-            let wanted = if pays { (highest_index + 1).next_power_of_two() as usize / in_a_line } else { 0 };
-            if self.lines.try_reserve_exact((wanted + 2 * MARGIN).saturating_sub(self.lines.len())).is_ok() {
-                self.reach(wanted);
-            }
-            self.reach(tally.shortest as usize / in_a_line);
+    fn table(&mut self, updates: Updates, shortest: u32) -> Table {
+        match updates.kind {
+            Kind::Integers(_) => self.totals.table(shortest, updates.bytes),
+            Kind::FloatSums => Table { elements: self.entries.journal().cast(), length: shortest.into() },
         }
-        let elements = self.lines.as_mut_ptr().wrapping_add(MARGIN).cast();
-        Table { elements, length: (self.used_lines * in_a_line) as u64 }
     }
 
     /// # Safety
     /// As for [`Tables::apply`].
     unsafe fn apply(&mut self, thread: usize) {
-        let Some((Updates { op, bytes, .. }, array)) = self.open.take() else { return };
-        let (count, neutral) = (std::mem::take(&mut self.used_lines), self.neutral);
-        let apply_line = if bytes == 4 { apply_words } else { apply_longs };
-        // Threads finish together, so each starts elsewhere.
-        let first = usize::from((thread as u8).reverse_bits()) * count / 256;
-        let lines = &mut self.lines[MARGIN..][..count];
-        for part in [first..count, 0..first] {
-            for (number, line) in part.clone().zip(&mut lines[part]) {
-                if line.0.iter().fold(0, |bits, word| bits | word ^ neutral) != 0 {
-                    // SAFETY: an element differs only if the kernel was to update its place in this array.
-                    unsafe { apply_line(op, line, neutral, array + number * size_of::<Line>()) };
-                    *line = Line([neutral; 8]);
-                }
+        let Some(Open { updates, array, .. }) = self.open.take() else { return };
+        // SAFETY: the caller's promise.
+        unsafe {
+            match updates.kind {
+                Kind::Integers(op) => self.totals.apply(op, updates.bytes, array, thread),
+                Kind::FloatSums => self.entries.apply(),
             }
         }
     }
@@ -154,9 +81,9 @@ impl Tables {
     /// code that it may run.
     pub unsafe fn for_call(&mut self, tallies: &[Tally], launch: &Launch) -> [Table; MOST_TABLES] {
         let are_apart = launch.are_apart != 0;
+        let is_barred = |tally: &Tally| tally.needs_apart && !are_apart;
         let differs = |(store, tally): (&Store, &Tally)| {
-            let is_barred = tally.needs_apart && !are_apart && store.used_lines > 0;
-            is_barred || store.open.is_some_and(|(updates, _)| updates != tally.updates)
+            store.open.is_some_and(|open| (open.updates, open.is_barred) != (tally.updates, is_barred(tally)))
         };
         if self.calls >= MOST_CALLS || self.stores.iter().zip(tallies).any(differs) {
             // SAFETY: the caller's promise.
@@ -171,9 +98,10 @@ impl Tables {
                     Array::Variable(index) => launch.symbols.wrapping_add(index as usize).cast(),
                 };
                 // SAFETY: the code reads its address from there too.
-                store.open(tally.updates, unsafe { place.read_unaligned() });
+                let array = unsafe { place.read_unaligned() };
+                store.open(Open { updates: tally.updates, array, is_barred: is_barred(tally) });
             }
-            *table = store.table(tally, are_apart);
+            *table = store.table(tally.updates, if is_barred(tally) { 0 } else { tally.shortest });
         }
         tables
     }
@@ -195,10 +123,13 @@ impl Tables {
 
 #[cfg(test)]
 mod tests {
+    use artifact::tally::{LONGEST, Misses, Op};
+
     use super::*;
 
     fn tally(op: Op, bytes: u8) -> Tally {
-        Tally { updates: Updates { array: Array::Argument(0), op, bytes }, shortest: 16, needs_apart: false }
+        let updates = Updates { array: Array::Argument(0), kind: Kind::Integers(op), bytes };
+        Tally { updates, shortest: 16, needs_apart: false }
     }
 
     fn table<T>(tables: &mut Tables, tally: Tally, array: &mut [T]) -> Table {
@@ -238,7 +169,7 @@ mod tests {
         let length_after = |count, highest_index, needs_apart| {
             let (mut tables, tally) = (Tables::default(), Tally { needs_apart, ..tally(Op::Add, 4) });
             table(&mut tables, tally, &mut [0]);
-            *tables.stores[0].misses() = Misses { count, highest_index };
+            *tables.stores[0].totals.misses() = Misses { count, highest_index };
             table(&mut tables, tally, &mut [0]).length
         };
         assert_eq!(length_after(100, 60_000, false), 16);

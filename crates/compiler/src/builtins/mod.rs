@@ -32,7 +32,15 @@ pub fn link(module: &Module, target: Target) -> Result<(), String> {
         substitute(module, "__ptx_relaxed_", |call| may_approximate(call) || call.allowed_ulps() >= ROOT_ULPS);
     }
     substitute(module, "__relaxed_", may_approximate);
-    if is_ptx { link_for_ptx(module) } else { link_with(module, || {}) }
+    if is_ptx { link_for_ptx(module) } else { link_with(module, || {}).map(|()| mark_unpromised_orders(module)) }
+}
+
+/// Those of OpenCL 1's exchanges.
+fn mark_unpromised_orders(module: &Module) {
+    let is_exchange = |name: String| name.contains("xchg") && defining_module(&name).is_some();
+    let functions = module.functions().into_iter().filter(|function| is_exchange(function.name()));
+    let exchanges = functions.flat_map(Function::instructions).filter(|instruction| instruction.is_atomic());
+    exchanges.for_each(|exchange| exchange.set_metadata(spmd::UNPROMISED_ORDER, &[]));
 }
 
 /// As [`link`], with no function relaxed.

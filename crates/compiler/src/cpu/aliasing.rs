@@ -137,10 +137,7 @@ fn plain_addresses(instruction: Value) -> Vec<Value> {
     let addresses = match instruction.callee().and_then(Function::intrinsic_name).as_deref() {
         Some("llvm.memcpy" | "llvm.memmove") => 2,
         Some("llvm.memset") => 1,
-        _ => {
-            let is_plain = |_: &Value| !instruction.is_atomic() && !instruction.is_volatile();
-            return instruction.accessed_address().filter(is_plain).into_iter().collect();
-        }
+        _ => return instruction.accessed_address().filter(|_| instruction.is_plain()).into_iter().collect(),
     };
     let is_volatile = !instruction.operand(3).is_zero();
     instruction.operands().take(if is_volatile { 0 } else { addresses }).collect()

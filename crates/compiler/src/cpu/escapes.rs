@@ -41,7 +41,7 @@ fn may_escape(module: &Module, item: Function) -> bool {
 /// The item function's variables must be in registers.
 pub fn load_global_pointers(module: &Module, item: Function) {
     let is_found = |load: &Value| {
-        let is_plain = load.is(LLVMLoad) && !load.is_atomic() && !load.is_volatile();
+        let is_plain = load.is(LLVMLoad) && load.is_plain();
         is_plain && load.ty().address_space() == Some(GENERIC) && !Provenance::of(load.operand(0)).is_in_group()
     };
     let loads: Vec<Value> = item.instructions().into_iter().filter(is_found).collect();

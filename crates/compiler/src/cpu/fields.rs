@@ -57,7 +57,7 @@ impl<'a> Fields<'a> {
     }
 
     fn read_by(&self, load: Value) -> Option<Read> {
-        let is_plain = load.is(Opcode::LLVMLoad) && !load.is_atomic() && !load.is_volatile();
+        let is_plain = load.is(Opcode::LLVMLoad) && load.is_plain();
         let (root, offset, indices) = decompose(is_plain.then(|| load.operand(0))?);
         let (variable, start, end) = match self.symbols.constant_number(root) {
             None if root == self.item.param(0) => (None, ARGUMENTS_AT as i64, u64::MAX),

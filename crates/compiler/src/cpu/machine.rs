@@ -42,6 +42,7 @@ pub fn for_spmd(target: CpuTarget, usable: CpuLevel) -> spmd::Machine {
         ternary_logic: is_avx512,
         permutes: target.level >= CpuLevel::Avx2,
         permutes_pairs: is_avx512,
+        compresses: named >= CpuLevel::Avx512,
         exchanges_slices: target.level >= CpuLevel::Avx2,
         gathers: match (target.level, target.fast_gather) {
             (CpuLevel::Baseline, _) => Gathers::None,

@@ -1,12 +1,14 @@
 //! Atomic updates of global memory that are gathered in a table of the thread's own, which its caller applies later.
 //!
 //! A histogram or a sum then takes one locked instruction for each bin that a thread has touched, and cores no longer
-//! fight over its lines. That is invisible where the updates are of integers and commute, nothing uses their results, and
-//! the kernel neither orders memory nor reads or writes those places afterwards.
+//! fight over its lines. That is invisible where nothing uses the updates' results, and the kernel neither orders memory nor
+//! reads or writes those places afterwards. Updates of integers must commute; sums of floats keep their order, in a journal.
 
 use std::mem::offset_of;
 
-use artifact::tally::{Array, LONGEST, MISSES_BEFORE, MOST_TABLES, Misses, Op, Table, Tally, Updates};
+use artifact::tally::{
+    Array, JOURNALLED_LENGTH, Kind, LONGEST, MISSES_BEFORE, MOST_TABLES, Misses, Op, Table, Tally, Updates,
+};
 use llvm::AtomicOp::{self, *};
 use llvm::IntPredicate::LLVMIntULT;
 use llvm::{Block, Builder, Function, Opcode, Ordering, Type, Value};
@@ -27,7 +29,7 @@ const MOST_STEPS: usize = 64;
 
 struct Update {
     instruction: Value,
-    kind: Updates,
+    updates: Updates,
     /// The address of its array.
     start: Value,
 }
@@ -67,10 +69,14 @@ fn array_of(address: Value, item: Function) -> Option<(Array, Value)> {
 fn update(instruction: Value, item: Function) -> Option<Update> {
     let is_relaxed =
         instruction.is(Opcode::LLVMAtomicRMW) && instruction.ordering() == Ordering::LLVMAtomicOrderingMonotonic;
-    let bytes = instruction.ty().int_bits().filter(|bits| is_relaxed && matches!(bits, 32 | 64))? / 8;
+    let bytes = instruction.ty().scalar_bits().filter(|bits| is_relaxed && matches!(bits, 32 | 64))? / 8;
     let (array, start) = array_of(instruction.operand(0), item)?;
-    let kind = Updates { array, op: commuting(instruction.atomic_op())?, bytes: bytes as u8 };
-    (!instruction.is_used()).then_some(Update { instruction, kind, start })
+    let kind = match instruction.atomic_op() {
+        LLVMAtomicRMWBinOpFAdd | LLVMAtomicRMWBinOpFSub => Kind::FloatSums,
+        op => Kind::Integers(commuting(op)?),
+    };
+    let update = Update { instruction, updates: Updates { array, kind, bytes: bytes as u8 }, start };
+    (!instruction.is_used() && instruction.ty().lanes().is_none()).then_some(update)
 }
 
 impl Update {
@@ -81,7 +87,7 @@ impl Update {
 
     /// Of its element in its array. It is huge if the element straddles two.
     fn index(&self, b: &Builder) -> Value {
-        let (address, long, bytes) = (self.instruction.operand(0), Type::int(64), i64::from(self.kind.bytes));
+        let (address, long, bytes) = (self.instruction.operand(0), Type::int(64), i64::from(self.updates.bytes));
         let (root, constant, terms) = decompose(address);
         if root != self.start || terms.iter().map(|&(_, scale)| scale).chain([constant]).any(|it| it % bytes != 0) {
             let distance = b.sub(b.reinterpret(address, long), b.reinterpret(self.start, long));
@@ -129,10 +135,8 @@ fn deferrable(item: Function, apart: &[i64]) -> Option<Vec<Update>> {
     let is_shared = |&address: &Value| !Provenance::of(address).is_in_group() && decompose(address).0 != item.param(0);
     let instructions = item.instructions();
     let accesses = || instructions.iter().filter_map(|&it| Some((it, it.accessed_address().filter(is_shared)?)));
-    let updates: Vec<Update> = accesses()
-        .filter(|(it, _)| it.is_atomic() || it.is_volatile())
-        .map(|(it, _)| update(it, item))
-        .collect::<Option<_>>()?;
+    let updates: Vec<Update> =
+        accesses().filter(|(it, _)| !it.is_plain()).map(|(it, _)| update(it, item)).collect::<Option<_>>()?;
     let later = (!updates.is_empty()).then(|| later_instructions(&instructions, &updates))?;
 
     let is_own = |array: Array| match array {
@@ -140,9 +144,10 @@ fn deferrable(item: Function, apart: &[i64]) -> Option<Vec<Update>> {
         Array::Variable(_) => true,
     };
     let are_apart = |a: Array, b: Array| a != b && is_own(a) && is_own(b);
-    let commute = |a: Updates, b: Updates| (a.op, a.bytes) == (b.op, b.bytes) || are_apart(a.array, b.array);
+    let are_alike = |a: Updates, b: Updates| a.kind != Kind::FloatSums && (a.kind, a.bytes) == (b.kind, b.bytes);
+    let commute = |a: Updates, b: Updates| a == b || are_alike(a, b) || are_apart(a.array, b.array);
     let is_blind = |(access, address): (Value, Value)| {
-        let is_elsewhere = |(array, _)| updates.iter().all(|it| are_apart(array, it.kind.array));
+        let is_elsewhere = |(array, _)| updates.iter().all(|it| are_apart(array, it.updates.array));
         access.is_atomic() || array_of(address, item).is_some_and(is_elsewhere)
     };
     let orders = |&it: &Value| {
@@ -153,7 +158,7 @@ fn deferrable(item: Function, apart: &[i64]) -> Option<Vec<Update>> {
                 && !spmd::is_hint(it)
                 && !it.callee().is_some_and(is_known)
     };
-    let is_invisible = updates.iter().all(|a| updates.iter().all(|b| commute(a.kind, b.kind)))
+    let is_invisible = updates.iter().all(|a| updates.iter().all(|b| commute(a.updates, b.updates)))
         && accesses().filter(|(access, _)| later.contains(access)).all(is_blind)
         && !instructions.iter().any(orders);
     is_invisible.then_some(updates)
@@ -166,22 +171,26 @@ pub fn gather(item: Function, addresses: &[i64]) -> Vec<Tally> {
     let needs_apart = always.is_none();
     let (updates, mut tallies) =
         (always.or_else(|| deferrable(item, addresses)).unwrap_or_default(), Vec::<Tally>::new());
-    for update @ Update { kind, .. } in &updates {
-        let shortest = if update.has_index() { INDEXED_LENGTH } else { FIXED_LENGTH };
-        match tallies.iter_mut().find(|tally| tally.updates == *kind) {
+    for update in &updates {
+        let shortest = match update.updates.kind {
+            Kind::FloatSums => JOURNALLED_LENGTH,
+            Kind::Integers(_) if update.has_index() => INDEXED_LENGTH,
+            Kind::Integers(_) => FIXED_LENGTH,
+        };
+        match tallies.iter_mut().find(|tally| tally.updates == update.updates) {
             Some(tally) => tally.shortest = tally.shortest.max(shortest),
-            None => tallies.push(Tally { updates: *kind, shortest, needs_apart }),
+            None => tallies.push(Tally { updates: update.updates, shortest, needs_apart }),
         }
     }
     tallies.truncate(MOST_TABLES);
     for (number, tally) in tallies.iter().enumerate() {
-        updates.iter().filter(|it| it.kind == tally.updates).for_each(|it| redirect(item, it, tally, number));
+        updates.iter().filter(|it| it.updates == tally.updates).for_each(|it| redirect(item, it, tally, number));
     }
     tallies
 }
 
 pub fn is_indexed(tally: &Tally) -> bool {
-    tally.shortest == INDEXED_LENGTH
+    tally.shortest >= INDEXED_LENGTH
 }
 
 /// To the table of this number.
@@ -211,12 +220,18 @@ fn redirect(item: Function, update: &Update, tally: &Tally, number: usize) {
     let [inside, outside] = [(); 2].map(|()| b.new_block());
     b.branch(is_inside, inside, outside);
     b.move_to(inside);
-    b.atomic(op, b.index(original.ty(), elements, index), operand, ordering);
+    if tally.updates.kind == Kind::FloatSums {
+        let term = if op == LLVMAtomicRMWBinOpFSub { b.fneg(operand) } else { operand };
+        let entry = b.index(original.ty(), elements, b.resize(narrow, word, false));
+        b.atomic(LLVMAtomicRMWBinOpFAdd, entry, term, ordering).set_metadata(spmd::JOURNALLED, &[]);
+    } else {
+        b.atomic(op, b.index(original.ty(), elements, index), operand, ordering);
+    }
     b.jump(after);
     b.move_to(outside);
     b.atomic(op, address, operand, ordering);
     // The others mostly change nothing, and then only read. That is as fast as a long table.
-    if matches!(tally.updates.op, Op::Add | Op::Xor) {
+    if matches!(tally.updates.kind, Kind::Integers(Op::Add | Op::Xor)) {
         let misses = |offset: usize| b.offset(elements, offset as i64 - MISSES_BEFORE as i64);
         let missed = b.intrinsic("llvm.umin", &[narrow.ty()], &[narrow, narrow.ty().const_int(LONGEST.into())]);
         b.atomic(LLVMAtomicRMWBinOpAdd, misses(offset_of!(Misses, count)), word.const_int(1), ordering);

@@ -189,7 +189,7 @@ fn is_held(user: Value) -> bool {
 
 /// The address of an atomic or volatile access.
 fn polled_address(instruction: Value) -> Option<Value> {
-    instruction.accessed_address().filter(|_| instruction.is_atomic() || instruction.is_volatile())
+    instruction.accessed_address().filter(|_| !instruction.is_plain())
 }
 
 /// Follows a generic pointer back to where it was made, through every call that passes it.

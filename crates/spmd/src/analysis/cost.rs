@@ -108,6 +108,7 @@ impl<'a> Model<'a> {
             Op::Store(access) if is_dense(access.space) => vector(1.0, 0.0),
             Op::Load(_) => by_lane(1.0, 20.0),
             Op::Store(_) => by_lane(1.5, 0.0),
+            Op::Atomic(_, access) if access.is_journalled => vector(3.0, 0.0),
             Op::Atomic(..) | Op::CompareExchange(_) => by_lane(2.0, 0.0),
             Op::Call(_) => by_lane(10.0, 0.0),
             Op::Binary(LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem, _) => vector(4.0, 20.0),

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::provenance::{Provenance, is_invariant};
 use super::{Importer, Scalars, flat};
 use crate::ir::{Access, End, Extension, Flags, Id, Inst, Op, Space};
-use crate::primitive::FOR_LLVM_ONLY;
+use crate::primitive::{FOR_LLVM_ONLY, JOURNALLED};
 use crate::tuning::UNROLLED_COPY_WORDS;
 
 impl Importer {
@@ -53,6 +53,11 @@ impl Importer {
                     self.out().store(access, pointer, value);
                 }
                 Scalars::new()
+            }
+            LLVMAtomicRMW if instruction.metadata(JOURNALLED).is_some() => {
+                let access = Access { is_relaxed: true, is_journalled: true, ..Access::plain(Space::Global, 1) };
+                let (journal, index) = (operands[0].operand(0), operands[0].operand(1));
+                self.each(&Op::Atomic(instruction.atomic_op(), access), ty, &[journal, operands[1], index])
             }
             LLVMAtomicRMW if ty.lanes().is_none() => {
                 let is_relaxed = instruction.ordering() == Ordering::LLVMAtomicOrderingMonotonic;

@@ -145,6 +145,8 @@ pub struct Access {
     pub polled: bool,
     /// Whether it is an atomic update that orders no other access.
     pub is_relaxed: bool,
+    /// Whether it is a sum that goes to the journal at its address. Its third operand is the index of its element.
+    pub is_journalled: bool,
     /// The local variables that it may touch, a bit for each: where warps run in lock-step, or it surely touches one.
     pub locals: u32,
     /// Whether it must come after what the other items of its warp did earlier in the program.
@@ -176,6 +178,7 @@ impl Access {
             align,
             polled: false,
             is_relaxed: false,
+            is_journalled: false,
             locals: 0,
             in_step: false,
             likely_stride: 0,

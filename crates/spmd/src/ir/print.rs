@@ -23,7 +23,12 @@ fn short(member: impl std::fmt::Debug, prefix: &str) -> String {
 
 impl Display for Access {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        let marks = [(self.polled, ".polled"), (self.in_step, ".in_step"), (self.may_stream, ".may_stream")];
+        let marks = [
+            (self.polled, ".polled"),
+            (self.in_step, ".in_step"),
+            (self.may_stream, ".may_stream"),
+            (self.is_journalled, ".journalled"),
+        ];
         f.write_str(&short(self.space, ""))?;
         marks.into_iter().filter(|&(is_set, _)| is_set).try_for_each(|(_, mark)| f.write_str(mark))
     }

@@ -238,6 +238,10 @@ impl Group<'_> {
                     let count = swept.map(|it| *it = convert(*it + added, self.program.element)).count();
                     self.assign(place, *variable, count as i128);
                 }
+                Statement::Accumulate(field, new) | Statement::Retry(field, new) if self.program.has_float_sums => {
+                    let (term, word) = (value(new) as i32 as f32, self.field(place, *field));
+                    *word = (f32::from_bits(*word) + term).to_bits();
+                }
                 Statement::Output(field, new) | Statement::Accumulate(field, new) | Statement::Retry(field, new) => {
                     self.add_to_field(place, *field, value(new))
                 }

@@ -231,6 +231,8 @@ pub struct Program {
     pub has_costly_branch: bool,
     /// Whether its arguments come in a structure.
     pub is_packed: bool,
+    /// Whether `Accumulate` and `Retry` take the word for a `float`, and add an `int` to that.
+    pub has_float_sums: bool,
     pub variables: Vec<Int>,
     pub element: Int,
     pub body: Vec<Statement>,
@@ -361,10 +363,15 @@ impl Program {
                 writeln!(out, "__auto_type at = first; while (at <= end) *at++ += t; v{variable} = at - first; }}")
             }
             Output(field, value) => writeln!(out, "{} += (uint){value};", self.word(*field)),
+            Accumulate(field, value) if self.has_float_sums => {
+                let place = self.word(*field);
+                writeln!(out, "__atomic_fetch_add((global float *)&{place}, (float)(int){value}, __ATOMIC_RELAXED);")
+            }
             Accumulate(field, value) => writeln!(out, "atomic_add(&{}, (uint){value});", self.word(*field)),
             Retry(field, value) => {
                 write!(out, "{{ global uint *at = &{}; uint t = {value}, old = t, seen; ", self.word(*field))?;
-                writeln!(out, "while ((seen = atomic_cmpxchg(at, old, old + t)) != old) old = seen; }}")
+                let sum = if self.has_float_sums { "as_uint(as_float(old) + (int)t)" } else { "old + t" };
+                writeln!(out, "while ((seen = atomic_cmpxchg(at, old, {sum})) != old) old = seen; }}")
             }
             Contend(value) => {
                 write!(out, "{{ global uint *at = out + {FIELDS} * items; uint t = {value}, old = t, seen; ")?;

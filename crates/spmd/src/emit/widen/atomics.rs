@@ -4,6 +4,7 @@ use llvm::AtomicOp::{self, *};
 use llvm::{Builder, IntPredicate, Opcode, Ordering, Type, Value};
 use smallvec::smallvec;
 
+use super::journal::Entries;
 use super::memory::Request;
 use super::{Mask, Values, Widener};
 use crate::ir::{Access, Id, Op, Space};
@@ -32,6 +33,10 @@ impl Widener<'_> {
     pub(super) fn one_atomic(&self, id: Id, args: &[Value], space: Space) -> Value {
         let (b, inst) = (self.b, &self.func[id]);
         match (&inst.op, space) {
+            (Op::Atomic(_, access), _) if access.is_journalled => {
+                self.append(args[0], [Entries { terms: args[1], indices: args[2], count: Type::int(64).const_int(1) }]);
+                inst.ty.poison()
+            }
             (op, Space::Owned) => {
                 let old = b.load(inst.ty, args[0]);
                 let new = match *op {

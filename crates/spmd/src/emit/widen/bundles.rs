@@ -5,7 +5,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Widener;
 use super::memory::is_owned;
 use super::scopes::Scopes;
-use super::wraps::Leader;
 use crate::ir::{BlockId, Id, Op, Space};
 use crate::tile::Reason;
 
@@ -19,7 +18,7 @@ pub struct Bundle {
     /// Whether each member stands for the next vector in memory, not for its own field.
     pub is_in_order: bool,
     /// If the members have indices of their own, which might wrap.
-    pub leader: Option<Leader>,
+    pub leader: Option<Id>,
 }
 
 /// Where an access lies, among those of a run of loads or of stores.
@@ -152,7 +151,7 @@ impl Widener<'_> {
                 let own_root = |access: Id| self.func.without_offset(self.func[access].args[0]);
                 let (pointer, offset) = own_root(run[order]);
                 let displacement = fields[0].offset - self.field(run[order], order).offset + offset;
-                let leader = members.iter().any(|&it| own_root(it).0 != pointer).then_some(Leader(run[order]));
+                let leader = members.iter().any(|&it| own_root(it).0 != pointer).then_some(run[order]);
                 bundles.extend(members.iter().map(|&id| (id, None)));
                 bundles.insert(run[order], Some(Bundle { members, pointer, displacement, is_in_order: false, leader }));
             }

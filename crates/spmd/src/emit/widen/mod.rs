@@ -15,6 +15,7 @@ mod expansions;
 mod flags;
 mod gather;
 mod guards;
+mod journal;
 mod lanes;
 mod lookups;
 mod mask;
@@ -263,6 +264,7 @@ impl<'a> Widener<'a> {
             Op::Describe(_) => {}
             Op::Axis(_) | Op::TileIndex => self.coordinate(id),
             Op::Load(_) | Op::Store(_) => self.access(id, mask),
+            Op::Atomic(_, access) if access.is_journalled => self.append_tile(id, mask),
             Op::Atomic(..) | Op::CompareExchange(_) => self.atomic(id, mask),
             Op::Fence(ordering) => _ = self.b.fence(ordering),
             Op::Call(call) => self.call(id, call, mask),

@@ -9,10 +9,6 @@ use super::{Mask, Values, Widener};
 use crate::analysis::neighbours::Neighbour;
 use crate::ir::{Extension, Id};
 
-/// The member at which such a bundle is written, whose address is known by then.
-#[derive(Clone, Copy)]
-pub struct Leader(pub Id);
-
 impl Widener<'_> {
     /// An access's index, and how many bytes lie between where that leads and its address.
     fn neighbour(&self, access: Id) -> (Neighbour, i64) {
@@ -21,14 +17,14 @@ impl Widener<'_> {
     }
 
     /// Runs `bundled` if the members are neighbours in all active lanes of the first `count` parts. Like this, it returns
-    /// what each member loads in each of those.
+    /// what each member loads in each of those. The leader is the member at which the bundle is written, whose address is known by then.
     pub(super) fn unless_wrapped(
         &self,
-        (members, leader): (&[Id], Option<Leader>),
+        (members, leader): (&[Id], Option<Id>),
         (mask, count): (&Mask, usize),
         bundled: impl FnOnce() -> Values,
     ) -> Values {
-        let Some(Leader(leader)) = leader else { return bundled() };
+        let Some(leader) = leader else { return bundled() };
         let (b, Neighbour { elements, index, extension, .. }) = (self.b, self.neighbour(leader).0);
         let distances = || members.iter().map(|&member| self.neighbour(member).0.elements - elements);
         let (least, most) = (distances().fold(0, i64::min), distances().fold(0, i64::max));

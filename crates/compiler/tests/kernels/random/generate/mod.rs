@@ -89,6 +89,7 @@ pub fn program(random: &mut Rng) -> Program {
         variables: (0..VARIABLES).map(|_| generator.int()).collect(),
         element: generator.int(),
         is_packed: generator.random.u32(..4) == 0,
+        has_float_sums: generator.random.bool(),
         body,
     }
 }
