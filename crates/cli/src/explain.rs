@@ -25,6 +25,9 @@ pub struct Arguments {
     /// Build options, as one argument
     #[arg(long, default_value = "", allow_hyphen_values = true)]
     options: String,
+    /// Take a .cu file for HIP, and not for CUDA
+    #[arg(long)]
+    hip: bool,
     /// x86-64, avx2, avx512, avx512-vbmi, or a GPU's architecture such as sm_90 [default: this machine's]
     #[arg(long, env = "LANEWISE_CPU_TARGET", value_parser = target)]
     target: Option<Target>,
@@ -129,7 +132,8 @@ fn module(arguments: &Arguments) -> Result<Module, Box<dyn Error>> {
     }
     let (options, output) =
         (shlex::split(options).ok_or("a quote in the options is not closed")?, tempfile::NamedTempFile::new()?);
-    let (driver, goal) = if hipcc::is_cuda_source(file) { ("lanewise-nvcc", "-fatbin") } else { ("hipcc", "--genco") };
+    let (driver, goal) =
+        if hipcc::is_cuda_source(file) && !arguments.hip { ("lanewise-nvcc", "-fatbin") } else { ("hipcc", "--genco") };
     if !Command::new(std::env::current_exe()?.with_file_name(driver))
         .arg(goal)
         .args(options)

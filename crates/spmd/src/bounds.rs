@@ -36,9 +36,14 @@ pub fn counter(phi: Value, most_turns: u32) -> Option<[i64; 2]> {
 }
 
 #[derive(Default)]
-struct Bounds(FxHashMap<Value, Range>);
+pub struct Bounds(FxHashMap<Value, Range>);
 
 impl Bounds {
+    /// The least and the greatest that an integer can be, taken as signed, if those fit in 32 bits.
+    pub fn of_word(&mut self, value: Value) -> Option<[i64; 2]> {
+        self.of(value, DEPTH).filter(|it| it.fits(32)).map(|it| [it.least as i64, it.most as i64])
+    }
+
     /// For an integer of up to 64 bits, taken as signed.
     fn of(&mut self, value: Value, depth: u32) -> Option<Range> {
         let bits = value.ty().int_bits().filter(|bits| (2..=64).contains(bits))?;
@@ -76,7 +81,10 @@ impl Bounds {
             LLVMSExt | LLVMTrunc => operand(0)?,
             LLVMZExt => unsigned(operand(0)?)?,
             LLVMSelect => operand(1)?.hull(operand(2)?),
-            LLVMPHI => counter(value, u32::MAX).map(|[first, last]| Range::only(first).hull(Range::only(last)))?,
+            LLVMPHI => match counter(value, u32::MAX) {
+                Some([first, last]) => Range::only(first).hull(Range::only(last)),
+                None => self.rising_counter(value, depth)?,
+            },
             LLVMCall => match value.callee()?.intrinsic_name().as_deref() {
                 Some("llvm.smin") => operand(0)?.combine(operand(1)?, i128::min),
                 Some("llvm.smax") => operand(0)?.combine(operand(1)?, i128::max),
@@ -85,6 +93,28 @@ impl Bounds {
             },
             _ => return None,
         })
+    }
+
+    /// For a counter that goes round again only while it is below some end, as in `for (i = id; i < 64; i += 16)`.
+    fn rising_counter(&mut self, phi: Value, depth: u32) -> Option<Range> {
+        let is_step = |next: Value| next.is(LLVMAdd) && next.operand(0) == phi;
+        let mut incoming = phi.incoming();
+        incoming.sort_by_key(|&(value, _)| is_step(value));
+        let [(start, _), (next, latch)] = incoming[..] else { return None };
+        let branch = latch.terminator().filter(|it| it.is(LLVMBr) && is_step(next))?;
+        let test = branch.condition().filter(|it| it.is(LLVMICmp) && [phi, next].contains(&it.operand(0)))?;
+        let stays_if_true = matches!(branch.successors()[..], [again, out] if again == phi.block() && out != again);
+        let bits = phi.ty().int_bits()?;
+        // Whatever these take from the counter must find it unbounded.
+        self.0.insert(phi, Range::signed(bits));
+        let parts = [start, next.operand(1), test.operand(1)].map(|it| self.of(it, depth));
+        self.0.remove(&phi);
+        let [Some(start), Some(step), Some(end)] = parts else { return None };
+        let is_unsigned = test.int_predicate() == LLVMIntULT && start.least >= 0 && end.least >= 0;
+        let lead = if test.operand(0) == phi { step.most } else { 0 };
+        let most = start.most.max(end.most - 1 + lead);
+        let is_sure = stays_if_true && (is_unsigned || test.int_predicate() == LLVMIntSLT) && step.least >= 0;
+        (is_sure && most + step.most <= Range::signed(bits).most).then_some(Range { least: start.least, most })
     }
 
     fn operands(&mut self, instruction: Value) -> Option<[Range; 2]> {

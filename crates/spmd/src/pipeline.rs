@@ -148,7 +148,7 @@ fn choose_axes(kernel: &mut Kernel) {
         return kernel.walks_rows = kernel.lanes == Lanes::Groups && strides::walks_rows(kernel.whole(), [1; 3]);
     };
     if lane_axis.is_none() && axes::may_swap(kernel.whole()) {
-        [kernel.lane_axis, kernel.densest_axis] = strides::densest_axes(kernel.whole(), size);
+        [kernel.lane_axis, kernel.densest_axis] = strides::densest_axes(kernel.whole(), size, |_| true);
     }
     let axis = lane_axis.unwrap_or(kernel.lane_axis);
     if axis != 0 {

@@ -165,6 +165,15 @@ fn a_ballot_on_a_bit_takes_no_shift_and_only_cudas_second_bound_reaches_the_asse
 }
 
 #[test]
+fn explain_takes_a_cu_file_for_hip_when_asked() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "#include <hip/hip_runtime.h>\n__global__ void clear(int *out) { *out = hipSuccess; }";
+    std::fs::write(folder.path().join("k.cu"), source).unwrap();
+    let (status, report, error) = outcome(lanewise("explain k.cu --hip --cold").current_dir(&folder));
+    assert!(status == 0 && report.contains("clear"), "{report}{error}");
+}
+
+#[test]
 fn explain_knows_a_language_by_an_extension_in_capitals() {
     let folder = tempfile::tempdir().unwrap();
     for (name, value) in [("K.HIP", "0"), ("K.CU", "cudaSuccess")] {

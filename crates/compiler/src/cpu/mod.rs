@@ -12,11 +12,11 @@ mod ids;
 mod instructions;
 mod interior;
 mod link;
+mod local_arrays;
 mod machine;
 mod matrices;
 mod outlined;
 mod permutes;
-mod planes;
 mod policy;
 mod primitives;
 mod recursion;
@@ -183,6 +183,7 @@ fn kernel(
         Fields::of(module, &symbols, item).mark_constants();
         aliasing.add_scopes(item);
     }
+    let owns_locals = symbols.are_locals_own(module, item);
     symbols.place_locals(module);
     if policy.lock_step && policy.effort != Effort::None && symbols.has_locals() {
         pin_shared_stores(item, &machine)?;
@@ -229,8 +230,12 @@ fn kernel(
     let general = suit(item)?;
     let options = apart.map_or(Ok(general), suit)?;
     let normalise = |item| normalise_with(item, &options);
-    if options.hot && options.width != Some(1) {
-        planes::split_local_arrays(module, item);
+    if options.hot && options.width != Some(1) && owns_locals {
+        let is_rough = local_arrays::lay_out(module, item, &params, &options)?;
+        symbols.place_locals(module);
+        if is_rough {
+            normalise(item)?;
+        }
     }
     let (mut inner, mut inside) = (apart.unwrap_or(item), apart.map(|_| Inside::Apart));
     if let Some(request) = policy.bands(target.level.vector_bytes() / 4) {

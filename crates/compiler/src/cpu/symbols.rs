@@ -75,6 +75,15 @@ impl Symbols {
         symbols
     }
 
+    /// Whether no function but this one can name a local variable. They must not have been given their places yet.
+    pub fn are_locals_own(&self, module: &Module, function: Function) -> bool {
+        let is_own = |variable: Value| {
+            variable.expand_constant_users();
+            variable.users().into_iter().all(|user| user.opcode().is_some() && user.block().function() == function)
+        };
+        !self.has_locals() && module.variables().into_iter().filter(is_local).all(is_own)
+    }
+
     /// Gives a place to each local variable that is left in the module.
     pub fn place_locals(&mut self, module: &Module) {
         module.variables().into_iter().filter(is_local).for_each(|variable| self.place(module, variable));

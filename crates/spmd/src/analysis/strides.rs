@@ -4,7 +4,7 @@ use llvm::Opcode::*;
 use rustc_hash::FxHashSet;
 
 use crate::ir::tree::Tree;
-use crate::ir::{BlockId, Func, Id, Op, Space, Table};
+use crate::ir::{Access, BlockId, Func, Id, Op, Space, Table};
 use crate::limits::WARP;
 use crate::tuning::{LOOP_WEIGHT, NEAR_BYTES, SHORTEST_SWAPPED_ROW, STORE_WEIGHT};
 
@@ -135,15 +135,16 @@ fn usual_stride(func: &Func, id: Id, strides: &Table<Stride>, size: [u32; 3], pe
 }
 
 /// The axis whose neighbours touch neighbouring memory, which is x unless another is far better: first among those along
-/// which groups of this size fill about as much of a vector as along x, and then among all.
-pub fn densest_axes(func: &Func, size: [u32; 3]) -> [usize; 2] {
+/// which groups of this size fill about as much of a vector as along x, and then among all. It goes by the accesses that count.
+pub fn densest_axes(func: &Func, size: [u32; 3], counts: impl Fn(Access) -> bool) -> [usize; 2] {
     let tree = Tree::of(func);
+    let counted = || accesses(func).filter(|&(id, _)| func[id].op.access().is_some_and(&counts));
     let weight = |id: Id| loop_weight(func, &tree, id) * if func[id].ty.is_void() { STORE_WEIGHT } else { 1 };
     let cost = |axis: usize| {
         let strides = along(func, &tree, axis, size);
-        let scattered = accesses(func).filter(|&(_, address)| !is_near(strides[address]));
+        let scattered = counted().filter(|&(_, address)| !is_near(strides[address]));
         // Along an axis that the kernel ignores nothing is scattered, and nothing is gained.
-        let is_used = accesses(func).any(|(_, address)| strides[address] != Some(0) && is_near(strides[address]));
+        let is_used = counted().any(|(_, address)| strides[address] != Some(0) && is_near(strides[address]));
         (is_used || axis == 0).then(|| scattered.map(|(id, _)| weight(id)).sum::<u64>())
     };
     let Some(across @ 1..) = cost(0) else { return [0; 2] };
@@ -163,6 +164,20 @@ pub fn counter_step(func: &Func, tree: &Tree, phi: Id) -> Stride {
         Op::Index { scale, .. } => by.checked_mul(scale),
         _ => None,
     }
+}
+
+/// About how many turns a loop takes, if it counts up to a constant from one, or from an id. Otherwise its usual weight.
+pub fn usual_turns(func: &Func, tree: &Tree, header: BlockId) -> u64 {
+    const MOST_TURNS: i64 = 256;
+    let (entry, latch) = tree.entry_and_latch(func, header);
+    let test = func[func[header].preds[latch]].end.condition().filter(|&it| matches!(func[it].op, Op::ICmp(_)));
+    let turns = |&phi: &Id| {
+        let (step, &[tested, end]) = (counter_step(func, tree, phi)?, &func[test?].args[..]) else { return None };
+        let lead = [tree.next_value(func, phi), phi].iter().position(|&it| it == tested)? as i64;
+        let length = func.as_int(end)?.checked_sub(func.as_int(func[phi].args[entry]).unwrap_or(0))?;
+        Some(length.checked_div(step).filter(|_| step > 0)?.saturating_add(lead).clamp(1, MOST_TURNS) as u64)
+    };
+    func.phis(header).iter().find_map(turns).unwrap_or(LOOP_WEIGHT)
 }
 
 /// Strides from turn to turn of the loops that hold barriers.

@@ -224,6 +224,8 @@ pub struct Program {
     pub layout: Layout,
     pub uses_local: bool,
     pub uses_records: bool,
+    /// If the records are not structures but the rows of a flat array, their length.
+    pub record_pitch: Option<usize>,
     /// Whether it can tell which items share a warp.
     pub uses_warps: bool,
     /// Whether its grid is flat, and it divides its id into coordinates.
@@ -320,7 +322,14 @@ impl Display for Expr {
 const PRELUDE: &str = "
 #define B barrier(CLK_LOCAL_MEM_FENCE)
 #define F mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#ifdef PITCH
+#define SET(i, t) for (int c = 0; c < PITCH; c++) m[i * PITCH + c] = (c + 1) * t
+#define GET(i) m[i * PITCH] + 2 * m[i * PITCH + 1] + 3 * m[(i + 1) * PITCH + 5 - PITCH - (int)get_work_dim()] \\
+    + 4 * m[i * PITCH + get_work_dim()] + 5 * (m + 5)[(int)i * PITCH + 2 - (int)get_work_dim()]
+#else
 #define SET(i, t) r[i].a = t, r[i].b = 2 * t, r[i].c = 3 * t, r[i].d = 4 * t, r[i].e = 5 * t
+#define GET(i) r[i].a + 2 * r[i].b + 3 * r[i].c + 4 * r[i].d + 5 * r[i].e
+#endif
 #define INPUT(T, I) static T input_##T##_##I(global const uint *in, I i) { \\
     return i >= 0 && i < INPUT_BYTES / sizeof(T) ? ((global const T *)in)[i] : 0; }
 #define HELPERS(T) INPUT(T, int) INPUT(T, uint) INPUT(T, long) INPUT(T, uchar) \\
@@ -421,7 +430,7 @@ impl Program {
             Return => writeln!(out, "return;"),
             Exchange { variable, as_record: true, guard, value, from, .. } => {
                 write!(out, "if ({guard}) {{ uint t = {value}; SET(place, t); }} B; {{ uint at = {from} & {last}; ")?;
-                writeln!(out, "v{variable} = r[at].a + 2 * r[at].b + 3 * r[at].c + 4 * r[at].d + 5 * r[at].e; }} B;")
+                writeln!(out, "v{variable} = GET(at); }} B;")
             }
             Exchange { variable, is_tested, guard, value, from, .. } => {
                 write!(out, "if ({guard}) s[place] = {value}; B; ")?;
@@ -490,10 +499,12 @@ impl Display for Program {
         if self.is_packed {
             writeln!(out, "#define PACKED")?;
         }
+        self.record_pitch.into_iter().try_for_each(|pitch| writeln!(out, "#define PITCH {pitch}"))?;
         writeln!(out, "#define INPUT_BYTES {}{PRELUDE}", 4 * INPUT_WORDS)?;
         if self.uses_local {
             writeln!(out, "local uint s[{LOCAL_WORDS}], lock, plain[2][{LOCAL_WORDS}];")?;
             writeln!(out, "local struct {{ uint a, b, c, d, e; }} r[{LOCAL_WORDS}];")?;
+            self.record_pitch.into_iter().try_for_each(|_| writeln!(out, "local uint m[{LOCAL_WORDS} * PITCH];"))?;
             if self.uses_records {
                 writeln!(out, "for (int i = place; i < {LOCAL_WORDS}; i += size) SET(i, i);")?;
             }

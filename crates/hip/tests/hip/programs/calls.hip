@@ -88,7 +88,31 @@ __device__ int butterfly(int value, int distance) {
     return value + __shfl_xor_sync(0xffffffffull, value, distance);
 }
 
+// The kernel alone would be faster with another layout for these.
+__shared__ int4 nodes[64];
+__shared__ int rows[64][5];
+
+__device__ int tree_sum(int node) {
+    return node >= 64 ? 0 : 3 * (tree_sum(2 * node + 1) + tree_sum(2 * node + 2)) % 1000 + nodes[node].y + rows[node][2];
+}
+
+int expected_sum(int node) {
+    return node >= 64 ? 0 : 3 * (expected_sum(2 * node + 1) + expected_sum(2 * node + 2)) % 1000 + 4 * node + 2;
+}
+
+__global__ void share_with_a_recursive_function(int *sums) {
+    int id = threadIdx.x;
+    nodes[id].x = id, nodes[id].y = 3 * id, nodes[id].z = nodes[id].w = -1;
+    for (int column = 0; column < 5; column++) rows[id][column] = id + column;
+    __syncthreads();
+    sums[id] = tree_sum(id);
+}
+
 int main() {
+    int *sums = managed(64);
+    share_with_a_recursive_function<<<1, 64>>>(sums);
+    HIP(hipDeviceSynchronize());
+    for (int id = 0; id < 64; id++) CHECK(sums[id] == expected_sum(id));
     for (int kind = 0; kind < 3; kind++) through_pointers(kind);
     int *size = managed();
     *size = 128;

@@ -90,6 +90,7 @@ pub fn program(random: &mut Rng) -> Program {
         element: generator.int(),
         is_packed: generator.random.u32(..4) == 0,
         has_float_sums: generator.random.bool(),
+        record_pitch: generator.pick([None, None, Some(5), Some(8), Some(12), Some(17)]),
         body,
     }
 }
