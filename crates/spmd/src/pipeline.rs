@@ -14,8 +14,8 @@ use crate::kernel::{Kernel, Phase, Spans};
 use crate::limits::{MOST_GROUPS, WARP};
 use crate::options::{Machine, Options};
 use crate::passes::{
-    axes, broadcasts, carry, cut, distribute, dot, fission, layout, lock_step, majority, narrow, park, pin, private,
-    runs, spans, streaming, tiling, trim, unrolling,
+    axes, broadcasts, carry, choices, cut, distribute, dot, fission, layout, lock_step, majority, narrow, park, pin,
+    private, runs, spans, streaming, tiling, trim, unrolling,
 };
 use crate::primitive::Primitive;
 use crate::report::{GroupFunction, Sections};
@@ -31,6 +31,7 @@ const PASSES: &[Pass] = &[
     ("private", place_private_arrays),
     ("axes", choose_axes),
     ("pin", pin_ids),
+    ("choices", split_choices),
     ("runs", guess_strides),
     ("dot", pair_products),
     ("fission", split_into_sections),
@@ -165,9 +166,22 @@ fn pin_ids(kernel: &mut Kernel) {
     }
 }
 
-fn guess_strides(kernel: &mut Kernel) {
+/// The group's size as strides see it, and the length of a vector.
+fn size_and_lanes(kernel: &Kernel) -> ([u32; 3], i64) {
     let size = if kernel.lanes == Lanes::Groups { [1; 3] } else { kernel.options.group_size.unwrap_or([2; 3]) };
-    let lanes = i64::from(kernel.machine.vector_bytes / 4);
+    (size, i64::from(kernel.machine.vector_bytes / 4))
+}
+
+fn split_choices(kernel: &mut Kernel) {
+    let (size, lanes) = size_and_lanes(kernel);
+    let has_vectors = kernel.lanes != Lanes::Components && kernel.options.lanes != Some(1);
+    if kernel.options.hot && has_vectors && kernel.machine.masked_access {
+        choices::split_accesses(kernel.whole(), size, lanes);
+    }
+}
+
+fn guess_strides(kernel: &mut Kernel) {
+    let (size, lanes) = size_and_lanes(kernel);
     if kernel.options.hot {
         runs::guess_strides(kernel.whole(), size, lanes);
     }

@@ -95,6 +95,10 @@ pub const PRIVATE_MARGIN_BYTES: u64 = 64;
 
 /// Addresses this close are as good as neighbours: a `float4` apart.
 pub const NEAR_BYTES: u64 = 16;
+/// The most plain addresses that an access may choose from, and still cost less as a masked access to each than as a gather.
+pub const CHOSEN_ADDRESSES: usize = 4;
+/// The most values that such an address is followed through.
+pub const CHOSEN_ADDRESS_STEPS: u32 = 96;
 /// How many accesses outside a loop one inside it counts for.
 pub const LOOP_WEIGHT: u64 = 8;
 /// How many scattered loads a scattered store counts for: its line is both fetched and written back.

@@ -3,6 +3,7 @@
 pub mod axes;
 pub mod broadcasts;
 pub mod carry;
+pub mod choices;
 pub mod cut;
 pub mod distribute;
 pub mod dot;

@@ -107,6 +107,9 @@ impl Group<'_> {
             Expr::Item => self.number(place) as i128,
             Expr::Affine(a, factor, b) => value(a) * i128::from(*factor) + value(b),
             Expr::Select(condition, a, b) => i128::from(value(if value(condition) != 0 { a } else { b }) as i64),
+            Expr::Either(condition, sides) => {
+                self.element(value(&sides[usize::from(value(condition) == 0)]) as usize & 2047, 32)
+            }
             Expr::Private(at) => item.array[value(at) as usize % ARRAY_LENGTH],
             Expr::Real(_, a, b) => (value(a) & 1023) * (value(b) & 255) / 4,
             Expr::Inexact(a) => {

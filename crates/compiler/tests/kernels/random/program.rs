@@ -60,6 +60,8 @@ pub enum Expr {
     Select(Box<Expr>, Box<Expr>, Box<Expr>),
     /// An element of the input seen as this type, at an index of the other, or 0 if that is out of range.
     Input(Int, Int, Box<Expr>),
+    /// The input's word at the first of two indices if the condition holds, and otherwise at the second. They are masked to 11 bits.
+    Either(Box<Expr>, [Box<Expr>; 2]),
     Private(Box<Expr>),
     /// Through `float`, or `double`, where the product is exact.
     Real(bool, Box<Expr>, Box<Expr>),
@@ -270,6 +272,7 @@ impl Display for Expr {
             Self::Affine(a, factor, b) => write!(out, "((int)({a}) * {factor} + (int)({b}))"),
             Self::Select(condition, a, b) => write!(out, "({condition} ? (long){a} : (long){b})"),
             Self::Input(ty, index, at) => write!(out, "input_{ty}_{index}(in, {at})"),
+            Self::Either(condition, [a, b]) => write!(out, "(*({condition} ? in + ({a} & 2047) : in + ({b} & 2047)))"),
             Self::Private(at) => write!(out, "p[{at} & {}]", ARRAY_LENGTH - 1),
             Self::Real(double, a, b) => {
                 let real = if *double { "double" } else { "float" };

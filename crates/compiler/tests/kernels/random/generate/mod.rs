@@ -228,6 +228,12 @@ impl Generator<'_> {
                 Expr::Select(self.condition(scope).into(), self.small().into(), self.small().into()).into(),
             ),
             7 => Expr::Private(self.value(scope, depth - 1).into()),
+            8 if self.random.bool() => Expr::Either(
+                self.condition(scope).into(),
+                [(); 2].map(|()| {
+                    Expr::Affine(self.id().into(), self.pick([0, 1, 1, 2]), self.uniform(scope).into()).into()
+                }),
+            ),
             8 => Expr::Select(
                 self.condition(scope).into(),
                 self.value(scope, depth - 1).into(),
