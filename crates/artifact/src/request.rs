@@ -280,6 +280,8 @@ pub struct Strategy {
     pub polls_in_step: bool,
     /// The items of a group that take a costly branch are packed into few vectors.
     pub compacts: bool,
+    /// Indices from lists in memory are expected to follow each other, and are tested for that.
+    pub expects_runs: bool,
     /// Another candidate will do, so the build fails early if this one's code comes out long, or it finds no rows.
     pub is_dispensable: bool,
     /// The lanes of a vector, if not as many as a register has words: 32 fill it with bytes, and with 1, scalars are in

@@ -30,6 +30,7 @@ pub struct Kernel {
     /// If each launch decides whether stores pass the caches, the bytes that an item moves.
     pub streamed_bytes: Option<u32>,
     pub may_compact: bool,
+    pub reads_lists: bool,
     pub waits: bool,
     /// Whether any loop might wait, even one that goes round through barriers.
     pub may_wait: bool,
@@ -115,6 +116,7 @@ impl Kernel {
             sections: Sections::None,
             streamed_bytes: None,
             may_compact: false,
+            reads_lists: false,
             waits: false,
             may_wait: false,
         }

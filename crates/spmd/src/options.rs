@@ -82,6 +82,8 @@ pub struct Options {
     pub guesses: bool,
     /// Whether the items that take a costly branch are packed into few vectors.
     pub compacts: bool,
+    /// Whether each vector of indices from a list in memory is tested for being a run, or close together, before it is gathered.
+    pub expects_runs: bool,
     /// Whether the code asks ahead for the memory of later turns, tiles and groups.
     pub prefetches: bool,
     /// Whether the items of a warp may pass values through local memory with no barrier between.

@@ -94,8 +94,18 @@ pub fn work_group_function(
         kernel.phases().filter(|_| inspection.verifies).find_map(fault).map_or(Ok(()), Err)?;
     }
     let regions = emit::emit(module, function, &kernel);
-    let Kernel { lane_axis, densest_axis, walks_rows, sections, streamed_bytes, may_compact, waits, may_wait, .. } =
-        kernel;
+    let Kernel {
+        lane_axis,
+        densest_axis,
+        walks_rows,
+        sections,
+        streamed_bytes,
+        may_compact,
+        reads_lists,
+        waits,
+        may_wait,
+        ..
+    } = kernel;
     let (scratch_bytes, scratch_align) = (kernel.scratch_bytes(), kernel.scratch.align);
     Ok(GroupFunction {
         function,
@@ -105,6 +115,7 @@ pub fn work_group_function(
         sections,
         streamed_bytes,
         may_compact,
+        reads_lists,
         waits,
         may_wait,
         native_lanes: machine.vector_bytes as usize / 4,
@@ -184,6 +195,11 @@ fn guess_strides(kernel: &mut Kernel) {
     let (size, lanes) = size_and_lanes(kernel);
     if kernel.options.hot {
         runs::guess_strides(kernel.whole(), size, lanes);
+        let listed = runs::through_lists(kernel.whole(), size, lanes);
+        kernel.reads_lists = !listed.is_empty();
+        if kernel.options.expects_runs {
+            runs::expect_runs(kernel.whole(), &listed);
+        }
     }
 }
 

@@ -21,6 +21,8 @@ pub struct GroupFunction {
     pub streamed_bytes: Option<u32>,
     /// Whether [`Options::compacts`](crate::Options::compacts) would change it.
     pub may_compact: bool,
+    /// Whether it takes indices from lists in memory, so that [runs may be expected](crate::Options::expects_runs).
+    pub reads_lists: bool,
     /// Whether it has a loop that polls what another group may write.
     pub waits: bool,
     /// Whether it could wait for another group in any way.

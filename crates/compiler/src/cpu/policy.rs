@@ -197,6 +197,7 @@ impl<'a> Policy<'a> {
             guesses: self.effort == Effort::Some && !is_modest && !variant.checked,
             prefetches: self.effort != Effort::None && !is_modest,
             lock_step: self.lock_step,
+            expects_runs: strategy.expects_runs,
             polls_in_step: strategy.polls_in_step,
             merge_groups,
             lane_axis: strategy.lane_axis.map(usize::from),

@@ -137,6 +137,7 @@ pub fn alternatives(
         (has_rows && is_narrow, Strategy { lanes: Some(32), ..by_rows(2, true) }),
         (group.sections == Sections::Promising, in_sections(2)),
         (takes_turns, in_step),
+        (group.reads_lists, Strategy { expects_runs: true, rolled, ..filled(2, None) }),
         (group.may_compact, Strategy { compacts: true, ..in_flight(2) }),
         (group.may_compact, Strategy { compacts: true, ..in_flight(1) }),
         (is_all_stages, unrolled),

@@ -10,7 +10,7 @@
 //! `words=N`, that starts as -1. `expect` is C, and must hold for every `i`; it may use `n`, the item's coordinates `x`
 //! and `y`, and `l`, the local x id. A `code` line is about hot AVX2 code for the first `run`, unless it names another
 //! form: `cold`, `untuned`, `any-size`, `one-by-one`, `streams`, `joined`, `joined-groups`, `split`, `any-grid`,
-//! `rows`, `in-order`, `unrolled`, `sections`, `compacted`, `in-step` or `byte-lanes`; or `avx512`, `vbmi` or `vbmi-bytes`.
+//! `rows`, `in-order`, `unrolled`, `sections`, `compacted`, `in-step`, `expecting-runs` or `byte-lanes`; or `avx512`, `vbmi` or `vbmi-bytes`.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -84,6 +84,7 @@ fn named(name: &str) -> Option<Form> {
         "unrolled" => Some(with(Strategy { unrolls_group: true, ..Strategy::default() })),
         "sections" => Some(with(Strategy { section_streams: Some(1), in_flight: 2, ..Strategy::default() })),
         "compacted" => Some(with(Strategy { compacts: true, in_flight: 2, ..Strategy::default() })),
+        "expecting-runs" => Some(with(Strategy { expects_runs: true, ..Strategy::default() })),
         "in-step" => Some(with(Strategy { polls_in_step: true, ..Strategy::default() })),
         "avx512" => Some(Form::hot(Avx512, 2)),
         "vbmi" => Some(Form::hot(Avx512Vbmi, 1)),
@@ -128,7 +129,7 @@ fn forms() -> Vec<Form> {
         named("any-grid").unwrap(),
         named("rows").unwrap(),
         named("unrolled").unwrap(),
-        named("in-step").unwrap(),
+        with(Strategy { polls_in_step: true, expects_runs: true, ..Strategy::default() }),
         named("sections").unwrap(),
         named("compacted").unwrap(),
         with(Strategy { lanes: Some(1), in_flight: 4, ..Strategy::default() }),

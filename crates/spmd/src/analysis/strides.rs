@@ -76,6 +76,17 @@ pub fn usual_strides(func: &Func, size: [u32; 3], period: i64) -> Table<Stride> 
     with_rule(func, &Tree::of(func), |id, strides| usual_stride(func, id, strides, size, period))
 }
 
+/// As [`usual_strides`], but taking integers that neighbours read from neighbouring places to count up, as a mesh's indices may.
+pub fn strides_through_lists(func: &Func, size: [u32; 3], period: i64) -> Table<Stride> {
+    let rule = |id: Id, strides: &Table<Stride>| match (&func[id].op, func[id].ty.int_bits()) {
+        (Op::Load(_), Some(32 | 64)) if strides[func[id].args[0]].is_some_and(|it| it > 0 && is_near(Some(it))) => {
+            Some(1)
+        }
+        _ => usual_stride(func, id, strides, size, period),
+    };
+    with_rule(func, &Tree::of(func), rule)
+}
+
 /// As [`usual_strides`], but taking whatever is scaled in floating point, or divided, to move by one or less; and to jump
 /// about if it is chosen by data, or changed in a loop by anything but a sum.
 pub fn rough_strides(func: &Func, size: [u32; 3], period: i64) -> Table<Stride> {
@@ -102,6 +113,11 @@ pub fn rough_strides(func: &Func, size: [u32; 3], period: i64) -> Table<Stride> 
     with_rule(func, &tree, rule)
 }
 
+/// The stride of a count under this mask, and for how many steps at a time it keeps that.
+fn masked_count(mask: i64) -> (i64, i64) {
+    if mask & 1 == 0 { (0, mask & mask.wrapping_neg()) } else { (1, 1 << mask.trailing_ones().min(62)) }
+}
+
 fn usual_stride(func: &Func, id: Id, strides: &Table<Stride>, size: [u32; 3], period: i64) -> Option<i64> {
     let inst = &func[id];
     match (&inst.op, &inst.args[..]) {
@@ -116,16 +132,24 @@ fn usual_stride(func: &Func, id: Id, strides: &Table<Stride>, size: [u32; 3], pe
         {
             Some(0)
         }
+        // LLVM spells `id % 16 * 8` as `id << 3 & 120`, and `id / 16 * 8` as `id >> 1 & -8`.
+        (Op::Binary(LLVMAnd, _), &[shifted, mask])
+            if let (&Op::Binary(shift @ (LLVMShl | LLVMLShr), _), &[count, by]) =
+                (&func[shifted].op, &func[shifted].args[..])
+                && let (Some(1), Some(by @ 0..32), Some(mask)) =
+                    (strides[count], func.as_int(by), func.as_int(mask)) =>
+        {
+            let kept = if shift == LLVMShl { mask >> by } else { mask << by };
+            let (stride, length) = masked_count(kept);
+            (length >= period).then_some(stride << by).filter(|_| shift == LLVMShl || stride == 0)
+        }
         (&Op::Binary(opcode, _), &[count, by]) if strides[count] == Some(1) && strides[by] == Some(0) => {
             let constant = func.as_int(by);
             let (stride, length) = match opcode {
                 LLVMURem | LLVMSRem => (1, constant),
                 LLVMUDiv | LLVMSDiv => (0, constant),
                 LLVMLShr | LLVMAShr => (0, constant.map(|bits| 1 << bits.clamp(0, 62))),
-                LLVMAnd => match constant {
-                    Some(mask) if mask & 1 == 0 => (0, Some(mask & mask.wrapping_neg())),
-                    _ => (1, constant.map(|mask| 1 << mask.trailing_ones().min(62))),
-                },
+                LLVMAnd => constant.map(masked_count).map_or((1, None), |(stride, length)| (stride, Some(length))),
                 _ => return None,
             };
             length.is_none_or(|length| length >= period).then_some(stride)

@@ -6,7 +6,7 @@
 
 use llvm::Opcode::{LLVMAdd, LLVMMul};
 
-use crate::analysis::strides::{Stride, by_round, is_near, rough_strides, usual_strides};
+use crate::analysis::strides::{Stride, by_round, is_near, rough_strides, strides_through_lists, usual_strides};
 use crate::ir::{Coherence, Func, Id, Op, Space, Table};
 
 /// The most operations in an address that is taken for a view's.
@@ -47,5 +47,23 @@ pub fn guess_strides(func: &mut Func, size: [u32; 3], lanes: i64) {
         let is_in_rows = in_rows[address] > Some(0);
         access.coherence = near(rough[address].map(i64::saturating_abs)).map(|stride| Coherence { stride, is_in_rows });
         access.round_step = rounds[address].and_then(|it| it.try_into().ok()).unwrap_or(0);
+    }
+}
+
+/// The accesses that would be runs, if the indices that they take from lists in memory counted up; each with its element's size. They
+/// do in a banded matrix, or a regular mesh that is stored as any other.
+pub fn through_lists(func: &Func, size: [u32; 3], lanes: i64) -> Vec<(Id, u8)> {
+    let (usual, assumed) = (usual_strides(func, size, lanes), strides_through_lists(func, size, lanes));
+    let run = |id: Id| {
+        let (address, bytes) = func.accessed(id).and_then(|(_, ty)| Some((func[id].args[0], ty.scalar_bits()? / 8)))?;
+        (usual[address].is_none() && assumed[address] == Some(bytes.into())).then_some((id, bytes as u8))
+    };
+    func.placed().filter_map(run).collect()
+}
+
+pub fn expect_runs(func: &mut Func, accesses: &[(Id, u8)]) {
+    for &(id, stride) in accesses {
+        let Some(access) = func[id].op.access_mut() else { continue };
+        (access.likely_stride, access.coherence) = (stride, Some(Coherence { stride, is_in_rows: false }));
     }
 }

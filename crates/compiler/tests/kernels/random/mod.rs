@@ -37,6 +37,7 @@ fn random_form(random: &mut Rng, &Program { uses_warps, has_rows, has_costly_bra
                 joins_turns: random.u32(..4) == 0,
                 direct_atomics: random.u32(..4) == 0,
                 polls_in_step: random.bool(),
+                expects_runs: random.bool(),
                 compacts: random.u32(..4) > 0,
                 is_dispensable: false,
                 keeps_order: random.bool(),
