@@ -149,14 +149,20 @@ impl Bounds {
 
     /// Something simpler that has the same value.
     fn simplified(&mut self, instruction: Value) -> Option<Value> {
-        let unsigned = match instruction.opcode()? {
+        let (opcode, ty, word) = (instruction.opcode()?, instruction.ty(), Type::int(32));
+        let unsigned = match opcode {
             LLVMICmp => return Some(Type::int(1).const_int(self.decide(instruction)?.into())),
-            LLVMSDiv => LLVMUDiv,
-            LLVMSRem => LLVMURem,
+            LLVMSDiv | LLVMUDiv => LLVMUDiv,
+            LLVMSRem | LLVMURem => LLVMURem,
             _ => return None,
         };
-        let divide = || Builder::before(instruction).binary(unsigned, instruction.operand(0), instruction.operand(1));
-        self.operands(instruction)?.iter().all(|range| range.least >= 0).then(divide)
+        let ranges = self.operands(instruction).filter(|ranges| ranges.iter().all(|range| range.least >= 0))?;
+        let narrow = if ty.int_bits() > Some(32) && ranges.iter().all(|range| range.fits(32)) { word } else { ty };
+        (unsigned != opcode || narrow != ty).then(|| {
+            let b = Builder::before(instruction);
+            let [dividend, divisor] = [0, 1].map(|place| b.resize(instruction.operand(place), narrow, false));
+            b.resize(b.binary(unsigned, dividend, divisor), ty, false)
+        })
     }
 }
 
@@ -166,7 +172,7 @@ pub fn mark_exact(item: Function) {
     item.instructions().into_iter().for_each(|instruction| _ = bounds.mark(instruction));
 }
 
-/// Decides the comparisons that go one way, and divides as unsigned what is never negative.
+/// Decides the comparisons that go one way, and divides as unsigned what is never negative, in words if it fits.
 pub fn simplify(item: Function) {
     let mut bounds = Bounds::default();
     let simpler = |instruction: Value| Some((instruction, bounds.simplified(instruction)?));

@@ -8,7 +8,7 @@ use llvm::{Function, Module};
 
 use crate::analysis::cost::{depends_on_memory, estimate};
 use crate::analysis::shape::Shapes;
-use crate::analysis::strides::{Stride, along, is_near, row_walks};
+use crate::analysis::strides::{Stride, along, is_near, row_walks, usual_strides};
 use crate::import::{Lanes, import};
 use crate::ir::tree::Tree;
 use crate::ir::{BlockId, End, Func, Id, Op, Space, Table};
@@ -26,6 +26,8 @@ struct Walks<'a> {
     accesses: Vec<Id>,
     shapes: Shapes,
     by_item: Table<Stride>,
+    /// The same between most neighbours.
+    usual: Table<Stride>,
     depends_on_memory: Table<bool>,
 }
 
@@ -35,12 +37,16 @@ impl<'a> Walks<'a> {
         let accesses = Some(row_walks(func, &tree, size)).filter(|accesses| !accesses.is_empty())?;
         let depends_on_memory = depends_on_memory(func, &tree);
         let (shapes, by_item) = (Shapes::in_group(func, &tree), along(func, &tree, 0, size));
-        Some(Self { func, tree, accesses, shapes, by_item, depends_on_memory })
+        let usual = usual_strides(func, size, WARP as i64);
+        Some(Self { func, tree, accesses, shapes, by_item, usual, depends_on_memory })
     }
 
     fn is_gather_or_scatter(&self, id: Id) -> bool {
         let is_dense = |address: Id| {
-            self.shapes[address].is_uniform() || self.by_item[address] != Some(0) && is_near(self.by_item[address])
+            // One that goes by the quotient of an id is the same in most vectors.
+            let is_by_row = self.by_item[address].is_none() && self.usual[address] == Some(0);
+            let is_plain = self.by_item[address] != Some(0) && is_near(self.by_item[address]);
+            self.shapes[address].is_uniform() || is_by_row || is_plain
         };
         self.func[id].op.access().is_some_and(|access| access.space != Space::Context)
             && !is_dense(self.func[id].args[0])
