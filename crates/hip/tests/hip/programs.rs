@@ -93,6 +93,11 @@ fn compiling_at_run_time() {
 }
 
 #[test]
+fn sums() {
+    passes("sums");
+}
+
+#[test]
 fn parameters() {
     passes("parameters");
 }
