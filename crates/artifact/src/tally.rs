@@ -49,7 +49,7 @@ pub struct Updates {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub updates: Updates,
-    /// A multiple of 16, or for a journal [`JOURNALLED_LENGTH`].
+    /// A multiple of 16, or for a journal [`JOURNALLED_LENGTH`]. A journal that gains nothing has none instead.
     pub shortest: u32,
     /// Whether the table must be empty instead, unless the launch's arguments are known to lead to different memory.
     pub needs_apart: bool,

@@ -53,9 +53,10 @@ impl Arena {
 }
 
 impl Slot {
-    pub fn new(index: usize, nodes: &[numa::Node]) -> Box<Self> {
+    /// One of a pool that has so many, or one that stands in for them.
+    pub fn new(index: usize, slots: usize, nodes: &[numa::Node]) -> Box<Self> {
         let near = numa::of_slot(nodes, index).map_or(0..usize::MAX, |node| node.slots.clone());
-        Box::new(Self { index, near, tables: tally::Tables::for_thread(index), stack: None, arena: None })
+        Box::new(Self { index, near, tables: tally::Tables::for_thread(index, slots), stack: None, arena: None })
     }
 
     /// The stack, and the start of an arena of at least this size.
@@ -105,7 +106,7 @@ mod tests {
 
     #[test]
     fn the_pages_around_local_memory_are_present_and_few_others() {
-        let mut slot = Slot::new(0, &[]);
+        let mut slot = Slot::new(0, 1, &[]);
         for bytes in [10_000, 70_000, 64 << 20] {
             let (_, arena) = slot.memory(bytes as u64).unwrap();
             let mut pages = vec![0u8; (bytes + PAGE_BYTES).div_ceil(PAGE_BYTES)];

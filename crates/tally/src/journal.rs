@@ -9,6 +9,9 @@ const FEWEST_ENTRIES: usize = 1 << 14;
 const MOST_ENTRIES: usize = 1 << 19;
 /// With so many entries for each slice of the array, exchanges are a small part of a replay.
 const AMPLE_ENTRIES: usize = 32;
+/// More threads than this update an array of more slices than that faster at once than by turns. On 16, one of 1 MiB takes two thirds of the time.
+const FEW_THREADS: usize = 4;
+const CONTENDED_SLICES: usize = 1 << 13;
 
 #[repr(C)]
 pub struct Entries {
@@ -20,6 +23,8 @@ pub struct Entries {
     array: usize,
     /// Of a term.
     bytes: usize,
+    threads: usize,
+    is_futile: bool,
     replay: Replay,
 }
 
@@ -30,7 +35,16 @@ impl Default for Entries {
     fn default() -> Self {
         let (indices, terms) = (std::ptr::null_mut(), std::ptr::null_mut());
         let journal = Journal { count: 0, limit: 0, indices, terms, make_room };
-        Self { journal, indices: Vec::new(), terms: Vec::new(), array: 0, bytes: 0, replay: Replay::default() }
+        Self {
+            journal,
+            indices: Vec::new(),
+            terms: Vec::new(),
+            array: 0,
+            bytes: 0,
+            threads: 1,
+            is_futile: false,
+            replay: Replay::default(),
+        }
     }
 }
 
@@ -41,17 +55,22 @@ unsafe extern "C" fn make_room(journal: *mut Journal) {
     unsafe {
         let entries = &mut *journal.cast::<Entries>();
         if !entries.grow() {
-            entries.apply();
+            entries.is_futile = !entries.apply();
         }
         entries.journal();
     }
 }
 
 impl Entries {
-    /// For the array at this address, with elements of so many bytes.
-    pub fn open(&mut self, array: usize, bytes: u8) {
-        (self.array, self.bytes) = (array, bytes.into());
+    /// For the array at this address, with elements of so many bytes, which so many threads may update.
+    pub fn open(&mut self, array: usize, bytes: u8, threads: usize) {
+        (self.array, self.bytes, self.threads, self.is_futile) = (array, bytes.into(), threads, false);
         self.set_limit(FEWEST_ENTRIES);
+    }
+
+    /// Whether its terms were too scattered to share exchanges when it was last full. The kernel adds such faster itself.
+    pub fn is_futile(&self) -> bool {
+        self.is_futile
     }
 
     /// The lengths of the two vectors for a limit.
@@ -84,6 +103,7 @@ impl Entries {
         let pays = limit <= MOST_ENTRIES
             && indices.len() < early * AMPLE_ENTRIES
             && Replay::pays(MOST_ENTRIES, early)
+            && (self.threads <= FEW_THREADS || early <= CONTENDED_SLICES)
             && all() < 2 * early;
         let [indices, terms] = self.lengths(limit);
         let grows = pays
@@ -95,9 +115,11 @@ impl Entries {
         grows
     }
 
+    /// Returns whether they shared exchanges.
+    ///
     /// # Safety
     /// The kernel could have made each of the updates itself.
-    pub unsafe fn apply(&mut self) {
+    pub unsafe fn apply(&mut self) -> bool {
         let indices = &self.indices[..std::mem::take(&mut self.journal.count)];
         // SAFETY: the caller's promise.
         unsafe {
@@ -113,10 +135,10 @@ impl Entries {
 mod tests {
     use super::*;
 
-    /// Appends as a kernel does, and returns the limit that it came to.
-    fn add(array: *mut f32, updates: impl Iterator<Item = (usize, f32)>) -> usize {
+    /// Appends as a kernel does, and returns the limit that it came to, unless it was futile.
+    fn add(array: *mut f32, threads: usize, updates: impl Iterator<Item = (usize, f32)>) -> Option<usize> {
         let mut entries = Entries::default();
-        entries.open(array as usize, 4);
+        entries.open(array as usize, 4, threads);
         let journal = entries.journal();
         // SAFETY: the count is below the limit, and each test's indices are within its array.
         unsafe {
@@ -130,26 +152,28 @@ mod tests {
             }
             entries.apply();
         }
-        entries.journal.limit
+        (!entries.is_futile()).then_some(entries.journal.limit)
     }
 
     #[test]
     fn sums_round_as_they_would_one_by_one() {
         let scattered = |length: usize| move |turn: usize| turn.wrapping_mul(2_654_435_761) % length;
-        let cases: [(&dyn Fn(usize) -> usize, usize); 6] = [
-            (&|_| 5, FEWEST_ENTRIES),
-            (&|turn| turn / 11, FEWEST_ENTRIES),
-            (&|turn| turn, FEWEST_ENTRIES),
-            (&scattered(301), FEWEST_ENTRIES),
-            (&scattered(7001), 1 << 16),
-            (&scattered(2_000_003), FEWEST_ENTRIES),
+        let cases: [(&dyn Fn(usize) -> usize, _, _); 8] = [
+            (&|_| 5, 16, Some(FEWEST_ENTRIES)),
+            (&|turn| turn / 11, 16, Some(FEWEST_ENTRIES)),
+            (&|turn| turn, 16, Some(FEWEST_ENTRIES)),
+            (&scattered(301), 16, Some(FEWEST_ENTRIES)),
+            (&scattered(7001), 16, Some(1 << 16)),
+            (&scattered(70_001), 2, Some(1 << 17)),
+            (&scattered(70_001), 16, None),
+            (&scattered(2_000_003), 2, None),
         ];
-        for (skew, (index, limit)) in cases.into_iter().enumerate() {
+        for (skew, (index, threads, limit)) in cases.into_iter().enumerate() {
             let updates =
                 || (0..100_003).map(|turn| (index(turn), (turn as f32).sin() * 1.7f32.powi(turn as i32 % 30)));
             let (mut array, mut expected) = (vec![0.1; 1 << 21], vec![0.1; 1 << 21]);
             updates().for_each(|(index, term)| expected[skew + index] += term);
-            assert_eq!(add(array[skew..].as_mut_ptr(), updates()), limit, "{skew}");
+            assert_eq!(add(array[skew..].as_mut_ptr(), threads, updates()), limit, "{skew}");
             assert!(array == expected, "{skew}");
         }
     }
@@ -159,7 +183,7 @@ mod tests {
         let array = [const { portable_atomic::AtomicF32::new(0.0) }; 50];
         std::thread::scope(|scope| {
             for _ in 0..3 {
-                scope.spawn(|| add(array.as_ptr().cast_mut().cast(), (0..1_000_000).map(|turn| (turn % 50, 1.0))));
+                scope.spawn(|| add(array.as_ptr().cast_mut().cast(), 4, (0..1_000_000).map(|turn| (turn % 50, 1.0))));
             }
             (0..1_000_000).for_each(|turn| _ = array[turn % 50].fetch_add(1.0, portable_atomic::Ordering::Relaxed));
         });

@@ -31,18 +31,21 @@ struct Store {
 }
 
 impl Store {
-    fn open(&mut self, open: Open) {
+    fn open(&mut self, open: Open, threads: usize) {
         self.open = Some(open);
         match open.updates.kind {
             Kind::Integers(op) => self.totals.open(op, open.updates.bytes),
-            Kind::FloatSums => self.entries.open(open.array, open.updates.bytes),
+            Kind::FloatSums => self.entries.open(open.array, open.updates.bytes, threads),
         }
     }
 
     fn table(&mut self, updates: Updates, shortest: u32) -> Table {
         match updates.kind {
             Kind::Integers(_) => self.totals.table(shortest, updates.bytes),
-            Kind::FloatSums => Table { elements: self.entries.journal().cast(), length: shortest.into() },
+            Kind::FloatSums => {
+                let length = if self.entries.is_futile() { 0 } else { shortest.into() };
+                Table { elements: self.entries.journal().cast(), length }
+            }
         }
     }
 
@@ -54,7 +57,7 @@ impl Store {
         unsafe {
             match updates.kind {
                 Kind::Integers(op) => self.totals.apply(op, updates.bytes, array, thread),
-                Kind::FloatSums => self.entries.apply(),
+                Kind::FloatSums => _ = self.entries.apply(),
             }
         }
     }
@@ -66,12 +69,13 @@ pub struct Tables {
     /// Since the updates were last applied.
     calls: u32,
     thread: usize,
+    threads: usize,
 }
 
 impl Tables {
-    /// Threads that share launches should have small, different numbers.
-    pub fn for_thread(thread: usize) -> Self {
-        Self { thread, ..Self::default() }
+    /// For one of so many threads that share launches. They should have small, different numbers.
+    pub fn for_thread(thread: usize, threads: usize) -> Self {
+        Self { thread, threads, ..Self::default() }
     }
 
     /// The tables for one call of some code, which last until the next use of `self`.
@@ -99,7 +103,7 @@ impl Tables {
                 };
                 // SAFETY: the code reads its address from there too.
                 let array = unsafe { place.read_unaligned() };
-                store.open(Open { updates: tally.updates, array, is_barred: is_barred(tally) });
+                store.open(Open { updates: tally.updates, array, is_barred: is_barred(tally) }, self.threads);
             }
             *table = store.table(tally.updates, if is_barred(tally) { 0 } else { tally.shortest });
         }
@@ -147,7 +151,7 @@ mod tests {
     #[test]
     fn every_operation_reaches_the_elements_that_were_updated_and_no_others() {
         use Op::*;
-        let mut tables = Tables::for_thread(1);
+        let mut tables = Tables::for_thread(1, 2);
         let results =
             [(Add, 2), (And, 4), (Or, -2), (Xor, -6), (Min, -4), (Max, 6), (UnsignedMin, 6), (UnsignedMax, -4)];
         for (op, result) in results {

@@ -102,21 +102,24 @@ impl Replay {
         terms >= TERMS_FOR_A_SLICE * slices
     }
 
+    /// Returns whether the terms were dense enough to share exchanges.
+    ///
     /// # Safety
     /// The elements at these indices must be valid for atomic access.
-    pub unsafe fn add<T: Real>(&mut self, array: *mut T, indices: &[i32], terms: &[T]) {
+    pub unsafe fn add<T: Real>(&mut self, array: *mut T, indices: &[i32], terms: &[T]) -> bool {
         let window = Window::of(array, span(indices));
         let may_pay = indices.len() >= FEWEST_TERMS && window.slices <= MOST_SLICES.min(8 * indices.len());
         let is_shared =
             may_pay && AtomicU128::is_lock_free() && self.reach(window.slices) && self.find_due(window, indices);
         // SAFETY: a slice that is due lies in the same page as one of the elements, and the rest of it keeps its value.
         if is_shared && unsafe { self.exchange(window, indices, terms) } {
-            return;
+            return true;
         }
         for (&index, term) in indices.iter().zip(terms).filter(|it| !is_shared || self.is_due[window.slice(*it.0)]) {
             // SAFETY: the caller's promise.
             unsafe { term.add_atomically(array.add(index as usize)) };
         }
+        is_shared
     }
 
     /// Whether there is memory for so many slices.

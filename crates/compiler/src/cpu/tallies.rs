@@ -209,7 +209,8 @@ fn redirect(item: Function, update: &Update, tally: &Tally, number: usize) {
     elements.set_metadata(spmd::LOCAL_OBJECT, &[word.const_int(OBJECT_NUMBER)]);
     let is_below = |length: Value| b.icmp(LLVMIntULT, narrow, length);
     // With the least length spelt out, an index that is always short needs no test.
-    let shortest = narrow.ty().const_int(if tally.needs_apart { 0 } else { tally.shortest.into() });
+    let may_be_empty = tally.needs_apart || tally.updates.kind == Kind::FloatSums;
+    let shortest = narrow.ty().const_int(if may_be_empty { 0 } else { tally.shortest.into() });
     let is_inside = b.or(is_below(shortest), is_below(field(narrow.ty(), offset_of!(Table, length))));
 
     let (op, address, operand, ordering) =

@@ -234,8 +234,8 @@ impl Board {
             pressing: 0,
             tickets: 0,
             slots,
-            free: (0..slots).map(|index| Slot::new(index, nodes)).collect(),
-            express: Some(Slot::new(slots, &[])),
+            free: (0..slots).map(|index| Slot::new(index, slots, nodes)).collect(),
+            express: Some(Slot::new(slots, slots, &[])),
             spares: Vec::new(),
             spares_in_use: 0,
             most_spares,
@@ -422,7 +422,7 @@ impl Board {
             .filter_map(|class| Some((class, self.lists[class.place()].iter().position(is_eligible)?)))
             .max_by_key(|&(class, index)| (urgency(class), Reverse(self.lists[class.place()][index].ticket)))?;
         self.spares_in_use += 1;
-        let slot = self.spares.pop().unwrap_or_else(|| Slot::new(self.slots + self.spares_in_use, &[]));
+        let slot = self.spares.pop().unwrap_or_else(|| Slot::new(self.slots + self.spares_in_use, self.slots, &[]));
         self.begin_turn(slot, class, index)
     }
 

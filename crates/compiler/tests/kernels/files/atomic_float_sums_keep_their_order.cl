@@ -1,6 +1,6 @@
 // Each item's terms would give another sum in any other order. A call makes more of them than a journal starts with.
 // run: global=2048 local=64 n=20 words=1025 expect=((float *)out)[i] == (i == 0 ? 1024 * 20 : i % 3 ? 1 : 3)
-// code: lacks cmpxchg16b
+// code: has callq	*
 static void add(volatile global float *p, float term) {
     uint old;
     do old = as_uint(*p); while (atomic_cmpxchg((volatile global uint *)p, old, as_uint(as_float(old) + term)) != old);
